@@ -1,0 +1,3 @@
+from benchpin.cli import main
+
+main(prog_name="benchpin")

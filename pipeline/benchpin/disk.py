@@ -1,0 +1,86 @@
+"""Writes that finish or leave nothing behind."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+
+def under(folder: Path, name: str) -> Path:
+    """The path of a slash-separated name, spelt in UTF-8 on disk whatever the locale."""
+    return folder / os.fsdecode(name.encode())
+
+
+def write_file(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft_of(path) as draft:
+        draft.write_bytes(data)
+        if path.is_file():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
+    """Replace a folder with exactly these files."""
+    with _draft_of(path) as draft:
+        (draft / "new").mkdir(parents=True)
+        for name, data in files.items():
+            target = under(draft / "new", name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
+        if path.exists():
+            path.rename(draft / "old")
+        (draft / "new").rename(path)
+
+
+def apply_changes(root: Path, stages: Sequence[Mapping[str, bytes | None]]) -> None:
+    """Writes files, and deletes those given as None, stage after stage. On any failure all is put back.
+
+    Everything is written aside first, so that a full disk is met before the first change.
+    """
+    changes = [(under(root, name), data) for stage in stages for name, data in stage.items()]
+    with _draft_of(root / "benchpin") as draft, ExitStack() as undo:
+        draft.mkdir()
+        for number, (path, data) in enumerate(changes):
+            if path.is_dir():
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+            if data is not None:
+                (draft / f"new-{number}").write_bytes(data)
+        for number, (path, data) in enumerate(changes):
+            for folder in reversed([parent for parent in path.parents if not parent.exists()]):
+                folder.mkdir()
+                undo.callback(folder.rmdir)
+            backup = draft / f"old-{number}"
+            if os.path.lexists(path):
+                shutil.copy2(path, backup, follow_symlinks=False)
+            if data is None:
+                path.unlink()
+            else:
+                (draft / f"new-{number}").replace(path)
+            undo.callback(partial(backup.replace, path) if os.path.lexists(backup) else path.unlink)
+        undo.pop_all()
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    # A fixed name, so that the next run clears what a killed one left.
+    draft = path.with_name(f".{path.name[:60]}.draft")
+    remove(draft)
+    try:
+        yield draft
+    except OSError as error:
+        if error.filename is None or draft.name in str(error.filename):
+            error.filename = str(error.filename2 or path)
+        raise
+    finally:
+        remove(draft)

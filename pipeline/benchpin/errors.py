@@ -1,0 +1,48 @@
+"""The errors that a user sees: the file, the place in it, the cause and the fix."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable
+
+
+class BenchpinError(Exception):
+    """Bad input or usage."""
+
+    exit_code = 2
+
+    def __init__(self, cause: str, *, file: object = "", place: str = "", fix: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.file, self.place, self.fix = cause, str(file), place, fix
+
+    @property
+    def summary(self) -> str:
+        return without_secrets(": ".join(part for part in (self.file, self.place, self.cause) if part))
+
+    def __str__(self) -> str:
+        return self.summary + (f"\nfix: {without_secrets(self.fix)}" if self.fix else "")
+
+
+class Mismatch(BenchpinError):
+    """The input was understood, and is not what it has to be."""
+
+    exit_code = 1
+
+
+def without_secrets(text: str) -> str:
+    text = re.sub(r"(https?://)[^/\s]*@", r"\1***@", text)
+    token = os.environ.get("HF_TOKEN", "").strip()
+    return text.replace(token, "***") if token else text
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The fix for an unknown name: its near match, or else the choices."""
+    choices = sorted(known)
+    if near := difflib.get_close_matches(str(word), choices, n=1):
+        return f"did you mean '{near[0]}'?"
+    return f"use one of: {some(choices, 20)}" if choices else "there are none to choose from"
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

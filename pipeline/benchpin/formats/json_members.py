@@ -1,0 +1,56 @@
+"""Splits large JSON into its members without decoding them, so that a filter pays only for what it keeps."""
+
+from typing import Any
+
+import msgspec
+
+from benchpin.errors import BenchpinError
+from benchpin.formats.json_format import FIX, DuplicateKey, read_json
+
+Undecoded = msgspec.Raw
+
+
+class _Key:
+    """Compares by identity, so that a repeated key is kept and can be seen."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class _Identified(msgspec.Struct):
+    id: str | int
+
+
+def object_members(data: bytes | Undecoded, file: str) -> dict[str, Undecoded]:
+    members: dict[str, Undecoded] = {}
+    for key, member in _decode(data, dict[_Key, Undecoded], file).items():
+        if key.text in members:
+            raise DuplicateKey(f"duplicate key {key.text!r}", file=file, fix=FIX)
+        members[key.text] = member
+    return members
+
+
+def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
+    records: dict[str, Undecoded] = {}
+    for position, record in enumerate(_decode(data, list[Undecoded], file)):
+        record_id = str(_decode(record, _Identified, file, f"/{position}").id)
+        if record_id in records:
+            raise BenchpinError(f"duplicate id {record_id!r}", file=file, place=f"/{position}", fix=FIX)
+        records[record_id] = record
+    return records
+
+
+def decoded(member: Undecoded, file: str, place: str) -> Any:
+    try:
+        return read_json(bytes(member), file)
+    except BenchpinError as error:
+        error.place = place + error.place
+        raise
+
+
+def _decode(data: bytes | Undecoded, shape: Any, file: str, place: str = "") -> Any:
+    try:
+        return msgspec.json.decode(data, type=shape, dec_hook=lambda _, text: _Key(text))
+    except (msgspec.DecodeError, RecursionError) as error:
+        read_json(bytes(data), file)  # It names the line, where the fault is one of syntax.
+        raise BenchpinError(str(error), file=file, place=place, fix=FIX) from None

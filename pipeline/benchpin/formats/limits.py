@@ -1,0 +1,36 @@
+"""Bounds on input: far above real data, and low enough to refuse a runaway file quickly."""
+
+import gc
+from typing import Any
+
+from benchpin.errors import BenchpinError
+
+FILE_BYTES = 1_000_000_000
+MEMBER_BYTES = 250_000_000
+RELEASE_BYTES = 1_000_000_000
+MEMBERS = 100_000
+DEPTH = 100
+YAML_ALIAS_NODES = 100_000
+
+
+def check_size(size: int, file: object) -> None:
+    if size > FILE_BYTES:
+        raise BenchpinError(
+            f"it has {size:,} bytes, over the limit of {FILE_BYTES:,} for one file",
+            file=file,
+            fix="split it at its source, or leave it out",
+        )
+
+
+def too_deep(file: str, place: str = "") -> BenchpinError:
+    return BenchpinError(f"nesting is deeper than the limit of {DEPTH}", file=file, place=place, fix="flatten it")
+
+
+def check_depth(value: Any, file: str, place: str = "") -> None:
+    level = [value]
+    for _ in range(DEPTH):
+        level = gc.get_referents(*level)  # The children of every dict and list, at the speed of C.
+        if not level:
+            return
+    if any(isinstance(item, dict | list) for item in level):
+        raise too_deep(file, place)

@@ -1,0 +1,66 @@
+"""Reads `params.yaml`, and checks that what it names is there."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchpin.errors import BenchpinError, suggest
+from benchpin.formats.models import check_format_version, explained
+from benchpin.formats.text import read_file, read_text
+from benchpin.formats.values import Place, dotted
+from benchpin.formats.yaml_format import compose, line_of, read_yaml
+from benchpin.params.model import Params
+
+PARAMS_FILE = "params.yaml"
+
+
+def load_params(folder: Path) -> Params:
+    return parse_params(read_params(folder))
+
+
+def read_params(folder: Path) -> bytes:
+    if not (folder / PARAMS_FILE).is_file():
+        raise BenchpinError(
+            f"there is no {PARAMS_FILE} here",
+            file=folder.absolute(),
+            fix="change to a workspace, or make one with `benchpin init DIR`",
+        )
+    return read_file(folder / PARAMS_FILE)
+
+
+def parse_params(data: bytes, file: str = PARAMS_FILE) -> Params:
+    def describe(place: Place) -> str:
+        return f"line {line_of(compose(read_text(data, file), file), place)}, {dotted(place) or 'top level'}"
+
+    return checked_params(read_yaml(data, file), file, describe)
+
+
+def checked_params(value: object, file: str, describe: Callable[[Place], str]) -> Params:
+    check_format_version(value, Params, file)
+    with explained(Params, file, "see schemas/params.schema.json, or the reference in the manual", describe):
+        params = Params.model_validate(value)
+    for place, cause, fix in _broken_references(params):
+        raise BenchpinError(cause, file=file, place=describe(place), fix=fix)
+    return params
+
+
+def _broken_references(params: Params) -> Iterator[tuple[Place, str, str]]:
+    def source(name: str | None, *place: str | int) -> Iterator[tuple[Place, str, str]]:
+        if name is not None and name not in params.sources:
+            yield place, f"unknown source {name!r}", suggest(name, params.sources)
+
+    for name, pin in params.sources.items():
+        yield from source(pin.license_from, "sources", name, "license_from")
+        if pin.license_from and params.sources[pin.license_from].license_from:
+            yield ("sources", name, "license_from"), "that source has no text of its own", "name the one that has"
+    for domain, recipe in params.domains.items():
+        yield from source(recipe.source, "domains", domain, "source")
+        for position, rule in enumerate(recipe.files):
+            place = ("domains", domain, "files", position)
+            yield from source(rule.source, *place, "source")
+            if rule.config and params.sources[recipe.source_of(rule)].type != "hub":
+                yield (*place, "config"), "only a hub source has configurations", "use `from`, or set `type: hub`"
+            if rule.route and rule.route not in params.routes:
+                yield (*place, "route"), f"unknown route {rule.route!r}", suggest(rule.route, params.routes)
+            offered = {recipe.source_of(other) for other in recipe.files if other.route == rule.route}
+            if rule.route and (chosen := params.routes[rule.route]) not in offered:
+                yield ("routes", rule.route), f"{domain} has no rule for {chosen!r}", suggest(chosen, offered)

@@ -1,0 +1,107 @@
+"""The checked value types of `params.yaml`. In a message, what follows the semicolon is the fix."""
+
+import keyword
+import re
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from benchpin.formats.paths import path_fault
+
+DEFAULT_CAP = 5_000_000
+_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+
+
+def parse_size(value: Any) -> int:
+    written = re.fullmatch(r"(\d[\d_]*(?:,\d{3})*(?:\.\d+)?) *([a-z]*)", str(value).strip().lower())
+    if written and written[2] in _UNITS:
+        size = Decimal(re.sub("[_,]", "", written[1])) * _UNITS[written[2]]
+        if size >= 1 and (written[2] or size == int(size)):
+            return int(size)
+    raise ValueError("not a size; write whole bytes, or a number with kB, MB, KiB or MiB")
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, int | float):
+        raise ValueError("YAML reads this as a number, which can change it; put it in quotes")
+    return value
+
+
+def _id(value: Any) -> Any:
+    return str(value) if type(value) is int else _text(value)
+
+
+def _commit(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-fA-F]{40}", value):
+        raise ValueError("a commit is 40 hex digits, in quotes; run `benchpin pin SOURCE REF` to write it")
+    return value.lower()
+
+
+def check_ref(value: str) -> str:
+    if value.startswith("-"):
+        raise ValueError("a ref cannot begin with '-'; name a tag or a branch")
+    if path_fault(value) or re.search(r"[ ~^:?*\[]|\.\.|@\{", value):
+        raise ValueError("git does not allow this name for a ref; name a tag or a branch")
+    return value
+
+
+def _url(value: str) -> str:
+    if value.startswith("-") or re.search(r"(://|@)-", value):
+        raise ValueError("a URL or host cannot begin with '-'; write the repository's URL")
+    if re.match(r"(?i)https?://([^/]*@|.*[?#])|\w+://[^/@]*:[^/@]*@", value):
+        raise ValueError(
+            "the URL holds credentials or a query, which dvc.lock and the manifest would publish; "
+            "remove them, and use a git credential helper or HF_TOKEN"
+        )
+    scheme = re.match(r"(\w+)(://|::)", value)
+    if scheme and scheme[0] not in ("https://", "http://", "ssh://", "git://", "file://"):
+        raise ValueError("unknown kind of URL; use https, http, ssh, git, file, or a folder")
+    if not value.strip("/") or not value.isprintable():
+        raise ValueError("not a URL; write the repository's URL")
+    return value.rstrip("/")
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", value) or len(value) > 64:
+        raise ValueError("not a usable name; use up to 64 lower-case letters, digits and single underscores")
+    if keyword.iskeyword(value) or value == "provenance":
+        raise ValueError("this name is reserved; choose another")
+    return value
+
+
+def _upstream_path(value: str) -> str:
+    if fault := path_fault(value):
+        raise ValueError(f"the path {fault}; write it from the top of the repository")
+    return value
+
+
+def _target(value: str) -> str:
+    if value and (fault := path_fault(value.removesuffix("/"))):
+        raise ValueError(f"the target is outside its domain, as it {fault}; write it relative to the domain's folder")
+    return value
+
+
+def _version(value: str) -> str:
+    if not re.fullmatch(r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}", value):
+        raise ValueError('not a version; write three numbers in quotes, such as "1.0.0"')
+    return value
+
+
+def _licence(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9(][A-Za-z0-9.+() -]*", value):
+        raise ValueError("not a licence id; write an SPDX id such as MIT, or LicenseRef-Proprietary")
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Id = Annotated[str, BeforeValidator(_id)]
+Size = Annotated[int, BeforeValidator(parse_size, json_schema_input_type=int | str)]
+Commit = Annotated[Text, AfterValidator(_commit)]
+Ref = Annotated[Text, AfterValidator(check_ref)]
+Url = Annotated[str, AfterValidator(_url)]
+Name = Annotated[str, AfterValidator(_name)]
+UpstreamPath = Annotated[str, AfterValidator(_upstream_path)]
+Target = Annotated[str, AfterValidator(_target)]
+Version = Annotated[Text, AfterValidator(_version)]
+Licence = Annotated[str, AfterValidator(_licence)]

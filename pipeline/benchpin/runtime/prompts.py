@@ -1,0 +1,54 @@
+"""The four parts of a prompt, with the fields of NeMo's classes of the same names, and how they are rendered."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+VOICE_ALPHANUMERIC_RULE = (
+    "This is a spoken call. Say every code, id and number one character at a time, with digits as words, "
+    "and never read one as a single word."
+)
+
+
+@dataclass
+class Persona:
+    role: str
+    name: str | None = None
+    background: str | None = None
+    personality: str | None = None
+    language: str | None = None
+    accent: str | None = None
+    behavior_config: dict[str, Any] | None = None
+    voice_config: dict[str, Any] | None = None
+
+
+@dataclass
+class Task:
+    goal: str
+    background: str = ""
+
+
+@dataclass
+class Actions:
+    instructions: list[str] = field(default_factory=list)
+    guidelines: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Resources:
+    tools: dict[str, Any] = field(default_factory=dict)
+    documents: dict[str, Any] = field(default_factory=dict)
+    information: list[str] = field(default_factory=list)
+    info_sections: dict[str, str] | None = None
+
+
+def render_prompt(persona: Persona, task: Task, actions: Actions, resources: Resources) -> str:
+    traits = ("role", "name", "background", "personality", "language", "accent")
+    sections = [
+        ("Who you are", [f"{key.capitalize()}: {getattr(persona, key)}" for key in traits if getattr(persona, key)]),
+        ("Your task", [task.background, task.goal]),
+        ("Steps", [f"{number}. {step}" for number, step in enumerate(actions.instructions, 1)]),
+        ("Guidelines", [f"- {guideline}" for guideline in actions.guidelines]),
+        ("What you know", [f"- {fact}" for fact in resources.information]),
+        *((heading, [text]) for heading, text in (resources.info_sections or {}).items()),
+    ]
+    return "\n\n".join("\n".join([f"# {heading}", *filter(None, lines)]) for heading, lines in sections if any(lines))

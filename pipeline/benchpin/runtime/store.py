@@ -1,0 +1,185 @@
+"""Reads the files of a data root: parts joined, shards assembled, every byte checked against the manifest."""
+
+import difflib
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+INDEX = "index.json"
+PARTS = ".parts"
+
+
+class FixtureError(ValueError):
+    """The data is damaged, incomplete or not what its manifest lists."""
+
+
+class UnknownNameError(KeyError):
+    """No such scenario, domain, document or template."""
+
+    def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
+        near = difflib.get_close_matches(name, list(known), n=3, cutoff=0.5)
+        super().__init__(f"unknown {kind} {name!r}" + (f"; did you mean {', '.join(near)}?" if near else ""))
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def get_eval_data_root() -> Path:
+    """`EVAL_DATA_ROOT` as it is now, or else the packaged data."""
+    return Path(os.environ.get("EVAL_DATA_ROOT") or Path(__file__).parent / "data").absolute()
+
+
+def part_names(name: str, count: int) -> list[str]:
+    """Where the slices of an oversized file are kept. Each name holds the count, so a lost one shows."""
+    return [f"{name}{PARTS}/{number:04}-of-{count:04}" for number in range(1, count + 1)]
+
+
+def whole_name(stored: str) -> str:
+    """The file that a stored file is, or is a part of."""
+    folder = stored.rpartition("/")[0]
+    return folder.removesuffix(PARTS) if folder.endswith(PARTS) else stored
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._parsed: dict[str, Any] = {}
+
+    def stored(self, name: str) -> bytes | None:
+        path = self._path(name)
+        return path.read_bytes() if path.is_file() else None
+
+    def children(self, folder: str) -> list[str] | None:
+        path = self._path(folder)
+        return sorted(os.fsencode(child.name).decode() for child in path.iterdir()) if path.is_dir() else None
+
+    @cached_property
+    def manifest_bytes(self) -> bytes | None:
+        data = self.stored(MANIFEST)
+        if data is None:
+            return None
+        head = self.versioned(MANIFEST, self._decode(MANIFEST, data))
+        if "parts" in head:
+            data = b"".join(self.stored(name) or b"" for name in head["parts"])
+            if hashlib.sha256(data).hexdigest() != head.get("sha256"):
+                raise self.fault(MANIFEST, "has a missing or altered part")
+        return data
+
+    @cached_property
+    def manifest(self) -> dict[str, Any] | None:
+        if self.manifest_bytes is None:
+            return None
+        manifest: dict[str, Any] = self._decode(MANIFEST, self.manifest_bytes)
+        if not all(isinstance(manifest.get(key), dict) for key in ("files", "domains", "shards")):
+            raise self.fault(MANIFEST, "is not a benchpin manifest")
+        return manifest
+
+    def read(self, name: str) -> bytes:
+        data = self._checked(name)
+        if data is not None:
+            return data
+        found = [f"{name}{PARTS}/{child}" for child in self.children(name + PARTS) or [] if child[0] != "."]
+        if not found:
+            raise FileNotFoundError(f"{name} is not under the data root {self.root}; EVAL_DATA_ROOT chooses the root")
+        if found != part_names(name, len(found)):
+            raise self.fault(name + PARTS, "has a missing or stray part")
+        return b"".join(self._checked(part) or b"" for part in found)
+
+    def exists(self, name: str) -> bool:
+        folder, _, leaf = name.rpartition("/")
+        return not {leaf, leaf + PARTS}.isdisjoint(self.children(folder) or [])
+
+    def text(self, name: str) -> str:
+        return self.read(name).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+
+    def load(self, name: str) -> Any:
+        """A fresh value of a JSON file, or the list of a JSON Lines file's records."""
+        data = self.read(name)
+        if name.endswith(".jsonl"):
+            return [self._decode(name, line) for line in data.split(b"\n") if line.strip()]
+        return self._decode(name, data)
+
+    def shared(self, name: str) -> Any:
+        """Like `load`, but parsed once: copy what you hand out."""
+        if name not in self._parsed:
+            self._parsed[name] = self.load(name)
+        return self._parsed[name]
+
+    def load_db(self, name: str) -> dict[str, Any]:
+        folder = name.removesuffix(".json")
+        tables = self.tables(folder)
+        if tables is not None:
+            return {table: self.load(f"{folder}/{table}.json") for table in tables}
+        db = self.load(f"{folder}.json")
+        if not isinstance(db, dict):
+            raise self.fault(f"{folder}.json", "is not a JSON object")
+        return db
+
+    def tables(self, folder: str) -> list[str] | None:
+        """A sharded DB's tables in order, or None where the DB is one file."""
+        children = self.children(folder)
+        found = [child.removesuffix(".json") for child in children or [] if child.endswith(".json")]
+        if self.manifest is None or not self.is_listed(folder):
+            return None if children is None or self.exists(f"{folder}.json") else found
+        listed: list[str] | None = self.manifest["shards"].get(folder)
+        if listed is not None and self.exists(f"{folder}.json"):
+            raise self.fault(f"{folder}.json", "is not in the manifest, and hides the shards")
+        for table in sorted(set(found) ^ set(listed or [])):
+            raise self.fault(f"{folder}/{table}.json", "is not in the manifest" if table in found else "is missing")
+        return listed
+
+    def versioned(self, name: str, value: Any) -> dict[str, Any]:
+        version = value.get("format_version") if isinstance(value, dict) else None
+        if version != FORMAT_VERSION:
+            raise FixtureError(
+                f"{self.root / name} has format_version {version!r}, and this library reads {FORMAT_VERSION}; "
+                "use the library that came with the data, or a newer one"
+            )
+        return dict(value)
+
+    def fault(self, name: str, cause: str) -> FixtureError:
+        return FixtureError(f"{name} {cause} (data root {self.root}); restore the data from its release")
+
+    def is_listed(self, name: str) -> bool:
+        """Whether the manifest answers for this name."""
+        manifest = self.manifest
+        return manifest is not None and (name in manifest["files"] or name.partition("/")[0] in manifest["domains"])
+
+    def _checked(self, name: str) -> bytes | None:
+        data = self.stored(name)
+        if data is not None and self.manifest is not None and self.is_listed(name):
+            if name not in self.manifest["files"]:
+                raise self.fault(name, "is not in the manifest")
+            if hashlib.sha256(data).hexdigest() != self.manifest["files"][name]["sha256"]:
+                raise self.fault(name, "differs from the manifest")
+        return data
+
+    def _decode(self, name: str, data: bytes) -> Any:
+        try:
+            return json.loads(data)
+        except (ValueError, RecursionError) as error:
+            raise self.fault(name, f"is not valid JSON: {error}") from None
+
+    def _path(self, name: str) -> Path:
+        # File names are UTF-8 on disk, whatever the locale.
+        return self.root / os.fsdecode(name.encode("utf-8", "surrogateescape"))
+
+
+def open_store(root: Path | None = None) -> Store:
+    root = root or get_eval_data_root()
+    try:
+        status = (root / MANIFEST).stat()
+    except OSError:
+        return _store(root, None)
+    return _store(root, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=8)
+def _store(root: Path, manifest_stamp: tuple[int, int, int] | None) -> Store:
+    return Store(root)
