@@ -1,0 +1,1 @@
+"""Git, the hub and mirrors: the only code that touches a network."""

@@ -1,0 +1,72 @@
+"""The user's download cache. It lies outside DVC's outputs, and every read from it is checked."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from benchpin.disk import remove, write_file
+from benchpin.errors import BenchpinError
+from benchpin.sources.git_objects import is_object
+from benchpin.sources.network import deadline
+
+
+class Cache:
+    """What is known of one repository."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.scratch = folder / "scratch"
+
+    def get(self, kind: str, oid: str) -> bytes | None:
+        data = self._read(f"objects/{oid}")
+        return data if data is not None and is_object(kind, oid, data) else None
+
+    def put(self, oid: str, data: bytes) -> None:
+        write_file(self.folder / "objects" / oid, data)
+
+    def recall(self, *question: str) -> Any:
+        """An earlier answer of the server, or None."""
+        digest, _, answer = (self._read(f"answers/{_key(*question)}") or b"").partition(b"\n")
+        return json.loads(answer) if hashlib.sha256(answer).hexdigest().encode() == digest else None
+
+    def remember(self, answer: Any, *question: str) -> None:
+        data = json.dumps(answer).encode()
+        write_file(self.folder / "answers" / _key(*question), hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
+
+    def _read(self, name: str) -> bytes | None:
+        path = self.folder / name
+        return path.read_bytes() if path.is_file() else None
+
+
+@contextmanager
+def locked_cache(url: str) -> Iterator[Cache]:
+    home = Path(os.environ.get("BENCHPIN_CACHE") or user_cache_path("benchpin")).absolute()
+    cache = Cache(home / "v1" / _key(url))
+    cache.folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(cache.folder / "lock")
+    try:
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            print(f"waiting for another run that is pulling {url}", file=sys.stderr)
+            lock.acquire(timeout=deadline())
+    except Timeout:
+        raise BenchpinError("another run holds the cache", file=cache.folder, fix="let it end, or stop it") from None
+    try:
+        remove(cache.scratch)
+        yield cache
+    finally:
+        remove(cache.scratch)
+        lock.release()
+
+
+def _key(*words: str) -> str:
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:32]

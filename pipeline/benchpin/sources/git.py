@@ -1,0 +1,162 @@
+"""Reads objects through the git command line, from a folder or from a server."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchpin.errors import BenchpinError, some
+from benchpin.formats.limits import check_size
+from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying
+from benchpin.sources.process import run_watched
+
+# Set inside a git hook, these would point every command at the user's repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|unable to connect|unreachable"
+_CUT_OFF = r"RPC failed|early EOF|hung up|unexpected disconnect|transfer closed|Empty reply|reset by peer|curl \d+"
+_LACKS = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
+
+
+def git_environment() -> dict[str, str]:
+    if shutil.which("git") is None:
+        raise BenchpinError("git is not on PATH", fix="install git 2.31 or later")
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return inherited | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+
+
+class Repository:
+    """A repository in a folder. Only its objects are read, never its work tree."""
+
+    def __init__(self, folder: Path) -> None:
+        self.where = str(folder)
+        self.git_dir = folder / ".git" if (folder / ".git").exists() else folder
+
+    def refs(self, timeout: float | None = None) -> dict[str, str]:
+        return _parse_refs(self._local("show-ref", "--dereference", fine=(0, 1)))
+
+    def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+        """The objects with these ids. `wanted` maps each id to what errors call it."""
+        request = "".join(f"{oid}\n" for oid in wanted).encode()
+        answers = self._local("cat-file", "--batch-check", stdin=request, fine=(0, 128)).decode().splitlines()
+        sizes = []
+        for position, name in enumerate(wanted.values()):
+            answer = answers[position].split() if position < len(answers) else []
+            if len(answer) != 3:
+                raise self.lacks(name)
+            if answer[1] != kind:
+                fix = "run `benchpin pin SOURCE REF`, which follows a tag to its commit"
+                raise SourceError(f"{name} is a {answer[1]}, not a {kind}", file=self.where, fix=fix)
+            check_size(int(answer[2]), name)
+            sizes.append(int(answer[2]))
+        output, end = self._local("cat-file", "--batch", stdin=request), -1
+        for oid, size in zip(wanted, sizes, strict=True):
+            start = output.index(b"\n", end + 1) + 1
+            end = start + size
+            yield oid, output[start:end]
+
+    def lacks(self, name: str) -> SourceError:
+        fix = "fetch it into this repository or mirror, or move the pin with `benchpin pin SOURCE REF`"
+        return SourceError(f"the repository does not hold {name}", file=self.where, fix=fix)
+
+    def _local(self, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes:
+        # With no protocol allowed, a partial clone cannot fetch behind our back.
+        env = git_environment() | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+        command = ["git", f"--git-dir={self.git_dir}", *arguments]
+        done = subprocess.run(command, input=stdin, env=env, capture_output=True, check=False)
+        if b"not a git repository" in done.stderr:
+            fix = "check the source's url or checkout, or fill the mirror with `benchpin mirror DIR`"
+            raise SourceError("there is no git repository here", file=self.where, fix=fix)
+        if done.returncode not in fine:
+            raise SourceError(_last_words(done.stderr), file=self.where, fix="repair the repository (`git fsck`)")
+        return done.stdout
+
+
+class RemoteRepository(Repository):
+    """A repository on a server. Each object is first fetched into a shallow, blobless scratch repository."""
+
+    def __init__(self, url: str, commit: str, scratch: Path, config: dict[str, str] | None = None) -> None:
+        super().__init__(scratch)
+        self.where = url
+        self._commit = commit
+        self._fetched = False
+        self._config = {
+            "remote.origin.url": url,
+            "remote.origin.promisor": "true",
+            "remote.origin.partialCloneFilter": "blob:none",
+            "fetch.negotiationAlgorithm": "noop",
+            "fetch.unpackLimit": "1",
+            "maintenance.auto": "false",
+            "gc.auto": "0",
+            **(config or {}),
+        }
+
+    def refs(self, timeout: float | None = None) -> dict[str, str]:
+        """With a timeout of its own, it is tried just once."""
+
+        def ask() -> bytes:
+            return self._remote(["ls-remote", "--tags", "--heads", "origin"], {}, timeout)
+
+        return _parse_refs(ask() if timeout else retrying(ask))
+
+    def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+        if kind == "blob":
+            self._fetch(wanted)
+        elif not self._fetched:
+            self._fetch({self._commit: f"commit {self._commit}"}, "--depth=1")
+            self._fetched = True
+        return super().read(kind, wanted)
+
+    def _fetch(self, wanted: dict[str, str], *options: str) -> None:
+        command = ["fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options, "--stdin", "origin"]
+        retrying(lambda: self._remote(command, wanted))
+
+    def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float | None = None) -> bytes:
+        env = git_environment()
+        if not self.git_dir.exists():
+            self.git_dir.mkdir(parents=True)
+            self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
+        # In the environment, a token is neither on disk nor in the list of processes.
+        for number, (key, value) in enumerate(self._config.items(), int(env.get("GIT_CONFIG_COUNT") or 0)):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            env["GIT_CONFIG_COUNT"] = str(number + 1)
+        # Only the trace of the headers shows the status and Retry-After. Git redacts credentials in it.
+        trace = self.git_dir / "trace"
+        trace.write_bytes(b"")
+        env |= {"GIT_TRACE_CURL": str(trace), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
+        command = ["git", f"--git-dir={self.git_dir}", *arguments]
+        request = "".join(f"{oid}\n" for oid in wanted).encode()
+        done = run_watched(command, env, self.git_dir, self.where, timeout or patience(), request)
+        if done.returncode:
+            raise self._failure(done.stderr, trace.read_text(errors="replace"), wanted)
+        return done.stdout
+
+    def _failure(self, stderr: bytes, trace: str, wanted: dict[str, str]) -> SourceError:
+        said = stderr.decode(errors="replace")
+        statuses = re.findall(r"Recv header: HTTP/[\d.]+ (\d{3})", trace)
+        if statuses and int(statuses[-1]) >= 400:
+            waits = re.findall(r"(?i)Recv header: Retry-After: (.+)", trace)
+            return refusal(self.where, int(statuses[-1]), waits[-1] if waits else None)
+        if wanted and re.search(_LACKS, said):
+            return self.lacks(some([name for oid, name in wanted.items() if oid in said] or wanted.values()))
+        if re.search(_REFUSED, said):
+            return Unreachable("cannot connect: refused, or no such host", file=self.where)
+        if re.search(_CUT_OFF, said):
+            return Unreachable(f"the connection was cut off ({_last_words(stderr)})", file=self.where)
+        return SourceError(_last_words(stderr), file=self.where, fix="check that `git ls-remote` can read this URL")
+
+
+def resolve(refs: dict[str, str], ref: str) -> str | None:
+    """The commit that a tag or branch names. An annotated tag is followed."""
+    names = (f"refs/tags/{ref}", f"refs/heads/{ref}", f"refs/remotes/origin/{ref}", ref)
+    return next((refs.get(f"{name}^{{}}") or refs[name] for name in names if name in refs), None)
+
+
+def _parse_refs(output: bytes) -> dict[str, str]:
+    return {name: oid for oid, name in re.findall(r"(?m)^([0-9a-f]{40})\s(.+)$", output.decode(errors="replace"))}
+
+
+def _last_words(stderr: bytes) -> str:
+    lines = stderr.decode(errors="replace").strip().splitlines() or ["git failed"]
+    return next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])

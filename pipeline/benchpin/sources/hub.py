@@ -1,0 +1,138 @@
+"""A data set on a live hub, or the copy of one in a mirror or checkout."""
+
+import base64
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from benchpin.disk import remove, under, write_folder
+from benchpin.errors import BenchpinError
+from benchpin.formats.json_format import read_json
+from benchpin.formats.paths import path_fault
+from benchpin.formats.text import read_file
+from benchpin.params import Source
+from benchpin.sources import datasets_route
+from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying
+from benchpin.sources.process import run_watched
+
+CARD = "README.md"
+_MOST_PAGES = 1000
+
+
+class LiveHub:
+    def __init__(self, source: Source, scratch: Path) -> None:
+        endpoint, _, self._repo = source.url.partition("/datasets/")
+        if endpoint == "https://huggingface.co":
+            endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or endpoint
+        self._endpoint, self._commit, self._scratch = endpoint, source.commit, scratch
+        self._api = f"{endpoint}/api/datasets/{self._repo}"
+        self.url = f"{endpoint}/datasets/{self._repo}"
+
+    def git_config(self) -> dict[str, str]:
+        login = base64.b64encode(f"benchpin:{self._token}".encode()).decode()
+        return {f"http.{self.url}.extraHeader": f"Authorization: Basic {login}"} if self._token else {}
+
+    def resolve(self, ref: str, timeout: float | None = None) -> str:
+        url = f"{self._api}/revision/{quote(ref, safe='')}"
+        answer = read_json(self._get(url, timeout)[0], url)
+        if not isinstance(answer, dict) or not isinstance(answer.get("sha"), str):
+            raise _not_a_hub(url)
+        return str(answer["sha"])
+
+    def listing(self) -> dict[str, str]:
+        return {path: entry["oid"] for path, entry in self._entries.items()}
+
+    def download(self, path: str) -> bytes:
+        return self._get(f"{self.url}/resolve/{self._commit}/{quote(path)}")[0]
+
+    def read_config(self, config: str, split: str) -> dict[str, bytes]:
+        sizes = {path: entry.get("size", 0) for path, entry in self._entries.items()}
+        return retrying(lambda: self._ask_datasets({"config": config, "split": split, "sizes": sizes}))
+
+    @cached_property
+    def _token(self) -> str | None:
+        from huggingface_hub import get_token
+
+        return get_token()
+
+    @cached_property
+    def _entries(self) -> dict[str, dict[str, Any]]:
+        entries: dict[str, dict[str, Any]] = {}
+        url = f"{self._api}/tree/{self._commit}?recursive=true"
+        for _ in range(_MOST_PAGES):
+            body, next_page = self._get(url)
+            try:
+                files = [entry for entry in read_json(body, url) if entry["type"] == "file"]
+                entries |= {entry["path"]: entry for entry in files if len(bytes.fromhex(entry["oid"])) == 20}
+            except (KeyError, TypeError, ValueError):
+                raise _not_a_hub(url) from None
+            if next_page is None:
+                return entries
+            # The page is asked of our own endpoint, whichever host the link names: it is sent the token.
+            url = f"{self._endpoint}/api/{next_page.partition('/api/')[2]}"
+        raise _not_a_hub(url)
+
+    def _get(self, url: str, timeout: float | None = None) -> tuple[bytes, str | None]:
+        from benchpin.sources.web import get
+
+        return get(url, self._token, timeout) if timeout else retrying(lambda: get(url, self._token))
+
+    def _ask_datasets(self, request: dict[str, Any]) -> dict[str, bytes]:
+        remove(self._scratch)
+        self._scratch.mkdir(parents=True)
+        env = {**os.environ, **datasets_route.QUIET, "HF_ENDPOINT": self._endpoint}
+        env |= {f"HF_{name}_CACHE": str(self._scratch / name) for name in ("HUB", "DATASETS", "MODULES", "XET")}
+        env |= dict.fromkeys(["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"], str(int(patience()) + 1))
+        request = {**request, "repo": self._repo, "commit": self._commit, "scratch": str(self._scratch)}
+        command = [sys.executable, "-P", "-m", datasets_route.__name__]
+        # It asks the hub a dozen small questions before the first byte lands on disk.
+        done = run_watched(command, env, self._scratch, self.url, 2 * patience() + 3, json.dumps(request).encode())
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise SourceError(f"datasets failed: {said}", file=self.url, fix="reinstall benchpin's requirements")
+        answer = json.loads(done.stdout.splitlines()[-1])
+        if "files" in answer:
+            return {path: read_file(Path(file)) for path, file in answer["files"].items()}
+        if "fix" in answer:
+            raise SourceError(answer["error"], file=self.url, fix=answer["fix"])
+        raise refusal(self.url, answer["status"]) if answer["status"] else Unreachable(answer["error"], file=self.url)
+
+
+def read_mirrored(location: Path | str, name: str) -> bytes:
+    """A plain file beside a mirrored repository's objects."""
+    if isinstance(location, str):
+        from benchpin.sources.web import get
+
+        return retrying(lambda: get(f"{location}/{name}"))[0]
+    for folder in (location, location / ".git"):
+        if (folder / name).is_file():
+            return read_file(folder / name)
+    fix = "run `git lfs fetch` in a checkout, or fill a mirror with `benchpin mirror DIR`"
+    raise SourceError(f"{name} is missing", file=location, fix=fix)
+
+
+def read_mirrored_config(
+    paths: Iterable[str], config: str, split: str, scratch: Path, read: Callable[[str], bytes]
+) -> list[str]:
+    """Lets `datasets` resolve a configuration in a skeleton of the repository, so that only its files are fetched."""
+    skeleton = scratch.resolve() / "skeleton"
+    write_folder(skeleton, {path: read(path) if path == CARD else b"" for path in paths if _is_data(path)})
+
+    def fetch(path: str) -> Path:
+        under(skeleton, path).write_bytes(read(path))
+        return under(skeleton, path)
+
+    return list(datasets_route.read_config(str(skeleton), config, split, None, scratch, fetch))
+
+
+def _is_data(path: str) -> bool:
+    return not path_fault(path) and not path.endswith((".py", "dataset_infos.json"))
+
+
+def _not_a_hub(url: str) -> BenchpinError:
+    return SourceError("the answer is not a hub's", file=url, fix="check the source's url, and HF_ENDPOINT")

@@ -1,0 +1,57 @@
+"""Writes pinned objects as a bare repository in the layout of `BENCHPIN_MIRROR`."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchpin.disk import write_file
+from benchpin.formats.json_format import write_json
+from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
+from benchpin.sources.hub import CARD
+from benchpin.sources.snapshot import Snapshot
+
+_CONFIG = b"""\
+[core]
+\trepositoryformatversion = 0
+\tbare = true
+[uploadpack]
+\tallowFilter = true
+\tallowAnySHA1InWant = true
+"""
+
+
+def write_mirror(snapshot: Snapshot, paths: Iterable[str], repository: Path) -> None:
+    """Adds one pin to a repository, beside any that it holds."""
+    source = snapshot.source
+    card = snapshot.entries(CARD) if source.type == "hub" else {}  # `datasets` finds the configurations in it.
+    blobs = snapshot.read([*paths, *card]).values()
+    if not snapshot.has_git:
+        for blob in blobs:
+            write_file(repository / "files" / blob.oid, blob.data)
+        listing = {path: entry.oid for path, entry in snapshot.entries("**").items()}
+        write_file(repository / "listings" / f"{source.commit}.json", write_json(listing))
+        return
+    snapshot.walk("")  # A server needs every tree of a commit to serve a blobless fetch of it.
+    for kind, data in snapshot.objects.values():
+        _write_object(repository, kind, data)
+    for oid, data in blobs:
+        in_lfs = object_id("blob", data) != oid
+        if in_lfs:
+            write_file(repository / lfs_path(hashlib.sha256(data).hexdigest()), data)
+        _write_object(repository, "blob", lfs_pointer(data) if in_lfs else data)
+    shallow = repository / "shallow"
+    commits = {source.commit, *(shallow.read_text().split() if shallow.exists() else [])}
+    write_file(shallow, "".join(f"{commit}\n" for commit in sorted(commits)).encode())
+    for ref in filter(None, [f"refs/heads/pin-{source.commit}", source.ref]):
+        write_file(
+            repository / (ref if ref.startswith("refs/") else f"refs/tags/{ref}"), f"{source.commit}\n".encode()
+        )
+    for name, data in {"config": _CONFIG, "HEAD": f"ref: refs/heads/pin-{source.commit}\n".encode()}.items():
+        if not (repository / name).exists():
+            write_file(repository / name, data)
+
+
+def _write_object(repository: Path, kind: str, data: bytes) -> None:
+    oid = object_id(kind, data)
+    write_file(repository / "objects" / oid[:2] / oid[2:], zlib.compress(f"{kind} {len(data)}\0".encode() + data))
