@@ -1,0 +1,112 @@
+"""Resolves EVA's multilingual records, which hold tokens for names and places, into one language."""
+
+import re
+from typing import Any
+
+from benchpin.errors import BenchpinError
+from benchpin.families.eva import layout
+from benchpin.families.eva.steps import rows_of
+from benchpin.formats.json_format import FIX
+from benchpin.formats.paths import check_file_stems
+from benchpin.steps import Context, File, Result, step
+
+TOKEN = re.compile(r"<(?:LOC:[^<>]+|[A-Z]+(?:_[A-Z]+)+|PHONE)>")
+_PER_LANGUAGE = ("starting_utterances", "culture_overrides", "romanized_culture_overrides")
+_ENGLISH_NAMES = {
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "fr-CA": "Canadian French",
+    "hi": "Hindi",
+    "ko": "Korean",
+}
+
+
+def language_name(tag: str) -> str:
+    return f"{_ENGLISH_NAMES[tag]} ({tag})" if tag in _ENGLISH_NAMES else f"the language with the BCP 47 tag {tag}"
+
+
+def languages_of(dataset: File) -> list[str]:
+    """The languages that every record has."""
+    offered = [list(record.get("culture_overrides") or []) for record in rows_of(dataset)]
+    return sorted(set.intersection(*map(set, offered))) if offered else []
+
+
+@step("eva-language")
+def eva_language(file: File, context: Context) -> Result:
+    language, rows = context.language or "", rows_of(file)
+    if language not in languages_of(file):
+        fix = f"set the domain's `language` to one of: {', '.join(languages_of(file))}"
+        raise BenchpinError(f"not every record has the language {language!r}", file=file.origin, fix=fix)
+    check_file_stems((str(row["id"]) for row in rows), "id", file.origin)
+    templates = {template.name: template for template in context.extra("databases")}
+    for name in sorted(templates.keys() ^ {f"{row['id']}.json" for row in rows}):
+        cause = f"the seed DB {name} " + ("has no record" if name in templates else "is missing")
+        raise BenchpinError(cause, file=file.origin, fix=FIX)
+    records, seeds = [], []
+    for row in rows:
+        where, template = f"{file.origin}, id {row['id']}", templates[f"{row['id']}.json"]
+        try:
+            resolver = _Resolver(row, language, context, where)
+            records.append(resolver.record(row))
+            seeds.append(File.of(template.name, resolver.db(template.value), template.origin))
+        except (KeyError, TypeError, AttributeError) as error:
+            raise BenchpinError(f"cannot be resolved for {language}: {error!r}", file=where, fix=FIX) from None
+    dataset = File.of(context.domain + layout.DATASET, records, file.origin)
+    return Result([dataset, *seeds], f"resolved the names and places of {len(records)} records for {language}")
+
+
+class _Resolver:
+    def __init__(self, row: dict[str, Any], language: str, context: Context, where: str) -> None:
+        self._language, self._context, self._where = language, context, where
+        self._aliases = {alias.value["name"]: alias.value for alias in context.extras.get("aliases", [])}
+        native = row["culture_overrides"][language]
+        romanized = (row.get("romanized_culture_overrides") or {}).get(language) or native
+        self._tokens = {"<PHONE>": native.get("phone")}
+        for token, own, latin, key in [
+            ("FIRST_NAME", native, romanized, "first_name"),
+            ("LAST_NAME", native, romanized, "last_name"),
+            ("COMPANION_FIRST_NAME", native.get("companion") or {}, romanized.get("companion") or {}, "first_name"),
+        ]:
+            self._tokens[f"<{token}>"] = own.get(key)
+            self._tokens[f"<{token}_ROMANIZED>"] = (latin.get(key) or own.get(key) or "").lower()
+
+    def record(self, row: dict[str, Any]) -> dict[str, Any]:
+        row = {**row, "id": str(row["id"])}
+        row["user_goal"] = {**row["user_goal"], "starting_utterance": row["starting_utterances"][self._language]}
+        record = self._filled({key: value for key, value in row.items() if key not in _PER_LANGUAGE})
+        record["ground_truth"]["expected_scenario_db"] = self.db(layout.expected_db(row))
+        return dict(record)
+
+    def db(self, template: Any) -> Any:
+        return self._with_aliases(self._filled(template))
+
+    def _filled(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._filled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._filled(item) for item in value]
+        return TOKEN.sub(self._meaning, value) if isinstance(value, str) and "<" in value else value
+
+    def _meaning(self, token: re.Match[str]) -> str:
+        if token[0].startswith("<LOC:"):
+            self._context.extra("aliases")  # With none at all, every place would silently stay English.
+            place = token[0][5:-1]
+            translations = [] if self._language == "en" else self._translations(self._aliases.get(place, {}))
+            return translations[0] if translations else place
+        if not self._tokens.get(token[0]):
+            raise BenchpinError(f"the token {token[0]} has no value in {self._language}", file=self._where, fix=FIX)
+        return str(self._tokens[token[0]])
+
+    def _translations(self, alias: dict[str, Any]) -> list[str]:
+        return list((alias.get("translations") or {}).get(self._language) or [])
+
+    def _with_aliases(self, value: Any) -> Any:
+        if isinstance(value, dict | list) and self._aliases:
+            for child in value.values() if isinstance(value, dict) else value:
+                self._with_aliases(child)
+            name = value.get("name") if isinstance(value, dict) else None
+            if isinstance(name, str) and (alias := self._aliases.get(name)):
+                value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))  # type: ignore[call-overload]
+        return value

@@ -1,0 +1,213 @@
+"""The audit rules of EVA."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from benchpin.families.domain import Domain
+from benchpin.families.eva import layout
+from benchpin.families.eva.languages import TOKEN
+from benchpin.families.rules import (
+    Fault,
+    RuleSet,
+    dangling_references,
+    duplicate_ids,
+    id_fields,
+    misfiled_records,
+    residue,
+    select,
+)
+from benchpin.formats.values import Place, strings
+from benchpin.runtime import get_dict_hash
+from benchpin.runtime.databases import FRAME_BYTES
+
+RULES = RuleSet()
+
+_EXPECTED = ("ground_truth", "expected_scenario_db")
+_FACTS = ("user_goal", "information_required")
+_ID = re.compile(r"(?=.*[A-Z])(?=.*[0-9])[A-Z0-9][A-Z0-9-]{4,}")
+_MADE_ON_DEMAND = ("session", "hotel_vouchers")
+# The tools' code is not pulled. These are the catalogues and calendars that no tool of the three agents describes
+# changing.
+_READ_ONLY = """
+    _current_date disruptions access_groups cost_centers known_errors permission_templates software_catalog
+    troubleshooting_guides department_blackout_dates org_holidays unit_cert_requirements
+"""
+# Rooms and calendars are left out: they name background employees on purpose.
+_REFERENCES = {
+    "reservations.*.bookings.*.journey_id": "journeys.@",
+    "providers.*.employee_id": "employees.@",
+    "requests.*.employee_id": "employees.@",
+    "tickets.*.employee_id": "employees.@",
+}
+# The table that a caller logs in to, the names of its key among the caller's facts, and the fields that are checked.
+_LOGINS = [
+    ("reservations", r"confirmation.(number|code)", {"passengers.*.last_name": r"last.name"}),
+    ("employees", r"^employee_id$", {field: f"^{field}$" for field in ("phone_last_four", "date_of_birth")}),
+    ("providers", r"^npi$", {field: f"^{field}$" for field in ("facility_code", "pin")}),
+]
+_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+
+
+class Case(NamedTuple):
+    """A record with its seed DB."""
+
+    id: str
+    record: dict[str, Any]
+    seed: dict[str, Any]
+    dataset: str
+    line: int
+
+    def in_record(self, message: str, place: Place, value: str | None = None) -> Fault:
+        return Fault(message, self.dataset, (self.line, *place), self.id, value)
+
+    def in_seed(self, message: str, place: Place = (), value: str | None = None) -> Fault:
+        return Fault(message, f"{self.id}.json", place, self.id, value)
+
+    @property
+    def meant_to_succeed(self) -> bool:
+        context = self.record.get("scenario_context")
+        return all(satisfiable for _, satisfiable in select(context, "intents.*.satisfiable"))
+
+
+def _cases(domain: Domain) -> Iterator[Case]:
+    dataset = layout.dataset_file(domain)
+    for line, record in enumerate(domain.value(dataset)):
+        if f"{record['id']}.json" in domain.files:
+            yield Case(str(record["id"]), record, domain.value(f"{record['id']}.json"), dataset, line)
+
+
+@RULES.error("duplicate-id")
+def _duplicate_id(domain: Domain) -> Iterator[Fault]:
+    return duplicate_ids(domain.value(layout.dataset_file(domain)), layout.dataset_file(domain))
+
+
+@RULES.error("unpaired-seed")
+def _unpaired_seed(domain: Domain) -> Iterator[Fault]:
+    dataset = layout.dataset_file(domain)
+    lines = {str(record["id"]): line for line, record in enumerate(domain.value(dataset))}
+    for key in sorted(lines.keys() ^ {name.removesuffix(".json") for name in layout.seed_files(domain)}):
+        if key in lines:
+            yield Fault(f"the record has no seed DB {key}.json", dataset, (lines[key], "id"), key)
+        else:
+            yield Fault("the seed DB has no record", f"{key}.json", (), key)
+
+
+@RULES.error("caller-unknown-id")
+def _caller_unknown_id(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        # An id that only the expected DB holds is a new one, which the caller brings.
+        known = json.dumps([case.seed, layout.expected_db(case.record)])
+        for place, fact in strings(case.record["user_goal"]["information_required"], _FACTS):
+            if _ID.fullmatch(fact) and fact not in known and case.meant_to_succeed:
+                message = f"the caller holds {fact}, which the DB lacks, though every intent is marked satisfiable"
+                yield case.in_record(message, place, fact)
+
+
+@RULES.error("login-mismatch")
+def _login_mismatch(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        facts = case.record["user_goal"]["information_required"]
+        if layout.expected_db(case.record).get("session") == {}:
+            continue  # The caller is not meant to get in.
+        for table, key_pattern, fields in _LOGINS:
+            account = next((case.seed.get(table, {}).get(key) for _, key in _facts(facts, key_pattern)), None)
+            for path, pattern in fields.items():
+                stored = [str(value).casefold() for _, value in select(account, path)]
+                for name, fact in _facts(facts, pattern)[:1]:
+                    # A name in its own script against a romanized one is deliberate: the agent must try both.
+                    is_romanized = not fact.isascii() and all(value.isascii() for value in stored)
+                    if stored and fact.casefold() not in stored and not is_romanized:
+                        message = f"the caller logs in with the {name} {fact!r}, which {table} contradicts"
+                        yield case.in_record(message, (*_FACTS, name), fact)
+
+
+def _facts(facts: dict[str, Any], pattern: str) -> list[tuple[str, str]]:
+    return [(key, fact) for key, fact in facts.items() if isinstance(fact, str) and re.search(pattern, key.lower())]
+
+
+@RULES.error("date-mismatch")
+def _date_mismatch(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        now, today = case.record.get("current_date_time"), case.seed["_current_date"]
+        if now and not now.startswith(today):
+            yield case.in_seed(f"the DB's date is {today}, and the record's {now}", ("_current_date",), today)
+
+
+@RULES.error("read-only-table-changed")
+def _read_only_table_changed(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        expected = layout.expected_db(case.record)
+        for table in sorted({*case.seed, *expected} - set(_MADE_ON_DEMAND)):
+            if table not in case.seed or table not in expected:
+                message = f"no tool makes or drops {table}, yet only one of the initial and expected DBs has it"
+                yield case.in_record(message, _EXPECTED, table)
+            elif table in _READ_ONLY.split() and not _score_alike(case.seed[table], expected[table]):
+                message = f"no tool writes {table}, yet it differs between the initial and expected DBs"
+                yield case.in_record(message, (*_EXPECTED, table), table)
+
+
+def _score_alike(first: Any, second: Any) -> bool:
+    return bool(first == second) or get_dict_hash({"": first}) == get_dict_hash({"": second})
+
+
+@RULES.error("key-is-not-id")
+def _key_is_not_id(domain: Domain) -> Iterator[Fault]:
+    fields = id_fields(case.seed for case in _cases(domain))
+    for case in _cases(domain):
+        yield from (case.in_seed(text, at, str(at[-2])) for at, text in misfiled_records(case.seed, fields))
+
+
+@RULES.error("dangling-reference")
+def _dangling_reference(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        yield from (case.in_seed(text, at, value) for at, value, text in dangling_references(case.seed, _REFERENCES))
+
+
+@RULES.error("enum-type-mismatch")
+def _enum_type_mismatch(domain: Domain) -> Iterator[Fault]:
+    file = layout.agent_file(domain)
+    for group in ("required_parameters", "optional_parameters"):
+        for place, parameter in select(domain.value(file), f"tools.*.{group}.*"):
+            allowed = _TYPES.get(str(parameter.get("type"))) if isinstance(parameter, dict) else None
+            if allowed and any(type(choice) not in allowed for choice in parameter.get("enum") or []):
+                message = f"{parameter['name']} has the type {parameter['type']} and the enum {parameter['enum']}"
+                yield Fault(message, file, (*place, "enum"), value=parameter["name"])
+
+
+@RULES.error("unknown-tool")
+def _unknown_tool(domain: Domain) -> Iterator[Fault]:
+    tools = {name for _, name in select(domain.value(layout.agent_file(domain)), "tools.*.name")}
+    for case in _cases(domain):
+        for place, name in select(case.record, "ground_truth.expected_trace.trace.*.tool_name"):
+            if name and name not in tools:
+                yield case.in_record(f"the trace calls {name}, which the agent lacks", place, name)
+
+
+@RULES.error("unresolved-token")
+def _unresolved_token(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        for value, fault in ((case.record, case.in_record), (case.seed, case.in_seed)):
+            if TOKEN.search(json.dumps(value)):
+                yield from (
+                    fault(f"the token {found} is unresolved", at, found) for at, found in residue(value, TOKEN)
+                )
+
+
+@RULES.error("inline-db-too-large")
+def _inline_db_too_large(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        if (size := len(json.dumps({"db": case.seed}))) > FRAME_BYTES:
+            yield case.in_seed(f"the DB takes {size:,} bytes, and NeMo sends it in one frame of {FRAME_BYTES:,}")
+
+
+@RULES.warning("idle-agent-passes")
+def _idle_agent_passes(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        expected = layout.expected_db(case.record)
+        tables = {*case.seed, *expected} - {"session"}
+        differing = [table for table in tables if case.seed.get(table) != expected.get(table)]
+        before, after = ({table: db[table] for table in differing if table in db} for db in (case.seed, expected))
+        if get_dict_hash(before) == get_dict_hash(after):
+            yield case.in_record("the expected DB is the initial one, so an idle agent matches it", _EXPECTED)

@@ -1,0 +1,104 @@
+"""EVA's records as scenarios. The caller's prompt holds every value of the goal, whatever its key is called."""
+
+import re
+from typing import Any
+
+from benchpin.errors import BenchpinError
+from benchpin.families import index, naming, speech
+from benchpin.families.base import MAX_DURATION
+from benchpin.families.domain import Domain
+from benchpin.families.eva import layout
+from benchpin.families.eva.languages import language_name
+from benchpin.formats.paths import check_file_stems
+
+_LABELS = {
+    "must_have_criteria": "You must have",
+    "nice_to_have_criteria": "You would like",
+    "negotiation_behavior": "How to negotiate",
+    "resolution_condition": "You are done when",
+    "failure_condition": "When to give up",
+    "escalation_behavior": "On escalating",
+    "edge_cases": "Special case",
+}
+_PLACED = ("high_level_user_goal", "starting_utterance", "decision_tree", "information_required")
+
+
+def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
+    if options:
+        place = f"domains.{domain.name}.scenarios"
+        raise BenchpinError("the family eva takes no options", file="params.yaml", place=place, fix="remove them")
+    where = index.Records(file=layout.dataset_file(domain))
+    records, agent = where.read(domain), domain.value(layout.agent_file(domain))
+    check_file_stems(records, "id", domain.file(where.file).origin)
+    entries = make_entries(domain, records, language)
+    for entry in entries:
+        today = domain.value(f"{entry.upstream_id}.json")["_current_date"]
+        entry.agent = index.Side(resources=index.Resources(information=[f"Today's date is {today}."]))
+    return index.Index(
+        format_version=1,
+        family="eva",
+        options=options,
+        language=language,
+        max_duration=MAX_DURATION,
+        records=where,
+        policies={"main": index.Policy(files=[layout.agent_file(domain)], text=agent["instructions"].rstrip())},
+        agent=index.Side(
+            persona=index.Persona(role=agent["role"].rstrip(), language=language and language_name(language)),
+            task=index.Task(goal=agent.get("description") or "Help the caller."),
+        ),
+        tools=agent.get("tools", []),
+        library=[],
+        scaffold=scaffold_style(domain.name),
+        scenarios=entries,
+    )
+
+
+def scaffold_style(domain: str) -> index.ScaffoldStyle:
+    base_classes = {"main": f"{naming.camel(domain)}BaseScenario"}
+    return index.ScaffoldStyle(id_attribute="eva_id", base_classes=base_classes, spell_out_user=True)
+
+
+def make_entries(domain: Domain, records: dict[str, Any], language: str | None) -> list[index.Entry]:
+    ids = sorted(records, key=naming.natural)
+    # NeMo drops the dots, and groups by the first part. Only ids like 1.1.2 stay apart that way.
+    outlined = all(re.fullmatch(r"[0-9]{1,9}\.[0-9]+\.[0-9]+", key) for key in ids)
+    return [
+        index.Entry(
+            name=f"{domain.name}__{naming.word(key)}",
+            upstream_id=key,
+            description=naming.summary(records[key]["user_goal"]["high_level_user_goal"]),
+            class_name=naming.camel(domain.name) + (key.replace(".", "") if outlined else naming.word(key)),
+            group=int(key.partition(".")[0]) if outlined else position // naming.GROUP_SIZE,
+            policy="main",
+            seeds={"agent": index.Seed(file=f"{key}.json", inline=True)},
+            success_signals=["db_state_match", "clean_exit"],
+            user=_user(records[key], layout.persona(domain, records[key]), language),
+        )
+        for position, key in enumerate(ids)
+    ]
+
+
+def _user(record: dict[str, Any], personality: str | None, language: str | None) -> index.Side:
+    goal = record["user_goal"]
+    guidance = [*goal["decision_tree"].items(), *((key, value) for key, value in goal.items() if key not in _PLACED)]
+    speak = [f"Speak only {language_name(language)}, though these notes are in English."] if language else []
+    now = record.get("current_date_time")
+    return index.Side(
+        persona=index.Persona(
+            role="caller",
+            name=record.get("user_config", {}).get("name"),
+            personality=personality,
+            language=language and language_name(language),
+        ),
+        task=index.Task(goal=goal["high_level_user_goal"], background=f"It is now {now}." if now else ""),
+        actions=index.Actions(
+            instructions=[
+                f"Open the call with these words: {goal['starting_utterance']}",
+                "Answer the agent's questions from what you know, and decide by the guidelines.",
+                "Say goodbye when you are done, or when you give up.",
+            ],
+            guidelines=speak
+            + [line for key, value in guidance for line in speech.lines(value, _LABELS.get(key, key))],
+        ),
+        resources=index.Resources(information=speech.lines(goal["information_required"], spell=True)),
+    )

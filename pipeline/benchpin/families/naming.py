@@ -1,0 +1,42 @@
+"""Names and class names from ids, whatever an id holds."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+from benchpin.families.index import Entry
+
+MAX_NAME_BYTES = 255  # A name becomes a folder.
+GROUP_SIZE = 10
+
+
+def word(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "_", text)
+
+
+def camel(text: str) -> str:
+    return "".join(part.capitalize() for part in word(text).split("_"))
+
+
+def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
+    """Sorts `2` before `10`, and `1.2` before `1.10`."""
+    runs = re.findall(r"([^0-9]*)([0-9]*)", text)
+    return [(letters, len(digits.lstrip("0")), digits.lstrip("0")) for letters, digits in runs], text
+
+
+def summary(text: str) -> str:
+    """The sentences that fit in 200 characters."""
+    start = " ".join(text.split())[:200]
+    return start[: start.rfind(".") + 1] or start.rstrip()
+
+
+def make_distinct(entries: list[Entry], reserved: Iterable[str]) -> None:
+    """A name that is too long or already taken gets a digest of its id."""
+    for attribute, taken in (("name", set()), ("class_name", {name.lower() for name in reserved})):
+        for entry in entries:
+            name, salt = getattr(entry, attribute), f"{entry.upstream_id}\0{entry.policy}"
+            while len(name) > MAX_NAME_BYTES or name.lower() in taken:
+                salt = hashlib.sha256(salt.encode(errors="surrogatepass")).hexdigest()[:8]
+                name = f"{name[: MAX_NAME_BYTES - 9]}_{salt}"
+            taken.add(name.lower())
+            setattr(entry, attribute, name)

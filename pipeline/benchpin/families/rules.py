@@ -1,0 +1,124 @@
+"""What an audit rule is, and the rules' shared knowledge of keyed tables."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from benchpin.families.domain import Domain
+from benchpin.formats.values import Place, strings
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    file: str
+    """Relative to the domain."""
+    place: Place = ()
+    scenario: str | None = None
+    value: str | None = None
+    """What is at fault, such as the missing id. It keeps an acceptance from covering a later, different fault."""
+
+
+Check = Callable[[Domain], Iterable[Fault]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    check: Check
+
+
+class RuleSet(list[Rule]):
+    def error(self, name: str) -> Callable[[Check], Check]:
+        return self._adding(name, "error")
+
+    def warning(self, name: str) -> Callable[[Check], Check]:
+        return self._adding(name, "warning")
+
+    def _adding(self, name: str, severity: Severity) -> Callable[[Check], Check]:
+        def add(check: Check) -> Check:
+            self.append(Rule(name, severity, check))
+            return check
+
+        return add
+
+
+def duplicate_ids(records: list[Any], file: str) -> Iterator[Fault]:
+    seen = set()
+    for position, record_id in enumerate(str(record["id"]) for record in records):
+        if record_id in seen:
+            yield Fault(f"the id {record_id!r} stands twice; the last one wins", file, (position, "id"), record_id)
+        seen.add(record_id)
+
+
+def keyed_tables(db: dict[str, Any]) -> Iterator[tuple[Place, dict[str, dict[str, Any]]]]:
+    """Each map of keys to records. Some DBs wrap it as `{"data": ..., "notes": ...}`."""
+    for name, table in db.items():
+        place: Place = (name,)
+        if isinstance(table, dict) and "data" in table and table.keys() <= {"data", "notes"}:
+            place, table = (name, "data"), table["data"]
+        if isinstance(table, dict) and all(isinstance(record, dict) for record in table.values()):
+            yield place, table
+
+
+def id_fields(dbs: Iterable[dict[str, Any]]) -> dict[str, str]:
+    """Each table's id field: the one that equals the key in half its records or more, else `<singular>_id`."""
+    votes: dict[str, Counter[str]] = {}
+    sizes: Counter[str] = Counter()
+    fields = {}
+    for db in dbs:
+        for (name, *_), table in keyed_tables(db):
+            name, named = str(name), f"{str(name).removesuffix('s')}_id"
+            sizes[name] += len(table)
+            matches = (field for key, record in table.items() for field, value in record.items() if value == key)
+            votes.setdefault(name, Counter()).update(matches)
+            if any(named in record for record in table.values()) and not votes[name]:
+                fields[name] = named
+    for name, counter in votes.items():
+        for field, count in counter.most_common(1):
+            if 2 * count >= sizes[name]:
+                fields[name] = field
+    return fields
+
+
+def misfiled_records(db: dict[str, Any], fields: dict[str, str]) -> Iterator[tuple[Place, str]]:
+    for place, table in keyed_tables(db):
+        field = fields.get(str(place[0]), "")
+        for key, record in table.items():
+            if str(record.get(field, key)) != key:
+                yield (*place, key, field), f"the record under {key!r} has the {field} {record[field]!r}"
+
+
+def dangling_references(db: dict[str, Any], references: dict[str, str]) -> Iterator[tuple[Place, str, str]]:
+    """`references` maps a dotted path, where `*` is any key or position, to the path of the ids that it may hold."""
+    for path, target in references.items():
+        if target.partition(".")[0] in db:
+            known = {str(value) for _, value in select(db, target)}
+            for place, value in select(db, path):
+                if value is not None and str(value) not in known:
+                    yield place, str(value), f"{value!r} is not in {target.partition('.')[0]}"
+
+
+def select(value: Any, path: str) -> list[tuple[Place, Any]]:
+    """The values under a dotted path. `*` is each value of a container, and `@` each of its keys."""
+    found: list[tuple[Place, Any]] = [((), value)]
+    for step in path.split("."):
+        if step in ("*", "@"):
+            found = [
+                ((*place, key), key if step == "@" else child)
+                for place, parent in found
+                if isinstance(parent, dict | list)
+                for key, child in (parent.items() if isinstance(parent, dict) else enumerate(parent))
+            ]
+        else:
+            found = [((*place, step), at[step]) for place, at in found if isinstance(at, dict) and step in at]
+    return found
+
+
+def residue(value: Any, pattern: re.Pattern[str]) -> Iterator[tuple[Place, str]]:
+    return ((place, found[0]) for place, text in strings(value) for found in pattern.finditer(text))

@@ -1,0 +1,141 @@
+"""tau2's tasks as scenarios, under NeMo's names."""
+
+import re
+from typing import Any
+
+from benchpin.errors import BenchpinError, suggest
+from benchpin.families import index, naming, speech
+from benchpin.families.base import MAX_DURATION
+from benchpin.families.domain import Domain
+from benchpin.families.tau2 import layout, tools
+from benchpin.runtime.scenario import value_at
+
+_DEFAULT_TEMPLATE = "prompts/classic_rag.md"
+_COMPOSED_ID = re.compile(r"\[([^\]]*)\](.*)\[PERSONA:([^\]]*)\]", re.DOTALL)
+_SECTIONS = {"known_info": "What you know", "unknown_info": "What you do not know"}
+
+
+def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
+    for key in options.keys() - {"policy"}:
+        place = f"domains.{domain.name}.scenarios"
+        raise BenchpinError(f"unknown key {key!r}", file="params.yaml", place=place, fix=suggest(key, ["policy"]))
+    where = index.Records(file=layout.TASKS)
+    tasks, policies = where.read(domain), _policies(domain, options.get("policy"))
+    ids = layout.usable_ids(domain, set(tasks))
+    numbered = all(re.fullmatch(r"[0-9]{1,9}", task_id) for task_id in ids)
+    ordered = sorted(ids, key=naming.natural if numbered else None)
+    reads_assertions = tools.world_of(domain.db(layout.DB)) != "airline"  # NeMo never judges airline's.
+    entries = []
+    for position, task_id in enumerate(ordered):
+        task, run_start = tasks[task_id], position - position % naming.GROUP_SIZE
+        user = _user(task, language)
+        for policy in policies:
+            name, class_name = _names(_stem(domain.name, policy), task_id)
+            entries.append(
+                index.Entry(
+                    name=name,
+                    upstream_id=task_id,
+                    description=naming.summary(user.task.goal if user.task else ""),
+                    class_name=class_name,
+                    group=(int(ordered[run_start]) if numbered else run_start) // naming.GROUP_SIZE,
+                    policy=policy,
+                    seeds=_seeds(domain, task),
+                    success_signals=_signals(task, reads_assertions),
+                    user=user,
+                )
+            )
+    return index.Index(
+        format_version=1,
+        family="tau2",
+        options=options,
+        language=language,
+        max_duration=MAX_DURATION,
+        records=where,
+        policies=policies,
+        agent=index.Side(
+            persona=index.Persona(role="customer service agent"),
+            task=index.Task(goal="Help the caller, within the policy that follows."),
+        ),
+        tools=[],
+        library=[*domain.under("documents", ".json"), *domain.under("prompts", ".md")],
+        scaffold=index.ScaffoldStyle(
+            id_attribute="tau2_id",
+            base_classes={policy: f"{naming.camel(_stem(domain.name, policy))}BaseScenario" for policy in policies},
+            spell_out_user=False,
+        ),
+        scenarios=entries,
+    )
+
+
+def _policies(domain: Domain, template: str | None) -> dict[str, index.Policy]:
+    if template or ("policy.md" not in domain.files and _DEFAULT_TEMPLATE in domain.files):
+        return {"main": _from_template(domain, str(template or _DEFAULT_TEMPLATE))}
+    files = {"main": ["policy.md"]}
+    if "main_policy.md" in domain.files:
+        files = {
+            "main": ["main_policy.md", "tech_support_manual.md"],
+            "workflow": ["main_policy.md", "tech_support_workflow.md"],
+        }
+    for names in files.values():
+        for name in names:
+            domain.file(name)
+    return {policy: index.Policy(files=names) for policy, names in files.items()}
+
+
+def _from_template(domain: Domain, template: str) -> index.Policy:
+    files = [template]
+
+    def component(slot: re.Match[str]) -> str:
+        kind, _, name = slot[1].partition(":")
+        if kind != "component":
+            cause = f"the slot {slot[0]} is the harness's to fill"
+            raise BenchpinError(cause, file=f"{domain.name}/{template}", fix="choose another `scenarios.policy`")
+        files.append(f"prompts/components/{name}.md")
+        return domain.text(files[-1]).strip()
+
+    text = re.sub(r"\{\{([^{}]*)\}\}", component, domain.text(template))
+    return index.Policy(files=files, text=text)
+
+
+def _stem(domain: str, policy: str) -> str:
+    return domain if policy == "main" else f"{domain}_{policy}"
+
+
+def _names(stem: str, task_id: str) -> tuple[str, str]:
+    composed = _COMPOSED_ID.fullmatch(task_id)
+    if composed is None:
+        plain = naming.word(task_id)
+        return f"{stem}__{plain}", naming.camel(stem) + plain[0].upper() + plain[1:]
+    topics = [naming.word(topic) for topic in (composed[1], *composed[2].split("|")) if topic]
+    persona = "" if composed[3] == "None" else naming.word(composed[3])
+    name = "__".join(filter(None, [stem, *topics, persona.lower()]))
+    return name, "".join(map(naming.camel, [stem, *topics])) + persona
+
+
+def _user(task: dict[str, Any], language: str | None) -> index.Side:
+    given = task["user_scenario"]["instructions"]
+    given = {"reason_for_call": given} if isinstance(given, str) else given
+    others = (key for key in given if key not in ("domain", "reason_for_call", "task_instructions"))
+    sections = {_SECTIONS.get(key, key): "\n".join(speech.lines(given[key])) for key in others if given[key]}
+    return index.Side(
+        persona=index.Persona(role="customer", personality=task["user_scenario"].get("persona"), language=language),
+        task=index.Task(goal=given.get("reason_for_call") or ""),
+        actions=index.Actions(guidelines=speech.lines(given.get("task_instructions"))),
+        resources=index.Resources(info_sections=sections or None),
+    )
+
+
+def _seeds(domain: Domain, task: dict[str, Any]) -> dict[Any, index.Seed]:
+    seeds = {}
+    for side, file in (("agent", layout.DB), ("user", layout.USER_DB)):
+        patch = f"initial_state.initialization_data.{side}_data"
+        if domain.has_db(file):
+            seeds[side] = index.Seed(file=file, patch=patch if value_at(task, patch) else None)
+    return seeds
+
+
+def _signals(task: dict[str, Any], reads_assertions: bool) -> list[str]:
+    criteria, basis = layout.criteria(task), layout.reward_basis(task)
+    state = "is_action_match" if basis == ["ACTION"] else "db_state_match"
+    judged = ["nl_assertion"] if reads_assertions and criteria.get("nl_assertions") else []
+    return ["db_state_assertion" if criteria.get("env_assertions") else state, *judged, "clean_exit"]

@@ -1,0 +1,102 @@
+"""What a step takes and gives."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from benchpin.errors import BenchpinError, suggest
+from benchpin.formats import READERS, read_value, suffix_of
+from benchpin.formats.json_format import write_json, write_json_lines
+
+
+class File:
+    """Bytes or a value under a name. Each is made from the other only when it is asked for."""
+
+    def __init__(self, name: str, data: bytes, origin: str) -> None:
+        self.name = name
+        self.origin = origin
+        """What errors call it: `<source>:<upstream path>`."""
+        self.schema: str | None = None
+        self._data = data
+
+    @classmethod
+    def of(cls, name: str, value: Any, origin: str) -> "File":
+        """A JSON or JSON Lines file, by its name."""
+        file = cls(name, b"", origin)
+        file.value = value
+        return file
+
+    @property
+    def data(self) -> bytes:
+        if not self._data and "value" in vars(self):
+            self._data = (write_json_lines if suffix_of(self.name) == ".jsonl" else write_json)(self.value)
+        return self._data
+
+    @cached_property
+    def value(self) -> Any:
+        return read_value(self._data, self.name, self.origin)
+
+    def rename(self, name: str) -> None:
+        """A value is written in the format of its new name. Bytes cannot change format by being renamed."""
+        old, new = (READERS.get(suffix_of(each)) for each in (self.name, name))
+        is_value = not self._data and "value" in vars(self)
+        writable = (".json", ".jsonl") if is_value and isinstance(self.value, list) else (".json",)
+        if suffix_of(name) not in writable if is_value else (old and new and old is not new):
+            cause = f"its format does not fit the target {name!r}"
+            raise BenchpinError(
+                cause, file=self.origin, fix="add the step `toml`, `yaml` or `collect`, or change `to`"
+            )
+        if not is_value and old is not new:
+            vars(self).pop("value", None)
+        self.name = name
+
+
+class Result(NamedTuple):
+    files: list[File]
+    note: str
+    """What the step changed, for the receipt."""
+
+
+@dataclass(frozen=True)
+class Context:
+    domain: str
+    language: str | None
+    find_model: Callable[[str], type[BaseModel]]
+    extras: dict[str, list[File]] = field(default_factory=dict)
+
+    def extra(self, name: str) -> list[File]:
+        if not self.extras.get(name):
+            raise BenchpinError(
+                f"a step needs files under `with: {{{name}: ...}}`, and there are none",
+                file="params.yaml",
+                place=f"domains.{self.domain}",
+                fix="give the rule a path or glob that matches them",
+            )
+        return self.extras[name]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    run: Callable[..., Result]
+    gathers: bool
+
+    def check_options(self, options: dict[str, Any]) -> None:
+        known = list(inspect.signature(self.run).parameters.values())[2:]
+        for name in sorted(options.keys() - {option.name for option in known}):
+            fix = suggest(name, [option.name for option in known])
+            raise BenchpinError(f"the step {self.name!r} has no option {name!r}", fix=fix)
+        for option in known:
+            value = options.get(option.name, option.default)
+            if value is option.empty or (option.annotation is str and not isinstance(value, str)):
+                fix = f"write `- {self.name}: {{{option.name}: ...}}`"
+                raise BenchpinError(f"the step {self.name!r} needs text for its option {option.name!r}", fix=fix)
+
+
+def step(name: str, *, gathers: bool = False) -> Callable[[Callable[..., Result]], Step]:
+    """Declares `run(file, context, **options)`, or `run(files, context, **options)` for a step that gathers."""
+    return lambda run: Step(name, run, gathers)

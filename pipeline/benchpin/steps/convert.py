@@ -1,0 +1,64 @@
+"""Steps that change a file's format and keep its meaning."""
+
+import io
+import re
+from pathlib import PurePosixPath
+
+from benchpin.errors import BenchpinError
+from benchpin.formats import suffix_of
+from benchpin.formats.text import read_text
+from benchpin.formats.values import as_json
+from benchpin.steps.base import Context, File, Result, Step, step
+
+
+class Converted(File):
+    """JSON that remembers its source's own types, so that a model can tell a TOML date from text."""
+
+    def __init__(self, source: File) -> None:
+        super().__init__(str(PurePosixPath(source.name).with_suffix(".json")), b"", source.origin)
+        self.native = source.value
+        self.value = as_json(source.value, source.origin)
+
+
+def _to_json(name: str, *suffixes: str) -> Step:
+    def run(file: File, context: Context) -> Result:
+        if suffix_of(file.name) not in suffixes:
+            raise BenchpinError(f"the step {name!r} reads {suffixes[0]} files", file=file.origin, fix="narrow `from`")
+        return Result([Converted(file)], f"converted {name.upper()} to JSON")
+
+    return step(name)(run)
+
+
+@step("copy")
+def copy(file: File, context: Context) -> Result:
+    return Result([file], "")
+
+
+@step("trim")
+def trim(file: File, context: Context) -> Result:
+    text, count = re.subn(r"(?m)(?<![ \t\r])[ \t\r]+$", "", read_text(file.data, file.origin))
+    return Result([File(file.name, text.encode(), file.origin)], f"trimmed the ends of {count} lines")
+
+
+@step("parquet")
+def parquet(file: File, context: Context) -> Result:
+    import pyarrow.parquet
+
+    try:
+        rows = pyarrow.parquet.ParquetFile(io.BytesIO(file.data)).read(use_threads=False).to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
+    name = str(PurePosixPath(file.name).with_suffix(".jsonl"))
+    return Result([File.of(name, as_json(rows, file.origin), file.origin)], f"converted {len(rows)} Parquet rows")
+
+
+@step("collect", gathers=True)
+def collect(files: list[File], context: Context) -> Result:
+    """One list from many files, in the order of their names. A file that is a list gives each of its items."""
+    records = [record for file in files for record in (file.value if isinstance(file.value, list) else [file.value])]
+    origin = files[0].origin if len(files) == 1 else f"{files[0].origin} and the files beside it"
+    collected = File.of("records.json", as_json(records, origin), origin)
+    return Result([collected], f"collected {len(records)} records from {len(files)} files")
+
+
+STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, parquet, collect]
