@@ -1,0 +1,1 @@
+"""Receipts, and what is rendered from them: the manifest, the proofs, the README and the notices."""
