@@ -1,0 +1,59 @@
+"""An in-toto statement with a SLSA v1 provenance predicate, and `SHA256SUMS`."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from benchpin.formats.json_format import write_json
+from benchpin.provenance.manifest import Manifest
+from benchpin.runtime.store import MANIFEST
+
+CHECKSUMS = "SHA256SUMS"
+
+
+def statement_name(version: str) -> str:
+    return f"eval-fixtures-{version}.intoto.json"
+
+
+def render_statement(manifest: Manifest, manifest_digest: str, archives: Mapping[str, bytes]) -> bytes:
+    """It holds no time, so that it reproduces too."""
+    dependencies: dict[str, dict[str, Any]] = {
+        name: {"name": name, "uri": f"git+{source.url}@{source.commit}", "digest": {"gitCommit": source.commit}}
+        for name, source in manifest.sources.items()
+    }
+    for receipt in (receipt for domain in manifest.domains.values() for receipt in domain.receipts):
+        for item in receipt.inputs:
+            name, uri = f"{receipt.source}:{item.path}", manifest.sources[receipt.source or ""].url_of(item.path)
+            dependencies[name] = {"name": name, "uri": uri, "digest": {"gitBlob": item.oid, "sha256": item.sha256}}
+    recipes = {name: domain.recipe.model_dump(exclude_defaults=True) for name, domain in manifest.domains.items()}
+    builder, _, builder_version = manifest.builder.partition(" ")
+    return write_json(
+        {
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": [{"name": name, "digest": {"sha256": _sha256(data)}} for name, data in archives.items()],
+            "predicateType": "https://slsa.dev/provenance/v1",
+            "predicate": {
+                "buildDefinition": {
+                    "buildType": "urn:benchpin:build:v1",
+                    "externalParameters": {
+                        "version": manifest.version,
+                        "max_file_bytes": manifest.max_file_bytes,
+                        "domains": recipes,
+                    },
+                    "resolvedDependencies": list(dependencies.values()),
+                },
+                "runDetails": {
+                    "builder": {"id": "urn:benchpin:builder", "version": {builder: builder_version}},
+                    "byproducts": [{"name": MANIFEST, "digest": {"sha256": manifest_digest}}],
+                },
+            },
+        }
+    )
+
+
+def render_checksums(files: Mapping[str, bytes]) -> bytes:
+    return "".join(f"{_sha256(files[name])}  {name}\n" for name in sorted(files)).encode()
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

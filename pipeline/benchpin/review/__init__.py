@@ -1,0 +1,1 @@
+"""What is wrong in the data, what changed between two builds, and the page that shows both."""

@@ -1,0 +1,1 @@
+"""Python modules with a class for each scenario, for our wheel and for NeMo."""
