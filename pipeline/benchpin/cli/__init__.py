@@ -1,0 +1,36 @@
+"""The command line: parse, call one thing, print. Commands import their work when they run, so `--help` is quick."""
+
+import click
+
+from benchpin import __version__
+from benchpin.cli import maintaining, reviewing, stages, verifying
+from benchpin.cli.output import Group
+
+
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="benchpin")
+def main() -> None:
+    """Build pinned agent benchmarks into one versioned, verifiable fixture release.
+
+    Start with `benchpin init DIR --sample`, then run `dvc repro` there.
+    Exit status: 0 is success, 1 a finding or a mismatch, 2 bad input or usage.
+    """
+
+
+@main.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script for shell completion.
+
+    For bash: eval "$(benchpin completion bash)"
+    """
+    from click.shell_completion import get_completion_class
+
+    if completer := get_completion_class(shell):
+        click.echo(completer(main, {}, "benchpin", "_BENCHPIN_COMPLETE").source())
+
+
+for module in (stages, maintaining, reviewing, verifying):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -1,0 +1,96 @@
+"""The commands that `dvc.yaml` runs. Each also works by hand."""
+
+from pathlib import Path
+
+import click
+
+from benchpin.cli.output import json_option, names_in, show
+
+domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1, shell_complete=names_in("domains"))
+
+
+@click.command()
+@domains_argument
+@json_option
+def pull(domains: tuple[str, ...], as_json: bool) -> None:
+    """Fetch and check the upstream files of some domains, or all."""
+    from benchpin.stages.layout import Workspace
+    from benchpin.stages.pull import pull
+
+    workspace = Workspace(Path())
+    result, lines = {}, []
+    for domain in domains or workspace.domains:
+        pulled = pull(workspace, domain)
+        sizes = [item.size for inputs in pulled.inputs.values() for item in inputs.values()]
+        commits = {name: evidence.source.commit for name, evidence in pulled.evidence.items()}
+        result[domain] = {"files": len(sizes), "bytes": sum(sizes), "commits": commits}
+        origins = ", ".join(f"{name}@{commit[:10]}" for name, commit in commits.items())
+        lines.append(f"{domain}: pulled {len(sizes)} files, {sum(sizes):,} bytes, from {origins}")
+    show(as_json, {"domains": result}, lines)
+
+
+@click.command()
+@domains_argument
+@json_option
+def build(domains: tuple[str, ...], as_json: bool) -> None:
+    """Turn pulled files into fixtures, for some domains or all."""
+    from benchpin.stages.build import build
+    from benchpin.stages.layout import Workspace
+
+    workspace = Workspace(Path())
+    result = {
+        domain: {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
+        for domain, built in ((domain, build(workspace, domain)) for domain in domains or workspace.domains)
+    }
+    lines = (
+        "{}: {tasks} tasks, {scenarios} scenarios, {files} files".format(name, **row) for name, row in result.items()
+    )
+    show(as_json, {"domains": result}, lines)
+
+
+@click.command()
+@json_option
+def scaffold(as_json: bool) -> None:
+    """Generate the scenario modules."""
+    from benchpin.stages.layout import Workspace
+    from benchpin.stages.scaffold import scaffold
+
+    workspace = Workspace(Path())
+    modules = scaffold(workspace)
+    show(as_json, {"modules": list(modules)}, [f"wrote {len(modules)} modules to {workspace.scenarios}"])
+
+
+@click.command()
+@json_option
+def document(as_json: bool) -> None:
+    """Write the manifest, proofs, README and notices."""
+    from benchpin.stages.document import document
+    from benchpin.stages.layout import Workspace
+
+    domains = document(Workspace(Path())).domains.values()
+    tasks, scenarios = sum(each.tasks for each in domains), sum(each.scenarios for each in domains)
+    result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
+    show(as_json, result, [f"documented {len(domains)} domains, {tasks} tasks, {scenarios} scenarios"])
+
+
+@click.command()
+@json_option
+def report(as_json: bool) -> None:
+    """Write the report page."""
+    from benchpin.stages.layout import Workspace
+    from benchpin.stages.report import report
+
+    workspace = Workspace(Path())
+    report(workspace)
+    show(as_json, {"report": workspace.report}, [f"wrote {workspace.report}"])
+
+
+@click.command()
+@json_option
+def publish(as_json: bool) -> None:
+    """Pack the tarball and the wheel, with their attestation."""
+    from benchpin.stages.layout import Workspace
+    from benchpin.stages.publish import publish
+
+    paths = publish(Workspace(Path()))
+    show(as_json, {"archives": paths}, (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths))

@@ -1,0 +1,28 @@
+"""data/fixtures/ -> data/scenarios/"""
+
+from benchpin.disk import write_folder
+from benchpin.provenance.tree import Tree
+from benchpin.runtime.catalog import names_of
+from benchpin.scaffolds.literals import WIDTH
+from benchpin.scaffolds.package import scenario_modules
+from benchpin.stages.layout import Workspace
+
+_STAMP = ".stamp"
+
+
+def scaffold(workspace: Workspace) -> dict[str, bytes]:
+    workspace.prune()
+    built = workspace.built()
+    tree = Tree(workspace.fixture_files(built), workspace.fixtures)
+    names_of(tree)  # It fails where two domains have a name in common.
+    modules = scenario_modules(tree.domains(), built)
+    extras = {_STAMP: workspace.stamp().encode(), "ruff.toml": f"line-length = {WIDTH}\n".encode()}
+    write_folder(workspace.scenarios, modules | extras)
+    return modules
+
+
+def scaffolded(workspace: Workspace) -> dict[str, bytes]:
+    folder = workspace.scenarios
+    if workspace.output(folder / _STAMP) != workspace.stamp().encode():
+        raise workspace.stale(folder)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.py"))}

@@ -1,0 +1,117 @@
+"""One piece of work on files that lie outside the pipeline: `benchpin shard`, and NeMo's maintainers' scripts."""
+
+import os
+from pathlib import Path
+
+from benchpin.disk import apply_changes, under
+from benchpin.engine import cap
+from benchpin.engine.build import build_domain
+from benchpin.engine.plan import make_plan
+from benchpin.engine.toolbox import Toolbox
+from benchpin.errors import BenchpinError, Mismatch
+from benchpin.families import FAMILIES, Domain, naming
+from benchpin.families.eva import scenarios as eva
+from benchpin.families.index import Records
+from benchpin.formats.json_format import read_json
+from benchpin.formats.schemas import shipped_schema, validate
+from benchpin.formats.text import read_file
+from benchpin.params import PARAMS_FILE, Params, load_params
+from benchpin.provenance.receipts import Input, Pulled, Selection, SourceRecord
+from benchpin.provenance.tree import Tree
+from benchpin.release.archives import read_members
+from benchpin.runtime.store import INDEX, Store
+from benchpin.scaffolds.modules import Attribution, nemo_classes, nemo_package
+from benchpin.sources.git_objects import object_id
+from benchpin.stages.layout import Workspace
+from benchpin.stages.scaffold import scaffold
+from benchpin.steps import File
+from benchpin.workspace import nemo
+from benchpin.workspace.create import TEMPLATE
+from benchpin.workspace.tools import git
+
+
+def shard_file(path: Path, keep_source: bool, max_bytes: int) -> dict[str, int]:
+    """Gives each shard's size. The source goes only after the shards have been read back from disk."""
+    if path.suffix != ".json" or "." in path.stem:
+        cause = "a DB's name must end in .json and hold no other dot, or NeMo would not find its shards"
+        raise BenchpinError(cause, file=path, fix="rename it")
+    db = read_json(read_file(path), str(path))
+    shards = cap.shard(path.name, db, str(path))
+    if not shards:
+        raise BenchpinError("the DB has no tables", file=path, fix="leave it whole")
+    for name, data in shards.items():
+        if len(data) > max_bytes:
+            cause = f"the table {Path(name).stem!r} takes {len(data):,} bytes, over the cap of {max_bytes:,}"
+            raise BenchpinError(cause, file=path, fix="raise --max-bytes; nothing was changed")
+    stale = {f"{path.stem}/{old.name}": None for old in path.with_suffix("").glob("*.json")}
+    apply_changes(path.parent, [stale, shards])
+    on_disk = Store(path.parent)
+    if Tree({name: on_disk.stored(name) or b"" for name in shards}).load_db(path.name) != db:
+        raise Mismatch("the shards on disk do not read back as the source", file=path, fix="check the disk")
+    if not keep_source:
+        path.unlink()
+    return {str(path.parent / name): len(data) for name, data in shards.items()}
+
+
+def data_root() -> Path:
+    """`EVAL_DATA_ROOT`; else NeMo's data, in its checkout; else this workspace's fixtures."""
+    in_nemo = Path(nemo.EVALUATION).is_dir()
+    return Path(os.environ.get("EVAL_DATA_ROOT") or (f"{nemo.EVALUATION}/{nemo.DATA}" if in_nemo else "data/fixtures"))
+
+
+def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> list[str]:
+    """Runs a recipe on files as they lie, with no proof of where they came from. Gives warnings."""
+    plan = make_plan(_params(), domain, Toolbox())
+    source, pin = plan.recipe.source, plan.params.sources[plan.recipe.source].commit
+    selections = [
+        Selection(
+            origin=each.origin, paths=[each.rule.path or ""], extras={k: [v] for k, v in each.rule.extras.items()}
+        )
+        for each in plan.rules
+    ]
+    paths = {path for each in selections for group in (each.paths, *each.extras.values()) for path in group}
+    files = {path: read_file(under(checkout, path)) for path in sorted(paths)}
+    inputs = {path: Input.pulled(path, object_id("blob", data), data) for path, data in files.items()}
+    pulled = Pulled(format_version=1, evidence={}, inputs={source: inputs}, selections=selections)
+    built = {name.partition("/")[2]: data for name, data in build_domain(plan, pulled, files.__getitem__)[1].items()}
+    destination.mkdir(parents=True, exist_ok=True)
+    apply_changes(destination, [{name: data for name, data in built.items() if not name.startswith(INDEX)}])
+    head = git(checkout, "--git-dir=.git", "rev-parse", "HEAD", fine=(0, 128)).strip()
+    if not (checkout / ".git").exists():
+        return [f"{checkout} is not a git repository, so it cannot be checked against the pin {pin}"]
+    return [] if head == pin else [f"{checkout} is at {head}, and the pin is {pin}"]
+
+
+def rewrite_scaffolds(domain: str) -> Path:
+    """In NeMo's checkout, its modules; in a workspace, ours. Gives the package's folder."""
+    if not Path(nemo.EVALUATION).is_dir():
+        workspace = Workspace(Path())
+        scaffold(workspace)
+        return workspace.scenarios / domain
+    folder, params = nemo.evaluation_folder(Path()), _params()
+    recipe, members = params.recipe(domain), read_members(data_root() / domain)
+    files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
+    index = FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language)
+    naming.make_distinct(index.scenarios, index.scaffold.base_classes.values())
+    source = SourceRecord.of(params.sources[recipe.source], "git", None)
+    modules = nemo_package(domain, index, Attribution(source.url_of(), source.license_name), recipe.hand_authored)
+    named = {f"{nemo.SCENARIOS}/{domain}/{module}": content for module, content in modules.items()}
+    nemo.Export.of(folder, named, nemo.group_files(folder, domain)).apply()
+    return folder / nemo.SCENARIOS / domain
+
+
+def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[str, list[str]]:
+    """NeMo's classes for the records of a dataset, and their ids."""
+    path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
+    file = File("records.jsonl", read_file(path), str(path))
+    validate(file.value, shipped_schema("eva-dataset"), str(path), "eva-dataset")
+    files, style = Domain(domain, {file.name: file}), eva.scaffold_style(domain)
+    entries = eva.make_entries(files, Records(file=file.name).read(files), None)
+    naming.make_distinct(entries, style.base_classes.values())
+    skip = _params().recipe(domain).hand_authored
+    entries = [entry for entry in entries if entry.upstream_id not in skip and major in (None, entry.group)]
+    return "\n".join(nemo_classes(entries, style)).lstrip(), [entry.upstream_id for entry in entries]
+
+
+def _params() -> Params:
+    return load_params(Path() if Path(PARAMS_FILE).is_file() else TEMPLATE)

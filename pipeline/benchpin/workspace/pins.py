@@ -1,0 +1,63 @@
+"""`benchpin pin` and `benchpin mirror`."""
+
+import re
+from pathlib import Path
+
+from benchpin.engine.pull import pull_domain
+from benchpin.errors import BenchpinError, suggest
+from benchpin.formats.models import explained
+from benchpin.formats.values import dotted
+from benchpin.formats.yaml_format import read_yaml
+from benchpin.params import PARAMS_FILE, Source
+from benchpin.params.loading import read_params
+from benchpin.params.values import check_ref
+from benchpin.runtime.scenario import value_at
+from benchpin.sources.location import mirror_path
+from benchpin.sources.mirror import write_mirror
+from benchpin.sources.snapshot import open_snapshot
+from benchpin.stages.layout import Workspace
+from benchpin.workspace.editing import edit_params
+
+
+def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:
+    """Gives the tag or branch, if it is one, and the commit."""
+    source = _unpinned_source(root, name)
+    try:
+        check_ref(ref)
+    except ValueError as error:
+        cause, _, fix = str(error).partition("; ")
+        raise BenchpinError(cause, place=ref, fix=fix) from None
+    with open_snapshot(name, source, root) as snapshot:
+        commit = snapshot.resolve(ref)
+    with open_snapshot(name, source.model_copy(update={"commit": commit}), root) as snapshot:
+        snapshot.entries("LICENSE")  # It fails unless the commit is really there.
+    is_hex = re.fullmatch(r"[0-9a-fA-F]{40}", ref) or (len(ref) >= 7 and commit.startswith(ref.lower()))
+    tag = None if is_hex else ref
+    edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
+    return tag, commit
+
+
+def _unpinned_source(root: Path, name: str) -> Source:
+    """The source, whatever its pin is now: `pin` is how a missing or broken one is mended."""
+    sources = value_at(read_yaml(read_params(root), PARAMS_FILE), "sources")
+    if not isinstance(sources, dict) or not isinstance(sources.get(name), dict):
+        fix = suggest(name, sources if isinstance(sources, dict) else [])
+        raise BenchpinError(f"unknown source {name!r}", file=PARAMS_FILE, fix=fix)
+    with explained(Source, PARAMS_FILE, "see the manual's reference", lambda at: dotted(("sources", name, *at))):
+        return Source.model_validate(sources[name] | {"commit": "0" * 40, "ref": None})
+
+
+def mirror(workspace: Workspace, folder: Path) -> dict[str, str | None]:
+    """Gives each source's place in the mirror. One that is a folder on this machine has none."""
+    paths: dict[str, set[str]] = {}
+    for domain in workspace.domains:
+        pulled, _ = pull_domain(workspace.plan(domain))
+        for name, evidence in pulled.evidence.items():
+            licence = evidence.source.license_text
+            paths.setdefault(name, set()).update(pulled.inputs[name], [licence.path] if licence else [])
+    places = {name: mirror_path(workspace.params.sources[name].url) for name in sorted(paths)}
+    for name, place in places.items():
+        if place:
+            with open_snapshot(name, workspace.params.sources[name], workspace.root) as snapshot:
+                write_mirror(snapshot, sorted(paths[name]), folder / place)
+    return places

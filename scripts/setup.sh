@@ -1,0 +1,28 @@
+# Sourced by the other scripts. It moves to the top of the checkout; `setup FILE` makes .venv from those pins.
+
+case ${BENCHPIN_MIRROR:-} in "" | /* | *://* | "~"*) ;; *) export BENCHPIN_MIRROR=$PWD/$BENCHPIN_MIRROR ;; esac
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export DVC_NO_ANALYTICS=1 HF_HUB_DISABLE_TELEMETRY=1
+python=${PYTHON:-python3}
+
+setup() {
+  local stamp=".venv/installed-$1"
+  local wanted
+  wanted="$PWD $(cat "$1" pyproject.toml | cksum)"
+  if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+      echo "error: benchpin needs Python 3.11 or later" >&2
+      echo "fix: install one, and name it in PYTHON if it is not python3" >&2
+      exit 2
+    fi
+    echo "Installing $1 into .venv. This takes a minute or two, once." >&2
+    # An environment holds its own path, so one that was moved, or never finished, is made anew.
+    grep -qsF "$PWD " .venv/installed-* || "$python" -m venv --clear .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement "$1" >&2
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable . >&2
+    .venv/bin/python -m compileall -q pipeline
+    echo "$wanted" >"$stamp"
+  fi
+  # DVC runs its stages with the PATH that it was given.
+  export PATH="$PWD/.venv/bin:$PATH"
+}
