@@ -55,6 +55,7 @@ def _running() -> Iterator[None]:
         say(f"error: {error}", err=True)
         sys.exit(error.exit_code)
     finally:
+        gc.freeze()  # Or the first collection, and the one at exit, would scan it all.
         gc.enable()
 
 

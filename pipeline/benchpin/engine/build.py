@@ -1,6 +1,8 @@
 """Turns one domain's upstream files into fixtures. No byte is written that a receipt does not account for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +19,8 @@ from benchpin.provenance.receipts import Built, Digest, DomainRecord, Input, Out
 from benchpin.runtime.store import INDEX, PARTS
 from benchpin.steps import Context, File, Result, Step
 
+_Reader = Callable[[str, str], bytes]
+
 
 @dataclass
 class _Batch:
@@ -30,7 +34,8 @@ class _Batch:
 
 def build_domain(plan: Plan, pulled: Pulled, read: Callable[[str], bytes]) -> tuple[Built, dict[str, bytes]]:
     """The receipts, and the files to store, by their names under the data root."""
-    batches = [batch for at in range(len(plan.rules)) for batch in _run_rule(plan, at, pulled, read)]
+    with _checked_reader(plan.domain, pulled, read) as checked:
+        batches = [batch for at in range(len(plan.rules)) for batch in _run_rule(plan, at, pulled, checked)]
     files = [file for batch in batches for file in batch.files]
     _check_targets(plan.domain, files)
     schemas = {path: plan.toolbox.schema(path) for rule in plan.recipe.files if (path := rule.schema_file)}
@@ -73,15 +78,33 @@ def build_domain(plan: Plan, pulled: Pulled, read: Callable[[str], bytes]) -> tu
     ), stored
 
 
-def _run_rule(plan: Plan, position: int, pulled: Pulled, read: Callable[[str], bytes]) -> list[_Batch]:
+@contextmanager
+def _checked_reader(domain: str, pulled: Pulled, read: Callable[[str], bytes]) -> Iterator[_Reader]:
+    """Hashes each input on another core while the steps run. A changed input outranks any error that it caused."""
+    digests: dict[tuple[str, str], Future[Digest]] = {}
+
+    def reader(source: str, path: str) -> bytes:
+        data = read(pulled.stored_name(source, path))
+        digests[source, path] = pool.submit(Digest.of, data)
+        return data
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield reader
+        finally:
+            for (source, path), digest in digests.items():
+                if digest.result().sha256 != pulled.inputs[source][path].sha256:
+                    fix = f"run `benchpin pull {domain}`"
+                    raise Mismatch("it was changed after the pull", file=f"{source}:{path}", fix=fix)
+
+
+def _run_rule(plan: Plan, position: int, pulled: Pulled, read: _Reader) -> list[_Batch]:
     planned, selection = plan.rules[position], pulled.selections[position]
     rule = planned.rule
 
     def load(path: str, pattern: str) -> _Batch:
         item, origin = pulled.inputs[planned.source][path], f"{planned.source}:{path}"
-        data = read(pulled.stored_name(planned.source, path))
-        if Digest.of(data).sha256 != item.sha256:
-            raise Mismatch("it was changed after the pull", file=origin, fix=f"run `benchpin pull {plan.domain}`")
+        data = read(planned.source, path)
         clean = as_utf8(data, origin) if suffix_of(path) in TEXT_SUFFIXES else data
         steps = [] if clean is data else [StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark")]
         return _Batch([File(path.removeprefix(glob_base(pattern)), clean, origin)], [item], steps, planned.source)

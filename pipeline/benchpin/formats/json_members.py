@@ -6,6 +6,7 @@ import msgspec
 
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import FIX, DuplicateKey, read_json
+from benchpin.formats.values import pointer
 
 Undecoded = msgspec.Raw
 
@@ -21,13 +22,19 @@ class _Identified(msgspec.Struct):
     id: str | int
 
 
-def object_members(data: bytes | Undecoded, file: str) -> dict[str, Undecoded]:
-    members: dict[str, Undecoded] = {}
-    for key, member in _decode(data, dict[_Key, Undecoded], file).items():
-        if key.text in members:
-            raise DuplicateKey(f"duplicate key {key.text!r}", file=file, fix=FIX)
-        members[key.text] = member
-    return members
+def two_levels(data: bytes, file: str) -> dict[str, Any]:
+    """An object, in one pass, with the members of each of its objects and lists left undecoded."""
+
+    def by_text(members: dict[_Key, Any]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, member in members.items():
+            if key.text in found:
+                raise DuplicateKey(f"duplicate key {key.text!r}", file=file, fix=FIX)
+            found[key.text] = by_text(member) if isinstance(member, dict) else member
+        return found
+
+    member = dict[_Key, Undecoded] | list[Undecoded] | str | int | float | bool | None
+    return by_text(_decode(data, dict[_Key, member], file))
 
 
 def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
@@ -40,7 +47,13 @@ def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
     return records
 
 
-def decoded(member: Undecoded, file: str, place: str) -> Any:
+def decoded(member: Any, file: str, place: str) -> Any:
+    if isinstance(member, dict):
+        return {key: decoded(child, file, place + pointer([key])) for key, child in member.items()}
+    if isinstance(member, list):
+        return [decoded(child, file, f"{place}/{position}") for position, child in enumerate(member)]
+    if not isinstance(member, Undecoded):
+        return member
     try:
         return read_json(bytes(member), file)
     except BenchpinError as error:

@@ -2,8 +2,7 @@ from typing import Any
 
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.formats.json_format import FIX
-from benchpin.formats.json_members import Undecoded, decoded, object_members, records_by_id
-from benchpin.formats.values import pointer
+from benchpin.formats.json_members import Undecoded, decoded, records_by_id, two_levels
 from benchpin.steps import Context, File, Result, step
 
 
@@ -16,20 +15,18 @@ def keep_split(file: File, context: Context, split: str = "base") -> Result:
         raise BenchpinError(f"there is no split {split!r}", file=splits.origin, fix=suggest(split, known))
     wanted = {str(task_id) for task_id in known[split]}
 
-    def keep(members: dict[str, Undecoded], *place: str) -> dict[str, Any]:
+    def keep(members: dict[str, Undecoded]) -> dict[str, Undecoded]:
         if missing := sorted(wanted - members.keys()):
             raise BenchpinError(f"it lacks ids of the split {split!r}: {some(missing, 3)}", file=file.origin, fix=FIX)
-        kept = (key for key in members if key in wanted)
-        return {key: decoded(members[key], file.origin, pointer((*place, key))) for key in kept}
+        return {key: member for key, member in members.items() if key in wanted}
 
     value: Any
     if file.data[:1000].lstrip().startswith(b"["):
         members = records_by_id(file.data, file.origin)
-        value = list(keep(members).values())
+        value = [decoded(task, file.origin, f"id {key}, ") for key, task in keep(members).items()]
     else:
-        top = object_members(file.data, file.origin)
-        members = object_members(top["configs"], file.origin) if "configs" in top else {}
-        kept = keep(members, "configs")
-        value = {key: kept if key == "configs" else decoded(raw, file.origin, f"/{key}") for key, raw in top.items()}
+        top = two_levels(file.data, file.origin)
+        members = top["configs"] if isinstance(top.get("configs"), dict) else {}
+        value = decoded(top | {"configs": keep(members)}, file.origin, "")
     note = f"kept the {len(wanted)} tasks of {split}, dropped {len(members) - len(wanted)}"
     return Result([File.of(file.name, value, file.origin)], note)
