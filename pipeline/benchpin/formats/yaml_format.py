@@ -39,6 +39,8 @@ def compose(text: str, file: str) -> yaml.Node | None:
         _check_limits(yaml.parse(text, _Loader), file)
         root: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # The parser looks ahead, and may meet a limit of its own first.
+            raise limits.too_deep(file) from None
         mark = getattr(error, "problem_mark", None)
         raise BenchpinError(
             f"not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', '')}",

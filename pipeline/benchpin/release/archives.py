@@ -27,6 +27,11 @@ def read_members(path: Path) -> dict[str, bytes]:
         return read_archive(stream, path.name)
 
 
+def read_fixtures(path: Path) -> dict[str, bytes]:
+    """For review, not for proof: a folder may be anyone's, with links to files, and hidden folders such as `.git`."""
+    return _read_folder(path, lenient=True) if path.is_dir() else read_members(path)
+
+
 def read_archive(stream: BinaryIO, name: str) -> dict[str, bytes]:
     magic = stream.read(2)
     stream.seek(0)
@@ -122,14 +127,18 @@ def _read_zip(stream: BinaryIO, gate: _Gate) -> dict[str, bytes]:
         return contents
 
 
-def _read_folder(root: Path) -> dict[str, bytes]:
+def _read_folder(root: Path, lenient: bool = False) -> dict[str, bytes]:
     def fail(error: OSError) -> None:
         raise error
 
     gate, files = _Gate(root), {}
-    for parent, folders, names in os.walk(root, onerror=fail):
-        for path in (Path(parent, name) for name in (*folders, *names)):
-            status, name = path.lstat(), os.fsencode(path.relative_to(root)).decode(errors="surrogateescape")
+    for parent, folders, names in os.walk(root, onerror=fail, followlinks=lenient):
+        folders[:] = [name for name in folders if not (lenient and name.startswith((".", "__pycache__")))]
+        for path in (Path(parent, name) for name in (*folders, *names) if not (lenient and name == ".git")):
+            status, name = (
+                path.stat(follow_symlinks=lenient),
+                os.fsencode(path.relative_to(root)).decode(errors="surrogateescape"),
+            )
             if not stat.S_ISDIR(status.st_mode):
                 files[gate.admit(name, status.st_size, stat.S_ISREG(status.st_mode))] = path
     return {name: files[name].read_bytes() for name in sorted(files)}

@@ -4,10 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchpin.errors import Mismatch
+from benchpin.errors import BenchpinError, Mismatch
+from benchpin.params import PARAMS_FILE
 from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.tree import Tree
-from benchpin.release.archives import read_members
+from benchpin.release.archives import read_fixtures, read_members
 from benchpin.release.packing import PACKAGE
 from benchpin.runtime.store import MANIFEST
 
@@ -24,6 +25,12 @@ class Release:
     @classmethod
     def open(cls, path: Path) -> "Release":
         return cls.of(read_members(path), str(path))
+
+    @classmethod
+    def open_for_review(cls, path: Path) -> "Release":
+        if (path / PARAMS_FILE).exists():
+            raise BenchpinError("this is a workspace", file=path, fix=f"name its data root, {path / 'data/fixtures'}")
+        return cls.of(read_fixtures(path), str(path))
 
     @classmethod
     def of(cls, members: dict[str, bytes], label: str) -> "Release":

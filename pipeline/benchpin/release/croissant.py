@@ -42,8 +42,8 @@ def render_croissant(manifest: Manifest, tarball: bytes) -> bytes:
     }
     # An index in parts is no JSON file, so Croissant cannot read it.
     indexed = [domain for domain in manifest.domains if f"{domain}/{INDEX}" in manifest.files]
-    file_sets = [_file_set(f"{domain}-files", f"{top}/{domain}/*") for domain in manifest.domains]
-    file_sets += [_file_set(f"{domain}-index", f"{top}/{domain}/{INDEX}") for domain in indexed]
+    contents = [_file_set(f"{domain}-files", f"{top}/{domain}/*") for domain in manifest.domains]
+    contents += [_index(domain, top, manifest) for domain in indexed]
     return write_json(
         {
             "@context": _CONTEXT,
@@ -54,7 +54,7 @@ def render_croissant(manifest: Manifest, tarball: bytes) -> bytes:
             "description": f"Fixtures for voice-agent evaluation: {', '.join(manifest.domains)}.",
             "license": sorted({source.license_name for source in manifest.sources.values()}),
             "isBasedOn": [source.url_of() for source in manifest.sources.values()],
-            "distribution": [archive, *file_sets],
+            "distribution": [archive, *contents],
             "recordSet": [_scenarios(domain) for domain in indexed],
         }
     )
@@ -71,6 +71,18 @@ def _file_set(name: str, pattern: str) -> dict[str, Any]:
     }
 
 
+def _index(domain: str, top: str, manifest: Manifest) -> dict[str, Any]:
+    return {
+        "@type": "cr:FileObject",
+        "@id": f"{domain}-index",
+        "name": f"{domain}-index",
+        "containedIn": {"@id": "tarball"},
+        "contentUrl": f"{top}/{domain}/{INDEX}",
+        "encodingFormat": "application/json",
+        "sha256": manifest.files[f"{domain}/{INDEX}"].sha256,
+    }
+
+
 def _scenarios(domain: str) -> dict[str, Any]:
     fields = [
         {
@@ -78,7 +90,7 @@ def _scenarios(domain: str) -> dict[str, Any]:
             "@id": f"{domain}/{key}",
             "name": key,
             "dataType": "sc:Text",
-            "source": {"fileSet": {"@id": f"{domain}-index"}, "extract": {"jsonPath": f"$.scenarios[*].{key}"}},
+            "source": {"fileObject": {"@id": f"{domain}-index"}, "extract": {"jsonPath": f"$.scenarios[*].{key}"}},
         }
         for key in ("name", "upstream_id", "description")
     ]

@@ -4,13 +4,15 @@ import base64
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
-from benchpin.disk import remove, under, write_folder
+from benchpin.disk import under, write_folder
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import read_json
 from benchpin.formats.paths import path_fault
@@ -25,11 +27,11 @@ _MOST_PAGES = 1000
 
 
 class LiveHub:
-    def __init__(self, source: Source, scratch: Path) -> None:
+    def __init__(self, source: Source) -> None:
         endpoint, _, self._repo = source.url.partition("/datasets/")
         if endpoint == "https://huggingface.co":
             endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or endpoint
-        self._endpoint, self._commit, self._scratch = endpoint, source.commit, scratch
+        self._endpoint, self._commit = endpoint, source.commit
         self._api = f"{endpoint}/api/datasets/{self._repo}"
         self.url = f"{endpoint}/datasets/{self._repo}"
 
@@ -52,7 +54,12 @@ class LiveHub:
 
     def read_config(self, config: str, split: str) -> dict[str, bytes]:
         sizes = {path: entry.get("size", 0) for path, entry in self._entries.items()}
-        return retrying(lambda: self._ask_datasets({"config": config, "split": split, "sizes": sizes}))
+
+        def attempt() -> dict[str, bytes]:
+            with _scratch() as scratch:
+                return self._ask_datasets({"config": config, "split": split, "sizes": sizes}, scratch)
+
+        return retrying(attempt)
 
     @cached_property
     def _token(self) -> str | None:
@@ -82,16 +89,14 @@ class LiveHub:
 
         return get(url, self._token, timeout) if timeout else retrying(lambda: get(url, self._token))
 
-    def _ask_datasets(self, request: dict[str, Any]) -> dict[str, bytes]:
-        remove(self._scratch)
-        self._scratch.mkdir(parents=True)
+    def _ask_datasets(self, request: dict[str, Any], scratch: Path) -> dict[str, bytes]:
         env = {**os.environ, **datasets_route.QUIET, "HF_ENDPOINT": self._endpoint}
-        env |= {f"HF_{name}_CACHE": str(self._scratch / name) for name in ("HUB", "DATASETS", "MODULES", "XET")}
+        env |= {f"HF_{name}_CACHE": str(scratch / name) for name in ("HUB", "DATASETS", "MODULES", "XET")}
         env |= dict.fromkeys(["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"], str(int(patience()) + 1))
-        request = {**request, "repo": self._repo, "commit": self._commit, "scratch": str(self._scratch)}
+        request = {**request, "repo": self._repo, "commit": self._commit, "scratch": str(scratch)}
         command = [sys.executable, "-P", "-m", datasets_route.__name__]
         # It asks the hub a dozen small questions before the first byte lands on disk.
-        done = run_watched(command, env, self._scratch, self.url, 2 * patience() + 3, json.dumps(request).encode())
+        done = run_watched(command, env, scratch, self.url, 2 * patience() + 3, json.dumps(request).encode())
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise SourceError(f"datasets failed: {said}", file=self.url, fix="reinstall benchpin's requirements")
@@ -116,18 +121,30 @@ def read_mirrored(location: Path | str, name: str) -> bytes:
     raise SourceError(f"{name} is missing", file=location, fix=fix)
 
 
-def read_mirrored_config(
-    paths: Iterable[str], config: str, split: str, scratch: Path, read: Callable[[str], bytes]
-) -> list[str]:
+def read_mirrored_config(paths: Iterable[str], config: str, split: str, read: Callable[[str], bytes]) -> list[str]:
     """Lets `datasets` resolve a configuration in a skeleton of the repository, so that only its files are fetched."""
-    skeleton = scratch.resolve() / "skeleton"
-    write_folder(skeleton, {path: read(path) if path == CARD else b"" for path in paths if _is_data(path)})
+    with _scratch() as scratch:
+        skeleton = scratch / "skeleton"
+        write_folder(skeleton, {path: read(path) if path == CARD else b"" for path in paths if _is_data(path)})
 
-    def fetch(path: str) -> Path:
-        under(skeleton, path).write_bytes(read(path))
-        return under(skeleton, path)
+        def fetch(path: str) -> Path:
+            under(skeleton, path).write_bytes(read(path))
+            return under(skeleton, path)
 
-    return list(datasets_route.read_config(str(skeleton), config, split, None, scratch, fetch))
+        try:
+            return list(datasets_route.read_config(str(skeleton), config, split, None, scratch, fetch))
+        except BenchpinError:
+            raise
+        except Exception as error:  # What `datasets` makes of a bad card has many types.
+            cause = f"datasets cannot read the configuration {config!r}: {' '.join(str(error).split())[:200]}"
+            raise SourceError(cause, fix=f"check the data set's {CARD}, or name its files with `from`") from None
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """Not in the user's cache: `datasets` reads paths as globs, and pyarrow fails on some accented ones."""
+    with TemporaryDirectory(prefix="benchpin-") as folder:
+        yield Path(folder).resolve()
 
 
 def _is_data(path: str) -> bool:

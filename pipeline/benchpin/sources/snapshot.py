@@ -42,7 +42,7 @@ class Snapshot:
         self.name, self.source, self._cache = name, source, cache
         self._location = stand_in_for(source, workspace) or source.url
         is_live_hub = source.type == "hub" and self._location == source.url
-        self._hub = LiveHub(source, cache.scratch / "hub") if is_live_hub else None
+        self._hub = LiveHub(source) if is_live_hub else None
         self._trees: dict[str, dict[str, Entry]] = {}
         self.objects: dict[str, tuple[str, bytes]] = {}
         """The commit and the trees that were read so far, by id, with their kinds."""
@@ -172,8 +172,7 @@ class Snapshot:
                 self._keep("blob", self._file_id(path), data, path)
             paths = list(files)
         elif paths is None:
-            scratch, everything = self._cache.scratch / "config", self.entries("**")
-            paths = read_mirrored_config(everything, config, split, scratch, lambda at: self.read([at])[at].data)
+            paths = read_mirrored_config(self.entries("**"), config, split, lambda at: self.read([at])[at].data)
         self._cache.remember(paths, *question)
         return paths
 
@@ -182,7 +181,7 @@ class Snapshot:
         if isinstance(self._location, Path):
             return Repository(self._location)
         url, config = (self._hub.url, self._hub.git_config()) if self._hub else (self._location, None)
-        return RemoteRepository(url, self.source.commit, self._cache.scratch / "git", config)
+        return RemoteRepository(url, self.source.commit, self._cache.scratch, config)
 
     @cached_property
     def _listing(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from benchpin.workspace.revisions import side_of
 
 
 def audit_root(path: Path, root: Path) -> list[Finding]:
-    side = side_of(Release.open(path))
+    side = side_of(Release.open_for_review(path))
     if not any(INDEX in each.files or Toolbox(root).family_of(each) for each in side.domains.values()):
         raise BenchpinError("it holds no domain's folder", file=path, fix="name a data root, such as data/fixtures")
     return audit_side(side, root)

@@ -18,7 +18,7 @@ from benchpin.formats.text import read_file
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.provenance.receipts import Input, Pulled, Selection, SourceRecord
 from benchpin.provenance.tree import Tree
-from benchpin.release.archives import read_members
+from benchpin.release.archives import read_fixtures
 from benchpin.runtime.store import INDEX, Store
 from benchpin.scaffolds.modules import Attribution, nemo_classes, nemo_package
 from benchpin.sources.git_objects import object_id
@@ -89,7 +89,7 @@ def rewrite_scaffolds(domain: str) -> Path:
         scaffold(workspace)
         return workspace.scenarios / domain
     folder, params = nemo.evaluation_folder(Path()), _params()
-    recipe, members = params.recipe(domain), read_members(data_root() / domain)
+    recipe, members = params.recipe(domain), read_fixtures(data_root() / domain)
     files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
     index = FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language)
     naming.make_distinct(index.scenarios, index.scaffold.base_classes.values())

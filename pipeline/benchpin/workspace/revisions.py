@@ -22,8 +22,8 @@ from benchpin.workspace.tools import git
 def open_side(name: str, root: Path) -> Side:
     if not Path(name).exists():
         return _revision(name, root)
-    side = side_of(Release.open(Path(name)))
-    if not side.domains or (Path(name) / PARAMS_FILE).exists():
+    side = side_of(Release.open_for_review(Path(name)))
+    if not side.domains:
         raise BenchpinError(
             "it holds no folders of fixtures", file=name, fix="name a data root, such as data/fixtures"
         )

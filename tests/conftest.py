@@ -1,0 +1,89 @@
+import os
+import shutil
+import sysconfig
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.servers import Server
+from support.workspace import Workspace
+
+MIRROR = os.environ.get("BENCHPIN_MIRROR")
+
+settings.register_profile(
+    "quick", deadline=None, derandomize=True, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """Nothing of the user's is read or written, and no mirror or hub is in play unless a test sets one."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "gitconfig").write_text("[user]\nname = tests\nemail = tests@sample.invalid\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("BENCHPIN_MIRROR", "BENCHPIN_TIMEOUT", "EVAL_DATA_ROOT", "HF_TOKEN", "HF_ENDPOINT"):
+            patch.delenv(name, raising=False)
+        for name, value in {
+            "BENCHPIN_CACHE": home / "cache",
+            "DVC_SITE_CACHE_DIR": home / "dvc",
+            "DVC_NO_ANALYTICS": 1,
+            "HF_HOME": home / "hf",
+            "HF_HUB_DISABLE_TELEMETRY": 1,
+            "GIT_CONFIG_GLOBAL": home / "gitconfig",
+            "NO_PROXY": "127.0.0.1,localhost",
+            "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+        }.items():
+            patch.setenv(name, str(value))
+        yield
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    if not MIRROR:
+        pytest.skip("the tests on the real data need BENCHPIN_MIRROR")
+    return MIRROR
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory, environment):
+    """The sample, built to the end. Tests only read it."""
+    workspace = Workspace.create(tmp_path_factory.mktemp("sample") / "ws", "--sample")
+    workspace.make()
+    return workspace
+
+
+@pytest.fixture
+def ws(sample, tmp_path):
+    """A copy of the built sample, to change at will."""
+    return Workspace(shutil.copytree(sample.root, tmp_path / "ws"))
+
+
+@pytest.fixture
+def cold(tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server(ws, cold, monkeypatch):
+    """Serves the workspace's upstreams on loopback, as git and as a hub, and points its sources there."""
+    monkeypatch.setenv("BENCHPIN_TIMEOUT", "4")
+    with Server(ws.root / "sample-upstream/sample.invalid") as running:
+        for name, source in ws.params["sources"].items():
+            ws.set(f"sources.{name}.url", source["url"].replace("https://sample.invalid", running.url))
+            ws.set(f"sources.{name}.checkout", None)
+        yield running
+
+
+@pytest.fixture
+def program():
+    """Finds a program that only some tests need. Where BENCHPIN_TEST_ALL is set, a missing one is a failure."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            (pytest.fail if os.environ.get("BENCHPIN_TEST_ALL") else pytest.skip)(f"{name} is not on PATH")
+        return path
+
+    return find

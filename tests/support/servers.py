@@ -1,0 +1,164 @@
+"""A git server and a stand-in hub on loopback, over a folder of bare repositories, with faults on demand."""
+
+import hashlib
+import json
+import os
+import re
+import socket
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from benchpin.sources.git_objects import lfs_content_id, lfs_path
+
+
+def closed_port():
+    """A socket of our own that holds a port and refuses connections to it."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, root):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.root, self.url = root, f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.faults = []
+        self.hub_has_git = False
+        self.page_size = 1000
+        self.authorization = None
+        self.stopping = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.stopping.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of the tests."""
+
+    def fail(self, pattern, fault, times=10**6, **headers):
+        """A fault is a status, or `hang`, `cut`, `alter` or `redirect`, for requests that match the pattern."""
+        self.faults.append({"pattern": pattern, "fault": fault, "times": times, "headers": headers})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        request = f"{self.command} {self.path} {body.decode(errors='replace')}"
+        self.server.requests.append(request)
+        is_redirected = self.path.startswith("/moved/")
+        self.path = self.path.removeprefix("/moved")
+        rule = next((each for each in self.server.faults if each["times"] and re.search(each["pattern"], request)), {})
+        fault = rule.get("fault")
+        rule["times"] = rule.get("times", 1) - 1
+        if self.server.authorization and self.headers.get("Authorization") != self.server.authorization:
+            answer = 401, {"WWW-Authenticate": 'Basic realm="tests"'}, b""
+        elif fault == "hang":
+            self.server.stopping.wait(60)
+            return
+        elif fault == "redirect" and not is_redirected:
+            answer = 307, {"Location": f"/moved{self.path}"}, b""
+        elif isinstance(fault, int):
+            answer = fault, {name.replace("_", "-"): value for name, value in rule["headers"].items()}, b""
+        else:
+            answer = self._answer(body)
+        status, headers, content = answer
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(content)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if fault == "alter":
+            content = content.replace(b"0.3", b"0.4").replace(b"Sample", b"Simple")
+        if self.command != "HEAD":
+            self.wfile.write(content[: len(content) // 2] if fault == "cut" else content)
+
+    do_HEAD = do_POST = do_GET
+
+    def _answer(self, body):
+        url = urlsplit(self.path)
+        path = unquote(url.path)
+        if hub := re.fullmatch(r"(?:/api)?/(datasets/[^/]+/[^/]+)/(resolve|revision|tree)/([^/]+)/?(.*)", path):
+            return self._hub(*hub.groups(), parse_qs(url.query))
+        if re.search("/(info/refs|git-upload-pack)$", path) and (self.server.hub_has_git or path[:9] != "/datasets"):
+            return self._git(path, url.query, body)
+        file = self.server.root / path.lstrip("/")
+        return (200, {}, file.read_bytes()) if file.is_file() else (404, {}, b"")
+
+    def _git(self, path, query, body):
+        env = {
+            **os.environ,
+            "GIT_PROJECT_ROOT": str(self.server.root),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "REQUEST_METHOD": self.command,
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+        }
+        command = [
+            "git",
+            "-c",
+            "uploadpack.allowFilter=true",
+            "-c",
+            "uploadpack.allowAnySHA1InWant=true",
+            "http-backend",
+        ]
+        head, _, content = subprocess.run(command, input=body, env=env, capture_output=True).stdout.partition(
+            b"\r\n\r\n"
+        )
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return int(headers.pop("Status", "200").split()[0]), headers, content
+
+    def _hub(self, repo, route, revision, path, query):
+        folder = self.server.root / repo
+
+        def git(*arguments):
+            return subprocess.run(["git", f"--git-dir={folder}", *arguments], capture_output=True).stdout
+
+        commit = git("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}").decode().strip()
+        if not commit:
+            return 404, {"X-Error-Code": "RevisionNotFound"}, b""
+        rows = [line.split(None, 4) for line in git("ls-tree", "-rtl", commit).decode().splitlines()]
+        entries = {
+            name: {
+                "type": "file" if kind == "blob" else "directory",
+                "path": name,
+                "oid": oid,
+                "size": int(size.strip("-") or 0),
+            }
+            for _, kind, oid, size, name in rows
+        }
+        if route == "revision":
+            siblings = [{"rfilename": name} for name, entry in entries.items() if entry["type"] == "file"]
+            return _json({"id": repo.partition("/")[2], "sha": commit, "siblings": siblings})
+        if path and path not in entries:
+            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}, b""
+        if route == "resolve":
+            data = git("cat-file", "blob", entries[path]["oid"])
+            data = (folder / lfs_path(lfs_content_id(data))).read_bytes() if lfs_content_id(data) else data
+            return 200, {"X-Repo-Commit": commit, "ETag": f'"{hashlib.sha256(data).hexdigest()}"'}, data
+        recursive = query.get("recursive", [""])[0].lower() == "true"
+        listed = [
+            entry
+            for name, entry in entries.items()
+            if name.rpartition("/")[0] == path or (recursive and name.startswith(f"{path}/".lstrip("/")))
+        ]
+        start = int(query.get("cursor", [0])[0])
+        end = start + self.server.page_size
+        following = f"{self.server.url}{urlsplit(self.path).path}?recursive={recursive}&cursor={end}"
+        return _json(listed[start:end], {"Link": f'<{following}>; rel="next"'} if end < len(listed) else {})
+
+
+def _json(value, headers=None):
+    return 200, {"Content-Type": "application/json", **(headers or {})}, json.dumps(value).encode()

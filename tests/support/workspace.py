@@ -1,0 +1,144 @@
+"""Drives a workspace through the real command line."""
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+from benchpin.cli import main
+from benchpin.formats.json_format import write_json
+from benchpin.sample import sample_repositories
+from benchpin.workspace.create import write_repository
+from benchpin.workspace.editing import edit_params
+from click.testing import CliRunner
+
+CHECKOUT = Path(__file__).parent.parent.parent
+STAGES = ("pull", "build", "audit", "scaffold", "document", "report", "publish")
+TAU2 = "data/tau2/domains"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def benchpin(*arguments, cwd=".", code=0):
+    with contextlib.chdir(cwd):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert code in (None, result.exit_code), result.output
+    return Outcome(result.exit_code, result.stdout, result.stderr)
+
+
+def run(*command, cwd=None, code=0, env=None, **options):
+    env = {name: str(value) for name, value in {**os.environ, **(env or {})}.items()}
+    done = subprocess.run([str(word) for word in command], cwd=cwd, env=env, capture_output=True, text=True, **options)
+    assert code in (None, done.returncode), done.stdout + done.stderr
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def assert_error(outcome, *words):
+    """A few lines with a cause and a fix, which hold all these words."""
+    message = outcome.err[outcome.err.index("error: ") :]
+    assert "\nfix: " in message and "Traceback" not in outcome.err and len(message.splitlines()) <= 4, outcome.err
+    assert [word for word in words if word not in message] == [], message
+
+
+def snapshot(folder):
+    paths = sorted(Path(folder).rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+
+
+def edit_json(path, change):
+    """Changes a JSON or JSON Lines file in place, through a function that mutates its value."""
+    path.write_bytes(changed(path.name, path.read_bytes(), change))
+
+
+def changed(name, data, change):
+    lines = name.endswith(".jsonl")
+    value = [json.loads(line) for line in data.splitlines()] if lines else json.loads(data)
+    change(value)
+    return "".join(json.dumps(record) + "\n" for record in value).encode() if lines else write_json(value)
+
+
+def upstream_files(source):
+    return next(
+        files for revisions in sample_repositories().values() for name, _, files in revisions if name == source
+    )
+
+
+class Workspace:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.fixtures, self.dist = self.root / "data/fixtures", self.root / "data/dist"
+
+    @classmethod
+    def create(cls, root, *options):
+        benchpin("init", root, *options)
+        return cls(root)
+
+    def __call__(self, *arguments, code=0):
+        return benchpin(*arguments, cwd=self.root, code=code)
+
+    def run(self, *command, **options):
+        return run(*command, cwd=self.root, **options)
+
+    def make(self, *domains):
+        """Every stage, without DVC. With domains, only those are pulled and built again."""
+        for stage in STAGES:
+            self(stage, *(domains if stage in ("pull", "build") else ()))
+
+    def repro(self, code=0):
+        """The stages that DVC ran."""
+        out = self.run("dvc", "repro", code=code).out
+        return [line.split("'")[1] for line in out.splitlines() if line.startswith("Running stage")]
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--quiet", "--message", "A step")
+
+    @property
+    def params(self):
+        return yaml.safe_load((self.root / "params.yaml").read_bytes())
+
+    @property
+    def manifest(self):
+        return json.loads((self.fixtures / "manifest.json").read_bytes())
+
+    @property
+    def tarball(self):
+        return self.dist / f"eval-fixtures-{self.params['version']}.tar.gz"
+
+    @property
+    def wheel(self):
+        return self.dist / f"eval_fixtures-{self.params['version']}-py3-none-any.whl"
+
+    def set(self, path, value):
+        edit_params(self.root, [(tuple(path.split(".")), value)])
+
+    def retype(self, old, new):
+        text = (self.root / "params.yaml").read_text()
+        assert old in text
+        (self.root / "params.yaml").write_text(text.replace(old, new, 1))
+
+    def keep_only(self, *domains):
+        for domain in self.params["domains"].keys() - set(domains):
+            self.set(f"domains.{domain}", None)
+
+    def upstream(self, source, changes):
+        """Pins a new commit of a source. A change is bytes, None to delete, or a function that mutates the JSON."""
+        files = upstream_files(source)
+        for path, change in changes.items():
+            files[path] = changed(path, files[path], change) if callable(change) else change
+        pin = self.params["sources"][source]
+        folder = self.root / (pin.get("checkout") or f"sample-upstream/sample.invalid/{pin['url'].split('/', 3)[3]}")
+        write_repository(folder, {"next": {path: data for path, data in files.items() if data is not None}})
+        self("pin", source, "next")
+        return folder

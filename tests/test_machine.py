@@ -1,0 +1,129 @@
+"""Kills, full disks, read-only folders, and other trouble on the machine."""
+
+import itertools
+import os
+import pty
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+from support.killing import was_killed
+from support.nemo import make_nemo
+from support.workspace import TAU2, Workspace, assert_error, benchpin, run, snapshot
+
+
+@pytest.mark.parametrize("stage", ["pull", "build", "audit", "scaffold", "document", "report", "publish"])
+def test_a_kill_at_any_point_of_a_stage_leaves_nothing_false_and_the_next_run_finishes(ws, tmp_path, stage):
+    ws.keep_only("tau2_retail")
+    ws.make()
+    old = snapshot(ws.root / "data")
+    ws.upstream("tau2", {f"{TAU2}/retail/policy.md": b"A new policy."})
+    stages = ["pull", "build", "audit", "scaffold", "document", "report", "publish"]
+    for earlier in stages[: stages.index(stage)]:
+        ws(earlier)
+    start = shutil.copytree(ws.root / "data", tmp_path / "start")
+    ws(stage)
+    new = snapshot(ws.root / "data")
+    for point in itertools.count():
+        shutil.rmtree(ws.root / "data")
+        shutil.copytree(start, ws.root / "data")
+        if not was_killed([stage], ws.root, point):
+            break
+        left = {name: data for name, data in snapshot(ws.root / "data").items() if ".draft" not in name}
+        assert [name for name, data in left.items() if data not in (old.get(name), new.get(name))] == []
+        ws(stage)
+        assert snapshot(ws.root / "data") == new
+    assert point >= 3
+
+
+def test_a_kill_during_an_export_leaves_the_old_tree_or_one_that_will_not_load(ws, tmp_path):
+    nemo = make_nemo(tmp_path / "nemo")
+    ws("export", "nemo", nemo)
+    start, old = shutil.copytree(nemo, tmp_path / "start"), snapshot(nemo)
+    ws.upstream(
+        "tau2",
+        {f"{TAU2}/retail/policy.md": b"New.", f"{TAU2}/retail/tasks.json": lambda tasks: tasks.pop(1)}
+        | {f"{TAU2}/retail/split_tasks.json": b'{"base": ["0", "2"]}'},
+    )
+    ws.make()
+    ws("export", "nemo", nemo)
+    new, guarded = snapshot(nemo), 0
+    for point in itertools.count(0, 3):
+        shutil.rmtree(nemo)
+        shutil.copytree(start, nemo)
+        if not was_killed(["export", "nemo", nemo], ws.root, point):
+            break
+        left = {name: data for name, data in snapshot(nemo).items() if ".draft" not in name}
+        if left not in (old, new):
+            guarded += 1
+            loading = run(sys.executable, "-Bc", "import nemo_voice_agent.evaluation.scenarios.data", cwd=nemo, code=1)
+            assert "benchpin was stopped" in loading.err
+        ws("export", "nemo", nemo)
+        assert snapshot(nemo) == new
+    assert guarded >= 2
+
+
+def test_a_full_disk_is_a_short_error_and_leaves_no_part(ws, sample):
+    if run("sh", "-c", "unshare --map-root-user --mount true", code=None).code:
+        pytest.skip("a small disk of our own needs `unshare`")
+    script = "mount -t tmpfs -o size=16k none data/fixtures && benchpin build tau2_airline; ls -A data/fixtures"
+    outcome = ws.run("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    assert_error(outcome, "data/fixtures/tau2_airline", "No space left", "free some space")
+    assert outcome.out == ""
+    ws.make()
+    assert snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_a_read_only_folder_is_a_short_error(ws, sample, program):
+    powerless = [program("setpriv"), "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    ws.dist.chmod(0o555)
+    assert_error(
+        ws.run(*powerless, sys.executable, "-m", "benchpin", "publish", code=2), "data/dist", "Permission denied"
+    )
+    assert snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_two_runs_share_a_cache(ws, server, tmp_path):
+    other = Workspace(shutil.copytree(ws.root, tmp_path / "other"))
+    runs = [
+        subprocess.Popen(["benchpin", "pull", "tau2_retail", "tau2_airline"], cwd=each.root) for each in (ws, other)
+    ]
+    assert [process.wait() for process in runs] == [0, 0]
+    assert snapshot(ws.root / "data/upstream") == snapshot(other.root / "data/upstream")
+    blob = "want " + ws.run("git", "hash-object", f"data/upstream/tau2_airline/{TAU2}/airline/db.json").out.strip()
+    assert sum(blob in request for request in server.requests) == 1
+
+
+def test_without_git_a_pull_says_so_and_verify_still_works(ws, cold, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
+    assert_error(ws("pull", "tau2_retail", code=2), "git is not on PATH")
+    assert benchpin("verify", ws.tarball, cwd=tmp_path).out.endswith("OK\n")
+
+
+def test_a_terminal_gets_a_progress_bar(ws, server):
+    server.fail("command=fetch", 503, times=1)
+    terminal, device = pty.openpty()
+    env = {**os.environ, "TERM": "xterm", "COLUMNS": "120"}
+    done = subprocess.run(
+        ["benchpin", "pull", "tau2_retail"], cwd=ws.root, stdout=subprocess.PIPE, stderr=device, env=env
+    )
+    assert "━" in os.read(terminal, 100_000).decode(errors="ignore") and done.stdout.startswith(b"tau2_retail: pulled")
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, benchpin.cli; print(*sorted(sys.modules))"
+    assert {"pydantic", "yaml", "jsonschema", "datasets", "dvc"}.isdisjoint(
+        run(sys.executable, "-c", script).out.split()
+    )
+
+
+def test_the_shell_completes_commands_and_domains(ws):
+    def completions(words):
+        env = {"_BENCHPIN_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": len(words.split()) - 1}
+        return [line.partition(",")[2] for line in ws.run("benchpin", env=env).out.split()]
+
+    assert completions("benchpin ver") == ["verify"]
+    assert completions("benchpin build tau2_r") == ["tau2_retail"]
+    assert "_BENCHPIN_COMPLETE" in benchpin("completion", "zsh").out

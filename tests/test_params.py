@@ -1,0 +1,156 @@
+import json
+
+import pytest
+from benchpin.errors import BenchpinError
+from benchpin.formats.schemas import validate
+from benchpin.params import load_params, parse_params
+from benchpin.workspace.create import TEMPLATE, TEMPLATE_FILES
+from benchpin.workspace.editing import edited
+from hypothesis import given
+from support.strategies import mutations_of
+from support.workspace import CHECKOUT, assert_error, benchpin, snapshot
+
+POLICY = "- from: data/tau2/domains/retail/policy.md"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("max_file_bytes:", "max_file_byte:", ["line 5", "unknown key 'max_file_byte'", "'max_file_bytes'?"]),
+        (POLICY, POLICY.replace("from", "form"), ["domains.tau2_retail.files.1.form", "did you mean 'from'?"]),
+        ("    commit:", "    comit:", ["sources.tau2", "did you mean 'commit'?"]),
+        ("[trim]", "[trimm]", ["domains.eva_airline", "unknown step 'trimm'", "did you mean 'trim'?"]),
+        ("{split: base}", "{spilt: base}", ["no option 'spilt'", "did you mean 'split'?"]),
+        ("tau2-telecom-db", "tau2-telecom", ["unknown model", "tau2-telecom-db"]),
+        ("family: tau2", "family: tau", ["unknown family", "did you mean 'tau2'?"]),
+        ("source: tau2", "source: tau", ["unknown source", "did you mean 'tau2'?"]),
+        ("eva_records: eva_bench", "eva_records: eva", ["routes.eva_records", "'eva_2'"]),
+        ('commit: "', 'commit: "17e07b1" #', ["sources.tau2.commit", "40 hex digits", "benchpin pin"]),
+        ('commit: "', f"commit: {'1' * 40} #", ["sources.tau2.commit", "number", "quotes"]),
+        ('commit: "', f"commit: {'1' * 37}e56 #", ["sources.tau2.commit", "number", "quotes"]),
+        ('version: "1.0.0"', "version: 1.10", ["version", "quotes"]),
+        ("routes:", "version: again\nroutes:", ["line ", "duplicate key 'version'"]),
+        (POLICY, POLICY + "\n        to: tasks.json", ["two rules have the target 'tasks.json'"]),
+        (POLICY, POLICY + "\n        to: ../other/policy.md", ["files.1.to", "outside its domain"]),
+        (POLICY, POLICY + "\n        to: /etc/policy.md", ["outside its domain"]),
+        ("url: https:", "url: --upload-pack=https:", ["sources.tau2.url", "begin with '-'"]),
+        ("url: https://", "url: ext::", ["sources.tau2.url", "unknown kind of URL"]),
+        ("ref: v1", "ref: --all", ["sources.tau2.ref", "begin with '-'"]),
+        ("60000", "lots", ["max_file_bytes", "not a size"]),
+        ("format_version: 1", "format_version: 2", ["newer", "upgrade"]),
+    ],
+)
+def test_a_fault_is_named_with_its_place_and_fix(ws, old, new, words):
+    ws.retype(old, new)
+    before = snapshot(ws.fixtures)
+    assert_error(ws("pull", code=2), "params.yaml", *words)
+    assert snapshot(ws.fixtures) == before
+
+
+def test_credentials_in_a_url_are_refused_and_not_echoed(ws):
+    ws.retype("url: https://", "url: https://user:hunter2@")
+    outcome = ws("pull", code=2)
+    assert_error(outcome, "credential helper")
+    assert "hunter2" not in outcome.err
+
+
+@pytest.mark.parametrize(("typed", "cap"), [("5MB", 5e6), ("5 MiB", 5 * 2**20), ("1.5mb", 1.5e6), ("5_000_000", 5e6)])
+def test_a_cap_may_have_a_unit(ws, typed, cap):
+    ws.retype("60000", typed)
+    assert load_params(ws.root).max_file_bytes == cap
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_params_as_people_save_them_give_the_same_release(ws, sample, encoding):
+    commit = ws.params["sources"]["tau2"]["commit"]
+    text = (ws.root / "params.yaml").read_text().replace(commit, commit.upper()).replace("60000", "60 kB")
+    (ws.root / "params.yaml").write_bytes(text.rstrip().replace("\n", "\r\n").encode(encoding))
+    ws.make()
+    assert snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_outside_a_workspace_the_error_says_how_to_make_one(tmp_path):
+    assert_error(benchpin("build", cwd=tmp_path, code=2), "params.yaml", "benchpin init")
+
+
+def test_init_never_overwrites(ws):
+    before = snapshot(ws.root)
+    assert_error(benchpin("init", ws.root, code=2), "exists already")
+    assert snapshot(ws.root) == before
+
+
+def test_pin_changes_only_the_pin(ws):
+    ws.retype("ref: v1", "ref: v1  # my note")
+    before = (ws.root / "params.yaml").read_text().splitlines()
+    ws.upstream("tau2", {"new.txt": b"new"})
+    after = (ws.root / "params.yaml").read_text().splitlines()
+    commit = ws.run("git", "-C", "sample-upstream/sample.invalid/tau2", "rev-parse", "next^{commit}").out.strip()
+    different = [new for old, new in zip(before, after, strict=True) if old != new]
+    assert different == ["    ref: next  # my note", f'    commit: "{commit}"']
+
+
+def test_pin_takes_a_commit_follows_a_tag_id_and_mends_a_broken_pin(ws):
+    commit = ws.params["sources"]["tau2"]["commit"]
+    tag_id = ws.run("git", "-C", "sample-upstream/sample.invalid/tau2", "rev-parse", "v1").out.strip()
+    for typed in (commit.upper(), commit[:9]):
+        ws.set("sources.tau2.commit", "short")
+        assert ws("pin", "tau2", typed, "--json").json == {"source": "tau2", "ref": None, "commit": commit}
+        assert "ref" not in ws.params["sources"]["tau2"]
+    assert ws("pin", "tau2", tag_id, "--json").json["commit"] == commit
+    ws("pull", "tau2_retail")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "word"),
+    [
+        (["tau", "v1"], "'tau2'?"),
+        (["tau2", "v11"], "'v1'?"),
+        (["tau2", "a" * 40], "not hold"),
+        (["tau2", "--", "-x"], "'-'"),
+    ],
+)
+def test_a_failed_pin_changes_nothing(ws, arguments, word):
+    before = ws.params
+    assert_error(ws("pin", *arguments, code=2), word)
+    assert ws.params == before
+
+
+def test_edits_reach_into_flow_style_and_empty_sections():
+    text = "a: {b: 1}  # kept\nc:\n# about d\nd:\n  e: |\n    text\nf: 2"
+    edits = [(("a", "x"), "1.0"), (("c", "y"), 3), (("d", "z"), 4)]
+    assert (
+        edited(text, edits)
+        == 'a:  # kept\n  b: 1\n  x: "1.0"\nc:\n  y: 3\n# about d\nd:\n  e: |\n    text\n  z: 4\nf: 2\n'
+    )
+
+
+def test_an_edit_that_would_change_an_alias_is_refused():
+    with pytest.raises(BenchpinError, match="by hand"):
+        edited("a: &x\n  k: 1\nb: *x\n", [(("a", "k"), 2)])
+
+
+def test_the_checkout_is_a_workspace_like_any_other():
+    for name in ("dvc.yaml", ".dvc/config", ".dvcignore", ".gitattributes"):
+        template = (TEMPLATE / TEMPLATE_FILES[name]).read_text().replace("code: requirements.txt", "code: pipeline")
+        assert (CHECKOUT / name).read_text().startswith(template)
+    assert load_params(CHECKOUT).format_version == 1
+
+
+def test_params_and_outputs_fit_the_published_schemas(sample):
+    values = {"params": sample.params, "manifest": sample.manifest}
+    values["proof"] = json.loads((sample.fixtures / "provenance/proofs/tau2.json").read_bytes())
+    for name, value in values.items():
+        schema = json.loads((CHECKOUT / f"schemas/{name}.schema.json").read_bytes())
+        validate(value, schema, name, name)
+        with pytest.raises(BenchpinError):
+            validate(value | {"surplus": 1}, schema, name, name)
+
+
+@given(mutations_of((TEMPLATE / "params.yaml").read_bytes()))
+def test_fuzzed_params_load_or_give_our_error(data):
+    try:
+        params = parse_params(data)
+    except BenchpinError as error:
+        assert error.file == "params.yaml" and error.fix
+    else:
+        assert all(params.sources_of(domain) for domain in params.domains)

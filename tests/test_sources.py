@@ -1,0 +1,221 @@
+import base64
+import hashlib
+import re
+import time
+
+import pytest
+from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
+from support.servers import Server, closed_port
+from support.workspace import TAU2, assert_error, snapshot, upstream_files
+
+GIT, HUB = "tau2_retail", "eva_itsm"
+ROWS = "resolve/.*itsm.jsonl"
+
+
+def pulled(workspace, domain):
+    files = snapshot(workspace.root / "data/upstream" / domain)
+    return {name: data for name, data in files.items() if name != ".pulled.json"}
+
+
+def test_only_the_named_blobs_are_fetched_and_a_warm_cache_needs_no_network(ws, server, sample, cold):
+    ws("pull", GIT)
+    files = upstream_files("tau2")
+    held = {path.name for path in cold.rglob("*")}
+    wanted = {object_id("blob", data) for path, data in files.items() if "/retail/" in path or path == "LICENSE"}
+    assert {object_id("blob", data) for data in files.values()} & held == wanted
+    assert all("filter blob:none" in request for request in server.requests if "command=fetch" in request)
+    ws("pull", HUB)
+    server.fail("", 503)
+    ws("pull", GIT, HUB)
+    assert [pulled(ws, domain) for domain in (GIT, HUB)] == [pulled(sample, domain) for domain in (GIT, HUB)]
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_moved_tag_is_an_error(ws, server, warm):
+    pin = ws.params["sources"]["tau2"]
+    if warm:
+        ws("pull", GIT)
+    folder = ws.upstream("tau2", {"new": b"new"})
+    ws.set("sources.tau2", pin)
+    ws.run("git", "-C", folder, "tag", "--force", "v1", "next")
+    assert_error(ws("pull", GIT, code=1), "sources.tau2", "'v1' has moved", pin["commit"], "benchpin pin tau2 v1")
+
+
+@pytest.mark.parametrize(("source", "domain"), [("tau2", GIT), ("eva_bench", HUB)])
+def test_a_missing_commit_is_an_error(ws, server, source, domain):
+    ws.set(f"sources.{source}.ref", None)
+    ws.set(f"sources.{source}.commit", "c" * 40)
+    assert_error(ws("pull", domain, code=2), "c" * 40)
+
+
+@pytest.mark.parametrize(("domain", "pattern"), [(GIT, "/tau2/"), (HUB, "/datasets/")])
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (401, ["HTTP 401", "credential helper", "HF_TOKEN"]),
+        (403, ["HTTP 403"]),
+        (404, ["HTTP 404", "url"]),
+        (429, ["HTTP 429"]),
+        (503, ["HTTP 503"]),
+        ("hang", ["timed out", "BENCHPIN_TIMEOUT"]),
+        ("cut", ["cut off"]),
+    ],
+)
+def test_a_failing_server_gives_a_short_error_and_the_next_run_succeeds(
+    ws, server, sample, monkeypatch, domain, pattern, fault, words
+):
+    ws.retype("config: itsm", "from: data/itsm.jsonl")  # These faults come before `datasets` is started.
+    before = snapshot(ws.root / "data")
+    server.fail(pattern, fault)
+    with monkeypatch.context() as patch:
+        patch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "3")
+        outcome = ws("pull", domain, code=2)
+    assert_error(outcome, server.url, *words, *(["`eva_records: eva_2`"] if domain == HUB else []))
+    assert 1 <= sum(pattern in request for request in server.requests) <= 3 and snapshot(ws.root / "data") == before
+    server.faults.clear()
+    ws("pull", domain)
+    assert pulled(ws, domain) == pulled(sample, domain)
+
+
+@pytest.mark.parametrize(("source", "domain"), [("tau2", GIT), ("eva_bench", HUB)])
+def test_a_refused_connection_points_to_the_sample_and_the_mirror(ws, server, source, domain):
+    with closed_port() as holder:
+        url = ws.params["sources"][source]["url"].replace(server.url, f"http://127.0.0.1:{holder.getsockname()[1]}")
+        ws.set(f"sources.{source}.url", url)
+        assert_error(ws("pull", domain, code=2), "cannot connect", "--sample", "BENCHPIN_MIRROR")
+
+
+@pytest.mark.parametrize(("domain", "pattern"), [(GIT, "/tau2/"), (HUB, "/datasets/")])
+def test_retry_after_is_obeyed_and_passing_faults_are_retried(ws, server, sample, domain, pattern):
+    server.fail(pattern, 429, times=1, Retry_After=2)
+    server.fail(pattern, 503, times=1)
+    server.fail("command=fetch", "cut", times=1)
+    started = time.monotonic()
+    assert "asks to wait 2 s" in ws("pull", domain).err
+    assert time.monotonic() - started >= 2 and pulled(ws, domain) == pulled(sample, domain)
+
+
+def test_a_long_retry_after_is_not_waited_for(ws, server):
+    server.fail("", 429, Retry_After=3600)
+    assert_error(ws("pull", GIT, code=2), "wait 3600 s")
+    assert len(server.requests) == 1
+
+
+def test_redirects_and_paged_listings_are_followed(ws, server, sample):
+    server.page_size = 1
+    server.fail("info/refs|/resolve/", "redirect")
+    ws("pull", GIT, HUB)
+    assert [pulled(ws, domain) for domain in (GIT, HUB)] == [pulled(sample, domain) for domain in (GIT, HUB)]
+    assert any("cursor=3" in request for request in server.requests)
+
+
+def test_altered_bytes_of_the_right_length_are_caught_and_not_kept(ws, server, sample):
+    server.fail(ROWS, "alter")
+    assert_error(ws("pull", HUB, code=1), "eva_bench:data/itsm.jsonl", "upstream's is")
+    server.faults.clear()
+    ws("pull", HUB)
+    assert pulled(ws, HUB) == pulled(sample, HUB)
+
+
+@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", ""), (403, "403")])
+def test_a_download_inside_datasets_has_our_deadline_and_error(ws, server, monkeypatch, fault, word):
+    ws("pull", "eva_airline")
+    monkeypatch.setenv("BENCHPIN_TIMEOUT", "1")
+    server.fail(f"GET .*{ROWS}", fault)
+    assert_error(ws("pull", HUB, code=2), word, "eva_records: eva_2")
+
+
+def test_a_warm_cache_of_another_revision_is_never_used(ws, server):
+    ws("pull", HUB)
+    ws.upstream("eva_bench", {"data/itsm.jsonl": lambda rows: rows.pop()})
+    server.fail("/resolve/", 403)
+    assert_error(ws("pull", HUB, code=2), "eva_records: eva_2")
+    assert_error(ws("build", HUB, code=2), "out of date")
+
+
+def test_a_hub_without_git_objects_is_recorded_as_weaker_and_can_be_mirrored(ws, server, tmp_path, monkeypatch):
+    ws.keep_only(HUB)
+    ws.make()
+    assert ws.manifest["sources"]["eva_bench"]["proof"] == "listing"
+    assert re.search(r"NOT proven eva_bench: .*weaker level", ws("verify", ws.tarball).out)
+    before = snapshot(ws.dist)
+    ws("mirror", tmp_path / "mirror")
+    monkeypatch.setenv("BENCHPIN_MIRROR", str(tmp_path / "mirror"))
+    monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "empty"))
+    server.requests.clear()
+    ws.make()
+    assert snapshot(ws.dist) == before and server.requests == []
+
+
+@pytest.mark.parametrize("as_url", [False, True])
+def test_a_build_from_the_written_mirror_alone_is_identical(ws, server, tmp_path, monkeypatch, as_url):
+    server.hub_has_git = True
+    ws.keep_only(GIT, HUB, "eva_airline")
+    ws.make()
+    assert ws.manifest["sources"]["eva_bench"]["proof"] == "git"
+    before = snapshot(ws.dist)
+    ws("mirror", tmp_path / "mirror")
+    server.requests.clear()
+    with Server(tmp_path / "mirror") as mirror:
+        monkeypatch.setenv("BENCHPIN_MIRROR", mirror.url if as_url else str(tmp_path / "mirror"))
+        monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "empty"))
+        ws.make()
+    assert snapshot(ws.dist) == before and server.requests == []
+
+
+def test_a_hub_file_in_lfs_is_pulled_and_proven(ws, server, sample, tmp_path, monkeypatch):
+    rows = upstream_files("eva_bench")["data/itsm.jsonl"]
+    server.hub_has_git = True
+    stored = ws.upstream("eva_bench", {"data/itsm.jsonl": lfs_pointer(rows)}) / lfs_path(
+        hashlib.sha256(rows).hexdigest()
+    )
+    stored.parent.mkdir(parents=True)
+    stored.write_bytes(rows)
+    ws.keep_only(HUB)
+    ws.set(
+        f"domains.{HUB}.files",
+        [*ws.params["domains"][HUB]["files"], {"source": "eva_bench", "from": "data/itsm.jsonl"}],
+    )
+    ws.make()
+    assert (ws.fixtures / HUB / "itsm.jsonl").read_bytes() == rows
+    ws("mirror", tmp_path / "mirror")
+    monkeypatch.setenv("BENCHPIN_MIRROR", str(tmp_path / "mirror"))
+    monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "empty"))
+    assert ws("verify", ws.tarball, "--rebuild", "--json").json["files"]["verbatim"] == 3
+
+
+def test_private_sources_work_and_no_secret_is_written_or_shown(ws, server, tmp_path, monkeypatch):
+    secret = "hf_s3cr3tT0ken"
+    (tmp_path / "gitconfig").write_text(f'[credential]\nhelper = "!echo username=u; echo password={secret} #"\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    server.authorization = "Basic " + base64.b64encode(f"u:{secret}".encode()).decode()
+    ws.keep_only(HUB)
+    refused = ws("pull", code=2)
+    assert_error(refused, "/datasets/", "401")
+    server.authorization = f"Bearer {secret}"
+    monkeypatch.setenv("HF_TOKEN", secret)
+    ws.make()
+    ws("check", "--record")
+    monkeypatch.setenv("BENCHPIN_MIRROR", server.url.replace("://", "://u:other-s3cr3t@"))
+    shown = refused.err + ws("pin", "tau2", "v1", code=2).err
+    written = b"".join([*snapshot(ws.root).values(), *snapshot(tmp_path / "cache").values()])
+    assert "s3cr3t" not in shown and b"s3cr3t" not in written
+
+
+def test_a_checkout_is_read_at_the_pin_whatever_its_work_tree_holds(ws, sample, cold):
+    ws.run("git", "clone", "--quiet", ws.params["sources"]["tau2"]["checkout"], "clone")
+    (ws.root / f"clone/{TAU2}/retail/policy.md").write_text("Edited.")
+    ws.run("git", "-C", "clone", "commit", "--quiet", "--all", "--message", "Moves HEAD")
+    (ws.root / f"clone/{TAU2}/retail/db.json").unlink()
+    ws.set("sources.tau2.checkout", "clone")
+    ws.make()
+    assert snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_a_damaged_cache_is_fetched_again(ws, sample, cold):
+    ws("pull")
+    entries = [path for path in cold.rglob("*") if path.parent.name in ("objects", "answers")]
+    for path in entries:
+        path.write_bytes(path.read_bytes()[:-1] + b"?")
+    ws.make()
+    assert len(entries) > 20 and snapshot(ws.dist) == snapshot(sample.dist)

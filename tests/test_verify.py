@@ -1,0 +1,262 @@
+import base64
+import contextlib
+import gzip
+import hashlib
+import io
+import json
+import shutil
+import stat
+import tarfile
+import tracemalloc
+import zipfile
+
+import pytest
+from benchpin.errors import BenchpinError, Mismatch
+from benchpin.formats import limits
+from benchpin.provenance.receipts import Digest
+from benchpin.release.archives import read_archive, read_members
+from benchpin.release.contents import Release
+from benchpin.release.verify import verify
+from benchpin.sources.git_objects import object_id, parse_tree
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.forging import forge
+from support.strategies import mutations_of
+from support.workspace import TAU2, assert_error, benchpin, edit_json
+
+POLICY = "tau2_retail/policy.md"
+
+
+def problems(path, *options, cwd="."):
+    return {
+        each["file"]: each["message"]
+        for each in benchpin("verify", path, "--json", *options, cwd=cwd, code=1).json["problems"]
+    }
+
+
+def test_every_form_of_the_release_verifies(sample, tmp_path):
+    shutil.unpack_archive(sample.wheel, tmp_path / "wheel", "zip")
+    with tarfile.open(sample.tarball) as archive:
+        archive.extractall(tmp_path / "tar", filter="data")
+    forms = [
+        sample.tarball,
+        sample.fixtures,
+        tmp_path / "tar",
+        *(tmp_path / "tar").iterdir(),
+        sample.wheel,
+        tmp_path / "wheel",
+    ]
+    verdicts = [benchpin("verify", form, "--json", cwd=tmp_path).json for form in forms]
+    assert {verdict["manifest_sha256"] for verdict in verdicts} == {
+        Digest.of((sample.fixtures / "manifest.json").read_bytes()).sha256
+    }
+    assert verdicts[0]["files"] == {"verbatim": 22, "derived": 18, "neither": 12}
+    assert sum(verdicts[0]["files"].values()) == len(sample.manifest["files"])
+    assert f"proven tau2: {sample.params['sources']['tau2']['commit']}" in benchpin("verify", sample.tarball).out
+
+
+def test_a_flipped_a_deleted_and_an_added_file_are_named(ws):
+    (ws.fixtures / POLICY).write_text("Flipped.")
+    (ws.fixtures / "tau2_airline/db/users.json").unlink()
+    (ws.fixtures / "eva_itsm/extra.json").write_text("{}")
+    found = problems(ws.fixtures)
+    assert found.keys() == {POLICY, "tau2_airline/db/users.json", "eva_itsm/extra.json"}
+    assert (found["tau2_airline/db/users.json"], found["eva_itsm/extra.json"]) == (
+        "is missing",
+        "is not in the manifest",
+    )
+
+
+@pytest.mark.parametrize("name", [POLICY, "provenance/licenses/tau2.txt"])
+def test_a_verbatim_file_forged_with_all_its_digests_is_caught(ws, name):
+    forge(ws.fixtures, name, b"Forged.")
+    assert "the pinned commit holds" in problems(ws.fixtures)[name]
+
+
+def test_a_forged_proof_or_a_missing_one_is_a_failure(ws):
+    name = "provenance/proofs/tau2.json"
+    proof = json.loads((ws.fixtures / name).read_bytes())
+    old, new = (bytes.fromhex(object_id("blob", data)) for data in ((ws.fixtures / POLICY).read_bytes(), b"Forged."))
+    proof["objects"] = {
+        oid: base64.b64encode(base64.b64decode(data).replace(old, new)).decode()
+        for oid, data in proof["objects"].items()
+    }
+    forge(ws.fixtures, POLICY, b"Forged.")
+    forge(ws.fixtures, name, json.dumps(proof).encode())
+    assert "does not hash to its id" in problems(ws.fixtures)[POLICY]
+    forge(ws.fixtures, name, None)
+    found = problems(ws.fixtures)
+    assert "missing" in found[name] and "unproven" in found["tau2_telecom/db.json"]
+
+
+def test_a_derived_file_needs_proven_inputs_and_a_listed_file_a_receipt(ws):
+    edit_json(
+        ws.fixtures / "manifest.json",
+        lambda it: it["domains"]["tau2_telecom"]["receipts"][0]["inputs"][0].update(oid="0" * 40),
+    )
+    forge(ws.fixtures, "tau2_retail/planted.md", b"Listed, with no origin.")
+    found = problems(ws.fixtures)
+    assert "db.toml" in found["tau2_telecom/db.json"] and "no receipt" in found["tau2_retail/planted.md"]
+
+
+def test_the_schemas_the_cap_and_the_documents_are_checked(ws):
+    forge(ws.fixtures, "tau2_telecom/user_db.json", b'{"device": {"battery_level": "full"}}')
+    forge(ws.fixtures, "tau2_airline/db/users.json", b"{}" + b" " * 60_000)
+    forge(ws.fixtures, "THIRD_PARTY_NOTICES.md", b"No rights reserved.")
+    forge(ws.fixtures, "README.md", b"Trust us.")
+    found = problems(ws.fixtures)
+    assert "/device/battery_level" in found["tau2_telecom/user_db.json"]
+    assert "over the cap" in found["tau2_airline/db/users.json"]
+    assert found["README.md"] == found["THIRD_PARTY_NOTICES.md"] == "is not what manifest.json renders"
+
+
+@pytest.mark.parametrize("name", ["tau2_telecom/db.json", "eva_itsm/index.json"])
+def test_only_a_rebuild_catches_a_forged_derived_file(ws, cold, name):
+    assert "a rebuild from the pins gives the same bytes" in ws("verify", ws.wheel, "--rebuild").out
+    forge(ws.fixtures, name, (ws.fixtures / name).read_bytes().replace(b"Sample", b"Simple"))
+    ws("verify", ws.fixtures)
+    found = problems(ws.fixtures, "--rebuild", cwd=ws.root)
+    assert list(found) == [name] and "first at line" in found[name] and "Simple" in found[name]
+
+
+def test_expect(sample):
+    digest = hashlib.sha256((sample.fixtures / "manifest.json").read_bytes()).hexdigest()
+    benchpin("verify", sample.wheel, "--expect", f"sha256:{digest.upper()}")
+    assert list(problems(sample.wheel, "--expect", "0" * 64)) == ["manifest.json"]
+    benchpin("verify", sample.wheel, "--expect", "", code=2)
+
+
+@pytest.fixture(scope="module")
+def members(sample):
+    return read_members(sample.wheel)
+
+
+def fails(members):
+    try:
+        return bool(verify(Release.of(members, "changed")).problems)
+    except Mismatch:
+        return True
+
+
+@given(data=st.data())
+def test_any_one_change_to_a_release_fails(members, data):
+    name = data.draw(st.sampled_from(sorted(members)))
+    content = data.draw(st.none() | mutations_of(members[name]).filter(lambda new: new != members[name]))
+    kept = {key: value for key, value in members.items() if key != name}
+    assert fails(kept if content is None else kept | {name: content})
+    assert fails(members | {name + ".pth": b""})
+
+
+@settings(max_examples=max(150, settings().max_examples))
+@given(data=st.data())
+def test_any_one_change_to_the_manifest_fails(members, data):
+    files = {
+        name.removeprefix("eval_fixtures/data/"): content for name, content in members.items() if "/data/" in name
+    }
+    original = files["manifest.json"]
+    at = data.draw(st.sampled_from([at for at, byte in enumerate(original) if byte != 32]))
+    new = data.draw(st.sampled_from(b'01a\n"_').filter(lambda byte: byte != original[at]))
+    assert fails(files | {"manifest.json": original[:at] + bytes([new]) + original[at + 1 :]})
+
+
+def tarball(*entries):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, kind in entries:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, "target"
+            archive.addfile(member)
+    return buffer.getvalue()
+
+
+def wheel(*entries):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, kind in entries:
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (stat.S_IFREG if kind == tarfile.REGTYPE else stat.S_IFLNK) << 16
+            archive.writestr(member, b"")
+    return buffer.getvalue()
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("pack", [tarball, wheel])
+@pytest.mark.parametrize(
+    ("entries", "word"),
+    [
+        ([("/absolute", tarfile.REGTYPE)], "absolute"),
+        ([("top/../../up", tarfile.REGTYPE)], "'..'"),
+        ([("top\\..\\up", tarfile.REGTYPE)], "backslash"),
+        ([("link", tarfile.SYMTYPE)], "link"),
+        ([("link", tarfile.LNKTYPE)], "link"),
+        ([("twice", tarfile.REGTYPE), ("./twice", tarfile.REGTYPE)], "duplicate"),
+        ([(f"f{number}", tarfile.REGTYPE) for number in range(11)], "10 members"),
+    ],
+)
+def test_an_unsafe_archive_is_refused_and_nothing_is_unpacked(tmp_path, monkeypatch, pack, entries, word):
+    monkeypatch.setattr(limits, "MEMBERS", 10)
+    (tmp_path / "release").write_bytes(pack(*entries))
+    assert_error(benchpin("verify", "release", cwd=tmp_path, code=1), "refused", word)
+    assert [path.name for path in tmp_path.iterdir()] == ["release"]
+
+
+@pytest.mark.parametrize("kind", [tarfile.REGTYPE, tarfile.XHDTYPE, tarfile.GNUTYPE_LONGNAME])
+def test_a_bomb_is_refused_in_little_memory(tmp_path, kind):
+    member = tarfile.TarInfo("huge")
+    member.size, member.type = 4_000_000_000, kind
+    (tmp_path / "bomb.tar.gz").write_bytes(gzip.compress(member.tobuf()) + gzip.compress(bytes(10**7)) * 400)
+    tracemalloc.start()
+    outcome = benchpin("verify", tmp_path / "bomb.tar.gz", code=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_error(outcome, "over the limit")
+    assert peak < 5_000_000
+
+
+def test_members_hidden_after_the_end_a_cut_archive_and_a_link_in_a_folder(ws):
+    whole = ws.tarball.read_bytes()
+    ws.tarball.write_bytes(whole + tarball(("hidden", tarfile.REGTYPE)))
+    assert_error(ws("verify", ws.tarball, code=1), "after the last member")
+    ws.tarball.write_bytes(whole[:-5])
+    assert_error(ws("verify", ws.tarball, code=1), "damaged")
+    (ws.fixtures / "link").symlink_to("README.md")
+    assert_error(ws("verify", ws.fixtures, code=1), "link")
+    assert_error(ws("verify", "params.yaml", code=2), "not a tarball")
+
+
+_ENTRIES = [("a/" + "long" * 40, tarfile.REGTYPE), ("b", tarfile.REGTYPE)]
+
+
+@given(mutations_of(gzip.decompress(tarball(*_ENTRIES))[:2600]).map(gzip.compress) | mutations_of(wheel(*_ENTRIES)))
+def test_a_fuzzed_archive_reads_safely_or_gives_our_error(data):
+    names = []
+    with contextlib.suppress(BenchpinError):
+        names = list(read_archive(io.BytesIO(data), "fuzzed.whl"))
+    assert not any(name.startswith("/") or ".." in name.split("/") for name in names)
+
+
+@given(mutations_of(b"100644 a\0" + bytes(20) + b"40000 b\0" + bytes(range(20))))
+def test_a_fuzzed_tree_parses_whole_or_gives_our_error(data):
+    try:
+        entries = parse_tree(data)
+    except Mismatch as error:
+        assert "malformed" in error.cause
+    else:
+        assert all(bytes.fromhex(entry.oid) in data and "/" not in name for name, entry in entries.items())
+
+
+def test_explain_a_file_and_a_scenario(sample):
+    commit = sample.params["sources"]["tau2"]["commit"]
+    assert sample("explain", "data/fixtures/tau2_telecom/tasks.json").out.splitlines() == [
+        "tau2_telecom/tasks.json",
+        f"  from     https://sample.invalid/tau2/blob/{commit}/{TAU2}/telecom/tasks.json",
+        f"  from     https://sample.invalid/tau2/blob/{commit}/{TAU2}/telecom/split_tasks.json",
+        "  licence  MIT",
+        "  step     keep-split: kept the 2 tasks of base, dropped 1",
+    ]
+    assert "split by table into 3 files" in sample("explain", "tau2_airline/db/users.json").out
+    assert "filled in 22 defaults" in sample("explain", "tau2_telecom/user_db.json").out
+    told = benchpin("explain", "tau2_retail__2", "--release", sample.wheel, "--json").json
+    assert [chain["file"] for chain in told["files"]] == ["tau2_retail/tasks.json", "tau2_retail/db.json", POLICY]
+    assert len(told["known_issues"]) == 1
+    assert_error(sample("explain", "tau2_retail/polcy.md", code=2), POLICY)
