@@ -18,9 +18,10 @@ setup() {
     echo "Installing $1 into .venv. This takes a minute or two, once." >&2
     # An environment holds its own path, so one that was moved, or never finished, is made anew.
     grep -qsF "$PWD " .venv/installed-* || "$python" -m venv --clear .venv
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement "$1" >&2
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --requirement "$1" >&2
     .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable . >&2
-    .venv/bin/python -m compileall -q pipeline
+    # On every core, which pip does not do. Some packages hold files that are not meant to compile.
+    .venv/bin/python -m compileall -qq -j 0 -x '/tests/' .venv/lib pipeline 2>/dev/null || true
     echo "$wanted" >"$stamp"
   fi
   # DVC runs its stages with the PATH that it was given.

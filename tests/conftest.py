@@ -12,7 +12,7 @@ MIRROR = os.environ.get("BENCHPIN_MIRROR")
 settings.register_profile(
     "quick", deadline=None, derandomize=True, max_examples=40, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=2000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

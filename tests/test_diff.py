@@ -134,9 +134,19 @@ def test_shared_changes_stand_once_with_a_word_diff_and_findings(ws, sample):
         ["action-unknown-id"],
     ]
     text = benchpin("diff", sample.fixtures, ws.fixtures).out
-    assert "Refund to the [-original -]{+<b>@any</b>| +}method." in text and text.endswith("no longer compare.\n")
+    assert "Refund to the[- original-]{+ <b>@any</b>|+} method." in text and text.endswith("no longer compare.\n")
     comment = benchpin("diff", sample.fixtures, ws.fixtures, "--markdown").out
     assert "**major**" in comment and "&lt;b&gt;" in comment and "<b>" not in comment and "@any" not in comment
+
+
+def test_one_item_put_into_a_list_shows_as_one(ws, sample):
+    edit_json(
+        ws.fixtures / TASKS, lambda tasks: tasks[2]["evaluation_criteria"]["actions"].insert(0, {"name": "think"})
+    )
+    [field] = diff(sample.fixtures, ws.fixtures)["domains"]["tau2_retail"]["fields"]["2"]
+    assert field["items"] == [
+        {"path": "evaluation_criteria.actions.0", "new": {"name": "think", "requestor": "assistant"}}
+    ]
 
 
 def test_markdown_fits_a_comment(ws, sample):

@@ -166,7 +166,7 @@ def test_two_machines_build_a_third_publishes_and_a_clone_gets_it_from_s3(tmp_pa
     md5 = hashlib.md5((publisher.fixtures / "tau2_retail/policy.md").read_bytes()).hexdigest()
     store.pipe(f"fixtures/files/md5/{md5[:2]}/{md5[2:]}", b"Corrupted on the remote.")
     unlucky = clone("unlucky", publisher)
-    unlucky.run("dvc", "pull", code=None)
+    unlucky.run("dvc", "pull")  # DVC does not notice.
     assert "FAIL tau2_retail/policy.md" in unlucky("verify", unlucky.fixtures, code=1).out
 
 

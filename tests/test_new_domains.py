@@ -127,7 +127,7 @@ def cafe(tmp_path):
 def test_the_walk_through(cafe):
     assert cafe.commands[0] == "benchpin init ws && cd ws"
     printed = cafe.run("bash", "-euc", "\n".join(cafe.commands[1:])).out
-    assert "proven cafe:" in printed and "filled in 1 defaults" in printed
+    assert "proven cafe:" in printed and "filled in 1 default" in printed
     scenario = get_scenario("cafe__refund")
     assert "order: A17X (spoken as: A, one, seven, X)" in scenario.get_user_prompt()
     assert scenario.record["mood"] == "calm" and scenario.policy.startswith("Refund")

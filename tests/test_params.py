@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 from benchpin.errors import BenchpinError
 from benchpin.formats.schemas import validate
 from benchpin.params import load_params, parse_params
@@ -67,6 +68,15 @@ def test_params_as_people_save_them_give_the_same_release(ws, sample, encoding):
     (ws.root / "params.yaml").write_bytes(text.rstrip().replace("\n", "\r\n").encode(encoding))
     ws.make()
     assert snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_the_order_of_keys_changes_no_byte(ws):
+    ws.set("domains.eva_airline.aliases", {"b": "1.1.2", "a": "1.1.3"})
+    ws.make("eva_airline")
+    before = snapshot(ws.dist)
+    (ws.root / "params.yaml").write_text(yaml.safe_dump(ws.params, sort_keys=True))
+    ws.make()
+    assert snapshot(ws.dist) == before
 
 
 def test_outside_a_workspace_the_error_says_how_to_make_one(tmp_path):

@@ -157,10 +157,20 @@ def test_a_build_from_the_written_mirror_alone_is_identical(ws, server, tmp_path
     ws("mirror", tmp_path / "mirror")
     server.requests.clear()
     with Server(tmp_path / "mirror") as mirror:
+        mirror.has_hub, mirror.hub_has_git = False, True
         monkeypatch.setenv("BENCHPIN_MIRROR", mirror.url if as_url else str(tmp_path / "mirror"))
         monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "empty"))
         ws.make()
     assert snapshot(ws.dist) == before and server.requests == []
+
+
+def test_a_mirror_may_pass_the_hubs_api_through(ws, sample, cold, monkeypatch):
+    ws.set("sources.eva_bench.checkout", None)
+    with Server(ws.root / "sample-upstream") as mirror:
+        monkeypatch.setenv("BENCHPIN_MIRROR", mirror.url)
+        ws("pull", HUB)
+    assert pulled(ws, HUB) == pulled(sample, HUB)
+    assert any("GET /sample.invalid/datasets/sample/eva-bench/resolve/" in request for request in mirror.requests)
 
 
 def test_a_hub_file_in_lfs_is_pulled_and_proven(ws, server, sample, tmp_path, monkeypatch):

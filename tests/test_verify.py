@@ -13,6 +13,7 @@ import zipfile
 import pytest
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import limits
+from benchpin.formats.json_format import write_json
 from benchpin.provenance.receipts import Digest
 from benchpin.release.archives import read_archive, read_members
 from benchpin.release.contents import Release
@@ -21,7 +22,7 @@ from benchpin.sources.git_objects import object_id, parse_tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.forging import forge
-from support.strategies import mutations_of
+from support.strategies import mutations_of, reshaped
 from support.workspace import TAU2, assert_error, benchpin, edit_json
 
 POLICY = "tau2_retail/policy.md"
@@ -243,6 +244,13 @@ def test_a_fuzzed_tree_parses_whole_or_gives_our_error(data):
         assert "malformed" in error.cause
     else:
         assert all(bytes.fromhex(entry.oid) in data and "/" not in name for name, entry in entries.items())
+
+
+@given(data=st.data())
+def test_a_fuzzed_manifest_or_proof_fails_without_a_crash(members, data):
+    name = "eval_fixtures/data/" + data.draw(st.sampled_from(["manifest.json", "provenance/proofs/tau2.json"]))
+    content = write_json(data.draw(reshaped(json.loads(members[name]))))
+    assert fails(members | {name: content}) == (content != members[name])
 
 
 def test_explain_a_file_and_a_scenario(sample):

@@ -46,3 +46,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 def some(names: Iterable[object], most: int = 5) -> str:
     listed = [str(name) for name in names]
     return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -26,7 +26,7 @@ class Server(ThreadingHTTPServer):
         self.root, self.url = root, f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.faults = []
-        self.hub_has_git = False
+        self.has_hub, self.hub_has_git = True, False
         self.page_size = 1000
         self.authorization = None
         self.stopping = threading.Event()
@@ -87,9 +87,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, body):
         url = urlsplit(self.path)
         path = unquote(url.path)
-        if hub := re.fullmatch(r"(?:/api)?/(datasets/[^/]+/[^/]+)/(resolve|revision|tree)/([^/]+)/?(.*)", path):
-            return self._hub(*hub.groups(), parse_qs(url.query))
-        if re.search("/(info/refs|git-upload-pack)$", path) and (self.server.hub_has_git or path[:9] != "/datasets"):
+        hub = re.fullmatch(r"(.*?)(?:/api)?(/datasets/[^/]+/[^/]+)/(resolve|revision|tree)/([^/]+)/?(.*)", path)
+        if hub and self.server.has_hub:
+            return self._hub((hub[1] + hub[2])[1:], *hub.groups()[2:], parse_qs(url.query))
+        if re.search("/(info/refs|git-upload-pack)$", path) and (self.server.hub_has_git or "/datasets/" not in path):
             return self._git(path, url.query, body)
         file = self.server.root / path.lstrip("/")
         return (200, {}, file.read_bytes()) if file.is_file() else (404, {}, b"")
@@ -141,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         }
         if route == "revision":
             siblings = [{"rfilename": name} for name, entry in entries.items() if entry["type"] == "file"]
-            return _json({"id": repo.partition("/")[2], "sha": commit, "siblings": siblings})
+            return _json({"id": repo.partition("datasets/")[2], "sha": commit, "siblings": siblings})
         if path and path not in entries:
             return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}, b""
         if route == "resolve":

@@ -24,3 +24,17 @@ def mutations_of(data):
     return st.lists(st.tuples(st.integers(0, len(data)), st.integers(0, 12), pieces), min_size=1, max_size=3).map(
         apply
     )
+
+
+@st.composite
+def reshaped(draw, value):
+    """A JSON value with one node, at any depth, replaced or removed."""
+    if not (value and isinstance(value, dict | list)) or draw(st.integers(0, 7)) == 7:
+        return draw(scalars | st.sampled_from([[], {}, [{}], [[1]], {"a": None}, "", "..", "<X_Y>"]))
+    key = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    copy = value.copy()
+    if draw(st.integers(0, 9)) == 9:
+        del copy[key]
+    else:
+        copy[key] = draw(reshaped(value[key]))
+    return copy

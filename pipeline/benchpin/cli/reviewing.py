@@ -17,6 +17,7 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 
     Exits 1 on an error that is not accepted.
     """
+    from benchpin.errors import counted
     from benchpin.review.audit import lines_to_accept
 
     if root is None:
@@ -35,8 +36,9 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
         for each in listed
     ]
     counts = Counter(each.status for each in findings)
+    errors, warnings = (counted(counts[severity], severity) for severity in ("error", "warning"))
     hint = "" if len(listed) == len(findings) else "; --all lists them"
-    lines.append(f"{counts['error']} errors, {counts['accepted']} accepted, {counts['warning']} warnings{hint}")
+    lines.append(f"{errors}, {counts['accepted']} accepted, {warnings}{hint}")
     if counts["error"]:
         lines.append(f"To ship them as they are, add to params.yaml:\n\n{lines_to_accept(findings)}")
     show(as_json, {"findings": [each.model_dump() for each in findings]}, lines, counts["error"] > 0)

@@ -8,13 +8,14 @@ from typing import Any
 
 from benchpin.engine import cap
 from benchpin.engine.plan import Plan, PlannedRule, in_recipe
-from benchpin.errors import BenchpinError, Mismatch, some, suggest
+from benchpin.errors import BenchpinError, Mismatch, counted, some, suggest
 from benchpin.families import Domain, naming
 from benchpin.families.index import Index
 from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.formats.paths import clash, glob_base, path_fault
 from benchpin.formats.schemas import shipped_schema, validate
 from benchpin.formats.text import as_utf8
+from benchpin.formats.values import expecting_shape
 from benchpin.provenance.receipts import Built, Digest, DomainRecord, Input, Output, Pulled, Receipt, StepRecord
 from benchpin.runtime.store import INDEX, PARTS
 from benchpin.steps import Context, File, Result, Step
@@ -49,7 +50,7 @@ def build_domain(plan: Plan, pulled: Pulled, read: Callable[[str], bytes]) -> tu
     index = _make_index(plan, Domain(plan.domain, {file.name: file for file in files}))
     index_file = File(INDEX, index.to_json(), f"{plan.domain}/{INDEX}")
     index_file.schema = "index"
-    note = f"listed {len(index.scenarios)} scenarios from the domain's other files"
+    note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
     batches.append(_Batch([index_file], [], [StepRecord(name="index", note=note)]))
 
     stored: dict[str, bytes] = {}
@@ -130,7 +131,8 @@ def _run_rule(plan: Plan, position: int, pulled: Pulled, read: _Reader) -> list[
 
 def _apply(step: Step, options: dict[str, Any], batch: _Batch, context: Context) -> None:
     arguments: list[Any] = [batch.files] if step.gathers else batch.files
-    results: list[Result] = [step.run(argument, context, **options) for argument in arguments]
+    with expecting_shape(batch.files[0].origin if batch.files else "", f"the step {step.name}"):
+        results: list[Result] = [step.run(argument, context, **options) for argument in arguments]
     batch.files = [file for result in results for file in result.files]
     if step.name != "copy":
         batch.steps += _merged([[StepRecord(name=step.name, options=options, note=done.note)] for done in results])
@@ -175,7 +177,7 @@ def _check_targets(domain: str, files: list[File]) -> None:
 
 
 def _make_index(plan: Plan, domain: Domain) -> Index:
-    with in_recipe(plan.domain, "scenarios"):
+    with in_recipe(plan.domain, "scenarios"), expecting_shape(plan.domain, f"the family {plan.family.name}"):
         index = plan.family.index(domain, plan.recipe.scenarios, plan.recipe.language)
         if not index.scenarios:
             raise BenchpinError("the domain has no scenarios", fix="check its tasks and its split")

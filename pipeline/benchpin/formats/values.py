@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from benchpin.errors import BenchpinError
@@ -16,6 +17,20 @@ class _Absent:
 
 
 ABSENT: Any = _Absent()
+
+
+class UnexpectedShape(BenchpinError):
+    pass
+
+
+@contextmanager
+def expecting_shape(file: str, reader: str) -> Iterator[None]:
+    """Schemas cover only the keys that must be there. Code that meets any other surprise fails through this."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        cause = f"{reader} met data of a shape that it does not know: {' '.join(repr(error).split())[:200]}"
+        raise UnexpectedShape(cause, file=file, fix="compare it with a commit that works") from None
 
 
 def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:

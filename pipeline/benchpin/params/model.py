@@ -1,11 +1,13 @@
 """The shape of `params.yaml`."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.models import Model
+from benchpin.formats.values import as_json
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
 
@@ -107,7 +109,9 @@ class Params(Model):
             raise BenchpinError(f"unknown domain {domain!r}", file="params.yaml", fix=suggest(domain, self.domains))
         recipe = self.domains[domain]
         rules = [rule for rule in recipe.files if not rule.route or self.routes[rule.route] == recipe.source_of(rule)]
-        return recipe.model_copy(update={"files": [rule.model_copy(update={"route": None}) for rule in rules]})
+        chosen = recipe.model_dump() | {"files": [rule.model_dump(exclude={"route"}) for rule in rules]}
+        # Keys are sorted: DVC does not see a change in their order, so no output may hang on it.
+        return Recipe.model_validate(json.loads(json.dumps(as_json(chosen, "params.yaml"), sort_keys=True)))
 
     def sources_of(self, domain: str) -> dict[str, Source]:
         """The sources that a domain reads, and those that hold their licences."""

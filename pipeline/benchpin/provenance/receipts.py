@@ -7,6 +7,7 @@ from pydantic import Field
 
 from benchpin.formats.models import Model
 from benchpin.params import Recipe, Source
+from benchpin.params.values import Name
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -82,7 +83,7 @@ class Output(Model):
 class Receipt(Model):
     """Inputs, the steps that they went through, and what came out. The index has no source: it is made here."""
 
-    source: str | None
+    source: Name | None
     inputs: list[Input]
     steps: list[StepRecord]
     outputs: list[Output]

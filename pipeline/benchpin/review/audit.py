@@ -12,7 +12,7 @@ from benchpin.families.rules import Fault, Severity
 from benchpin.formats import READERS, suffix_of
 from benchpin.formats.json_format import DuplicateKey
 from benchpin.formats.models import Model
-from benchpin.formats.values import pointer
+from benchpin.formats.values import UnexpectedShape, expecting_shape, pointer
 from benchpin.params import PARAMS_FILE, Acceptance
 from benchpin.provenance.manifest import KnownIssue
 from benchpin.runtime.store import INDEX
@@ -101,15 +101,14 @@ def _findings(domain: Domain, toolbox: Toolbox) -> Iterator[Finding]:
     family = None if f"{domain.name}/{INDEX}" in unreadable else toolbox.family_of(domain)
     for each in family.rules if family else []:
         try:
-            yield from (finding(each.name, each.severity, fault) for fault in each.check(domain))
+            with expecting_shape(domain.name, f"the rule {each.name}"):
+                yield from (finding(each.name, each.severity, fault) for fault in each.check(domain))
+        except UnexpectedShape as error:  # A rule that could not run has not passed.
+            yield finding("unexpected-shape", "error", Fault(error.cause, "", value=each.name))
         except BenchpinError as error:
             if error.file not in unreadable:
                 unreadable.add(error.file)
                 yield finding("unreadable-file", "error", Fault(error.cause, error.file.partition("/")[2]))
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            # A rule that could not run has not passed.
-            message = f"the rule {each.name} met data of a shape that it does not know: {error!r}"
-            yield finding("unexpected-shape", "error", Fault(message, "", value=each.name))
 
 
 def _covers(acceptance: Acceptance, finding: Finding) -> bool:

@@ -1,11 +1,14 @@
 """What a diff holds. This one model lies behind the text, the JSON, the Markdown and the page."""
 
 import difflib
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, Literal
 
-from benchpin.formats.values import ABSENT
+from benchpin.formats.values import ABSENT, changes, dotted
 from benchpin.review.audit import Finding
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -24,7 +27,7 @@ class Change:
         """For two texts: runs that were kept (`=`), removed (`-`) and added (`+`)."""
         if not (isinstance(self.old, str) and isinstance(self.new, str) and " " in self.old + self.new):
             return None
-        old, new = (re.findall(r"\S+\s*|\s+", text) for text in (self.old, self.new))
+        old, new = (re.findall(r"\s*\w+|\s*\S|\s+", text) for text in (self.old, self.new))
         runs = []
         matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) > 2000)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -32,8 +35,25 @@ class Change:
             runs += [("=", before)] if tag == "equal" else [("-", before), ("+", after)]
         return [run for run in runs if run[1]]
 
+    def details(self) -> Iterator["Change"]:
+        """Inside two lists, the items that differ, aligned so that one insertion shows as one."""
+        if not (isinstance(self.old, list) and isinstance(self.new, list)):
+            yield self
+            return
+        old, new = (
+            [json.dumps(item, sort_keys=True, default=str) for item in items] for items in (self.old, self.new)
+        )
+        for _, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+            pairs = zip_longest(self.old[old_start:old_end], self.new[new_start:new_end], fillvalue=ABSENT)
+            for offset, (before, after) in enumerate(pairs):
+                position = (old_start if after is ABSENT else new_start) + offset
+                for place, *values in changes(before, after, (position,)):
+                    yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), *values).details()
+
     def as_json(self) -> dict[str, Any]:
         values = {"old": self.old, "new": self.new, "words": self.words() or ABSENT}
+        if isinstance(self.old, list) and isinstance(self.new, list):
+            values["items"] = [detail.as_json() for detail in self.details()]
         return {"path": self.path, **{key: value for key, value in values.items() if value is not ABSENT}}
 
 

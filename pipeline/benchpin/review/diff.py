@@ -12,7 +12,7 @@ from benchpin.families.base import stored_index
 from benchpin.families.index import Index
 from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.formats.paths import matching
-from benchpin.formats.values import changes, dotted, walk
+from benchpin.formats.values import changes, dotted, expecting_shape, walk
 from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.receipts import Digest, SourceRecord
 from benchpin.provenance.tree import Tree
@@ -62,12 +62,9 @@ class _View:
         self.domain = domain
         self.family = toolbox.family_of(domain) or Family()
         self.stored = stored_index(domain) if INDEX in domain.files else None
-        try:
+        with expecting_shape(domain.name, "the diff"):
             self.records = self.family.records(domain)
             self.index = self._fresh_index()
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            cause = f"its records have a shape that {self.family.name} does not know: {error!r}"
-            raise BenchpinError(cause, file=domain.name, fix="run `benchpin audit` on it") from None
         self.ids = list(
             dict.fromkeys(each.upstream_id for each in self.index.scenarios) if self.index else self.records
         )

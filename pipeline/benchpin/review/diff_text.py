@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchpin.errors import some
 from benchpin.formats.markdown import escaped, table
-from benchpin.formats.values import ABSENT, changes, dotted
+from benchpin.formats.values import ABSENT
 from benchpin.review.changes import Change, Diff, DomainDiff
 
 VERDICTS = {
@@ -67,25 +67,22 @@ def _details(domain: DomainDiff) -> Iterator[tuple[int, str]]:
     shared = {f"{item.file} ({item.status})": item.fields for item in domain.shared}
     for title, fields in (shared | {f"scenario {key}": fields for key, fields in domain.changed.items()}).items():
         yield 0, title
-        lines = [_describe(detail) for change in fields for detail in _item_by_item(change)]
+        lines = [_describe(detail) for change in fields for detail in change.details()]
         yield from ((1, line) for line in lines[:_FIELDS_SHOWN])
         if len(lines) > _FIELDS_SHOWN:
             yield 1, f"and {len(lines) - _FIELDS_SHOWN} more fields; --json and --html show them all"
 
 
-def _item_by_item(change: Change) -> Iterator[Change]:
-    """Two long lists would be cut off before they differ, so show the items that do."""
-    if not (isinstance(change.old, list) and isinstance(change.new, list)):
-        yield change
-        return
-    for place, old, new in changes(dict(enumerate(change.old)), dict(enumerate(change.new))):
-        yield from _item_by_item(Change(f"{change.path}.{dotted(place)}", old, new))
-
-
 def _findings(diff: Diff) -> Iterator[str]:
     for status, findings in (("new", diff.new_findings), ("fixed", diff.fixed_findings)):
-        for each in sorted(findings, key=lambda finding: finding.severity):
-            yield f"{status} {each.severity}: {each.domain} {each.scenario or each.file}: {each.message} [{each.rule}]"
+        warnings: dict[str, list[str]] = {}
+        for each in findings:
+            where = each.scenario or each.file
+            if each.severity == "error":
+                yield f"{status} error: {each.domain} {where}: {each.message} [{each.rule}]"
+            else:
+                warnings.setdefault(f"{each.domain} [{each.rule}]", []).append(where)
+        yield from (f"{status} warnings: {kind}: {some(places, 10)}" for kind, places in warnings.items())
 
 
 def _describe(change: Change) -> str:

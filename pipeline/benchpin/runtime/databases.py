@@ -1,6 +1,7 @@
 """Loading DBs, and handing them from a scenario to a bot."""
 
 import os
+import re
 from collections.abc import MutableMapping
 from copy import deepcopy
 from pathlib import Path
@@ -16,16 +17,23 @@ def load_db_artifact(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A fresh copy of a DB, from one file, shards or parts. The path may be absolute, and `.json` is optional."""
     root = Path(os.path.normpath(get_eval_data_root()))
     target = Path(os.path.normpath(root / path))
-    if root in target.parents:
-        return open_store(root).load_db(target.relative_to(root).as_posix())
     # A DB of another release answers to that release's manifest.
-    domain_root = target.parent.parent
-    home = domain_root if (domain_root / "provenance").is_dir() and (domain_root / MANIFEST).is_file() else None
-    home = home or Path(target.anchor)
+    homes = (folder for folder in target.parents if folder == root or _is_release(folder))
+    home = next(homes, Path(target.anchor))
     try:
         return open_store(home).load_db(target.relative_to(home).as_posix())
     except FileNotFoundError:
-        raise FileNotFoundError(f"there is no DB at {target}, which is outside the data root {root}") from None
+        raise FileNotFoundError(f"there is no DB at {target}; the data root is {root} (EVAL_DATA_ROOT)") from None
+
+
+def _is_release(folder: Path) -> bool:
+    try:
+        with (folder / MANIFEST).open("rb") as manifest:
+            return (
+                re.search(rb'"format_version": \d+,\s+"(name": "eval-fixtures|sha256)"', manifest.read(99)) is not None
+            )
+    except OSError:
+        return False
 
 
 def resolve_shared_state(state: MutableMapping[str, Any]) -> MutableMapping[str, Any]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 VOICE_ALPHANUMERIC_RULE = (
-    "This is a spoken call. Say every code, id and number one character at a time, with digits as words, "
-    "and never read one as a single word."
+    "This is a spoken call. Say every code and id one character at a time, with its digits as words, "
+    "and never as a single word or a large number."
 )
 
 

@@ -130,11 +130,11 @@ class Scenario:
         """Seeds one side: `db` where it goes inline, else `db_path`, which `resolve_shared_state` loads."""
         if side not in ("agent", "user"):
             raise ValueError(f"side is {side!r}; it must be 'agent' or 'user'")
-        for key in ("db", "db_path", "db_patch"):  # What an earlier scenario left would win over this seed.
-            state.pop(key, None)
         seed = self._entry["seeds"].get(side)
         if seed is None:
             return
+        for key in ("db", "db_path", "db_patch"):  # What an earlier scenario left would win over this seed.
+            state.pop(key, None)
         path = f"{self.domain}/{seed['file']}"
         if seed.get("inline"):
             db = self._store.load_db(path)

@@ -17,7 +17,6 @@ from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import read_json
 from benchpin.formats.paths import path_fault
 from benchpin.formats.text import read_file
-from benchpin.params import Source
 from benchpin.sources import datasets_route
 from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying
 from benchpin.sources.process import run_watched
@@ -27,11 +26,11 @@ _MOST_PAGES = 1000
 
 
 class LiveHub:
-    def __init__(self, source: Source) -> None:
-        endpoint, _, self._repo = source.url.partition("/datasets/")
+    def __init__(self, url: str, commit: str) -> None:
+        endpoint, _, self._repo = url.rpartition("/datasets/")
         if endpoint == "https://huggingface.co":
             endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or endpoint
-        self._endpoint, self._commit = endpoint, source.commit
+        self._endpoint, self._commit = endpoint, commit
         self._api = f"{endpoint}/api/datasets/{self._repo}"
         self.url = f"{endpoint}/datasets/{self._repo}"
 
@@ -45,6 +44,14 @@ class LiveHub:
         if not isinstance(answer, dict) or not isinstance(answer.get("sha"), str):
             raise _not_a_hub(url)
         return str(answer["sha"])
+
+    def is_there(self) -> bool:
+        try:
+            return bool(self.resolve("main"))
+        except Unreachable:
+            raise
+        except BenchpinError:
+            return False
 
     def listing(self) -> dict[str, str]:
         return {path: entry["oid"] for path, entry in self._entries.items()}

@@ -41,8 +41,6 @@ class Snapshot:
     def __init__(self, name: str, source: Source, workspace: Path, cache: Cache) -> None:
         self.name, self.source, self._cache = name, source, cache
         self._location = stand_in_for(source, workspace) or source.url
-        is_live_hub = source.type == "hub" and self._location == source.url
-        self._hub = LiveHub(source) if is_live_hub else None
         self._trees: dict[str, dict[str, Entry]] = {}
         self.objects: dict[str, tuple[str, bytes]] = {}
         """The commit and the trees that were read so far, by id, with their kinds."""
@@ -115,7 +113,9 @@ class Snapshot:
             self._hub.listing()  # It fails soonest, and says most clearly why.
         try:
             self._root()
-        except Unreachable:
+        except Unreachable as error:
+            if self._hub:
+                error.fix = f"try again, or do without git objects: set `proof: listing` on the source {self.name}"
             raise
         except SourceError as no_git:
             try:
@@ -175,6 +175,14 @@ class Snapshot:
             paths = read_mirrored_config(self.entries("**"), config, split, lambda at: self.read([at])[at].data)
         self._cache.remember(paths, *question)
         return paths
+
+    @cached_property
+    def _hub(self) -> LiveHub | None:
+        """A mirror at a URL may pass a hub's API through, or hold only a copy of its repository."""
+        if self.source.type != "hub" or isinstance(self._location, Path):
+            return None
+        hub = LiveHub(self._location, self.source.commit)
+        return hub if self._location == self.source.url or hub.is_there() else None
 
     @cached_property
     def _repository(self) -> Repository:

@@ -16,7 +16,7 @@ from benchpin.formats.json_format import write_json, write_json_lines
 class File:
     """Bytes or a value under a name. Each is made from the other only when it is asked for."""
 
-    def __init__(self, name: str, data: bytes, origin: str) -> None:
+    def __init__(self, name: str, data: bytes | None, origin: str) -> None:
         self.name = name
         self.origin = origin
         """What errors call it: `<source>:<upstream path>`."""
@@ -26,32 +26,32 @@ class File:
     @classmethod
     def of(cls, name: str, value: Any, origin: str) -> "File":
         """A JSON or JSON Lines file, by its name."""
-        file = cls(name, b"", origin)
+        file = cls(name, None, origin)
         file.value = value
         return file
 
     @property
     def data(self) -> bytes:
-        if not self._data and "value" in vars(self):
+        if self._data is None:
             self._data = (write_json_lines if suffix_of(self.name) == ".jsonl" else write_json)(self.value)
         return self._data
 
     @cached_property
     def value(self) -> Any:
-        return read_value(self._data, self.name, self.origin)
+        return read_value(self._data or b"", self.name, self.origin)
 
     def rename(self, name: str) -> None:
         """A value is written in the format of its new name. Bytes cannot change format by being renamed."""
-        old, new = (READERS.get(suffix_of(each)) for each in (self.name, name))
-        is_value = not self._data and "value" in vars(self)
-        writable = (".json", ".jsonl") if is_value and isinstance(self.value, list) else (".json",)
-        if suffix_of(name) not in writable if is_value else (old and new and old is not new):
-            cause = f"its format does not fit the target {name!r}"
-            raise BenchpinError(
-                cause, file=self.origin, fix="add the step `toml`, `yaml` or `collect`, or change `to`"
-            )
-        if not is_value and old is not new:
-            vars(self).pop("value", None)
+        if self._data is None:
+            fits = suffix_of(name) == ".json" or (suffix_of(name) == ".jsonl" and isinstance(self.value, list))
+        else:
+            old, new = (READERS.get(suffix_of(each)) for each in (self.name, name))
+            fits = not (old and new and old is not new)
+            if old is not new:
+                vars(self).pop("value", None)
+        if not fits:
+            fix = "add the step `toml`, `yaml` or `collect`, or change `to`"
+            raise BenchpinError(f"its format does not fit the target {name!r}", file=self.origin, fix=fix)
         self.name = name
 
 

@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import PurePosixPath
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
 from benchpin.formats.text import read_text
 from benchpin.formats.values import as_json
@@ -15,7 +15,7 @@ class Converted(File):
     """JSON that remembers its source's own types, so that a model can tell a TOML date from text."""
 
     def __init__(self, source: File) -> None:
-        super().__init__(str(PurePosixPath(source.name).with_suffix(".json")), b"", source.origin)
+        super().__init__(str(PurePosixPath(source.name).with_suffix(".json")), None, source.origin)
         self.native = source.value
         self.value = as_json(source.value, source.origin)
 
@@ -37,7 +37,7 @@ def copy(file: File, context: Context) -> Result:
 @step("trim")
 def trim(file: File, context: Context) -> Result:
     text, count = re.subn(r"(?m)(?<![ \t\r])[ \t\r]+$", "", read_text(file.data, file.origin))
-    return Result([File(file.name, text.encode(), file.origin)], f"trimmed the ends of {count} lines")
+    return Result([File(file.name, text.encode(), file.origin)], f"trimmed the ends of {counted(count, 'line')}")
 
 
 @step("parquet")
@@ -49,7 +49,9 @@ def parquet(file: File, context: Context) -> Result:
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
     name = str(PurePosixPath(file.name).with_suffix(".jsonl"))
-    return Result([File.of(name, as_json(rows, file.origin), file.origin)], f"converted {len(rows)} Parquet rows")
+    return Result(
+        [File.of(name, as_json(rows, file.origin), file.origin)], f"converted {counted(len(rows), 'Parquet row')}"
+    )
 
 
 @step("collect", gathers=True)
@@ -58,7 +60,7 @@ def collect(files: list[File], context: Context) -> Result:
     records = [record for file in files for record in (file.value if isinstance(file.value, list) else [file.value])]
     origin = files[0].origin if len(files) == 1 else f"{files[0].origin} and the files beside it"
     collected = File.of("records.json", as_json(records, origin), origin)
-    return Result([collected], f"collected {len(records)} records from {len(files)} files")
+    return Result([collected], f"collected {counted(len(records), 'record')} from {counted(len(files), 'file')}")
 
 
 STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, parquet, collect]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
 from benchpin.formats.models import explained
 from benchpin.formats.values import Place, as_json, pointer
@@ -25,7 +25,7 @@ def materialize(file: File, context: Context, model: str) -> Result:
     name = file.name if suffix_of(file.name) == ".jsonl" else str(PurePosixPath(file.name).with_suffix(".json"))
     output = File.of(name, value, file.origin)
     output.schema = None if ":" in model else model
-    return Result([output], f"filled in {_added(source, value, file.origin, ())} defaults")
+    return Result([output], f"filled in {counted(_added(source, value, file.origin, ()), 'default')}")
 
 
 def _through(model: type[BaseModel], value: Any, file: str, place: Place) -> Any:

@@ -8,6 +8,7 @@ from benchpin.families.eva import layout
 from benchpin.families.eva.steps import rows_of
 from benchpin.formats.json_format import FIX
 from benchpin.formats.paths import check_file_stems
+from benchpin.formats.values import expecting_shape
 from benchpin.steps import Context, File, Result, step
 
 TOKEN = re.compile(r"<(?:LOC:[^<>]+|[A-Z]+(?:_[A-Z]+)+|PHONE)>")
@@ -47,12 +48,10 @@ def eva_language(file: File, context: Context) -> Result:
     records, seeds = [], []
     for row in rows:
         where, template = f"{file.origin}, id {row['id']}", templates[f"{row['id']}.json"]
-        try:
+        with expecting_shape(where, f"resolving {language}"):
             resolver = _Resolver(row, language, context, where)
             records.append(resolver.record(row))
             seeds.append(File.of(template.name, resolver.db(template.value), template.origin))
-        except (KeyError, TypeError, AttributeError) as error:
-            raise BenchpinError(f"cannot be resolved for {language}: {error!r}", file=where, fix=FIX) from None
     dataset = File.of(context.domain + layout.DATASET, records, file.origin)
     return Result([dataset, *seeds], f"resolved the names and places of {len(records)} records for {language}")
 
@@ -80,7 +79,10 @@ class _Resolver:
         return dict(record)
 
     def db(self, template: Any) -> Any:
-        return self._with_aliases(self._filled(template))
+        db = self._filled(template)
+        if self._aliases:
+            self._add_aliases(db)
+        return db
 
     def _filled(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -102,11 +104,11 @@ class _Resolver:
     def _translations(self, alias: dict[str, Any]) -> list[str]:
         return list((alias.get("translations") or {}).get(self._language) or [])
 
-    def _with_aliases(self, value: Any) -> Any:
-        if isinstance(value, dict | list) and self._aliases:
-            for child in value.values() if isinstance(value, dict) else value:
-                self._with_aliases(child)
-            name = value.get("name") if isinstance(value, dict) else None
+    def _add_aliases(self, value: Any) -> None:
+        if isinstance(value, dict):
+            name = value.get("name")
             if isinstance(name, str) and (alias := self._aliases.get(name)):
-                value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))  # type: ignore[call-overload]
-        return value
+                value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))
+        for child in value.values() if isinstance(value, dict) else value:
+            if isinstance(child, dict | list):
+                self._add_aliases(child)

@@ -79,7 +79,7 @@ class Tasks(RootModel[list[Task]]):
 
 
 class Splits(OpenModel):
-    base: list[Any]
+    base: list[str]
 
 
 class Voice(OpenModel):

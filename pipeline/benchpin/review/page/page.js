@@ -148,6 +148,7 @@ function drawLineage() {
 }
 
 function drawField(field) {
+  if (field.items) return make("div", {}, field.items.map(drawField));
   const tags = { "=": "span", "-": "del", "+": "ins" };
   const value = (key, tag) => (key in field ? [make(tag, {}, JSON.stringify(field[key], null, 1)), "\n"] : []);
   const content = field.words ? field.words.map(([kind, text]) => make(tags[kind], {}, text)) : [...value("old", "del"), ...value("new", "ins")];

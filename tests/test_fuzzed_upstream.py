@@ -1,0 +1,79 @@
+"""Whatever shape upstream's data or a recipe takes, the answer is a release or our own error."""
+
+import json
+import shutil
+
+import pytest
+from benchpin.engine.build import build_domain
+from benchpin.engine.plan import make_plan
+from benchpin.engine.pull import pull_domain
+from benchpin.engine.toolbox import Toolbox
+from benchpin.errors import BenchpinError
+from benchpin.formats import read_value
+from benchpin.formats.json_format import write_json, write_json_lines
+from benchpin.params import load_params, parse_params
+from benchpin.provenance.receipts import Input
+from benchpin.provenance.tree import Tree
+from benchpin.review.audit import audit
+from benchpin.review.diff import Side, compare
+from benchpin.review.diff_text import as_markdown
+from benchpin.review.report import render_report
+from benchpin.scaffolds.package import scenario_modules
+from hypothesis import given
+from hypothesis import strategies as st
+from support.strategies import reshaped
+from support.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def workspace(sample, tmp_path_factory):
+    ws = Workspace(shutil.copytree(sample.root, tmp_path_factory.mktemp("fuzzed") / "ws"))
+    ws("add", "tau2_banking")
+    ws("add", "eva_itsm", "--language", "fr-CA")
+    return ws
+
+
+@pytest.fixture(scope="module")
+def pulls(workspace):
+    params = load_params(workspace.root)
+    plans = [make_plan(params, domain, Toolbox(workspace.root)) for domain in params.domains]
+    return [(plan, *pull_domain(plan)) for plan in plans]
+
+
+def to_the_end(plan, pulled, files):
+    built, stored = build_domain(plan, pulled, files.__getitem__)
+    tree = Tree(stored)
+    findings = [finding.model_dump() for finding in audit(tree.domains(), {}, plan.toolbox)]
+    for source in scenario_modules(tree.domains(), {plan.domain: built}).values():
+        compile(source, "module", "exec")
+    assert b"<!doctype html>" in render_report(tree, findings, plan.toolbox)
+    return Side("side", tree, {}, None)
+
+
+@given(data=st.data())
+def test_fuzzed_upstream_data(pulls, data):
+    plan, pulled, files = pulls[data.draw(st.integers(0, len(pulls) - 1))]
+    inputs = [(source, path) for source in pulled.inputs for path in pulled.inputs[source]]
+    source, path = data.draw(st.sampled_from([each for each in inputs if not each[1].endswith((".md", ".toml"))]))
+    value = data.draw(reshaped(read_value(files[path], path)))
+    content = write_json_lines(value) if path.endswith(".jsonl") and isinstance(value, list) else write_json(value)
+    changed = pulled.model_copy(deep=True)
+    changed.inputs[source][path] = Input.pulled(path, "0" * 40, content)
+    try:
+        new = to_the_end(plan, changed, files | {path: content})
+    except BenchpinError as error:
+        assert error.file and error.fix
+    else:
+        assert as_markdown(compare(to_the_end(plan, pulled, files), new, plan.toolbox)).startswith("### Fixtures")
+
+
+@given(data=st.data())
+def test_fuzzed_recipes(workspace, pulls, data):
+    params = workspace.params
+    domain = data.draw(st.sampled_from(sorted(params["domains"])))
+    params["domains"][domain] = data.draw(reshaped(params["domains"][domain]))
+    try:
+        plan = make_plan(parse_params(json.dumps(params).encode()), domain, Toolbox(workspace.root))
+        to_the_end(plan, *pull_domain(plan))
+    except BenchpinError as error:
+        assert error.file and error.fix
