@@ -12,6 +12,7 @@ from benchpin.formats.json_format import read_json, write_json
 from benchpin.formats.markdown import escaped
 from benchpin.formats.paths import matching
 from benchpin.formats.schemas import shipped_schema, validate
+from benchpin.provenance.tree import Tree
 from benchpin.steps import Context, File
 from benchpin.steps.materialize import materialize
 from hypothesis import example, given
@@ -153,3 +154,9 @@ def test_the_fast_form_of_a_schema_judges_as_the_file_does(key, value):
 
     as_shipped = json.loads((CHECKOUT / "schemas/tau2-tasks.schema.json").read_bytes())
     assert passes(shipped_schema("tau2-tasks")) == passes(as_shipped)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n \n"])
+def test_json_lines_end_as_any_editor_ends_them_and_nowhere_else(ending):
+    data = ending.join(['"a\u2028b\x85"', "2"]).encode()
+    assert read_value(data, "f.jsonl") == Tree({"f.jsonl": data}).load("f.jsonl") == ["a\u2028b\x85", 2]

@@ -27,7 +27,7 @@ def read_json(data: bytes, file: str) -> Any:
 
 
 def read_json_lines(data: bytes, file: str) -> list[Any]:
-    lines = enumerate(as_utf8(data, file).split(b"\n"), 1)
+    lines = enumerate(as_utf8(data, file).splitlines(), 1)
     return [_parse(text, file, line) for line, text in lines if text.strip()]
 
 

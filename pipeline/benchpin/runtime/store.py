@@ -102,7 +102,7 @@ class Store:
         """A fresh value of a JSON file, or the list of a JSON Lines file's records."""
         data = self.read(name)
         if name.endswith(".jsonl"):
-            return [self._decode(name, line) for line in data.split(b"\n") if line.strip()]
+            return [self._decode(name, line) for line in data.splitlines() if line.strip()]
         return self._decode(name, data)
 
     def shared(self, name: str) -> Any:
