@@ -9,9 +9,8 @@ from benchpin.runtime import get_scenario, list_scenarios, load_db_artifact
 from benchpin.workspace.lock import read_lock, recorded_domains
 from support.workspace import benchpin
 
-pytestmark = pytest.mark.parametrize(
-    "folder", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda it: it.name
-)
+FOLDERS = sorted((Path(__file__).parent / "released").iterdir())
+pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=[folder.name for folder in FOLDERS])
 
 
 def test_the_release_verifies_and_loads(folder, tmp_path, monkeypatch):
