@@ -110,6 +110,7 @@ FAULTS = [
     ("caller-unknown-id", ITSM, fact("request_id", "REQ-404")),
     ("login-mismatch", ITSM, fact("phone_last_four", "9999")),
     ("login-mismatch", FLIGHTS, fact("last_name", "Stranger")),
+    ("login-mismatch", FLIGHTS, fact("confirmation_number", "ABSENT")),
     ("date-mismatch", ITSM, put("0|current_date_time", "2026-03-11 09:15 EST")),
     ("read-only-table-changed", ITSM, put("0|ground_truth|expected_scenario_db|_current_date", "2020-01-01")),
     ("read-only-table-changed", "eva_itsm/1.json", put("cost_centers", {})),

@@ -141,7 +141,7 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 @json_option
 def shard(file: Path, keep_source: bool, max_bytes: int, as_json: bool) -> None:
     """Split one DB into a file for each table."""
-    from benchpin.workspace.by_hand import shard_file
+    from benchpin.workspace.sharding import shard_file
 
     sizes = shard_file(file, keep_source, max_bytes)
     show(as_json, {"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))

@@ -6,7 +6,7 @@ import click
 
 from benchpin.cli.maintaining import PATH, shard
 from benchpin.cli.output import Command, say
-from benchpin.workspace import by_hand
+from benchpin.workspace import nemo_scripts as work
 
 shard_db = Command("shard_db", params=shard.params, callback=shard.callback, help=shard.help)
 
@@ -16,15 +16,15 @@ shard_db = Command("shard_db", params=shard.params, callback=shard.callback, hel
 @click.option("--dest", type=PATH, help="The folder to write. By default, tau2_telecom in the data root.")
 def prepare_telecom(source: Path, dest: Path | None) -> None:
     """Import the telecom fixtures from a local checkout."""
-    dest = dest or by_hand.data_root() / "tau2_telecom"
-    for warning in by_hand.import_from_work_tree("tau2_telecom", source, dest):
+    dest = dest or work.data_root() / "tau2_telecom"
+    for warning in work.import_from_work_tree("tau2_telecom", source, dest):
         say(f"warning: {warning}", err=True)
     say(f"wrote {dest}")
 
 
 def scaffold_generator(domain: str) -> Command:
     def run() -> None:
-        say(f"wrote {by_hand.rewrite_scaffolds(domain)}")
+        say(f"wrote {work.rewrite_scaffolds(domain)}")
 
     return Command(domain, callback=run, help=f"Rewrite the modules of {domain} from its fixtures.")
 
@@ -34,6 +34,6 @@ def scaffold_generator(domain: str) -> Command:
 @click.option("--dataset", type=PATH, help="The JSON Lines file. By default, the one in the data root.")
 def generate_eva_airline(major: int | None, dataset: Path | None) -> None:
     """Print NeMo's classes for EVA's airline records, and their ids to standard error."""
-    source, ids = by_hand.eva_classes("eva_airline", dataset, major)
+    source, ids = work.eva_classes("eva_airline", dataset, major)
     click.echo(source.encode())
     say(f"{len(ids)} scenarios: {', '.join(ids)}", err=True)

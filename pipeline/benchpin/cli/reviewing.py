@@ -40,7 +40,7 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
     hint = "" if len(listed) == len(findings) else "; --all lists them"
     lines.append(f"{errors}, {counts['accepted']} accepted, {warnings}{hint}")
     if counts["error"]:
-        lines.append(f"To ship them as they are, add to params.yaml:\n\n{lines_to_accept(findings)}")
+        lines.append(f"To ship them as they are, merge these lines into params.yaml:\n\n{lines_to_accept(findings)}")
     show(as_json, {"findings": [each.model_dump() for each in findings]}, lines, counts["error"] > 0)
 
 

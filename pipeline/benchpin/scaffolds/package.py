@@ -19,9 +19,11 @@ def attribution_of(domain: Domain, built: Built) -> Attribution:
 
 
 def scenario_modules(domains: Mapping[str, Domain], built: Mapping[str, Built]) -> dict[str, bytes]:
-    files = {"__init__.py": b'"""A package for each domain, with a class for each scenario."""\n'}
+    attributions = {name: attribution_of(domain, built[name]) for name, domain in domains.items()}
+    origins = "".join(f"# Adapted from {url}\n" for url in sorted({each.url for each in attributions.values()}))
+    files = {"__init__.py": f'{origins}"""A package for each domain, with a class for each scenario."""\n'.encode()}
     for name, domain in domains.items():
-        modules = wheel_package(name, stored_index(domain), attribution_of(domain, built[name]))
+        modules = wheel_package(name, stored_index(domain), attributions[name])
         files |= {f"{name}/{module}": source for module, source in modules.items()}
     return files
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchpin.errors import BenchpinError, some
 from benchpin.formats.limits import check_size
-from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying
+from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
 from benchpin.sources.process import run_watched
 
 # Set inside a git hook, these would point every command at the user's repository.
@@ -110,7 +110,7 @@ class RemoteRepository(Repository):
 
     def _fetch(self, wanted: dict[str, str], *options: str) -> None:
         command = ["fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options, "--stdin", "origin"]
-        retrying(lambda: self._remote(command, wanted))
+        retrying(lambda: self._remote(command, wanted, stall()))
 
     def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float | None = None) -> bytes:
         env = git_environment()

@@ -18,7 +18,7 @@ from benchpin.formats.json_format import read_json
 from benchpin.formats.paths import path_fault
 from benchpin.formats.text import read_file
 from benchpin.sources import datasets_route
-from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying
+from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
 from benchpin.sources.process import run_watched
 
 CARD = "README.md"
@@ -102,8 +102,7 @@ class LiveHub:
         env |= dict.fromkeys(["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"], str(int(patience()) + 1))
         request = {**request, "repo": self._repo, "commit": self._commit, "scratch": str(scratch)}
         command = [sys.executable, "-P", "-m", datasets_route.__name__]
-        # It asks the hub a dozen small questions before the first byte lands on disk.
-        done = run_watched(command, env, scratch, self.url, 2 * patience() + 3, json.dumps(request).encode())
+        done = run_watched(command, env, scratch, self.url, stall(), json.dumps(request).encode())
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise SourceError(f"datasets failed: {said}", file=self.url, fix="reinstall benchpin's requirements")

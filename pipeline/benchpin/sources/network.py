@@ -40,6 +40,11 @@ def patience() -> float:
     return seconds
 
 
+def stall() -> float:
+    """Seconds for which a transfer may stand still: the server packs files, or `datasets` asks small questions."""
+    return 2 * patience() + 3
+
+
 def deadline() -> float:
     """Seconds after which even a transfer that still moves is stopped."""
     return 120 * patience()

@@ -28,8 +28,7 @@ _EXPECTED = ("ground_truth", "expected_scenario_db")
 _FACTS = ("user_goal", "information_required")
 _ID = re.compile(r"(?=.*[A-Z])(?=.*[0-9])[A-Z0-9][A-Z0-9-]{4,}")
 _MADE_ON_DEMAND = ("session", "hotel_vouchers")
-# The tools' code is not pulled. These are the catalogues and calendars that no tool of the three agents describes
-# changing.
+# The tools' code is not pulled. These are the catalogues and calendars, which no record expects to change.
 _READ_ONLY = """
     _current_date disruptions access_groups cost_centers known_errors permission_templates software_catalog
     troubleshooting_guides department_blackout_dates org_holidays unit_cert_requirements
@@ -112,7 +111,10 @@ def _login_mismatch(domain: Domain) -> Iterator[Fault]:
         if layout.expected_db(case.record).get("session") == {}:
             continue  # The caller is not meant to get in.
         for table, key_pattern, fields in _LOGINS:
-            account = next((case.seed.get(table, {}).get(key) for _, key in _facts(facts, key_pattern)), None)
+            name, key = next(iter(_facts(facts, key_pattern)), ("", ""))
+            account = case.seed.get(table, {}).get(key)
+            if key and table in case.seed and account is None:
+                yield case.in_record(f"the caller logs in as {key}, which {table} lacks", (*_FACTS, name), key)
             for path, pattern in fields.items():
                 stored = [str(value).casefold() for _, value in select(account, path)]
                 for name, fact in _facts(facts, pattern)[:1]:

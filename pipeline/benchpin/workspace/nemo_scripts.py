@@ -1,25 +1,21 @@
-"""One piece of work on files that lie outside the pipeline: `benchpin shard`, and NeMo's maintainers' scripts."""
+"""The work behind the scripts of NeMo's maintainers, on files that lie outside the pipeline."""
 
 import os
 from pathlib import Path
 
 from benchpin.disk import apply_changes, under
-from benchpin.engine import cap
 from benchpin.engine.build import build_domain
 from benchpin.engine.plan import make_plan
 from benchpin.engine.toolbox import Toolbox
-from benchpin.errors import BenchpinError, Mismatch
 from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.eva import scenarios as eva
 from benchpin.families.index import Records
-from benchpin.formats.json_format import read_json
 from benchpin.formats.schemas import shipped_schema, validate
 from benchpin.formats.text import read_file
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.provenance.receipts import Input, Pulled, Selection, SourceRecord
-from benchpin.provenance.tree import Tree
 from benchpin.release.archives import read_fixtures
-from benchpin.runtime.store import INDEX, Store
+from benchpin.runtime.store import INDEX
 from benchpin.scaffolds.modules import Attribution, nemo_classes, nemo_package
 from benchpin.sources.git_objects import object_id
 from benchpin.stages.layout import Workspace
@@ -28,29 +24,6 @@ from benchpin.steps import File
 from benchpin.workspace import nemo
 from benchpin.workspace.create import TEMPLATE
 from benchpin.workspace.tools import git
-
-
-def shard_file(path: Path, keep_source: bool, max_bytes: int) -> dict[str, int]:
-    """Gives each shard's size. The source goes only after the shards have been read back from disk."""
-    if path.suffix != ".json" or "." in path.stem:
-        cause = "a DB's name must end in .json and hold no other dot, or NeMo would not find its shards"
-        raise BenchpinError(cause, file=path, fix="rename it")
-    db = read_json(read_file(path), str(path))
-    shards = cap.shard(path.name, db, str(path))
-    if not shards:
-        raise BenchpinError("the DB has no tables", file=path, fix="leave it whole")
-    for name, data in shards.items():
-        if len(data) > max_bytes:
-            cause = f"the table {Path(name).stem!r} takes {len(data):,} bytes, over the cap of {max_bytes:,}"
-            raise BenchpinError(cause, file=path, fix="raise --max-bytes; nothing was changed")
-    stale = {f"{path.stem}/{old.name}": None for old in path.with_suffix("").glob("*.json")}
-    apply_changes(path.parent, [stale, shards])
-    on_disk = Store(path.parent)
-    if Tree({name: on_disk.stored(name) or b"" for name in shards}).load_db(path.name) != db:
-        raise Mismatch("the shards on disk do not read back as the source", file=path, fix="check the disk")
-    if not keep_source:
-        path.unlink()
-    return {str(path.parent / name): len(data) for name, data in shards.items()}
 
 
 def data_root() -> Path:
