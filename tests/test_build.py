@@ -185,6 +185,20 @@ def test_stages_run_by_hand_refuse_stale_or_edited_input(ws):
     assert_error(ws("scaffold", code=1), "policy.md", "changed after it was built")
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("scenarios/eva_airline/group_1x.py", "Sample", "Simple"),
+        ("reports/audit.json", '"reason": "', '"reason": "No. '),
+    ],
+)
+def test_an_edited_module_or_audit_is_never_published(ws, name, old, new):
+    path = ws.root / "data" / name
+    path.write_text(path.read_text().replace(old, new))
+    for stage in ("document", "publish"):
+        assert_error(ws(stage, code=2), f"data/{name.partition('/')[0]}", "edited")
+
+
 def test_the_same_pins_give_the_same_bytes_anywhere(sample, tmp_path):
     (tmp_path / "gitconfig").write_text("[core]\nautocrlf = true\n")
     root = tmp_path / "un dossier à accents"

@@ -24,18 +24,18 @@ def audit(workspace: Workspace) -> list[review.Finding]:
     if any(finding.blocks for finding in findings):
         remove(workspace.findings)
     else:
-        issues = review.known_issues(findings)
-        passed = Passed(format_version=1, stamp=_stamp(workspace), findings=findings, known_issues=issues)
+        passed = Passed(format_version=1, stamp="", findings=findings, known_issues=review.known_issues(findings))
+        passed.stamp = _stamp(workspace, passed)
         write_file(workspace.findings, passed.to_json())
     return findings
 
 
 def passed_audit(workspace: Workspace) -> Passed:
     passed = Passed.from_json(workspace.output(workspace.findings), str(workspace.findings), REPRO)
-    if passed.stamp != _stamp(workspace):
+    if passed.stamp != _stamp(workspace, passed):
         raise workspace.stale(workspace.findings)
     return passed
 
 
-def _stamp(workspace: Workspace) -> str:
-    return workspace.stamp(workspace.params.model_dump(include={"accepted"}))
+def _stamp(workspace: Workspace, passed: Passed) -> str:
+    return workspace.stamp(workspace.params.model_dump(include={"accepted"}), passed.model_dump(exclude={"stamp"}))

@@ -81,12 +81,13 @@ class Workspace:
         return path.read_bytes()
 
     def stale(self, path: Path) -> BenchpinError:
-        return BenchpinError(f"it is out of date with {PARAMS_FILE} or with an earlier stage", file=path, fix=REPRO)
+        cause = f"it was edited, or is out of date with {PARAMS_FILE} or with an earlier stage"
+        return BenchpinError(cause, file=path, fix=REPRO)
 
-    def stamp(self, *settings: object) -> str:
-        """Ties an output to the receipts and settings that it was made from, for stages that are run by hand."""
+    def stamp(self, *facts: object) -> str:
+        """Ties an output's content to the receipts and settings behind it, for stages that are run by hand."""
         receipts = [hashlib.sha256(self.output(self.receipt(domain))).hexdigest() for domain in self.domains]
-        return hashlib.sha256(json.dumps([receipts, *settings], sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([receipts, *facts], sort_keys=True).encode()).hexdigest()
 
     def prune(self) -> None:
         """DVC leaves behind the outputs of a domain that was taken out, and a killed stage leaves its draft."""

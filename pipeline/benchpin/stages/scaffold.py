@@ -1,6 +1,7 @@
 """data/fixtures/ -> data/scenarios/"""
 
 from benchpin.disk import write_folder
+from benchpin.provenance.receipts import Digest
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.catalog import names_of
 from benchpin.scaffolds.literals import WIDTH
@@ -16,13 +17,18 @@ def scaffold(workspace: Workspace) -> dict[str, bytes]:
     tree = Tree(workspace.fixture_files(built), workspace.fixtures)
     names_of(tree)  # It fails where two domains have a name in common.
     modules = scenario_modules(tree.domains(), built)
-    extras = {_STAMP: workspace.stamp().encode(), "ruff.toml": f"line-length = {WIDTH}\n".encode()}
+    extras = {_STAMP: _stamp(workspace, modules), "ruff.toml": f"line-length = {WIDTH}\n".encode()}
     write_folder(workspace.scenarios, modules | extras)
     return modules
 
 
 def scaffolded(workspace: Workspace) -> dict[str, bytes]:
     folder = workspace.scenarios
-    if workspace.output(folder / _STAMP) != workspace.stamp().encode():
+    modules = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.py"))}
+    if workspace.output(folder / _STAMP) != _stamp(workspace, modules):
         raise workspace.stale(folder)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.py"))}
+    return modules
+
+
+def _stamp(workspace: Workspace, modules: dict[str, bytes]) -> bytes:
+    return workspace.stamp({name: Digest.of(data).sha256 for name, data in modules.items()}).encode()
