@@ -100,6 +100,20 @@ def test_a_derived_file_needs_proven_inputs_and_a_listed_file_a_receipt(ws):
     assert "db.toml" in found["tau2_telecom/db.json"] and "no receipt" in found["tau2_retail/planted.md"]
 
 
+def test_a_forged_order_of_shards_is_caught(ws):
+    edit_json(ws.fixtures / "manifest.json", lambda it: it["shards"]["tau2_airline/db"].reverse())
+    forge(ws.fixtures, POLICY, (ws.fixtures / POLICY).read_bytes())
+    assert problems(ws.fixtures) == {"manifest.json": "its `shards` are not those of its receipts"}
+
+
+def test_a_known_issue_that_was_struck_from_the_manifest_shows_in_an_audit(ws, tmp_path):
+    benchpin("audit", ws.fixtures, cwd=tmp_path)
+    edit_json(ws.fixtures / "manifest.json", lambda it: it["known_issues"].clear())
+    forge(ws.fixtures, POLICY, (ws.fixtures / POLICY).read_bytes())
+    benchpin("verify", ws.fixtures)
+    assert "1 error, 0 accepted" in benchpin("audit", ws.fixtures, cwd=tmp_path, code=1).out
+
+
 def test_the_schemas_the_cap_and_the_documents_are_checked(ws):
     forge(ws.fixtures, "tau2_telecom/user_db.json", b'{"device": {"battery_level": "full"}}')
     forge(ws.fixtures, "tau2_airline/db/users.json", b"{}" + b" " * 60_000)

@@ -18,6 +18,7 @@ from benchpin.provenance.manifest import (
     ManifestInParts,
     license_file,
     proof_file,
+    shards_of,
 )
 from benchpin.provenance.proofs import Proof
 from benchpin.provenance.receipts import Built, Digest
@@ -48,14 +49,7 @@ def assemble(
         sources=sources,
         domains={name: each.record for name, each in built.items()},
         known_issues=known_issues,
-        shards={
-            output.path.removesuffix(".json"): [
-                name.rpartition("/")[2].removesuffix(".json") for name in output.stored
-            ]
-            for each in built.values()
-            for _, output in each.record.outputs()
-            if output.fitting and output.fitting.name == "shard"
-        },
+        shards=shards_of(each.record for each in built.values()),
         files={},
         code={name: Digest.of(code[name]) for name in sorted(code)},
     )

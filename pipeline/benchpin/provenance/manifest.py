@@ -1,6 +1,7 @@
 """`manifest.json`: the identity of a release."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -50,6 +51,15 @@ class ManifestInParts(Model):
     format_version: Literal[1]
     sha256: Sha256
     parts: list[str]
+
+
+def shards_of(domains: Iterable[DomainRecord]) -> dict[str, list[str]]:
+    return {
+        output.path.removesuffix(".json"): [name.rpartition("/")[2].removesuffix(".json") for name in output.stored]
+        for domain in domains
+        for _, output in domain.outputs()
+        if output.is_sharded
+    }
 
 
 def proof_file(source: str) -> str:

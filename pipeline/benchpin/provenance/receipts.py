@@ -79,6 +79,10 @@ class Output(Model):
     def stored_as(self) -> list[str]:
         return self.stored or [self.path]
 
+    @property
+    def is_sharded(self) -> bool:
+        return self.fitting is not None and self.fitting.name == "shard"
+
 
 class Receipt(Model):
     """Inputs, the steps that they went through, and what came out. The index has no source: it is made here."""

@@ -11,7 +11,7 @@ from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import read_value
 from benchpin.formats.schemas import check_schema, shipped_schema, validate
 from benchpin.provenance.documents import render_notices, render_readme
-from benchpin.provenance.manifest import NOTICES, README, Manifest, license_file, proof_file
+from benchpin.provenance.manifest import NOTICES, README, Manifest, license_file, proof_file, shards_of
 from benchpin.provenance.proofs import Proof, Prover
 from benchpin.provenance.receipts import Digest, DomainRecord, Input, Output, Receipt
 from benchpin.release.contents import Release
@@ -102,6 +102,8 @@ class _Verifier:
         with self._checking(MANIFEST):
             own = {name: Digest.of(data) for name, data in manifest_files(manifest).items()}
             self._compare(manifest.files | own, self._tree.files, "")
+            if manifest.shards != shards_of(manifest.domains.values()):
+                raise Mismatch("its `shards` are not those of its receipts")
         metadata = {}
         if release.code is not None:
             self._compare(manifest.code, release.code, f"{PACKAGE}/")
@@ -166,7 +168,6 @@ class _Verifier:
             self._verdict.kinds |= dict.fromkeys(output.stored_as, kind)
 
     def _check_schema(self, domain: DomainRecord, output: Output) -> None:
-        is_sharded = output.fitting is not None and output.fitting.name == "shard"
         if unlisted := [name for name in output.stored_as if name not in self._manifest.files]:
             raise Mismatch(f"has a receipt, but the manifest does not list {unlisted[0]}")
         if output.schema_name is None:
@@ -175,7 +176,7 @@ class _Verifier:
             check_schema(domain.schemas[output.schema_name], output.schema_name)
         schema = domain.schemas.get(output.schema_name) or shipped_schema(output.schema_name)
         path = output.path
-        value = self._tree.load_db(path) if is_sharded else read_value(self._tree.read(path), path)
+        value = self._tree.load_db(path) if output.is_sharded else read_value(self._tree.read(path), path)
         validate(value, schema, path, output.schema_name)
 
     def _check_documents(self) -> None:
