@@ -5,9 +5,7 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import json_option, names_in, say, show
-
-PATH = click.Path(path_type=Path)
+from benchpin.cli.output import PATH, json_option, names_in, say, show
 
 
 @click.command()

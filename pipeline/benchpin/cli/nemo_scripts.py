@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from benchpin.cli.maintaining import PATH, shard
-from benchpin.cli.output import Command, say
+from benchpin.cli.maintaining import shard
+from benchpin.cli.output import PATH, Command, say
 from benchpin.workspace import nemo_scripts as work
 
 shard_db = Command("shard_db", params=shard.params, callback=shard.callback, help=shard.help)

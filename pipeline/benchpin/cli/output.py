@@ -7,10 +7,12 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
+PATH = click.Path(path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 _FIXES = {
@@ -86,8 +88,6 @@ def names_in(section: str) -> Any:
     """Completes a name from one section of `params.yaml`."""
 
     def complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-        from pathlib import Path
-
         from benchpin.errors import BenchpinError
         from benchpin.params import load_params
 

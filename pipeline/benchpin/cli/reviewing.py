@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from benchpin.cli.output import json_option, say, show
+from benchpin.cli.output import PATH, json_option, say, show
 
 
 @click.command()
-@click.argument("root", required=False, type=click.Path(path_type=Path))
+@click.argument("root", required=False, type=PATH)
 @click.option("--all", "in_full", is_flag=True, help="List warnings and accepted findings one by one.")
 @json_option
 def audit(root: Path | None, in_full: bool, as_json: bool) -> None:

@@ -7,10 +7,8 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import json_option, problem_lines, show
+from benchpin.cli.output import PATH, json_option, problem_lines, show
 from benchpin.cli.stages import domains_argument
-
-PATH = click.Path(path_type=Path)
 
 
 def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:

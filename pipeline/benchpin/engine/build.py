@@ -140,11 +140,11 @@ def _apply(step: Step, options: dict[str, Any], batch: _Batch, context: Context)
 
 def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
     """One record for a step that ran on many files."""
+    if len(histories) == 1:
+        return list(histories[0])
     by_name: dict[str, list[StepRecord]] = {}
     for record in (record for history in histories for record in history):
         by_name.setdefault(record.name, []).append(record)
-    if len(histories) == 1:
-        return list(histories[0])
     merged = []
     for records in by_name.values():
         notes = list(dict.fromkeys(record.note for record in records))

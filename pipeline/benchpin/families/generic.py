@@ -11,6 +11,7 @@ from benchpin.families.rules import Fault, RuleSet, duplicate_ids
 from benchpin.formats import suffix_of
 from benchpin.formats.models import Model, explained
 from benchpin.formats.values import dotted, walk
+from benchpin.params import PARAMS_FILE
 from benchpin.runtime.scenario import value_at
 
 RULES = RuleSet()
@@ -44,7 +45,7 @@ class Generic(Family):
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
         place = ("domains", domain.name, "scenarios")
-        with explained(Options, "params.yaml", "see the manual's reference", lambda at: dotted((*place, *at))):
+        with explained(Options, PARAMS_FILE, "see the manual's reference", lambda at: dotted((*place, *at))):
             chosen = Options.model_validate(options)
         policy = [chosen.policy] if isinstance(chosen.policy, str) else chosen.policy
         for name in policy:
@@ -55,7 +56,7 @@ class Generic(Family):
             if records and all(value_at(record, path) is None for record in records.values()):
                 known = {dotted(at[:depth]) for at, _ in walk(next(iter(records.values()))) for depth in (1, 2, 3)}
                 cause = f"no record has the field {path!r}"
-                raise BenchpinError(cause, file="params.yaml", place=dotted(place), fix=suggest(path, known))
+                raise BenchpinError(cause, file=PARAMS_FILE, place=dotted(place), fix=suggest(path, known))
         ids = sorted(records, key=naming.natural)
         return index.Index(
             format_version=1,

@@ -8,9 +8,7 @@ from benchpin.formats.models import check_format_version, explained
 from benchpin.formats.text import read_file, read_text
 from benchpin.formats.values import Place, dotted
 from benchpin.formats.yaml_format import compose, line_of, read_yaml
-from benchpin.params.model import Params
-
-PARAMS_FILE = "params.yaml"
+from benchpin.params.model import PARAMS_FILE, Params
 
 
 def load_params(folder: Path) -> Params:

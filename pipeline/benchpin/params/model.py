@@ -11,6 +11,8 @@ from benchpin.formats.values import as_json
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
 
+PARAMS_FILE = "params.yaml"
+
 # A section whose entries were all deleted is null in YAML.
 _OrEmpty = BeforeValidator(lambda section: {} if section is None else section)
 _OrNone = BeforeValidator(lambda entries: [] if entries is None else entries)
@@ -106,12 +108,12 @@ class Params(Model):
     def recipe(self, domain: str) -> Recipe:
         """A domain's recipe, with only the rules of the chosen routes."""
         if domain not in self.domains:
-            raise BenchpinError(f"unknown domain {domain!r}", file="params.yaml", fix=suggest(domain, self.domains))
+            raise BenchpinError(f"unknown domain {domain!r}", file=PARAMS_FILE, fix=suggest(domain, self.domains))
         recipe = self.domains[domain]
         rules = [rule for rule in recipe.files if not rule.route or self.routes[rule.route] == recipe.source_of(rule)]
         chosen = recipe.model_dump() | {"files": [rule.model_dump(exclude={"route"}) for rule in rules]}
         # Keys are sorted: DVC does not see a change in their order, so no output may hang on it.
-        return Recipe.model_validate(json.loads(json.dumps(as_json(chosen, "params.yaml"), sort_keys=True)))
+        return Recipe.model_validate(json.loads(json.dumps(as_json(chosen, PARAMS_FILE), sort_keys=True)))
 
     def sources_of(self, domain: str) -> dict[str, Source]:
         """The sources that a domain reads, and those that hold their licences."""

@@ -75,7 +75,6 @@ def _scenarios(tree: Tree, domain: Domain, toolbox: Toolbox, texts: dict[str, in
                 "name": scenario.name,
                 "domain": domain.name,
                 "id": scenario.upstream_id,
-                "description": scenario.description,
                 "signals": scenario.success_signals,
                 "user": [texts.setdefault(scenario.get_user_prompt(), len(texts))],
                 "agent": [texts.setdefault(text, len(texts)) for text in (briefing, policy)],

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from benchpin.errors import BenchpinError, Mismatch, suggest
 from benchpin.formats import limits
 from benchpin.formats.json_format import read_json
 from benchpin.formats.paths import glob_base, is_glob, matching, path_fault
-from benchpin.params import Source
+from benchpin.params import PARAMS_FILE, Source
 from benchpin.sources import git_objects
 from benchpin.sources.cache import Cache, locked_cache
 from benchpin.sources.git import RemoteRepository, Repository, resolve
@@ -79,7 +79,7 @@ class Snapshot:
         if found != commit:
             raise Mismatch(
                 f"the ref {ref!r} has moved: it names {found}, and the pin is {commit}",
-                file="params.yaml",
+                file=PARAMS_FILE,
                 place=f"sources.{self.name}",
                 fix=f"follow it: `benchpin pin {self.name} {ref}`; or stay: `benchpin pin {self.name} {commit}`",
             )
@@ -156,7 +156,7 @@ class Snapshot:
 
     def read(self, paths: Iterable[str]) -> dict[str, Blob]:
         oids = {path: self._file_id(path) for path in paths}
-        contents = self._blobs({oid: path for path, oid in oids.items()})
+        contents = self._cached("blob", {oid: path for path, oid in oids.items()}, self._download)
         for path, oid in oids.items():
             if lfs_content_id(contents[oid]):
                 raise self._fault(path, "it is a Git LFS pointer, not the file", "LFS is read from hub sources only")
@@ -213,15 +213,15 @@ class Snapshot:
 
     def _objects(self, kind: str, wanted: dict[str, str]) -> None:
         new = {oid: name for oid, name in wanted.items() if oid not in self.objects}
-        found = {oid: data for oid in new if (data := self._cache.get(kind, oid)) is not None}
-        if missing := {oid: name for oid, name in new.items() if oid not in found}:
-            found |= {oid: self._keep(kind, oid, data, new[oid]) for oid, data in self._repository.read(kind, missing)}
+        found = self._cached(kind, new, lambda missing: self._repository.read(kind, missing))
         self.objects |= {oid: (kind, data) for oid, data in found.items()}
 
-    def _blobs(self, wanted: dict[str, str]) -> dict[str, bytes]:
-        found = {oid: data for oid in wanted if (data := self._cache.get("blob", oid)) is not None}
-        if missing := {oid: path for oid, path in wanted.items() if oid not in found}:
-            found |= {oid: self._keep("blob", oid, data, wanted[oid]) for oid, data in self._download(missing)}
+    def _cached(
+        self, kind: str, wanted: dict[str, str], fetch: Callable[[dict[str, str]], Iterator[tuple[str, bytes]]]
+    ) -> dict[str, bytes]:
+        found = {oid: data for oid in wanted if (data := self._cache.get(kind, oid)) is not None}
+        if missing := {oid: name for oid, name in wanted.items() if oid not in found}:
+            found |= {oid: self._keep(kind, oid, data, wanted[oid]) for oid, data in fetch(missing)}
         return found
 
     def _download(self, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:

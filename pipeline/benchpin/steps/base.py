@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats import READERS, read_value, suffix_of
 from benchpin.formats.json_format import write_json, write_json_lines
+from benchpin.params import PARAMS_FILE
 
 
 class File:
@@ -72,7 +73,7 @@ class Context:
         if not self.extras.get(name):
             raise BenchpinError(
                 f"a step needs files under `with: {{{name}: ...}}`, and there are none",
-                file="params.yaml",
+                file=PARAMS_FILE,
                 place=f"domains.{self.domain}",
                 fix="give the rule a path or glob that matches them",
             )

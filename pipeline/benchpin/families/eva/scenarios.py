@@ -10,6 +10,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.languages import language_name
 from benchpin.formats.paths import check_file_stems
+from benchpin.params import PARAMS_FILE
 
 _LABELS = {
     "must_have_criteria": "You must have",
@@ -26,7 +27,7 @@ _PLACED = ("high_level_user_goal", "starting_utterance", "decision_tree", "infor
 def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
     if options:
         place = f"domains.{domain.name}.scenarios"
-        raise BenchpinError("the family eva takes no options", file="params.yaml", place=place, fix="remove them")
+        raise BenchpinError("the family eva takes no options", file=PARAMS_FILE, place=place, fix="remove them")
     where = index.Records(file=layout.dataset_file(domain))
     records, agent = where.read(domain), domain.value(layout.agent_file(domain))
     check_file_stems(records, "id", domain.file(where.file).origin)

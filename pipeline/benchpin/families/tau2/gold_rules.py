@@ -45,11 +45,10 @@ def _arguments(call: dict[str, Any]) -> Iterator[tuple[Place, str, str]]:
             yield place, name, value
 
 
-def _unknown_arguments(domain: Domain) -> Iterator[tuple[Place, str, str]]:
+def _unknown_arguments(domain: Domain, known: dict[str, set[str]]) -> Iterator[tuple[Place, str, str]]:
     """The ids in calls that neither the DB holds nor the task has made by then."""
-    known = _known_ids(domain.db(DB))
     # A document may tell the agent to enter a code in place of an id.
-    documents = " ".join(domain.text(name) for name in domain.under("documents", ".json"))
+    documents = layout.text_of_documents(domain)
     for position, task in enumerate(domain.value(TASKS)):
         told = " ".join(text for _, text in strings(task["user_scenario"]))
         made = {str(key) for _, key in select(task, "initial_state.initialization_data.agent_data.*.data.@")}
@@ -89,7 +88,7 @@ def _is_item_as_product(known: dict[str, set[str]], argument: str, value: str) -
 @RULES.error("action-unknown-id")
 def _action_unknown_id(domain: Domain) -> Iterator[Fault]:
     known = _known_ids(domain.db(DB))
-    for place, argument, value in _unknown_arguments(domain):
+    for place, argument, value in _unknown_arguments(domain, known):
         if "env_assertions" not in place and not _is_item_as_product(known, argument, value):
             yield in_task(domain, place, f"an action names the {argument} {value}, which the DB lacks", value)
 
@@ -97,15 +96,16 @@ def _action_unknown_id(domain: Domain) -> Iterator[Fault]:
 @RULES.error("item-id-as-product-id")
 def _item_id_as_product_id(domain: Domain) -> Iterator[Fault]:
     known = _known_ids(domain.db(DB))
-    for place, argument, value in _unknown_arguments(domain):
+    for place, argument, value in _unknown_arguments(domain, known):
         if _is_item_as_product(known, argument, value):
             yield in_task(domain, place, f"{value} is passed as a product id, and is an item id", value)
 
 
 @RULES.error("assertion-unknown-id")
 def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
-    known = set[str]().union(*_known_ids(domain.db(DB)).values())
-    found = [(place, value) for place, _, value in _unknown_arguments(domain) if "env_assertions" in place]
+    known = _known_ids(domain.db(DB))
+    all_ids = set[str]().union(*known.values())
+    found = [(place, value) for place, _, value in _unknown_arguments(domain, known) if "env_assertions" in place]
     for position, task in enumerate(domain.value(TASKS)):
         # The gold actions' own ids are checked by their own rule, and some are new.
         acted = json.dumps([task.get("initial_state"), layout.actions(task)])
@@ -113,7 +113,7 @@ def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
             for place, text in strings(layout.criteria(task).get(key), (position, "evaluation_criteria", key)):
                 found += [(place, name) for name in _ID_IN_TEXT.findall(text) if f'"{name}"' not in acted]
     for place, value in found:
-        if known and value not in known:
+        if all_ids and value not in all_ids:
             yield in_task(domain, place, f"an assertion names {value}, which the DB lacks", value)
 
 

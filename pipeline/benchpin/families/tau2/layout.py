@@ -26,6 +26,14 @@ def reward_basis(task: dict[str, Any]) -> list[str]:
     return DEFAULT_REWARD_BASIS if basis is None else basis
 
 
+def documents(domain: Domain) -> list[str]:
+    return domain.under("documents", ".json")
+
+
+def text_of_documents(domain: Domain) -> str:
+    return " ".join(map(domain.text, documents(domain)))
+
+
 def usable_ids(domain: Domain, task_ids: set[str]) -> set[str]:
     """Tasks that have a voice configuration and are in `base`, as far as the domain has those files."""
     if VOICE in domain.files:

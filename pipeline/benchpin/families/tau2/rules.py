@@ -115,7 +115,7 @@ def _dangling_reference(domain: Domain) -> Iterator[Fault]:
     db = domain.db(DB)
     for place, value, message in dangling_references(db, tools.REFERENCES.get(tools.world_of(db), {})):
         yield _in_db(domain, place, message, value)
-    documents = set(domain.under("documents", ".json"))
+    documents = set(layout.documents(domain))
     for place, name in select(domain.value(TASKS), "*.required_documents.*"):
         if f"documents/{name}.json" not in documents:
             yield in_task(domain, place, f"the required document {name} is missing", name)
@@ -125,7 +125,7 @@ def _dangling_reference(domain: Domain) -> Iterator[Fault]:
 def _unknown_tool(domain: Domain) -> Iterator[Fault]:
     known = tools.TOOLS.get(tools.world_of(domain.db(DB)), "").split()
     # Banking's agent discovers its tools in the documents.
-    documented = set(re.findall(r"\w+", " ".join(domain.text(name) for name in domain.under("documents", ".json"))))
+    documented = set(re.findall(r"\w+", layout.text_of_documents(domain)))
     for place, action in select(domain.value(TASKS), "*.evaluation_criteria.actions.*"):
         arguments = action.get("arguments") or {}
         discovered = arguments.get("agent_tool_name") or arguments.get("discoverable_tool_name")
@@ -137,7 +137,7 @@ def _unknown_tool(domain: Domain) -> Iterator[Fault]:
 
 @RULES.error("template-residue")
 def _template_residue(domain: Domain) -> Iterator[Fault]:
-    for name in [*domain.under("documents", ".json"), *(name for name in domain.files if name.endswith("policy.md"))]:
+    for name in [*layout.documents(domain), *(name for name in domain.files if name.endswith("policy.md"))]:
         for place, found in residue(domain.value(name), _RESIDUE):
             yield Fault(f"{json.dumps(found)} is left over from a template", name, place, value=found)
 

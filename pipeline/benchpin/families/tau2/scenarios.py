@@ -8,6 +8,7 @@ from benchpin.families import index, naming, speech
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, tools
+from benchpin.params import PARAMS_FILE
 from benchpin.runtime.scenario import value_at
 
 _DEFAULT_TEMPLATE = "prompts/classic_rag.md"
@@ -18,7 +19,7 @@ _SECTIONS = {"known_info": "What you know", "unknown_info": "What you do not kno
 def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
     for key in options.keys() - {"policy"}:
         place = f"domains.{domain.name}.scenarios"
-        raise BenchpinError(f"unknown key {key!r}", file="params.yaml", place=place, fix=suggest(key, ["policy"]))
+        raise BenchpinError(f"unknown key {key!r}", file=PARAMS_FILE, place=place, fix=suggest(key, ["policy"]))
     where = index.Records(file=layout.TASKS)
     tasks, policies = where.read(domain), _policies(domain, options.get("policy"))
     ids = layout.usable_ids(domain, set(tasks))
@@ -57,7 +58,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
             task=index.Task(goal="Help the caller, within the policy that follows."),
         ),
         tools=[],
-        library=[*domain.under("documents", ".json"), *domain.under("prompts", ".md")],
+        library=[*layout.documents(domain), *domain.under("prompts", ".md")],
         scaffold=index.ScaffoldStyle(
             id_attribute="tau2_id",
             base_classes={policy: f"{naming.camel(_stem(domain.name, policy))}BaseScenario" for policy in policies},
