@@ -83,6 +83,8 @@ FAULTS = {
     "bad utf-8": ("tau2", f"{RETAIL}/policy.md", b"one\n\xe9", ["policy.md: line 2", "UTF-8"]),
     "duplicate key": ("tau2", f"{RETAIL}/db.json", b'{"users": {"u": {}, "u": {}}}', ["/users/u", "duplicate key"]),
     "nan": ("tau2", f"{RETAIL}/db.json", b'{"users": {"u": NaN}}', ["/users/u", "NaN"]),
+    "deep nesting": ("tau2", f"{RETAIL}/db.json", b"[" * 101 + b"]" * 101, ["db.json", "deeper than the limit"]),
+    "yaml aliases": ("eva", "configs/agents/airline_agent.yaml", b"a: &a [*a]", ["airline_agent.yaml", "aliases"]),
     "toml nan": ("tau2", f"{TELECOM}/db.toml", toml(b"= 2.5", b"= nan"), ["db.toml", "/plans/0", "nan"]),
     "duplicate id": ("tau2", f"{RETAIL}/tasks.json", set_id("1"), ["tasks.json", "duplicate id '1'"]),
     "schema": ("tau2", f"{RETAIL}/tasks.json", lambda tasks: tasks[1].pop("user_scenario"), ["/1", "user_scenario"]),

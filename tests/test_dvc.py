@@ -39,6 +39,17 @@ def test_the_graph_reruns_only_what_changed_and_forgets_a_removed_domain(tmp_pat
     assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 6)
 
 
+def test_after_a_failed_stage_dvc_brings_back_the_last_release(tmp_path):
+    ws = small_workspace(tmp_path / "ws", "tau2_retail")
+    ws.repro()
+    fixtures, dist = snapshot(ws.fixtures), snapshot(ws.dist)
+    ws.set("max_file_bytes", 20)
+    assert ws.repro(code=255) == ["build@tau2_retail"]
+    assert snapshot(ws.dist) == dist and snapshot(ws.fixtures) != fixtures
+    ws.run("dvc", "checkout", "--force")
+    assert (snapshot(ws.fixtures), snapshot(ws.dist)) == (fixtures, dist)
+
+
 def test_release_refuses_what_it_should_and_finishes_after_a_failure(tmp_path):
     ws = small_workspace(tmp_path / "ws", "tau2_retail")
     ws.repro()
