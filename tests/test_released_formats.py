@@ -1,28 +1,54 @@
-"""What a released benchpin wrote must keep opening. The files in `released/` are the sample's, and never change."""
+"""What benchpin 0.1.0 wrote, and what was written against it, must keep working. `released/` never changes."""
 
+import hashlib
+import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from benchpin.params import load_params
-from benchpin.runtime import get_scenario, list_scenarios, load_db_artifact
-from benchpin.workspace.lock import read_lock, recorded_domains
-from support.workspace import benchpin
+from support.workspace import Workspace, benchpin, run, snapshot
 
-FOLDERS = sorted((Path(__file__).parent / "released").iterdir())
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=[folder.name for folder in FOLDERS])
+RELEASED = Path(__file__).parent / "released/format-1"
+WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
 
 
-def test_the_release_verifies_and_loads(folder, tmp_path, monkeypatch):
-    [wheel] = folder.glob("*.whl")
-    assert benchpin("verify", wheel, "--json").json["files"]["verbatim"] == 22
-    assert benchpin("audit", wheel, cwd=tmp_path).out.startswith("0 errors, 1 accepted")
-    shutil.unpack_archive(wheel, tmp_path, "zip")
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "eval_fixtures/data"))
-    assert sum("# Your task" in get_scenario(name).get_user_prompt() for name in list_scenarios()) == 19
-    assert list(load_db_artifact("tau2_airline/db")) == ["flights", "users", "reservations"]
+@pytest.fixture
+def old(tmp_path):
+    shutil.unpack_archive(RELEASED / "workspace.tar.gz", tmp_path / "old", filter="data")
+    workspace = Workspace(tmp_path / "old")
+    for archive in (WHEEL, TARBALL):
+        shutil.copy(archive, workspace.dist)
+    workspace.run("git", "init", "--quiet")
+    return workspace
 
 
-def test_params_and_lock_open(folder):
-    assert recorded_domains(read_lock(folder)) == sorted(load_params(folder).domains)
-    assert len(read_lock(folder)) == 51
+def program_prints(wheel, folder, data=""):
+    shutil.unpack_archive(wheel, folder, "zip")
+    return run(sys.executable, RELEASED / "program.py", env={"PYTHONPATH": folder, "EVAL_DATA_ROOT": data}).out
+
+
+@pytest.mark.parametrize("archive", [WHEEL, TARBALL])
+def test_the_release_verifies_and_explains(archive, tmp_path):
+    assert benchpin("verify", archive, "--json").json["files"]["verbatim"] == 33
+    assert "split by table" in benchpin("explain", "tau2_airline/db", "--release", archive).out
+    assert benchpin("diff", archive, WHEEL, "--json").json["bump"] == "none"
+
+
+def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_path):
+    data = shutil.copytree(old.fixtures, tmp_path / "data")
+    old.run("dvc", "repro", "--force")
+    old("verify", old.wheel)
+    printed = (RELEASED / "program.txt").read_text()
+    assert program_prints(old.wheel, tmp_path / "new") == program_prints(old.wheel, tmp_path / "new", data) == printed
+    assert old("check", "desk").out == "desk: reproduces\n"
+
+
+def test_the_plugin_builds_what_it_built(old, monkeypatch):
+    monkeypatch.syspath_prepend(RELEASED / "plugin")
+    old.keep_only("tau2_retail")
+    old.set("domains.ledger", json.loads((RELEASED / "plugin/recipe.json").read_bytes()))
+    old.make()
+    built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "ledger").items()}
+    assert built == dict(line.split()[::-1] for line in (RELEASED / "plugin/built.sha256").read_text().splitlines())
+    assert "short-ask" in old("audit", "--all").out
