@@ -10,11 +10,11 @@ from benchpin.errors import BenchpinError
 from benchpin.formats import read_value
 from benchpin.formats.json_format import read_json, write_json
 from benchpin.formats.markdown import escaped
-from benchpin.formats.paths import matching
-from benchpin.formats.schemas import shipped_schema, validate
+from benchpin.paths import matching
 from benchpin.provenance.tree import Tree
 from benchpin.steps import Context, File
 from benchpin.steps.materialize import materialize
+from benchpin.validation.schemas import shipped_schema, validate
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.strategies import json_values

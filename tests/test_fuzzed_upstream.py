@@ -15,7 +15,7 @@ from benchpin.params import load_params, parse_params
 from benchpin.provenance.receipts import Input
 from benchpin.provenance.tree import Tree
 from benchpin.review.audit import audit
-from benchpin.review.diff import Side, compare
+from benchpin.review.diff import Edition, compare
 from benchpin.review.diff_text import as_markdown
 from benchpin.review.report import render_report
 from benchpin.scaffolds.package import scenario_modules
@@ -47,7 +47,7 @@ def to_the_end(plan, pulled, files):
     for source in scenario_modules(tree.domains(), {plan.domain: built}).values():
         compile(source, "module", "exec")
     assert b"<!doctype html>" in render_report(tree, findings, plan.toolbox)
-    return Side("side", tree, {}, None)
+    return Edition("side", tree, {}, None)
 
 
 @given(data=st.data())

@@ -2,11 +2,11 @@ import json
 
 import pytest
 import yaml
+from benchpin.editing.create import TEMPLATE, TEMPLATE_FILES
+from benchpin.editing.params_text import edited
 from benchpin.errors import BenchpinError
-from benchpin.formats.schemas import validate
 from benchpin.params import load_params, parse_params
-from benchpin.workspace.create import TEMPLATE, TEMPLATE_FILES
-from benchpin.workspace.editing import edited
+from benchpin.validation.schemas import validate
 from hypothesis import given
 from support.strategies import mutations_of
 from support.workspace import CHECKOUT, assert_error, benchpin, snapshot

@@ -11,8 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from benchpin.formats.values import strings
 from benchpin.runtime import get_dict_hash, get_scenario, list_scenarios, load_db_artifact
+from benchpin.values import strings
 from support.forging import forge
 from support.nemo import EVALUATION, make_nemo, registered
 from support.servers import Server

@@ -7,10 +7,10 @@ import pytest
 from benchpin.families import Domain, naming
 from benchpin.families.base import stored_index
 from benchpin.families.eva.scenarios import make_entries
-from benchpin.formats.values import strings
 from benchpin.provenance.tree import Tree
 from benchpin.runtime import get_scenario
 from benchpin.scaffolds.modules import Attribution, nemo_package
+from benchpin.values import strings
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.nemo import EVALUATION, make_nemo, registered

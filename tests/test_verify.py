@@ -11,8 +11,8 @@ import tracemalloc
 import zipfile
 
 import pytest
+from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats import limits
 from benchpin.formats.json_format import write_json
 from benchpin.provenance.receipts import Digest
 from benchpin.release.archives import read_archive, read_members

@@ -8,7 +8,9 @@ import sys
 from benchpin.cli import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload([f"benchpin.{name}" for name in ("stages.publish", "stages.report", "workspace.nemo")])
+_CONTEXT.set_forkserver_preload(["benchpin.stages.publish", "benchpin.stages.report", "benchpin.exports.nemo.export"])
+    [f"benchpin.{name}" for name in ("stages.publish", "stages.report", "exports.nemo.export")]
+)
 _CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir")
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import yaml
 from benchpin.cli import main
+from benchpin.editing.create import write_repository
+from benchpin.editing.params_text import edit_params
 from benchpin.formats.json_format import write_json
 from benchpin.sample import sample_repositories
-from benchpin.workspace.create import write_repository
-from benchpin.workspace.editing import edit_params
 from click.testing import CliRunner
 
 CHECKOUT = Path(__file__).parent.parent.parent

@@ -17,7 +17,7 @@ def init(folder: Path, sample: bool, as_json: bool) -> None:
     import shutil
     import sysconfig
 
-    from benchpin.workspace.create import create_workspace
+    from benchpin.editing.create import create_workspace
 
     create_workspace(folder, sample)
     if shutil.which("benchpin") is None:
@@ -31,7 +31,7 @@ def init(folder: Path, sample: bool, as_json: bool) -> None:
 @json_option
 def pin(source: str, ref: str, as_json: bool) -> None:
     """Move a source to a tag, branch or commit."""
-    from benchpin.workspace.pins import pin
+    from benchpin.editing.pins import pin
 
     tag, commit = pin(Path(), source, ref)
     line = f"{source} is pinned at {commit}" + (f" ({tag})" if tag else "")
@@ -44,7 +44,7 @@ def pin(source: str, ref: str, as_json: bool) -> None:
 @json_option
 def add(recipe: str | None, languages: tuple[str, ...], as_json: bool) -> None:
     """Add a shipped recipe to params.yaml, or list the recipes."""
-    from benchpin.workspace.catalogue import add, shipped
+    from benchpin.editing.catalogue import add, shipped
 
     if recipe is None and languages:
         raise click.UsageError("--language needs a RECIPE")
@@ -64,8 +64,8 @@ def add(recipe: str | None, languages: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def mirror(folder: Path, as_json: bool) -> None:
     """Write the pinned objects as a mirror for BENCHPIN_MIRROR."""
-    from benchpin.stages.layout import Workspace
-    from benchpin.workspace.pins import mirror
+    from benchpin.editing.pins import mirror
+    from benchpin.workspace import Workspace
 
     places = mirror(Workspace(Path()), folder)
     lines = (f"{name}: {folder / place if place else 'a local folder; copy it'}" for name, place in places.items())
@@ -76,8 +76,8 @@ def mirror(folder: Path, as_json: bool) -> None:
 @json_option
 def release(as_json: bool) -> None:
     """Push the data to the DVC remote, and tag the release."""
-    from benchpin.stages.layout import Workspace
-    from benchpin.workspace.releasing import release
+    from benchpin.checking.releasing import release
+    from benchpin.workspace import Workspace
 
     tags = release(Workspace(Path()))
     show(
@@ -90,8 +90,8 @@ def release(as_json: bool) -> None:
 @json_option
 def sign(key: Path, as_json: bool) -> None:
     """Sign the attestation. No byte of the release changes."""
-    from benchpin.stages.layout import Workspace
-    from benchpin.workspace.releasing import sign
+    from benchpin.checking.releasing import sign
+    from benchpin.workspace import Workspace
 
     envelope = sign(Workspace(Path()), key)
     show(as_json, {"signature": envelope}, [f"wrote {envelope}"])
@@ -109,8 +109,8 @@ def export() -> None:
 @json_option
 def _export_nemo(checkout: Path, dry_run: bool, check: bool, as_json: bool) -> None:
     """Export to a checkout of NeMo Labs Voice Agent."""
-    from benchpin.stages.layout import Workspace
-    from benchpin.workspace.nemo import plan_export
+    from benchpin.exports.nemo.export import plan_export
+    from benchpin.workspace import Workspace
 
     planned = plan_export(Workspace(Path()), checkout)
     actions, applies = planned.actions(), not (dry_run or check)
@@ -139,7 +139,7 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 @json_option
 def shard(file: Path, keep_source: bool, max_bytes: int, as_json: bool) -> None:
     """Split one DB into a file for each table."""
-    from benchpin.workspace.sharding import shard_file
+    from benchpin.exports.nemo.sharding import shard_file
 
     sizes = shard_file(file, keep_source, max_bytes)
     show(as_json, {"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))

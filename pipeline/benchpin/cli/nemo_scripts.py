@@ -6,7 +6,7 @@ import click
 
 from benchpin.cli.maintaining import shard
 from benchpin.cli.output import PATH, Command, say
-from benchpin.workspace import nemo_scripts as work
+from benchpin.exports.nemo import scripts as work
 
 shard_db = Command("shard_db", params=shard.params, callback=shard.callback, help=shard.help)
 

@@ -22,11 +22,11 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 
     if root is None:
         from benchpin.stages.audit import audit
-        from benchpin.stages.layout import Workspace
+        from benchpin.workspace import Workspace
 
         findings = audit(Workspace(Path()))
     else:
-        from benchpin.workspace.auditing import audit_root
+        from benchpin.checking.auditing import audit_root
 
         findings = audit_root(root, Path())
     listed = [each for each in findings if in_full or each.blocks or each.rule == "stale-acceptance"]
@@ -56,12 +56,12 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
 
     OLD and NEW are each a tarball, a wheel, a folder of fixtures or a git revision of this workspace.
     """
+    from benchpin.checking.auditing import audit_side
+    from benchpin.checking.revisions import open_side
     from benchpin.engine.toolbox import Toolbox
     from benchpin.review.diff import compare
     from benchpin.review.diff_text import as_markdown, as_text
     from benchpin.review.report import render_report
-    from benchpin.workspace.auditing import audit_side
-    from benchpin.workspace.revisions import open_side
 
     if as_json + markdown + html > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")

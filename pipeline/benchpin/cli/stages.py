@@ -14,8 +14,8 @@ domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1, sh
 @json_option
 def pull(domains: tuple[str, ...], as_json: bool) -> None:
     """Fetch and check the upstream files of some domains, or all."""
-    from benchpin.stages.layout import Workspace
     from benchpin.stages.pull import pull
+    from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     result, lines = {}, []
@@ -35,7 +35,7 @@ def pull(domains: tuple[str, ...], as_json: bool) -> None:
 def build(domains: tuple[str, ...], as_json: bool) -> None:
     """Turn pulled files into fixtures, for some domains or all."""
     from benchpin.stages.build import build
-    from benchpin.stages.layout import Workspace
+    from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     result = {
@@ -52,8 +52,8 @@ def build(domains: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def scaffold(as_json: bool) -> None:
     """Generate the scenario modules."""
-    from benchpin.stages.layout import Workspace
     from benchpin.stages.scaffold import scaffold
+    from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     modules = scaffold(workspace)
@@ -65,7 +65,7 @@ def scaffold(as_json: bool) -> None:
 def document(as_json: bool) -> None:
     """Write the manifest, proofs, README and notices."""
     from benchpin.stages.document import document
-    from benchpin.stages.layout import Workspace
+    from benchpin.workspace import Workspace
 
     domains = document(Workspace(Path())).domains.values()
     tasks, scenarios = sum(each.tasks for each in domains), sum(each.scenarios for each in domains)
@@ -77,8 +77,8 @@ def document(as_json: bool) -> None:
 @json_option
 def report(as_json: bool) -> None:
     """Write the report page."""
-    from benchpin.stages.layout import Workspace
     from benchpin.stages.report import report
+    from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     report(workspace)
@@ -89,8 +89,8 @@ def report(as_json: bool) -> None:
 @json_option
 def publish(as_json: bool) -> None:
     """Pack the tarball and the wheel, with their attestation."""
-    from benchpin.stages.layout import Workspace
     from benchpin.stages.publish import publish
+    from benchpin.workspace import Workspace
 
     paths = publish(Workspace(Path()))
     show(as_json, {"archives": paths}, (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths))

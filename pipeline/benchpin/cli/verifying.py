@@ -57,7 +57,7 @@ def verify(
 
         verdict.add(f"signed by {key}", signature_problems(path, verdict, key, signature))
     if rebuild:
-        from benchpin.workspace.rebuild import rebuild_problems
+        from benchpin.checking.rebuild import rebuild_problems
 
         verdict.add("a rebuild from the pins gives the same bytes", rebuild_problems(release, Path(), allow_code))
     result = verdict.as_json()
@@ -115,8 +115,8 @@ def explain(subject: str, path: Path, as_json: bool) -> None:
 @json_option
 def check(domains: tuple[str, ...], record: bool, recorded: bool, as_json: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
-    from benchpin.stages.layout import Workspace
-    from benchpin.workspace import lock
+    from benchpin.checking import lock
+    from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     in_lock = lock.recorded_domains(lock.read_lock(workspace.root))

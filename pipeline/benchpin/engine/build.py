@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchpin.engine import cap
-from benchpin.engine.plan import Plan, PlannedRule, in_recipe
+from benchpin.engine.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.errors import BenchpinError, Mismatch, counted, some, suggest
 from benchpin.families import Domain, naming
 from benchpin.families.index import Index
 from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
-from benchpin.formats.paths import clash, glob_base, path_fault
-from benchpin.formats.schemas import shipped_schema, validate
 from benchpin.formats.text import as_utf8
-from benchpin.formats.values import expecting_shape
+from benchpin.paths import clash, glob_base, path_fault
 from benchpin.provenance.receipts import Built, Digest, DomainRecord, Input, Output, Pulled, Receipt, StepRecord
 from benchpin.runtime.store import INDEX, PARTS
 from benchpin.steps import Context, File, Result, Step
+from benchpin.validation.schemas import shipped_schema, validate
+from benchpin.values import expecting_shape
 
 _Reader = Callable[[str, str], bytes]
 
@@ -33,7 +33,7 @@ class _Batch:
     source: str | None = None
 
 
-def build_domain(plan: Plan, pulled: Pulled, read: Callable[[str], bytes]) -> tuple[Built, dict[str, bytes]]:
+def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) -> tuple[Built, dict[str, bytes]]:
     """The receipts, and the files to store, by their names under the data root."""
     with _checked_reader(plan.domain, pulled, read) as checked:
         batches = [batch for at in range(len(plan.rules)) for batch in _run_rule(plan, at, pulled, checked)]
@@ -99,7 +99,7 @@ def _checked_reader(domain: str, pulled: Pulled, read: Callable[[str], bytes]) -
                     raise Mismatch("it was changed after the pull", file=f"{source}:{path}", fix=fix)
 
 
-def _run_rule(plan: Plan, position: int, pulled: Pulled, read: _Reader) -> list[_Batch]:
+def _run_rule(plan: BuildPlan, position: int, pulled: Pulled, read: _Reader) -> list[_Batch]:
     planned, selection = plan.rules[position], pulled.selections[position]
     rule = planned.rule
 
@@ -152,7 +152,7 @@ def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
     return merged
 
 
-def _place(planned: PlannedRule, files: list[File]) -> None:
+def _place(planned: PlannedMapping, files: list[File]) -> None:
     target = planned.rule.to
     is_folder = not target or target.endswith("/")
     if not is_folder and len(files) > 1:
@@ -176,7 +176,7 @@ def _check_targets(domain: str, files: list[File]) -> None:
             raise BenchpinError(cause, fix=f"give one of them another `to`; {INDEX} is benchpin's own")
 
 
-def _make_index(plan: Plan, domain: Domain) -> Index:
+def _make_index(plan: BuildPlan, domain: Domain) -> Index:
     with in_recipe(plan.domain, "scenarios"), expecting_shape(plan.domain, f"the family {plan.family.name}"):
         index = plan.family.index(domain, plan.recipe.scenarios, plan.recipe.language)
         if not index.scenarios:

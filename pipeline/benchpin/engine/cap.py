@@ -5,12 +5,12 @@ from typing import Any
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import suffix_of
 from benchpin.formats.json_format import write_json
-from benchpin.formats.paths import check_file_stems
-from benchpin.formats.values import Place, pointer
+from benchpin.paths import check_file_stems
 from benchpin.provenance.receipts import StepRecord
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.store import part_names
 from benchpin.steps import File
+from benchpin.values import Place, pointer
 
 RAISE_THE_CAP = "raise `max_file_bytes` in params.yaml"
 _MOST_PARTS = 9999

@@ -8,14 +8,14 @@ from typing import Any
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.families import Family
-from benchpin.formats.paths import is_glob
-from benchpin.params import PARAMS_FILE, FileRule, Params, Recipe
+from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
+from benchpin.paths import is_glob
 from benchpin.steps import Step
 
 
 @dataclass(frozen=True)
-class PlannedRule:
-    rule: FileRule
+class PlannedMapping:
+    rule: FileMapping
     source: str
     calls: list[tuple[Step, dict[str, Any]]]
 
@@ -28,16 +28,16 @@ class PlannedRule:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     domain: str
     params: Params
     recipe: Recipe
     family: Family
-    rules: list[PlannedRule]
+    rules: list[PlannedMapping]
     toolbox: Toolbox
 
 
-def make_plan(params: Params, domain: str, toolbox: Toolbox) -> Plan:
+def make_plan(params: Params, domain: str, toolbox: Toolbox) -> BuildPlan:
     recipe = params.recipe(domain)
     with in_recipe(domain, "family"):
         family = toolbox.family(recipe.family)
@@ -53,8 +53,8 @@ def make_plan(params: Params, domain: str, toolbox: Toolbox) -> Plan:
                 if target in targets:
                     raise BenchpinError(f"two rules have the target {target!r}", fix="give one of them another `to`")
                 targets.add(target)
-        rules.append(PlannedRule(rule, recipe.source_of(rule), calls))
-    return Plan(domain, params, recipe, family, rules, toolbox)
+        rules.append(PlannedMapping(rule, recipe.source_of(rule), calls))
+    return BuildPlan(domain, params, recipe, family, rules, toolbox)
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def in_recipe(domain: str, place: str) -> Iterator[None]:
         raise
 
 
-def _plain_target(rule: FileRule) -> str | None:
+def _plain_target(rule: FileMapping) -> str | None:
     """The target, where it is known before the steps run."""
     if rule.to and not rule.to.endswith("/"):
         return rule.to

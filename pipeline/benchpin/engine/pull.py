@@ -4,17 +4,17 @@ import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from benchpin.engine.plan import Plan, PlannedRule, in_recipe
+from benchpin.engine.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.errors import BenchpinError
-from benchpin.formats.paths import is_glob
 from benchpin.params import PARAMS_FILE
+from benchpin.paths import is_glob
 from benchpin.provenance.receipts import Evidence, Input, Pulled, Selection, SourceRecord
 from benchpin.sources.snapshot import Snapshot, open_snapshot
 
 _LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")
 
 
-def pull_domain(plan: Plan) -> tuple[Pulled, dict[str, bytes]]:
+def pull_domain(plan: BuildPlan) -> tuple[Pulled, dict[str, bytes]]:
     """The record, and the files by the names that they are stored under."""
     pulled = Pulled(format_version=1, evidence={}, inputs={}, selections=[])
     selections: dict[int, Selection] = {}
@@ -37,7 +37,7 @@ def pull_domain(plan: Plan) -> tuple[Pulled, dict[str, bytes]]:
     return pulled, files
 
 
-def _select(snapshot: Snapshot, planned: PlannedRule) -> Selection:
+def _select(snapshot: Snapshot, planned: PlannedMapping) -> Selection:
     def paths(pattern: str) -> list[str]:
         return list(snapshot.entries(pattern)) if is_glob(pattern) else [pattern]
 
@@ -73,7 +73,7 @@ def _evidence(snapshot: Snapshot, paths: list[str]) -> Evidence:
 
 
 @contextmanager
-def _offering_other_routes(plan: Plan, source: str) -> Iterator[None]:
+def _offering_other_routes(plan: BuildPlan, source: str) -> Iterator[None]:
     try:
         yield
     except BenchpinError as error:

@@ -8,10 +8,10 @@ from pydantic.json_schema import GenerateJsonSchema
 from benchpin.engine.toolbox import MODELS
 from benchpin.families.index import Index
 from benchpin.formats.json_format import write_json
-from benchpin.formats.schemas import SUFFIX
 from benchpin.params import Params
 from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.proofs import Proof
+from benchpin.validation.schemas import SUFFIX
 
 _OWN_FORMATS: list[type[BaseModel]] = [Index, Manifest, Params, Proof]
 

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.formats import read_value
-from benchpin.formats.schemas import check_schema
 from benchpin.formats.text import read_file
 from benchpin.runtime.store import INDEX
 from benchpin.steps import STEPS, Step
+from benchpin.validation.schemas import check_schema
 
 EXTENSIONS = "extensions"
 MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}

@@ -9,10 +9,10 @@ from benchpin.families.base import MAX_DURATION, Family, stored_index
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet, duplicate_ids
 from benchpin.formats import suffix_of
-from benchpin.formats.models import Model, explained
-from benchpin.formats.values import dotted, walk
 from benchpin.params import PARAMS_FILE
 from benchpin.runtime.scenario import value_at
+from benchpin.validation.models import Model, explained
+from benchpin.values import dotted, walk
 
 RULES = RuleSet()
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.formats.json_format import FIX, write_json
-from benchpin.formats.models import Model
 from benchpin.runtime.scenario import value_at
+from benchpin.validation.models import Model
 
 
 class Persona(Model):

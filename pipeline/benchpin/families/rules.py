@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from benchpin.families.domain import Domain
-from benchpin.formats.values import Place, strings
+from benchpin.values import Place, strings
 
 Severity = Literal["error", "warning"]
 

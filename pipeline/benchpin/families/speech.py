@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from benchpin.formats.values import Place, walk
+from benchpin.values import Place, walk
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*[A-Z]|(?:\D*\d){4})[A-Z0-9][A-Z0-9-]{2,}")

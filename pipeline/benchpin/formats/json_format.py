@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.limits import check_depth, too_deep
 from benchpin.formats.text import as_utf8
-from benchpin.formats.values import pointer, walk
+from benchpin.limits import check_depth, too_deep
+from benchpin.values import pointer, walk
 
 FIX = "correct the file at its source, or pin a commit where it is whole"
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")

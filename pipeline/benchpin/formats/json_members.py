@@ -6,7 +6,7 @@ import msgspec
 
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import FIX, DuplicateKey, read_json
-from benchpin.formats.values import pointer
+from benchpin.values import pointer
 
 Undecoded = msgspec.Raw
 

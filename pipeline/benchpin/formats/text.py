@@ -4,7 +4,7 @@ import codecs
 from pathlib import Path
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.limits import check_size
+from benchpin.limits import check_size
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 

@@ -4,8 +4,8 @@ import tomli
 
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import FIX
-from benchpin.formats.limits import check_depth, too_deep
 from benchpin.formats.text import read_text
+from benchpin.limits import check_depth, too_deep
 
 
 def read_toml(data: bytes, file: str) -> dict[str, Any]:

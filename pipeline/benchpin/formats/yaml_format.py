@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from benchpin import limits
 from benchpin.errors import BenchpinError
-from benchpin.formats import limits
 from benchpin.formats.json_format import DuplicateKey
 from benchpin.formats.text import read_text
 

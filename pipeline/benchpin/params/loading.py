@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats.models import check_format_version, explained
 from benchpin.formats.text import read_file, read_text
-from benchpin.formats.values import Place, dotted
 from benchpin.formats.yaml_format import compose, line_of, read_yaml
 from benchpin.params.model import PARAMS_FILE, Params
+from benchpin.validation.models import check_format_version, explained
+from benchpin.values import Place, dotted
 
 
 def load_params(folder: Path) -> Params:

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats.models import Model
-from benchpin.formats.values import as_json
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
+from benchpin.validation.models import Model
+from benchpin.values import as_json
 
 PARAMS_FILE = "params.yaml"
 
@@ -44,7 +44,7 @@ class Source(Model):
         return self
 
 
-class FileRule(Model):
+class FileMapping(Model):
     """Upstream files, the steps that they go through, and where they land."""
 
     path: UpstreamPath | None = Field(None, alias="from", description="A path or a glob.")
@@ -76,13 +76,13 @@ class Recipe(Model):
 
     family: str
     source: Name
-    files: list[FileRule] = Field(min_length=1)
+    files: list[FileMapping] = Field(min_length=1)
     language: str | None = None
     scenarios: Annotated[dict[str, Any], _OrEmpty] = Field({}, description="The family's own options.")
     aliases: Annotated[dict[str, Id], _OrEmpty] = Field({}, description="More names for scenarios, with their ids.")
     hand_authored: Annotated[list[Id], _OrNone] = Field([], description="Ids that an export leaves out.")
 
-    def source_of(self, rule: FileRule) -> str:
+    def source_of(self, rule: FileMapping) -> str:
         return rule.source or self.source
 
 

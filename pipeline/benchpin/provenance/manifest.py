@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from benchpin.formats.json_format import write_json
-from benchpin.formats.models import Model
 from benchpin.params.values import Name, Version
 from benchpin.provenance.receipts import Digest, DomainRecord, Sha256, SourceRecord
+from benchpin.validation.models import Model
 
 README = "README.md"
 NOTICES = "THIRD_PARTY_NOTICES.md"

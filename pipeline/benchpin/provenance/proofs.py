@@ -5,8 +5,8 @@ import binascii
 from typing import Literal
 
 from benchpin.errors import Mismatch
-from benchpin.formats.models import Model
-from benchpin.sources.git_objects import NOT_FILES, Entry, find, object_id, parse_tree, root_tree
+from benchpin.sources.git_objects import NOT_FILES, TreeEntry, find, object_id, parse_tree, root_tree
+from benchpin.validation.models import Model
 
 
 class Proof(Model):
@@ -18,7 +18,7 @@ class Proof(Model):
 class Prover:
     def __init__(self, proof: Proof, commit: str) -> None:
         self._objects = proof.objects
-        self._trees: dict[str, dict[str, Entry]] = {}
+        self._trees: dict[str, dict[str, TreeEntry]] = {}
         self._root = root_tree(self._object("commit", commit))
 
     def check(self, path: str, oid: str) -> None:
@@ -28,7 +28,7 @@ class Prover:
         if entry.oid != oid:
             raise Mismatch(f"the pinned commit holds {path} as blob {entry.oid}, not {oid}")
 
-    def _tree(self, oid: str) -> dict[str, Entry]:
+    def _tree(self, oid: str) -> dict[str, TreeEntry]:
         if oid not in self._trees:
             self._trees[oid] = parse_tree(self._object("tree", oid))
         return self._trees[oid]

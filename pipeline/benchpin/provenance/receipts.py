@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from benchpin.formats.models import Model
 from benchpin.params import Recipe, Source
 from benchpin.params.values import Name
+from benchpin.validation.models import Model
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 

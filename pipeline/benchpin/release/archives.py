@@ -9,9 +9,9 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
+from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats import limits
-from benchpin.formats.paths import path_fault
+from benchpin.paths import path_fault
 
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error),

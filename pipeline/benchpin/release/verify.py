@@ -9,7 +9,6 @@ from typing import Any
 from benchpin.engine.assemble import manifest_files
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import read_value
-from benchpin.formats.schemas import check_schema, shipped_schema, validate
 from benchpin.provenance.documents import render_notices, render_readme
 from benchpin.provenance.manifest import NOTICES, README, Manifest, license_file, proof_file, shards_of
 from benchpin.provenance.proofs import Proof, Prover
@@ -19,6 +18,7 @@ from benchpin.release.packing import PACKAGE, wheel_members
 from benchpin.runtime.integrity import differences
 from benchpin.runtime.store import INDEX, MANIFEST, FixtureError, whole_name
 from benchpin.sources.git_objects import is_object
+from benchpin.validation.schemas import check_schema, shipped_schema, validate
 
 
 @dataclass

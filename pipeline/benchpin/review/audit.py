@@ -11,11 +11,11 @@ from benchpin.families import Domain
 from benchpin.families.rules import Fault, Severity
 from benchpin.formats import READERS, suffix_of
 from benchpin.formats.json_format import DuplicateKey
-from benchpin.formats.models import Model
-from benchpin.formats.values import UnexpectedShape, expecting_shape, pointer
 from benchpin.params import PARAMS_FILE, Acceptance
 from benchpin.provenance.manifest import KnownIssue
 from benchpin.runtime.store import INDEX
+from benchpin.validation.models import Model
+from benchpin.values import UnexpectedShape, expecting_shape, pointer
 
 GENERAL_RULES = ("duplicate-key", "unreadable-file", "unexpected-shape", "stale-acceptance")
 

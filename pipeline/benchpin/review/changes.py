@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, Literal
 
-from benchpin.formats.values import ABSENT, changes, dotted
 from benchpin.review.audit import Finding
+from benchpin.values import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
 BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")

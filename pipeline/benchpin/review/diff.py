@@ -11,18 +11,18 @@ from benchpin.families import Domain, Family
 from benchpin.families.base import stored_index
 from benchpin.families.index import Index
 from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
-from benchpin.formats.paths import matching
-from benchpin.formats.values import changes, dotted, expecting_shape, walk
+from benchpin.paths import matching
 from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.receipts import Digest, SourceRecord
 from benchpin.provenance.tree import Tree
 from benchpin.review.audit import Finding, audit
 from benchpin.review.changes import BUMPS, Bump, Change, Diff, DomainDiff, SharedChange
 from benchpin.runtime.store import INDEX
+from benchpin.values import changes, dotted, expecting_shape, walk
 
 
 @dataclass(frozen=True)
-class Side:
+class Edition:
     label: str
     tree: Tree
     sources: dict[str, SourceRecord]
@@ -33,7 +33,7 @@ class Side:
         return self.tree.domains()
 
 
-def compare(old: Side, new: Side, toolbox: Toolbox) -> Diff:
+def compare(old: Edition, new: Edition, toolbox: Toolbox) -> Diff:
     domains: dict[str, DomainDiff] = {}
     for name in sorted({*old.domains, *new.domains}):
         before, after = (side.domains.get(name, Domain(name, {})) for side in (old, new))
@@ -166,7 +166,7 @@ def _package_changes(old: Manifest, new: Manifest) -> Iterator[tuple[str, Bump]]
             yield f"the aliases of {name} changed", "major" if was - now else "minor"
 
 
-def _findings(side: Side, names: Iterable[str], toolbox: Toolbox) -> dict[object, Finding]:
+def _findings(side: Edition, names: Iterable[str], toolbox: Toolbox) -> dict[object, Finding]:
     findings = audit({name: side.domains[name] for name in names if name in side.domains}, {}, toolbox)
     return {(each.domain, each.rule, each.scenario or each.file, each.value): each for each in findings}
 
@@ -175,7 +175,7 @@ def _changes(old: Any, new: Any) -> list[Change]:
     return [Change(dotted(place), before, after) for place, before, after in changes(old, new)]
 
 
-def _pins(side: Side) -> dict[str, str]:
+def _pins(side: Edition) -> dict[str, str]:
     return {name: source.url_of() for name, source in side.sources.items()}
 
 

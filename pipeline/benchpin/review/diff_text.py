@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from benchpin.errors import some
 from benchpin.formats.markdown import escaped, table
-from benchpin.formats.values import ABSENT
 from benchpin.review.changes import Change, Diff, DomainDiff
+from benchpin.values import ABSENT
 
 VERDICTS = {
     "none": "Nothing changed.",

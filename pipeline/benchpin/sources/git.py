@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, some
-from benchpin.formats.limits import check_size
+from benchpin.limits import check_size
 from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
 from benchpin.sources.process import run_watched
 

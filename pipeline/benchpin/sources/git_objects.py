@@ -13,7 +13,7 @@ _LFS_START = b"version https://git-lfs.github.com/spec/v1\n"
 _TREE_ENTRY = re.compile(rb"([0-7]{5,6}) ([^\0/]+)\0(.{20})", re.DOTALL)
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     oid: str
 
@@ -50,21 +50,21 @@ def root_tree(commit: bytes) -> str:
     return found[1].decode()
 
 
-def parse_tree(tree: bytes) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def parse_tree(tree: bytes) -> dict[str, TreeEntry]:
+    entries: dict[str, TreeEntry] = {}
     position = 0
     while position < len(tree):
         found = _TREE_ENTRY.match(tree, position)
         name = found[2].decode(errors="surrogateescape") if found else ""
         if not found or name in entries:
             raise Mismatch(f"a tree object is malformed at byte {position}")
-        entries[name] = Entry(found[1].decode().lstrip("0"), found[3].hex())
+        entries[name] = TreeEntry(found[1].decode().lstrip("0"), found[3].hex())
         position = found.end()
     return entries
 
 
-def find(path: str, root: str, read_tree: Callable[[str], dict[str, Entry]]) -> Entry | None:
-    entry: Entry | None = Entry(FOLDER, root)
+def find(path: str, root: str, read_tree: Callable[[str], dict[str, TreeEntry]]) -> TreeEntry | None:
+    entry: TreeEntry | None = TreeEntry(FOLDER, root)
     for part in filter(None, path.split("/")):
         entry = read_tree(entry.oid).get(part) if entry and entry.mode == FOLDER else None
     return entry

@@ -15,8 +15,8 @@ from urllib.parse import quote
 from benchpin.disk import under, write_folder
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import read_json
-from benchpin.formats.paths import path_fault
 from benchpin.formats.text import read_file
+from benchpin.paths import path_fault
 from benchpin.sources import datasets_route
 from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
 from benchpin.sources.process import run_watched

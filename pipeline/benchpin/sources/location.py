@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.paths import path_fault
 from benchpin.params import Source
+from benchpin.paths import path_fault
 
 
 def mirror_path(url: str) -> str | None:

@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch, suggest
-from benchpin.formats import limits
 from benchpin.formats.json_format import read_json
-from benchpin.formats.paths import glob_base, is_glob, matching, path_fault
 from benchpin.params import PARAMS_FILE, Source
+from benchpin.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources import git_objects
 from benchpin.sources.cache import Cache, locked_cache
 from benchpin.sources.git import RemoteRepository, Repository, resolve
-from benchpin.sources.git_objects import FOLDER, NOT_FILES, Entry, is_object, lfs_content_id
+from benchpin.sources.git_objects import FOLDER, NOT_FILES, TreeEntry, is_object, lfs_content_id
 from benchpin.sources.hub import LiveHub, read_mirrored, read_mirrored_config
 from benchpin.sources.location import stand_in_for
 from benchpin.sources.network import SourceError, Unreachable, patience
@@ -41,7 +41,7 @@ class Snapshot:
     def __init__(self, name: str, source: Source, workspace: Path, cache: Cache) -> None:
         self.name, self.source, self._cache = name, source, cache
         self._location = stand_in_for(source, workspace) or source.url
-        self._trees: dict[str, dict[str, Entry]] = {}
+        self._trees: dict[str, dict[str, TreeEntry]] = {}
         self.objects: dict[str, tuple[str, bytes]] = {}
         """The commit and the trees that were read so far, by id, with their kinds."""
 
@@ -94,7 +94,7 @@ class Snapshot:
             return {}
         root, needed = self._root(), {self.source.commit}
 
-        def noting(oid: str) -> dict[str, Entry]:
+        def noting(oid: str) -> dict[str, TreeEntry]:
             needed.add(oid)
             return self._tree(oid)
 
@@ -126,10 +126,10 @@ class Snapshot:
             return False
         return True
 
-    def entries(self, pattern: str) -> dict[str, Entry]:
+    def entries(self, pattern: str) -> dict[str, TreeEntry]:
         """What a path or a glob names; nothing where nothing matches."""
         if not self.has_git:
-            found = {path: Entry("100644", oid) for path, oid in self._listing.items()}
+            found = {path: TreeEntry("100644", oid) for path, oid in self._listing.items()}
         elif is_glob(pattern):
             depth = limits.DEPTH if "**" in pattern else pattern.removeprefix(glob_base(pattern)).count("/")
             found = self.walk(glob_base(pattern), depth)
@@ -138,11 +138,11 @@ class Snapshot:
             return {pattern: entry} if entry else {}
         return {path: found[path] for path in matching(pattern, found)}
 
-    def walk(self, base: str, depth: int = limits.DEPTH) -> dict[str, Entry]:
+    def walk(self, base: str, depth: int = limits.DEPTH) -> dict[str, TreeEntry]:
         """Everything but folders under `base`, which is empty or ends in a slash."""
         top = git_objects.find(base, self._root(), self._tree)
         level = {base: top.oid} if top and top.mode == FOLDER else {}
-        found: dict[str, Entry] = {}
+        found: dict[str, TreeEntry] = {}
         for _ in range(depth + 1):
             self._objects("tree", {oid: f"the folder {folder}" for folder, oid in level.items()})
             children = {
@@ -205,7 +205,7 @@ class Snapshot:
         self._objects("commit", {commit: f"commit {commit}"})
         return git_objects.root_tree(self.objects[commit][1])
 
-    def _tree(self, oid: str) -> dict[str, Entry]:
+    def _tree(self, oid: str) -> dict[str, TreeEntry]:
         if oid not in self._trees:
             self._objects("tree", {oid: f"tree {oid}"})
             self._trees[oid] = git_objects.parse_tree(self.objects[oid][1])
@@ -248,7 +248,7 @@ class Snapshot:
         if fault := path_fault(path):
             raise self._fault(path, f"the path {fault}", "narrow the glob, or rename the file at its source")
         if not self.has_git:
-            entry = Entry("100644", oid) if (oid := self._listing.get(path)) else None
+            entry = TreeEntry("100644", oid) if (oid := self._listing.get(path)) else None
         else:
             entry = git_objects.find(path, self._root(), self._tree)
         if entry is None:

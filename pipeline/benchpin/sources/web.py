@@ -5,7 +5,7 @@ import time
 import requests
 from urllib3.exceptions import HTTPError, ReadTimeoutError
 
-from benchpin.formats.limits import check_size
+from benchpin.limits import check_size
 from benchpin.sources.network import Unreachable, deadline, hung, patience, refusal
 from benchpin.sources.progress import progress_bar
 

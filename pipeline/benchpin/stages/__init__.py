@@ -1,1 +1,1 @@
-"""One module for each stage of `dvc.yaml`. Only this package knows the layout of `data/`."""
+"""One module for each stage of `dvc.yaml`."""

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from benchpin.disk import remove, write_file
-from benchpin.formats.models import Model
 from benchpin.provenance.manifest import KnownIssue
 from benchpin.provenance.tree import Tree
 from benchpin.review import audit as review
-from benchpin.stages.layout import REPRO, Workspace
+from benchpin.validation.models import Model
+from benchpin.workspace import REPRO, Workspace
 
 
 class Passed(Model):

@@ -3,7 +3,7 @@
 from benchpin.disk import remove, under, write_file, write_folder
 from benchpin.engine.build import build_domain
 from benchpin.provenance.receipts import Built, Pulled
-from benchpin.stages.layout import PULL_RECORD, REPRO, Workspace
+from benchpin.workspace import PULL_RECORD, REPRO, Workspace
 
 
 def build(workspace: Workspace, domain: str) -> Built:

@@ -11,8 +11,8 @@ from benchpin.provenance.tree import Tree
 from benchpin.runtime.store import MANIFEST
 from benchpin.scaffolds.package import package_code
 from benchpin.stages.audit import passed_audit
-from benchpin.stages.layout import Workspace
 from benchpin.stages.scaffold import scaffolded
+from benchpin.workspace import Workspace
 
 
 def document(workspace: Workspace) -> Manifest:

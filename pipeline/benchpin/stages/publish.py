@@ -12,8 +12,8 @@ from benchpin.release.packing import pack_tarball, pack_wheel, tarball_name, whe
 from benchpin.release.verify import verify
 from benchpin.scaffolds.package import package_code
 from benchpin.stages.document import documented
-from benchpin.stages.layout import Workspace
 from benchpin.stages.scaffold import scaffolded
+from benchpin.workspace import Workspace
 
 
 def publish(workspace: Workspace) -> list[Path]:

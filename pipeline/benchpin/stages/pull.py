@@ -3,7 +3,7 @@
 from benchpin.disk import write_folder
 from benchpin.engine.pull import pull_domain
 from benchpin.provenance.receipts import Pulled
-from benchpin.stages.layout import PULL_RECORD, Workspace
+from benchpin.workspace import PULL_RECORD, Workspace
 
 
 def pull(workspace: Workspace, domain: str) -> Pulled:

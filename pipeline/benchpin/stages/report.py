@@ -4,7 +4,7 @@ from benchpin.disk import write_file
 from benchpin.review.report import render_report
 from benchpin.stages.audit import passed_audit
 from benchpin.stages.document import documented
-from benchpin.stages.layout import Workspace
+from benchpin.workspace import Workspace
 
 
 def report(workspace: Workspace) -> None:

@@ -6,7 +6,7 @@ from benchpin.provenance.tree import Tree
 from benchpin.runtime.catalog import names_of
 from benchpin.scaffolds.literals import WIDTH
 from benchpin.scaffolds.package import scenario_modules
-from benchpin.stages.layout import Workspace
+from benchpin.workspace import Workspace
 
 _STAMP = ".stamp"
 

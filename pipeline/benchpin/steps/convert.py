@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
 from benchpin.formats.text import read_text
-from benchpin.formats.values import as_json
 from benchpin.steps.base import Context, File, Result, Step, step
+from benchpin.values import as_json
 
 
 class Converted(File):

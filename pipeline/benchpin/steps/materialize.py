@@ -7,9 +7,9 @@ from pydantic import BaseModel, RootModel
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
-from benchpin.formats.models import explained
-from benchpin.formats.values import Place, as_json, pointer
 from benchpin.steps.base import Context, File, Result, step
+from benchpin.validation.models import explained
+from benchpin.values import Place, as_json, pointer
 
 
 @step("materialize")

@@ -1,1 +1,5 @@
-"""What a maintainer does around the stages: make and edit a workspace, check it, release it, export from it."""
+"""A workspace: its folders, its DVC graph, its tags, and whether what it has built is up to date."""
+
+from benchpin.workspace.layout import PULL_RECORD, REPRO, Workspace
+
+__all__ = ["PULL_RECORD", "REPRO", "Workspace"]

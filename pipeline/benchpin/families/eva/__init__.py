@@ -8,8 +8,8 @@ from benchpin.families.base import Family
 from benchpin.families.domain import Domain
 from benchpin.families.eva import languages, layout, models, rules, scenarios, steps
 from benchpin.families.index import Index, Records
-from benchpin.formats.values import ABSENT, changes, dotted
 from benchpin.steps import File
+from benchpin.values import ABSENT, changes, dotted
 
 
 class Eva(Family):

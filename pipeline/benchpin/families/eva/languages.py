@@ -7,9 +7,9 @@ from benchpin.errors import BenchpinError
 from benchpin.families.eva import layout
 from benchpin.families.eva.steps import rows_of
 from benchpin.formats.json_format import FIX
-from benchpin.formats.paths import check_file_stems
-from benchpin.formats.values import expecting_shape
+from benchpin.paths import check_file_stems
 from benchpin.steps import Context, File, Result, step
+from benchpin.values import expecting_shape
 
 TOKEN = re.compile(r"<(?:LOC:[^<>]+|[A-Z]+(?:_[A-Z]+)+|PHONE)>")
 _PER_LANGUAGE = ("starting_utterances", "culture_overrides", "romanized_culture_overrides")

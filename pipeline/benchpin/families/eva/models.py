@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, RootModel
 
-from benchpin.formats.models import OpenModel
+from benchpin.validation.models import OpenModel
 
 
 class UserGoal(OpenModel):

@@ -18,9 +18,9 @@ from benchpin.families.rules import (
     residue,
     select,
 )
-from benchpin.formats.values import Place, strings
 from benchpin.runtime import get_dict_hash
 from benchpin.runtime.databases import FRAME_BYTES
+from benchpin.values import Place, strings
 
 RULES = RuleSet()
 

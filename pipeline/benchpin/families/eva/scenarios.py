@@ -9,8 +9,8 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.languages import language_name
-from benchpin.formats.paths import check_file_stems
 from benchpin.params import PARAMS_FILE
+from benchpin.paths import check_file_stems
 
 _LABELS = {
     "must_have_criteria": "You must have",

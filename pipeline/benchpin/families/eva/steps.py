@@ -5,7 +5,7 @@ from typing import Any
 from benchpin.errors import BenchpinError
 from benchpin.families.eva import layout
 from benchpin.formats.json_format import FIX, read_json
-from benchpin.formats.paths import check_file_stems
+from benchpin.paths import check_file_stems
 from benchpin.steps import Context, File, Result, step
 
 _SEED_COLUMNS = (layout.SEED_COLUMN, "initial_scenario_db")

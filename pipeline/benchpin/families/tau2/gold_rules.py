@@ -11,8 +11,8 @@ from benchpin.families.tau2 import layout, tools
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.replay import replay
 from benchpin.families.tau2.rules import in_task
-from benchpin.formats.values import Place, strings
 from benchpin.runtime.scenario import value_at
+from benchpin.values import Place, strings
 
 RULES = RuleSet()
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, RootModel
 
-from benchpin.formats.models import OpenModel
+from benchpin.validation.models import OpenModel
 
 _DEFERRED = ConfigDict(defer_build=True)
 

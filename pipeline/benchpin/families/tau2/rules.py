@@ -19,8 +19,8 @@ from benchpin.families.rules import (
 )
 from benchpin.families.tau2 import layout, models, tools
 from benchpin.families.tau2.layout import DB, SPLITS, TASKS, VOICE
-from benchpin.formats.models import OpenModel
-from benchpin.formats.values import Place, changes, dotted
+from benchpin.validation.models import OpenModel
+from benchpin.values import Place, changes, dotted
 
 RULES = RuleSet()
 

@@ -19,7 +19,7 @@ from benchpin.review.audit import audit, known_issues
 from benchpin.runtime.store import INDEX, whole_name
 from benchpin.scaffolds.modules import nemo_package
 from benchpin.scaffolds.package import attribution_of
-from benchpin.stages.layout import Workspace
+from benchpin.workspace import Workspace
 
 DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
 EVALUATION = "nemo_voice_agent/evaluation"

@@ -10,9 +10,9 @@ import yaml
 from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
 from benchpin.formats.text import read_file, read_text
-from benchpin.formats.values import dotted
 from benchpin.formats.yaml_format import compose, read_yaml
 from benchpin.params import PARAMS_FILE
+from benchpin.values import dotted
 
 Edit = tuple[tuple[str, ...], Any]
 """The keys that lead to a value, and the new value. None deletes it."""

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from benchpin.checking.rebuild import rebuild
 from benchpin.disk import under, write_file
 from benchpin.errors import BenchpinError
-from benchpin.formats.places import first_difference
 from benchpin.formats.text import read_file, read_text
 from benchpin.provenance.receipts import Built
-from benchpin.stages.layout import Workspace
-from benchpin.workspace.rebuild import rebuild
+from benchpin.release.comparing import first_difference
+from benchpin.workspace import Workspace
 
 LOCK = "fixtures.lock"
 _HEADER = """\

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from benchpin.checking.revisions import released, side_of
 from benchpin.disk import write_file
 from benchpin.engine.toolbox import EXTENSIONS
 from benchpin.errors import BenchpinError, Mismatch, some
@@ -14,8 +15,7 @@ from benchpin.release.packing import tarball_name, wheel_name
 from benchpin.release.verify import verify
 from benchpin.review.changes import Bump
 from benchpin.review.diff import compare
-from benchpin.stages.layout import Workspace
-from benchpin.workspace.revisions import released, side_of
+from benchpin.workspace import Workspace
 from benchpin.workspace.tools import dvc, git
 
 ARTIFACTS = ("eval-fixtures", "eval-fixtures-wheel")

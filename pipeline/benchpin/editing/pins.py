@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
+from benchpin.editing.params_text import edit_params
 from benchpin.engine.pull import pull_domain
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats.models import explained
-from benchpin.formats.values import dotted
 from benchpin.formats.yaml_format import read_yaml
 from benchpin.params import PARAMS_FILE, Source
 from benchpin.params.loading import read_params
@@ -15,8 +14,9 @@ from benchpin.runtime.scenario import value_at
 from benchpin.sources.location import mirror_path
 from benchpin.sources.mirror import write_mirror
 from benchpin.sources.snapshot import open_snapshot
-from benchpin.stages.layout import Workspace
-from benchpin.workspace.editing import edit_params
+from benchpin.validation.models import explained
+from benchpin.values import dotted
+from benchpin.workspace import Workspace
 
 
 def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:

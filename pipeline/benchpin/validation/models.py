@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.json_format import read_json, write_json
-from benchpin.formats.values import Place, pointer
+from benchpin.values import Place, pointer
 
 
 class Model(BaseModel):

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from benchpin.checking.revisions import side_of
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, load_params
 from benchpin.release.contents import Release
 from benchpin.review.audit import Finding, audit
-from benchpin.review.diff import Side
+from benchpin.review.diff import Edition
 from benchpin.runtime.store import INDEX
-from benchpin.workspace.revisions import side_of
 
 
 def audit_root(path: Path, root: Path) -> list[Finding]:
@@ -19,7 +19,7 @@ def audit_root(path: Path, root: Path) -> list[Finding]:
     return audit_side(side, root)
 
 
-def audit_side(side: Side, root: Path) -> list[Finding]:
+def audit_side(side: Edition, root: Path) -> list[Finding]:
     """In a workspace its acceptances hold; elsewhere, those that the release was published with."""
     if (root / PARAMS_FILE).is_file():
         accepted = {name: entries for name, entries in load_params(root).accepted.items() if name in side.domains}

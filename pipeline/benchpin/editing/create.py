@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchpin import __version__
 from benchpin.disk import apply_changes
+from benchpin.editing.params_text import Edit, edited
 from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE
 from benchpin.sample import SAMPLE_FOLDER, sample_edits, sample_repositories
-from benchpin.workspace.editing import Edit, edited
 from benchpin.workspace.tools import git
 
 TEMPLATE = Path(__file__).parent / "template"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from benchpin.disk import remove, under
-from benchpin.engine.plan import Plan, make_plan
+from benchpin.engine.plan import BuildPlan, make_plan
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.params import PARAMS_FILE, Params, load_params
@@ -38,7 +38,7 @@ class Workspace:
         """Sorted: DVC does not see a change in the order of `params.yaml`, so no output may hang on it."""
         return sorted(self.params.domains)
 
-    def plan(self, domain: str) -> Plan:
+    def plan(self, domain: str) -> BuildPlan:
         return make_plan(self.params, domain, self.toolbox)
 
     def receipt(self, domain: str) -> Path:

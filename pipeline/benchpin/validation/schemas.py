@@ -12,7 +12,7 @@ from referencing.exceptions import Unresolvable
 
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.json_format import FIX
-from benchpin.formats.values import pointer
+from benchpin.values import pointer
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout has it at the top.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchpin.checking.rebuild import rebuild
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.provenance.receipts import Built, Digest, SourceRecord
@@ -13,13 +14,12 @@ from benchpin.provenance.tree import Tree
 from benchpin.release.archives import read_archive
 from benchpin.release.contents import Release
 from benchpin.release.packing import tarball_name
-from benchpin.review.diff import Side
-from benchpin.stages.layout import Workspace
-from benchpin.workspace.rebuild import rebuild
+from benchpin.review.diff import Edition
+from benchpin.workspace import Workspace
 from benchpin.workspace.tools import git
 
 
-def open_side(name: str, root: Path) -> Side:
+def open_side(name: str, root: Path) -> Edition:
     if not Path(name).exists():
         return _revision(name, root)
     side = side_of(Release.open_for_review(Path(name)))
@@ -30,9 +30,9 @@ def open_side(name: str, root: Path) -> Side:
     return side
 
 
-def side_of(release: Release) -> Side:
+def side_of(release: Release) -> Edition:
     manifest = release.tree.typed_manifest()
-    return Side(release.label, release.tree, manifest.sources if manifest else {}, manifest)
+    return Edition(release.label, release.tree, manifest.sources if manifest else {}, manifest)
 
 
 def released(workspace: Workspace, tag: str, version: str) -> Release | None:
@@ -42,7 +42,7 @@ def released(workspace: Workspace, tag: str, version: str) -> Release | None:
     return None if data is None else Release.of(read_archive(io.BytesIO(data), tarball_name(version)), tag)
 
 
-def _revision(revision: str, root: Path) -> Side:
+def _revision(revision: str, root: Path) -> Edition:
     """What DVC holds for the revision where that fits its pins and recipes; else a rebuild from those."""
     lookup = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     commit = git(root, *lookup, fine=(0, 1, 128)).strip()
@@ -57,7 +57,7 @@ def _revision(revision: str, root: Path) -> Side:
             built, own = _stored_build(workspace, domain, read) or _rebuilt(workspace, domain, revision)
             files |= own
             sources |= {name: evidence.source for name, evidence in built.evidence.items()}
-    return Side(revision, Tree(files, revision), sources, None)
+    return Edition(revision, Tree(files, revision), sources, None)
 
 
 def _stored_build(

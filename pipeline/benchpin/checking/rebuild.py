@@ -5,23 +5,23 @@ from pathlib import Path
 
 from benchpin import __version__
 from benchpin.engine.build import build_domain
-from benchpin.engine.plan import Plan, make_plan
+from benchpin.engine.plan import BuildPlan, make_plan
 from benchpin.engine.pull import pull_domain
 from benchpin.engine.toolbox import Toolbox
-from benchpin.formats.places import first_difference
-from benchpin.formats.values import dotted
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.receipts import Built
 from benchpin.provenance.tree import Tree
+from benchpin.release.comparing import first_difference
 from benchpin.release.contents import Release
 from benchpin.release.packing import PACKAGE
 from benchpin.runtime.store import MANIFEST
 from benchpin.scaffolds.package import package_code, scenario_modules
+from benchpin.values import dotted
 
 
-def rebuild(plan: Plan) -> tuple[Built, dict[str, bytes]]:
+def rebuild(plan: BuildPlan) -> tuple[Built, dict[str, bytes]]:
     pulled, files = pull_domain(plan)
     return build_domain(plan, pulled, files.__getitem__)
 

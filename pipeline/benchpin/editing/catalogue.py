@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchpin.editing.create import TEMPLATE
+from benchpin.editing.params_text import Edit, edit_params
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES
 from benchpin.formats.yaml_format import read_yaml
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.steps import File
-from benchpin.workspace.create import TEMPLATE
-from benchpin.workspace.editing import Edit, edit_params
 
 
 def shipped() -> dict[str, Any]:

@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 from benchpin.disk import apply_changes, under
+from benchpin.editing.create import TEMPLATE
 from benchpin.engine.build import build_domain
 from benchpin.engine.plan import make_plan
 from benchpin.engine.toolbox import Toolbox
+from benchpin.exports.nemo import export as nemo
 from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.eva import scenarios as eva
 from benchpin.families.index import Records
-from benchpin.formats.schemas import shipped_schema, validate
 from benchpin.formats.text import read_file
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.provenance.receipts import Input, Pulled, Selection, SourceRecord
@@ -18,11 +19,10 @@ from benchpin.release.archives import read_fixtures
 from benchpin.runtime.store import INDEX
 from benchpin.scaffolds.modules import Attribution, nemo_classes, nemo_package
 from benchpin.sources.git_objects import object_id
-from benchpin.stages.layout import Workspace
 from benchpin.stages.scaffold import scaffold
 from benchpin.steps import File
-from benchpin.workspace import nemo
-from benchpin.workspace.create import TEMPLATE
+from benchpin.validation.schemas import shipped_schema, validate
+from benchpin.workspace import Workspace
 from benchpin.workspace.tools import git
 
 

@@ -1,0 +1,1 @@
+"""Makes and edits a workspace: `init`, `pin`, `add` and `upgrade`."""

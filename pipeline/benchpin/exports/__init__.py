@@ -1,0 +1,1 @@
+"""Writes a release in the form that another tool reads."""
