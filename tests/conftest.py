@@ -1,11 +1,12 @@
 import os
 import shutil
 import sysconfig
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.servers import Server
-from support.workspace import Workspace
+from support.workspace import OwnBenchmark, Workspace, real_workspace
 
 MIRROR = os.environ.get("BENCHPIN_MIRROR")
 
@@ -14,6 +15,16 @@ settings.register_profile(
 )
 settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=2000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="run the slow tests too")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if (item.get_closest_marker("slow") or "mirror" in item.fixturenames) and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="it is slow; pass --slow"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -53,6 +64,28 @@ def sample(tmp_path_factory, environment):
     return workspace
 
 
+@pytest.fixture(scope="session")
+def real(mirror, tmp_path_factory, environment):
+    """The six default domains, built by DVC. Tests only read it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCHPIN_MIRROR", mirror)
+        workspace = real_workspace(tmp_path_factory.mktemp("real") / "ws")
+        workspace.stages = workspace.repro()
+    return workspace
+
+
+@pytest.fixture
+def through_the_mirror(mirror, monkeypatch):
+    monkeypatch.setenv("BENCHPIN_MIRROR", mirror)
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    """Makes a workspace with one generic domain `d`, over a repository of the test's own files."""
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "ws/data/fixtures"))
+    return partial(OwnBenchmark, tmp_path)
+
+
 @pytest.fixture
 def ws(sample, tmp_path):
     """A copy of the built sample, to change at will."""
@@ -87,3 +120,25 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture
+def visit(program):
+    """Opens a page in headless Chromium. It may load nothing else, and log nothing."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+        trouble = []
+
+        def open_page(path, **options):
+            page = browser.new_page(**options)
+            page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
+            page.on("pageerror", trouble.append)
+            page.on("console", lambda message: trouble.append(message.text))
+            page.goto(path.as_uri())
+            return page
+
+        yield open_page
+        assert trouble == []

@@ -12,9 +12,10 @@ from benchpin.formats.json_format import read_json, write_json
 from benchpin.formats.markdown import escaped
 from benchpin.paths import matching
 from benchpin.provenance.tree import Tree
+from benchpin.spec import CURRENT
 from benchpin.steps import Context, File
 from benchpin.steps.materialize import materialize
-from benchpin.validation.schemas import shipped_schema, validate
+from benchpin.validation.schemas import validate
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.strategies import json_values
@@ -141,6 +142,14 @@ def test_the_schemas_are_those_of_the_models():
     assert snapshot(CHECKOUT / "schemas") == generated_schemas(), "run scripts/write_schemas.py"
 
 
+def test_the_current_format_checks_by_the_published_schemas():
+    spec = CHECKOUT / "pipeline/benchpin/spec"
+    frozen = {
+        name: data for each in CURRENT.schema_folders[::-1] for name, data in snapshot(spec / each / "schemas").items()
+    }
+    assert len(frozen) == 11 and frozen.items() <= generated_schemas().items(), "a changed schema needs a new format"
+
+
 @given(st.sampled_from(["id", "user_tools", "initial_state", "evaluation_criteria", "user_scenario"]), json_values)
 @example("evaluation_criteria", {"actions": [{"name": 5}]})
 @example("initial_state", {"initialization_actions": [{"env_type": "other", "func_name": "f"}]})
@@ -153,7 +162,7 @@ def test_the_fast_form_of_a_schema_judges_as_the_file_does(key, value):
         return True
 
     as_shipped = json.loads((CHECKOUT / "schemas/tau2-tasks.schema.json").read_bytes())
-    assert passes(shipped_schema("tau2-tasks")) == passes(as_shipped)
+    assert passes(CURRENT.schema("tau2-tasks")) == passes(as_shipped)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n \n"])

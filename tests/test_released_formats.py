@@ -35,6 +35,7 @@ def test_the_release_verifies_and_explains(archive, tmp_path):
     assert benchpin("diff", archive, WHEEL, "--json").json["bump"] == "none"
 
 
+@pytest.mark.slow
 def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_path):
     data = shutil.copytree(old.fixtures, tmp_path / "data")
     old.run("dvc", "repro", "--force")
@@ -42,6 +43,24 @@ def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_
     printed = (RELEASED / "program.txt").read_text()
     assert program_prints(old.wheel, tmp_path / "new") == program_prints(old.wheel, tmp_path / "new", data) == printed
     assert old("check", "desk").out == "desk: reproduces\n"
+
+
+def test_a_rebuild_of_the_old_release_says_what_to_install():
+    told = benchpin("verify", TARBALL, "--rebuild", "--json", code=2).json
+    assert told["problems"] == [] and "install benchpin 0.1.0" in told["summary"]
+
+
+def test_upgrade_shows_its_change_and_keeps_a_stage_of_ones_own(old):
+    graph = old.root / "dvc.yaml"
+    graph.write_text(graph.read_text().replace("\nstages:\n", "\nstages:\n  mine:\n    cmd: echo mine\n"))
+    assert "benchpin upgrade" in old("publish", code=2).err
+    assert "+    cmd: benchpin fingerprint" in old("upgrade").out and "echo mine" in graph.read_text()
+    assert old("upgrade").out == "dvc.yaml is up to date.\n"
+
+
+def test_the_old_lock_differs_only_in_what_benchpin_itself_writes(old):
+    files = {each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]}
+    assert files == {"index.json", "answer_key.json"}
 
 
 def test_the_plugin_builds_what_it_built(old, monkeypatch):

@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ def write_file(path: Path, data: bytes) -> None:
         draft.replace(path)
 
 
-def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
+def write_folder(path: Path, files: Mapping[str, bytes], executables: Iterable[str] = ()) -> None:
     """Replace a folder with exactly these files."""
     with _draft_of(path) as draft:
         (draft / "new").mkdir(parents=True)
@@ -31,6 +31,8 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
             target = under(draft / "new", name)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(data)
+        for name in executables:
+            under(draft / "new", name).chmod(0o755)
         if path.exists():
             path.rename(draft / "old")
         (draft / "new").rename(path)

@@ -1,8 +1,8 @@
 """The errors that a user sees: the file, the place in it, the cause and the fix."""
 
-import difflib
 import os
 import re
+import sys
 from collections.abc import Iterable
 
 
@@ -29,16 +29,35 @@ class Mismatch(BenchpinError):
     exit_code = 1
 
 
+class Bug(BenchpinError):
+    """A fault of ours, and not of the input. Only the command line makes one, from what nothing else caught."""
+
+    exit_code = 3
+
+
 def without_secrets(text: str) -> str:
     text = re.sub(r"(https?://)[^/\s]*@", r"\1***@", text)
     token = os.environ.get("HF_TOKEN", "").strip()
     return text.replace(token, "***") if token else text
 
 
+def notify(text: str) -> None:
+    """Tells the user of something that is no error, apart from the result."""
+    print(without_secrets(text), file=sys.stderr)
+
+
+def debug(*words: object) -> None:
+    if os.environ.get("BENCHPIN_DEBUG"):
+        notify(" ".join(["debug:", *map(str, words)]))
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """The fix for an unknown name: its near match, or else the choices."""
+    import difflib
+
     choices = sorted(known)
-    if near := difflib.get_close_matches(str(word), choices, n=1):
+    swapped = [choice for choice in choices if sorted(choice) == sorted(str(word))]  # difflib rates these low.
+    if near := swapped or difflib.get_close_matches(str(word), choices, n=1):
         return f"did you mean '{near[0]}'?"
     return f"use one of: {some(choices, 20)}" if choices else "there are none to choose from"
 

@@ -1,4 +1,4 @@
-"""Relative paths that are safe on every system, and globs over them."""
+"""Relative paths that are safe to read or to ship, and globs over them."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from benchpin.errors import BenchpinError
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?")
 
 
 def path_fault(path: str) -> str | None:
@@ -23,12 +24,24 @@ def path_fault(path: str) -> str | None:
     return None
 
 
+def target_fault(path: str) -> str | None:
+    """Why a file may not ship under this path. A release must unpack on Windows too."""
+    if fault := path_fault(path):
+        return fault
+    if found := re.search(r'[<>:"|?*]', path):
+        return f"holds {found[0]!r}, which Windows does not allow"
+    for part in path.split("/"):
+        if _WINDOWS_DEVICE.fullmatch(part) or part.endswith((".", " ")):
+            return f"has the part {part!r}, which Windows cannot hold"
+    return None
+
+
 def check_file_stems(stems: Iterable[str], kind: str, file: object) -> None:
     """Ids and table names become `<stem>.json`, so each must be one safe name, distinct in any case."""
     stems = list(stems)
     for stem in stems:
         fault = "holds a '/'" if "/" in stem else "starts with a dot" if stem.startswith(".") else None
-        if fault := fault or path_fault(stem) or path_fault(f"{stem}.json"):
+        if fault := fault or path_fault(stem) or target_fault(f"{stem}.json"):
             cause = f"the {kind} {stem!r} cannot name a file: it {fault}"
             raise BenchpinError(cause, file=file, fix=f"rename the {kind} at its source")
     if pair := clash(stems):
@@ -63,14 +76,14 @@ def glob_base(pattern: str) -> str:
     return fixed[: fixed.rfind("/") + 1]
 
 
-def matching(pattern: str, paths: Iterable[str]) -> list[str]:
-    """`*` and `?` stay in one folder, `**` crosses folders, and none matches a name's leading dot."""
+def matching(pattern: str, paths: Iterable[str], dotfiles: bool = False) -> list[str]:
+    """`*` and `?` stay in one folder, and `**` crosses folders. They match a leading dot only with `dotfiles`."""
     regex = ""
     for part in re.sub(r"(^|/)\*\*$", r"\1**/*", pattern).split("/"):
         if part == "**":
-            regex += r"(?:[^/.][^/]*/)*"
+            regex += r"(?:[^/]+/)*" if dotfiles else r"(?:[^/.][^/]*/)*"
         else:
-            hidden = r"(?!\.)" if part.startswith(("*", "?")) else ""
+            hidden = r"(?!\.)" if part.startswith(("*", "?")) and not dotfiles else ""
             regex += hidden + re.sub(r"(\\\*)+", "[^/]*", re.escape(part)).replace(r"\?", "[^/]") + "/"
     compiled = re.compile(regex.removesuffix("/"))
     return sorted(path for path in paths if compiled.fullmatch(path))

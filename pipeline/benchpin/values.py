@@ -1,36 +1,12 @@
-"""Walking and comparing parsed values."""
+"""Walking and converting parsed values."""
 
 import datetime
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from benchpin.errors import BenchpinError
-
-Place = tuple[str | int, ...]
-
-
-class _Absent:
-    def __repr__(self) -> str:
-        return "ABSENT"
-
-
-ABSENT: Any = _Absent()
-
-
-class UnexpectedShape(BenchpinError):
-    pass
-
-
-@contextmanager
-def expecting_shape(file: str, reader: str) -> Iterator[None]:
-    """Schemas cover only the keys that must be there. Code that meets any other surprise fails through this."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
-        cause = f"{reader} met data of a shape that it does not know: {' '.join(repr(error).split())[:200]}"
-        raise UnexpectedShape(cause, file=file, fix="compare it with a commit that works") from None
+from benchpin.runtime.places import Place
 
 
 def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -50,26 +26,24 @@ def pointer(place: Iterable[str | int]) -> str:
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in place)
 
 
-def dotted(place: Iterable[str | int]) -> str:
-    return ".".join(map(str, place))
+def sorted_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: sorted_keys(value[key]) for key in sorted(value)}
+    return [sorted_keys(item) for item in value] if isinstance(value, list) else value
 
 
-def same(old: Any, new: Any) -> bool:
-    """Equal in meaning: key order and `1` against `1.0` do not count, `true` against `1` does."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(same(value, new[key]) for key, value in old.items())
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(same, old, new))
-    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
-
-
-def changes(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any, Any]]:
-    """Each field that differs, with both values. A list is one field."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            yield from changes(old.get(key, ABSENT), new.get(key, ABSENT), (*place, key))
-    elif not same(old, new):
-        yield place, old, new
+def without(value: Any, path: str) -> Any:
+    """The value less what stands at a dotted path, where `*` is any member. The rest is shared, not copied."""
+    step, _, rest = path.partition(".")
+    if isinstance(value, dict) and path in value:
+        return {key: member for key, member in value.items() if key != path}
+    if not rest:
+        return value
+    if isinstance(value, dict):
+        return {key: without(member, rest) if step in ("*", key) else member for key, member in value.items()}
+    if isinstance(value, list):
+        return [without(item, rest) if step in ("*", str(at)) else item for at, item in enumerate(value)]
+    return value
 
 
 def as_json(value: Any, file: str, place: Place = ()) -> Any:

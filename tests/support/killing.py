@@ -9,8 +9,6 @@ from benchpin.cli import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["benchpin.stages.publish", "benchpin.stages.report", "benchpin.exports.nemo.export"])
-    [f"benchpin.{name}" for name in ("stages.publish", "stages.report", "exports.nemo.export")]
-)
 _CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir")
 
 

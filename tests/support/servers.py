@@ -5,6 +5,7 @@ import json
 import os
 import re
 import socket
+import ssl
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,14 +22,21 @@ def closed_port():
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, root):
+    def __init__(self, root, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.root, self.url = root, f"http://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket, self.url = (
+                context.wrap_socket(self.socket, server_side=True),
+                self.url.replace("http", "https"),
+            )
         self.requests = []
         self.faults = []
         self.has_hub, self.hub_has_git = True, False
         self.page_size = 1000
-        self.authorization = None
+        self.authorization, self.refuses_tokens = None, False
         self.stopping = threading.Event()
 
     def __enter__(self):
@@ -61,7 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
         rule = next((each for each in self.server.faults if each["times"] and re.search(each["pattern"], request)), {})
         fault = rule.get("fault")
         rule["times"] = rule.get("times", 1) - 1
-        if self.server.authorization and self.headers.get("Authorization") != self.server.authorization:
+        given, wanted = self.headers.get("Authorization"), self.server.authorization
+        if (wanted and given != wanted) or (given and self.server.refuses_tokens):
             answer = 401, {"WWW-Authenticate": 'Basic realm="tests"'}, b""
         elif fault == "hang":
             self.server.stopping.wait(60)

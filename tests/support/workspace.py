@@ -51,9 +51,23 @@ def assert_error(outcome, *words):
     assert [word for word in words if word not in message] == [], message
 
 
+def is_formatted(*paths, **options):
+    return not run("ruff", "format", "--isolated", "--no-cache", "--line-length=119", "--diff", *paths, **options).out
+
+
+def stages_run(log):
+    """Those that DVC ran, but for the one that it always runs."""
+    stages = (line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage"))
+    return [stage for stage in stages if stage != "fingerprint"]
+
+
 def snapshot(folder):
     paths = sorted(Path(folder).rglob("*"))
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and not path.is_relative_to(Path(folder, ".git"))
+    }
 
 
 def edit_json(path, change):
@@ -96,9 +110,8 @@ class Workspace:
             self(stage, *(domains if stage in ("pull", "build") else ()))
 
     def repro(self, code=0):
-        """The stages that DVC ran."""
         out = self.run("dvc", "repro", code=code).out
-        return [line.split("'")[1] for line in out.splitlines() if line.startswith("Running stage")]
+        return stages_run(out)
 
     def commit(self):
         self.run("git", "add", "--all")
@@ -115,6 +128,10 @@ class Workspace:
     @property
     def tarball(self):
         return self.dist / f"eval-fixtures-{self.params['version']}.tar.gz"
+
+    @property
+    def sources(self):
+        return self.dist / f"eval-fixtures-{self.params['version']}.sources.zip"
 
     @property
     def wheel(self):
@@ -142,3 +159,30 @@ class Workspace:
         write_repository(folder, {"next": {path: data for path, data in files.items() if data is not None}})
         self("pin", source, "next")
         return folder
+
+
+class OwnBenchmark(Workspace):
+    def __init__(self, home, upstream, mappings=None, **scenarios):
+        super().__init__(home / "ws")
+        benchpin("init", self.root, "--empty")
+        self.upstream_folder = home / "up"
+        self.set("sources.up", {"url": os.path.relpath(self.upstream_folder, self.root), "license": "MIT"})
+        self.move(upstream)
+        mappings = mappings or [{"from": name} for name in upstream]
+        self.set("domains.d", {"family": "generic", "source": "up", "files": mappings, "scenarios": scenarios})
+
+    def move(self, upstream):
+        """Pins a commit with these files. Each is bytes, or a value to write as JSON."""
+        files = {name: data if isinstance(data, bytes) else write_json(data) for name, data in upstream.items()}
+        self("pin", "up", write_repository(self.upstream_folder, {"next": files})["next"])
+
+    def extension(self, name, text):
+        (self.root / "extensions" / name).write_text(text)
+
+
+def real_workspace(root):
+    """Where the mirror has a `stand-in` branch for a source, that is pinned."""
+    workspace = Workspace.create(root)
+    for source in ("tau2", "eva_bench"):
+        workspace("pin", source, "stand-in", code=None)
+    return workspace

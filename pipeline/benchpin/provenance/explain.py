@@ -3,11 +3,18 @@
 from typing import Any
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.provenance.manifest import Manifest
-from benchpin.provenance.receipts import Output, Receipt
+from benchpin.paths import matching
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.catalog import names_of
-from benchpin.runtime.scenario import read_index
+from benchpin.runtime.listing import Listing
+from benchpin.spec.v1 import Manifest, Output, Receipt
+
+
+def files_of(index: dict[str, Any], entry: dict[str, Any]) -> list[str]:
+    """The files of its domain that a scenario is read from."""
+    records = [part[0] for part in entry["record"]] if "record" in entry else [index["records"]["file"]]
+    seeds = [seed["file"] for seed in entry["seeds"].values()]
+    return [*records, *entry.get("files", {}).values(), *seeds, *index["policies"][entry["policy"]]["files"]]
 
 
 def explain(subject: str, manifest: Manifest, tree: Tree) -> dict[str, Any]:
@@ -20,20 +27,21 @@ def explain(subject: str, manifest: Manifest, tree: Tree) -> dict[str, Any]:
     # The path may be given from the workspace, or from anywhere above the data root.
     steps = subject.rstrip("/").split("/")
     if file := next((name for at in range(len(steps)) if (name := "/".join(steps[at:])) in chains), None):
-        return {"subject": file, "scenario": None, "files": [_chain(manifest, *chains[file])], "known_issues": []}
+        return {"subject": file, "scenario": None, "files": [chain_of(manifest, *chains[file])], "known_issues": []}
     scenarios = names_of(tree)
     if subject not in scenarios:
         fix = suggest(subject, [*manifest.files.keys() & chains.keys(), *scenarios])
         raise BenchpinError(f"{subject!r} is no scenario, and no file that came from upstream", fix=fix)
     domain, name = scenarios[subject]
-    index = read_index(tree, domain)
-    entry = next(entry for entry in index["scenarios"] if entry["name"] == name)
-    seeds = [seed["file"] for seed in entry["seeds"].values()]
-    files = [index["records"]["file"], *seeds, *index["policies"][entry["policy"]]["files"]]
+    listing = Listing.of(tree, domain)
+    entry = listing.entries[name]
+    paths = [f"{domain}/{file}" for file in files_of(listing.index, entry)]
+    # A DB that upstream keeps as a file for each table has a receipt for each.
+    paths = [own for path in paths for own in ([path] if path in chains else matching(f"{path[:-5]}/*.json", chains))]
     return {
         "subject": name,
         "scenario": {"domain": domain, "upstream_id": entry["upstream_id"]},
-        "files": [_chain(manifest, *chains[f"{domain}/{file}"]) for file in files],
+        "files": [chain_of(manifest, *chains[path]) for path in paths],
         "known_issues": [
             issue.model_dump()
             for issue in manifest.known_issues
@@ -42,7 +50,7 @@ def explain(subject: str, manifest: Manifest, tree: Tree) -> dict[str, Any]:
     }
 
 
-def _chain(manifest: Manifest, receipt: Receipt, output: Output) -> dict[str, Any]:
+def chain_of(manifest: Manifest, receipt: Receipt, output: Output) -> dict[str, Any]:
     source = manifest.sources.get(receipt.source or "")
     return {
         "file": output.path,

@@ -2,42 +2,37 @@
 
 import base64
 import binascii
-from typing import Literal
 
 from benchpin.errors import Mismatch
-from benchpin.sources.git_objects import NOT_FILES, TreeEntry, find, object_id, parse_tree, root_tree
-from benchpin.validation.models import Model
+from benchpin.sources.git_objects import NOT_FILES, TreeEntry, Trees, object_id
+from benchpin.spec.v1 import Proof
 
 
-class Proof(Model):
-    format_version: Literal[1]
-    objects: dict[str, str]
-    """Commit and tree objects in Base64, by id."""
+class Lacking(Mismatch):
+    pass
 
 
-class Prover:
+class Prover(Trees):
+    """The trees of a commit, as far as a release's proof holds them."""
+
     def __init__(self, proof: Proof, commit: str) -> None:
-        self._objects = proof.objects
-        self._trees: dict[str, dict[str, TreeEntry]] = {}
-        self._root = root_tree(self._object("commit", commit))
+        self._encoded = proof.objects
+        super().__init__(commit, lambda kind, wanted: {oid: self.object(kind, oid) for oid in wanted})
+        self.find("")
 
-    def check(self, path: str, oid: str) -> None:
-        entry = find(path, self._root, self._tree)
+    def check(self, path: str, oid: str) -> TreeEntry:
+        entry = self.find(path)
         if entry is None or entry.mode in NOT_FILES:
             raise Mismatch(f"the pinned commit has no file {path}")
         if entry.oid != oid:
             raise Mismatch(f"the pinned commit holds {path} as blob {entry.oid}, not {oid}")
+        return entry
 
-    def _tree(self, oid: str) -> dict[str, TreeEntry]:
-        if oid not in self._trees:
-            self._trees[oid] = parse_tree(self._object("tree", oid))
-        return self._trees[oid]
-
-    def _object(self, kind: str, oid: str) -> bytes:
+    def object(self, kind: str, oid: str) -> bytes:
         try:
-            data = base64.b64decode(self._objects[oid].encode(errors="replace"), validate=True)
+            data = base64.b64decode(self._encoded[oid].encode(errors="replace"), validate=True)
         except (KeyError, binascii.Error):
-            raise Mismatch(f"the proof lacks the {kind} {oid}") from None
+            raise Lacking(f"the proof lacks the {kind} {oid}") from None
         if object_id(kind, data) != oid:
             raise Mismatch(f"the proof's {kind} {oid} does not hash to its id")
         return data

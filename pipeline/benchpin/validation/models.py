@@ -7,8 +7,11 @@ from typing import Any, Self, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats.json_format import read_json, write_json
-from benchpin.values import Place, pointer
+from benchpin.formats.json_format import FIX, read_json, write_json
+from benchpin.runtime.places import Place
+from benchpin.runtime.shapes import Misfit, conformed
+from benchpin.runtime.store import FORMAT_VERSIONS
+from benchpin.values import pointer
 
 
 class Model(BaseModel):
@@ -16,7 +19,10 @@ class Model(BaseModel):
 
     @classmethod
     def from_json(cls, data: bytes, file: str, fix: str) -> Self:
-        value = read_json(data, file)
+        return cls.from_value(read_json(data, file), file, fix)
+
+    @classmethod
+    def from_value(cls, value: Any, file: str, fix: str) -> Self:
         check_format_version(value, cls, file)
         with explained(cls, file, fix):
             return cls.model_validate(value)
@@ -31,10 +37,18 @@ class OpenModel(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
-def check_format_version(value: Any, model: type[BaseModel], file: str) -> None:
+def check_format_version(value: Any, model: type[BaseModel], file: str, newest: int = FORMAT_VERSIONS[-1]) -> None:
     version = value.get("format_version") if isinstance(value, dict) else None
-    if "format_version" in model.model_fields and isinstance(version, int) and version > 1:
+    if "format_version" in model.model_fields and isinstance(version, int) and version > newest:
         raise BenchpinError(f"format_version {version} is newer than this benchpin", file=file, fix="upgrade benchpin")
+
+
+def require_shape(value: Any, hint: Any, file: str) -> None:
+    """For what code reads of upstream's data beyond the keys that its schema covers."""
+    try:
+        conformed(value, hint)
+    except Misfit as misfit:
+        raise BenchpinError(str(misfit), file=file, fix=FIX) from None
 
 
 @contextmanager

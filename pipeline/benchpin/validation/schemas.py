@@ -1,4 +1,4 @@
-"""Validation with jsonschema, against the files in `schemas/` or a recipe's own."""
+"""Validation with jsonschema, which is imported late: that takes a third of a small build."""
 
 import json
 from collections.abc import Iterator
@@ -6,17 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator, exceptions, validators
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import FIX
 from benchpin.values import pointer
 
-_PACKAGE = Path(__file__).parent.parent
-# A wheel carries the folder inside the package; a checkout has it at the top.
-FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent.parent / "schemas"
 SUFFIX = ".schema.json"
 _ANNOTATIONS = ("$schema", "$defs", "title", "description", "default")
 
@@ -31,19 +24,22 @@ def _properties(validator: Any, properties: dict[str, Any], instance: Any, schem
                 yield from validator.descend(instance[name], own, path=name, schema_path=name)
 
 
-_Validator = validators.extend(Draft202012Validator, {"properties": _properties})  # type: ignore[no-untyped-call]
+@cache
+def _validator_class() -> Any:
+    from jsonschema import Draft202012Validator, validators
+
+    return validators.extend(Draft202012Validator, {"properties": _properties})  # type: ignore[no-untyped-call]
 
 
 @cache
-def shipped_schema(name: str) -> dict[str, Any]:
-    known = [path.name.removesuffix(SUFFIX) for path in FOLDER.glob(f"*{SUFFIX}")]
-    if name not in known:
-        raise BenchpinError(f"unknown schema {name!r}", fix=suggest(name, known))
-    schema: dict[str, Any] = json.loads((FOLDER / f"{name}{SUFFIX}").read_bytes())
+def fast_schema(path: Path) -> dict[str, Any]:
+    schema: dict[str, Any] = json.loads(path.read_bytes())
     return dict(_inlined(schema, schema.get("$defs", {})))
 
 
 def check_schema(schema: Any, file: str) -> None:
+    from jsonschema import exceptions, validators
+
     try:
         validators.validator_for(schema if isinstance(schema, dict) else {}).check_schema(schema)
     except exceptions.SchemaError as error:
@@ -51,9 +47,36 @@ def check_schema(schema: Any, file: str) -> None:
         raise BenchpinError(cause, file=file, place=pointer(error.path), fix="correct the schema") from None
 
 
+def schema_fault(schema: dict[str, Any]) -> str | None:
+    """Why this is no JSON Schema, if it is none."""
+    plain = {key: value for key, value in schema.items() if key != "description" or not isinstance(value, str)}
+    return _schema_fault(json.dumps(plain))
+
+
+@cache
+def _schema_fault(text: str) -> str | None:
+    try:
+        check_schema(json.loads(text), "")
+    except BenchpinError as error:
+        return error.cause.partition(": ")[2]
+    return None
+
+
+def fits(value: Any, schema: dict[str, Any]) -> bool:
+    try:
+        validate(value, schema, "", "")
+    except BenchpinError:
+        return False
+    return True
+
+
 def validate(value: Any, schema: dict[str, Any], file: str, schema_name: str) -> None:
+    from jsonschema import exceptions, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
     # The empty registry keeps a `$ref` from reaching for the network.
-    validator = validators.validator_for(schema, _Validator)(schema, registry=Registry())
+    validator = validators.validator_for(schema, _validator_class())(schema, registry=Registry())
     try:
         error = exceptions.best_match(validator.iter_errors(value))
     except (Unresolvable, RecursionError) as unresolved:

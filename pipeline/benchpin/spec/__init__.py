@@ -1,0 +1,49 @@
+"""What a release is, in each format. A release is read, rendered and checked by the rules of its own.
+
+A released format is never edited: `verify` renders old releases again, and compares every byte.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchpin.errors import BenchpinError, suggest
+from benchpin.formats.json_format import read_json
+from benchpin.runtime.store import INDEX, MANIFEST
+from benchpin.spec import v1, v2
+from benchpin.validation.schemas import SUFFIX, fast_schema
+
+
+class Format(NamedTuple):
+    manifest: type[v1.Manifest]
+    documents: Callable[[Any, Callable[[str], bytes]], dict[str, bytes]]
+    """The README and the notices, from a manifest and a reader of the licence texts."""
+    wheel_metadata: Callable[[Any], bytes]
+    takes_dotfiles: Callable[[dict[str, Any]], bool]
+    """Whether the glob of a recipe's file mapping matches a leading dot."""
+    made_here: tuple[str, ...]
+    """A domain's files that come from its other files."""
+    schema_folders: tuple[str, ...]
+
+    def schema(self, name: str) -> dict[str, Any]:
+        folders = [Path(__file__).parent / folder / "schemas" for folder in reversed(self.schema_folders)]
+        paths = {path.name.removesuffix(SUFFIX): path for folder in folders for path in folder.glob(f"*{SUFFIX}")}
+        if name not in paths:
+            raise BenchpinError(f"unknown schema {name!r}", fix=suggest(name, paths))
+        return fast_schema(paths[name])
+
+
+FORMATS = {
+    1: Format(v1.Manifest, v1.documents, v1.wheel_metadata, lambda mapping: False, (INDEX,), ("v1",)),
+    2: Format(
+        v2.Manifest, v2.documents, v2.wheel_metadata, v2.takes_dotfiles, (INDEX, "answer_key.json"), ("v2", "v1")
+    ),
+}
+CURRENT = FORMATS[2]
+
+
+def read_manifest(data: bytes) -> v1.Manifest:
+    value = read_json(data, MANIFEST)
+    version = value.get("format_version") if isinstance(value, dict) else None
+    known = FORMATS.get(version, CURRENT) if isinstance(version, int) else CURRENT
+    return known.manifest.from_value(value, MANIFEST, "get the release again")

@@ -1,0 +1,21 @@
+"""The names of a release's own files. Every format has these."""
+
+README = "README.md"
+NOTICES = "THIRD_PARTY_NOTICES.md"
+PROVENANCE = "provenance"
+DEFAULT_NAME = "eval-fixtures"
+LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")
+"""Where a source's licence text is looked for, in this order."""
+
+
+def proof_file(source: str) -> str:
+    return f"{PROVENANCE}/proofs/{source}.json"
+
+
+def license_file(source: str) -> str:
+    return f"{PROVENANCE}/licenses/{source}.txt"
+
+
+def package_of(name: str) -> str:
+    """What the wheel of a release with this name is imported as."""
+    return name.replace("-", "_")

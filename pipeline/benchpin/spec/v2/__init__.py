@@ -1,0 +1,15 @@
+"""Format 2, which benchpin writes now: format 1, with all that a rebuild needs to give every byte again."""
+
+from benchpin.spec.v2.documents import documents, wheel_metadata
+from benchpin.spec.v2.manifest import Code, DomainRecord, Issue, Manifest, SourcesIndex, takes_dotfiles
+
+__all__ = [
+    "Code",
+    "DomainRecord",
+    "Issue",
+    "Manifest",
+    "SourcesIndex",
+    "documents",
+    "takes_dotfiles",
+    "wheel_metadata",
+]
