@@ -1,5 +1,8 @@
 import ast
+import inspect
 import json
+import multiprocessing
+import pickle
 import re
 import shutil
 import sys
@@ -8,16 +11,20 @@ from pathlib import Path
 
 import pytest
 from benchpin import runtime
+from benchpin.families import speech
 from benchpin.runtime import (
     FixtureError,
     get_dict_hash,
     get_eval_data_root,
     get_scenario,
     list_scenarios,
+    load_data,
     load_db_artifact,
     resolve_shared_state,
 )
-from support.workspace import CHECKOUT, TAU2, edit_json, run, upstream_files
+from support.workspace import TAU2, edit_json, run, upstream_files
+
+POSIX_ONLY = {"fcntl", "grp", "posix", "pwd", "resource", "signal", "termios"}
 
 
 @pytest.fixture
@@ -192,11 +199,11 @@ def test_a_db_too_large_for_a_frame_goes_by_path(root):
 
 
 def test_the_runtime_imports_only_the_standard_library():
-    for path in Path(runtime.__file__).parent.glob("*.py"):
+    for path in Path(runtime.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             absolute = [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
             absolute += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            assert {name.partition(".")[0] for name in absolute} <= sys.stdlib_module_names, path
+            assert {name.partition(".")[0] for name in absolute} <= sys.stdlib_module_names - POSIX_ONLY, path
 
 
 def test_importing_the_wheel_opens_no_data(python):
@@ -228,13 +235,67 @@ def test_the_wheels_commands(python, root):
     assert command("check", "--json").json == {"ok": True, "problems": []}
     (root / "tau2_retail/policy.md").write_text("Changed.")
     (root / "stray").write_text("")
+    (root / ".DS_Store").write_text("")
     assert command("check", code=1, data=root).out.splitlines() == [
         "stray is not in the manifest",
         "tau2_retail/policy.md differs from the manifest",
     ]
 
 
-def test_the_example_in_the_manual_prints_what_it_says(python):
-    page = (CHECKOUT / "docs/harness-authors.md").read_text()
-    code, output = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL).groups()
-    assert run(python, "-Ic", code).out == output
+def test_splits_voice_tool_schemas_and_any_data_file(root):
+    assert list_scenarios("tau2_retail", split="test") == ["tau2_retail__1", "tau2_retail__2"]
+    retail = get_scenario("tau2_retail__0")
+    assert retail.splits == ["train", "base", "full"] and retail.voice["configs"]["control"]["persona_name"]
+    with pytest.raises(ValueError, match="holds only 2 of the 3 tasks"):
+        list_scenarios("tau2_telecom", split="full")
+    with pytest.raises(KeyError, match="did you mean train"):
+        list_scenarios("tau2_retail", split="trian")
+    assert get_scenario("eva_itsm__1").tool_schemas[0]["function"]["parameters"] == {
+        "type": "object",
+        "properties": {"days": {"type": "string", "enum": ["30", "60"]}},
+        "required": ["days"],
+    }
+    assert [record["id"] for record in load_data("eva_itsm/eva_itsm_dataset.jsonl")] == ["1", "2", "10"]
+    (root / "tau2_retail/split_tasks.json").write_text("{}")
+    with pytest.raises(FixtureError, match="differs from the manifest"):
+        load_data("tau2_retail/split_tasks.json")
+
+
+def test_warnings_reach_a_harness_and_sound_leaves_out_the_faulty(root):
+    idle = get_scenario("tau2_airline__2")
+    assert [(each.rule, each.severity) for each in idle.warnings] == [("idle-agent-passes", "warning")]
+    assert idle.known_issues == []
+    assert set(list_scenarios()) - set(list_scenarios(sound=True)) == {"tau2_airline__2", "tau2_retail__2"}
+
+
+def test_the_prompts_give_the_time_and_the_rules_of_a_call_and_spell_no_date(root):
+    eva, tau2 = get_scenario("eva_itsm__1"), get_scenario("tau2_retail__0")
+    assert all("09:15 EST" in prompt for prompt in (eva.get_user_prompt(), eva.get_agent_prompt()))
+    assert "Invent nothing" in tau2.get_user_prompt() and "end the call" in tau2.get_agent_prompt()
+    told = speech.lines({"a": "06-14", "b": "1990-06-14", "c": "14-JUN", "pin": "0614"}, spell=True)
+    assert ["spoken as" in line for line in told] == [False, False, False, True]
+
+
+def test_errors_and_scenarios_cross_a_process_pool(root):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply_async(get_scenario, ["tau2_retail__0"]).get(60).gold_actions
+        with pytest.raises(KeyError, match="did you mean tau2_retail__"):
+            pool.apply_async(get_scenario, ["tau2_retial__0"]).get(60)
+    assert len(pickle.dumps(get_scenario("tau2_airline__0"))) < 1000
+
+
+@pytest.mark.parametrize("name", ["policy.md", "db.json", "tasks.json", "index.json"])
+def test_a_missing_file_is_both_kinds_of_error(root, name):
+    (root / "tau2_retail" / name).unlink()
+    with pytest.raises(FixtureError, match=name) as raised:
+        scenario = get_scenario("tau2_retail__0")
+        scenario.get_agent_prompt(), scenario.score()
+    assert isinstance(pickle.loads(pickle.dumps(raised.value)), FileNotFoundError)
+
+
+def test_every_public_name_has_a_docstring():
+    public = [getattr(runtime, name) for name in runtime.__all__ if callable(getattr(runtime, name))]
+    members = [member for each in public for name, member in vars(each).items() if not name.startswith("_")]
+    public += [member for member in members if inspect.isroutine(member) or isinstance(member, property)]
+    assert len(public) > 60
+    assert [each for each in public if not (each.__doc__ or "").strip().endswith((".", "`"))] == []

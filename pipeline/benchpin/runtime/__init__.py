@@ -1,29 +1,37 @@
-"""Scenarios and databases of a benchpin release. Standard library only; nothing is opened on import."""
+"""Scenarios, databases and scoring of a benchpin release. Standard library only; nothing is opened on import."""
 
+from .benchmarks.eva import EvaScenario, get_dict_hash
+from .benchmarks.tau2 import Tau2Scenario, get_tau2_hash
 from .catalog import get_scenario, list_domains, list_scenarios
-from .databases import load_db_artifact, resolve_shared_state
-from .hashing import get_dict_hash
+from .errors import FixtureError, UnknownNameError
+from .listing import KnownIssue
+from .loading import load_data, load_db_artifact, resolve_shared_state
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task
-from .scenario import EvaScenario, KnownIssue, Scenario, Tau2Scenario
-from .store import FixtureError, UnknownNameError, get_eval_data_root
+from .scenario import Scenario
+from .scoring import Check, Score
+from .store import get_eval_data_root
 
 __all__ = [
     "VOICE_ALPHANUMERIC_RULE",
     "Actions",
+    "Check",
     "EvaScenario",
     "FixtureError",
     "KnownIssue",
     "Persona",
     "Resources",
     "Scenario",
+    "Score",
     "Task",
     "Tau2Scenario",
     "UnknownNameError",
     "get_dict_hash",
     "get_eval_data_root",
     "get_scenario",
+    "get_tau2_hash",
     "list_domains",
     "list_scenarios",
+    "load_data",
     "load_db_artifact",
     "resolve_shared_state",
 ]

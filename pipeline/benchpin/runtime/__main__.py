@@ -1,4 +1,4 @@
-"""`python -m eval_fixtures list`, `show NAME` and `check`."""
+"""`python -m eval_fixtures list`, `show NAME`, `check` and `score RUNS.jsonl`."""
 
 import argparse
 import io
@@ -6,15 +6,18 @@ import json
 import os
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from .catalog import get_scenario, list_scenarios
+from .errors import FixtureError, UnknownNameError
 from .integrity import check_store
-from .store import FixtureError, UnknownNameError, open_store
+from .runs import score_file
+from .store import open_store
 
 
 def _list(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    names = list_scenarios(options.domain)
+    names = list_scenarios(options.domain, options.split, options.sound)
     return {"scenarios": names}, "\n".join(names)
 
 
@@ -22,6 +25,7 @@ def _show(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
     scenario = get_scenario(options.name)
     facts = {key: getattr(scenario, key) for key in ("name", "domain", "upstream_id", "success_signals")}
     facts["known_issues"] = [asdict(issue) for issue in scenario.known_issues]
+    facts["warnings"] = [asdict(issue) for issue in scenario.warnings]
     prompts = {"user_prompt": scenario.get_user_prompt(), "agent_prompt": scenario.get_agent_prompt()}
     lines = [f"{key}: {value}" for key, value in facts.items()]
     return facts | prompts, "\n".join(lines + [f"\n===== {key} =====\n{text}" for key, text in prompts.items()])
@@ -34,18 +38,33 @@ def _check(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
     return {"ok": not problems, "problems": problems}, text or f"Every file under {store.root} matches the manifest."
 
 
+def _score(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    result = score_file(options.runs)
+    lines = []
+    for domain, own in result["domains"].items():
+        rate = "no run is decided" if own["pass_rate"] is None else f"{own['pass_rate']:.1%} of the decided runs pass"
+        lines.append(
+            f"{domain}: {rate} ({own['passed']} passed, {own['failed']} failed); {own['undecided']} undecided"
+        )
+    return result, "\n".join(lines)
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m eval_fixtures", description="EVAL_DATA_ROOT chooses the data.")
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description="EVAL_DATA_ROOT chooses the data.")
     commands = parser.add_subparsers(required=True)
     for name, run, summary in [
         ("list", _list, "list the scenarios"),
         ("show", _show, "show one scenario and its prompts"),
         ("check", _check, "check the files against the manifest"),
+        ("score", _score, "score a JSON Lines file of runs"),
     ]:
         command = commands.add_parser(name, help=summary)
         command.add_argument("--json", action="store_true", help="print JSON")
         command.set_defaults(run=run)
     commands.choices["list"].add_argument("domain", nargs="?")
+    commands.choices["list"].add_argument("--split", help="only one of upstream's splits")
+    commands.choices["list"].add_argument("--sound", action="store_true", help="only those with no known fault")
+    commands.choices["score"].add_argument("runs", type=Path)
     commands.choices["show"].add_argument("name")
     options = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -56,7 +75,7 @@ def main() -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (FixtureError, UnknownNameError, OSError) as error:
+    except (ValueError, UnknownNameError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1 if isinstance(error, FixtureError) else 2
     return 0 if result.get("ok", True) else 1

@@ -1,25 +1,49 @@
 """Finds scenarios by name, in the data root as it is now."""
 
-from .scenario import EvaScenario, Scenario, Tau2Scenario, read_index
-from .store import INDEX, Store, UnknownNameError, open_store
+from .benchmarks import scenario_class
+from .errors import UnknownNameError
+from .listing import Listing
+from .scenario import Scenario
+from .store import INDEX, Store, open_store
 
-CLASSES: dict[str, type[Scenario]] = {"eva": EvaScenario, "tau2": Tau2Scenario}
+IDLE_PASS = "idle-agent-passes"
 
 
 def list_domains() -> list[str]:
+    """The names of the domains in the data root."""
     return domains_of(open_store())
 
 
-def list_scenarios(domain: str | None = None) -> list[str]:
-    """Names in run order, without aliases."""
+def list_scenarios(domain: str | None = None, split: str | None = None, sound: bool = False) -> list[str]:
+    """The names of a `domain`'s scenarios, or of all, in run order and without aliases.
+
+    `split` keeps those in one of upstream's splits; one that the release does not hold whole is a `ValueError`.
+    `sound` leaves out those with an accepted error, and those that an idle agent passes.
+    """
     store = open_store()
     if domain is not None and domain not in domains_of(store):
         raise UnknownNameError("domain", domain, domains_of(store))
-    return [name for name, (home, own_name) in names_of(store).items() if name == own_name and domain in (None, home)]
+    if sound and "warnings" not in (store.manifest or {}):
+        raise ValueError(f"the data root {store.root} does not say which scenarios are sound; use a newer release")
+    names_of(store)  # It fails where two scenarios have one name.
+    listings = [Listing.of(store, each) for each in domains_of(store) if domain in (None, each)]
+    if split is not None:
+        known = {name for listing in listings for name in splits_of(listing)}
+        if split not in known:
+            raise UnknownNameError("split", split, sorted(known))
+    names = []
+    for listing in listings:
+        ids = _whole_split(listing, split) if split is not None else None
+        for name, entry in listing.entries.items():
+            if (ids is None or entry["upstream_id"] in ids) and (
+                not sound or _is_sound(listing, entry["upstream_id"])
+            ):
+                names.append(name)
+    return names
 
 
 def get_scenario(name: str) -> Scenario:
-    """A new instance, by name or alias."""
+    """A new `Scenario`, by its name or an alias. An unknown one is an `UnknownNameError` that suggests near ones."""
     store = open_store()
     names = names_of(store)
     if name not in names:
@@ -28,7 +52,7 @@ def get_scenario(name: str) -> Scenario:
 
 
 def make_scenario(store: Store, domain: str, name: str) -> Scenario:
-    return CLASSES.get(read_index(store, domain)["family"], Scenario)(domain, name, store)
+    return scenario_class(Listing.of(store, domain).index)(domain, name, store)
 
 
 def domains_of(store: Store) -> list[str]:
@@ -42,11 +66,39 @@ def domains_of(store: Store) -> list[str]:
 
 def names_of(store: Store) -> dict[str, tuple[str, str]]:
     """Each name and alias, with the domain and name of its scenario."""
-    names: dict[str, tuple[str, str]] = {}
-    for domain in domains_of(store):
-        for entry in read_index(store, domain)["scenarios"]:
-            for name in (entry["name"], *entry.get("aliases", [])):
-                if name in names:
-                    raise store.fault(f"{domain}/{INDEX}", f"has the duplicate scenario name {name!r}")
-                names[name] = domain, entry["name"]
-    return names
+
+    def gather() -> dict[str, tuple[str, str]]:
+        names: dict[str, tuple[str, str]] = {}
+        for domain in domains_of(store):
+            for entry in Listing.of(store, domain).index["scenarios"]:
+                for name in (entry["name"], *entry.get("aliases", [])):
+                    if name in names:
+                        raise store.fault(f"{domain}/{INDEX}", f"has the duplicate scenario name {name!r}")
+                    names[name] = domain, entry["name"]
+        return names
+
+    return store.once(("names",), gather)
+
+
+def splits_of(listing: Listing) -> dict[str, set[str]]:
+    return scenario_class(listing.index)._splits_of(listing)
+
+
+def lacking(listing: Listing, split: str) -> set[str]:
+    """The ids of one of upstream's splits that are no scenarios here, and that the recipe gives no reason for."""
+    return splits_of(listing).get(split, set()) - {*listing.names_by_id, *listing.index.get("left_out", [])}
+
+
+def _whole_split(listing: Listing, split: str) -> set[str]:
+    ids = splits_of(listing).get(split, set())
+    if lost := lacking(listing, split):
+        raise ValueError(
+            f"{listing.domain} holds only {len(ids) - len(lost)} of the {len(ids)} tasks of the split {split!r}; "
+            "use another split, or build a release whose recipe keeps this one"
+        )
+    return ids
+
+
+def _is_sound(listing: Listing, upstream_id: str) -> bool:
+    issues = listing.issues("known_issues", upstream_id) + listing.issues("warnings", upstream_id)
+    return not any(issue.severity == "error" or issue.rule == IDLE_PASS for issue in issues)

@@ -1,23 +1,30 @@
-"""Compares the files that are there with the files that a manifest lists."""
+"""Compares the files that are there with the files that should be."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, TypeVar
 
-from .store import MANIFEST, Store
+from .store import MANIFEST, Store, is_litter
+
+T = TypeVar("T")
+Difference = Literal["extra", "missing", "altered"]
+AGAINST_MANIFEST: dict[Difference, str] = {
+    "extra": "is not in the manifest",
+    "missing": "is missing",
+    "altered": "differs from the manifest",
+}
 
 
-def differences(
-    listed: Mapping[str, str], found: Iterable[str], read: Callable[[str], bytes | None]
-) -> Iterator[tuple[str, str]]:
-    """Each file that is missing, extra or altered, with which of those it is. `listed` maps names to SHA-256."""
-    for name in sorted({*listed, *found}):
-        data = read(name)
-        if name not in listed:
-            yield name, "is not in the manifest"
-        elif data is None:
-            yield name, "is missing"
-        elif hashlib.sha256(data).hexdigest() != listed[name]:
-            yield name, "differs from the manifest"
+def differences(expected: Mapping[str, T], found: Mapping[str, T]) -> Iterator[tuple[str, Difference]]:
+    """Each file that is extra, missing or altered. Both sides give bytes, or both give digests."""
+    for name in sorted({*expected, *found}):
+        if name not in expected:
+            if not is_litter(name):
+                yield name, "extra"
+        elif name not in found:
+            yield name, "missing"
+        elif expected[name] != found[name]:
+            yield name, "altered"
 
 
 def check_store(store: Store) -> list[tuple[str, str]]:
@@ -26,10 +33,12 @@ def check_store(store: Store) -> list[tuple[str, str]]:
     listed = {name: entry["sha256"] for name, entry in store.manifest["files"].items()}
     in_parts = store.manifest_bytes != store.stored(MANIFEST)
     own = {MANIFEST, *(store.load(MANIFEST)["parts"] if in_parts else [])}
-    return list(differences(listed, (name for name in _walk(store, "") if name not in own), store.stored))
+    names = (name for name in _walk(store.children, "") if name not in own)
+    found = {name: hashlib.sha256(store.stored(name) or b"").hexdigest() for name in names}
+    return [(name, AGAINST_MANIFEST[difference]) for name, difference in differences(listed, found)]
 
 
-def _walk(store: Store, folder: str) -> Iterator[str]:
-    for child in store.children(folder) or []:
+def _walk(children: Callable[[str], list[str] | None], folder: str) -> Iterator[str]:
+    for child in children(folder) or []:
         name = f"{folder}/{child}".lstrip("/")
-        yield from [name] if store.children(name) is None else _walk(store, name)
+        yield from [name] if children(name) is None else _walk(children, name)

@@ -3,14 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from .places import as_text
+
 VOICE_ALPHANUMERIC_RULE = (
     "This is a spoken call. Say every code and id one character at a time, with its digits as words, "
     "and never as a single word or a large number."
 )
+"""The first guideline of both sides of a phone call."""
 
 
 @dataclass
 class Persona:
+    """Who one side of a call is. Each field that is set is a line of its prompt; the two configs are not."""
+
     role: str
     name: str | None = None
     background: str | None = None
@@ -23,18 +28,24 @@ class Persona:
 
 @dataclass
 class Task:
+    """What one side wants: its `goal`, after any `background`."""
+
     goal: str
     background: str = ""
 
 
 @dataclass
 class Actions:
+    """How one side behaves: `instructions` are numbered steps, and `guidelines` are bullets."""
+
     instructions: list[str] = field(default_factory=list)
     guidelines: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Resources:
+    """What one side has: `information` as bullets, `info_sections` under their headings, and its `tools`."""
+
     tools: dict[str, Any] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
     information: list[str] = field(default_factory=list)
@@ -52,3 +63,15 @@ def render_prompt(persona: Persona, task: Task, actions: Actions, resources: Res
         *((heading, [text]) for heading, text in (resources.info_sections or {}).items()),
     ]
     return "\n\n".join("\n".join([f"# {heading}", *filter(None, lines)]) for heading, lines in sections if any(lines))
+
+
+def first_turn(given: Any) -> list[dict[str, Any]]:
+    """Chat messages from an input that is text, a message, a list of messages, or a list of turns."""
+    if given is None or given == []:
+        return []
+    if isinstance(given, list) and all(isinstance(turn, list | str) for turn in given):
+        return first_turn(given[0])
+    turn = given if isinstance(given, list) else [given]
+    if all(isinstance(message, dict) and message.keys() >= {"role", "content"} for message in turn):
+        return turn
+    return [{"role": "user", "content": as_text(given)}]

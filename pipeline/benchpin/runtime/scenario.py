@@ -1,40 +1,27 @@
 """One scenario: a view of an entry in its domain's `index.json` and of the files that the entry names."""
 
 import json
-from collections.abc import MutableMapping
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, Literal
 
-from .databases import FRAME_BYTES
-from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, render_prompt
-from .store import INDEX, Store, UnknownNameError, open_store
+from .errors import UnknownNameError
+from .listing import KnownIssue, Listing
+from .loading import FRAME_BYTES
+from .places import as_text, copied, value_at
+from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, first_turn, render_prompt
+from .scoring import Check, Run, Score, read_call
+from .store import Store, open_store, packaged_root
 
 POLICY_SEPARATOR = "\n\n---\n\n"
 
 
-@dataclass(frozen=True)
-class KnownIssue:
-    """A fault in upstream's data that the release ships unrepaired."""
-
-    rule: str
-    message: str
-    reason: str
-
-
-def read_index(store: Store, domain: str) -> dict[str, Any]:
-    return store.versioned(f"{domain}/{INDEX}", store.shared(f"{domain}/{INDEX}"))
-
-
-def value_at(value: Any, dotted: str) -> Any:
-    """The value under a dotted path, or None."""
-    for key in dotted.split(".") if dotted else []:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 class Scenario:
-    """Every attribute is a fresh copy. A scenario stays with the data root that it was made under."""
+    """One task of a benchmark, as `get_scenario` gives it.
+
+    It has a `name`, `domain`, `upstream_id`, `description`, `language`, `max_duration` in seconds, and NeMo's
+    `success_signals`. Every attribute is a fresh copy. A scenario stays with the data root that it was made under,
+    and pickles as little more than its name.
+    """
 
     name: str
     domain: str
@@ -43,91 +30,151 @@ class Scenario:
 
     def __init__(self, domain: str = "", name: str = "", store: Store | None = None) -> None:
         self.domain = domain or self.domain
-        self._store = store or open_store()
-        self._index = read_index(self._store, self.domain)
+        self._listing = Listing.of(store or open_store(), self.domain)
         # A generated class names its scenario. A subclass may rename it, and keeps its data.
         names = [name] if name else [vars(cls)["name"] for cls in type(self).__mro__ if "name" in vars(cls)]
-        entries = {entry["name"]: entry for entry in self._index["scenarios"]}
-        found = next((entries[candidate] for candidate in names if candidate in entries), None)
-        if found is None:
-            raise UnknownNameError("scenario", name or self.name, entries)
-        self._entry: dict[str, Any] = found
-        self.name = names[0]
-        self.upstream_id = found["upstream_id"]
-        self.description = self.description or found["description"]
+        listed = [candidate for candidate in names if candidate in self._listing.entries]
+        if not listed:
+            raise UnknownNameError("scenario", name or self.name, self._listing.entries)
+        self.name, self._listed_as = names[0], listed[0]
+        self.upstream_id = self._entry["upstream_id"]
+        self.description = self.description or self._entry["description"]
         self.language: str | None = self._index["language"]
         self.max_duration: int = self._index["max_duration"]
-        self.success_signals: list[str] = list(found["success_signals"])
+        self.success_signals: list[str] = list(self._entry["success_signals"])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The packaged data lies elsewhere on another machine.
+        return vars(self) | {"_listing": None if self._store.root == packaged_root() else self._store.root}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._listing = Listing.of(open_store(state["_listing"] or packaged_root()), self.domain)
+
     @property
     def record(self) -> dict[str, Any]:
         """Upstream's own record of the task."""
-        record: dict[str, Any] = self._field("")
-        return record
+        return dict(self._field(""))
+
+    @property
+    def input(self) -> Any:
+        """What the task asks, as upstream wrote it, or None."""
+        return self._role("input")
+
+    @property
+    def expected(self) -> Any:
+        """Upstream's answer or criteria, or None."""
+        return self._role("expected")
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """The first turn as chat messages, each with `role` and `content`."""
+        return first_turn(self.input)
+
+    @property
+    def tool_schemas(self) -> list[dict[str, Any]]:
+        """The descriptions of the tools that the model is offered, where the benchmark's data has them."""
+        schemas = self._role("tools") or []
+        return schemas if isinstance(schemas, list) else [schemas]
+
+    @property
+    def splits(self) -> list[str]:
+        """The names of upstream's splits that hold this task."""
+        return [split for split, ids in self._splits_of(self._listing).items() if self.upstream_id in ids]
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The bytes of the task's own files, by their paths in its folder."""
+        return {name: self._store.read(self._path(file)) for name, file in self._entry.get("files", {}).items()}
+
+    @property
+    def voice(self) -> dict[str, Any]:
+        """Upstream's settings for the caller's voice, where it has any."""
+        return {}
 
     @property
     def policy(self) -> str:
+        """The text of the rules that the agent must follow."""
         policy = self._index["policies"][self._entry["policy"]]
         if policy["text"] is not None:
             return str(policy["text"])
-        texts = [self._store.text(f"{self.domain}/{file}") for file in policy["files"]]
+        texts = [self._store.text(self._path(file)) for file in policy["files"]]
         return texts[0] if len(texts) == 1 else POLICY_SEPARATOR.join(text.strip() for text in texts)
 
     @property
     def known_issues(self) -> list[KnownIssue]:
         """The accepted faults of this scenario."""
-        return self._issues(self.upstream_id)
+        return self._listing.issues("known_issues", self.upstream_id)
+
+    @property
+    def warnings(self) -> list[KnownIssue]:
+        """The audit's warnings about this scenario, such as that an idle agent passes it."""
+        return self._listing.issues("warnings", self.upstream_id)
 
     @property
     def domain_issues(self) -> list[KnownIssue]:
         """The accepted faults of files that the whole domain shares."""
-        return self._issues(None)
+        return self._listing.issues("known_issues", None)
 
     @property
     def user_persona(self) -> Persona:
-        return Persona(**self._part("user", "persona"))
+        """Who the caller is."""
+        return Persona(**{"role": "", **self._part("user", "persona")})
 
     @property
     def user_task(self) -> Task:
-        return Task(**self._part("user", "task"))
+        """What the caller wants. Outside a phone call, the text of the first turn."""
+        if self._is_call:
+            return Task(**self._part("user", "task"))
+        return Task("\n\n".join(as_text(turn["content"]) for turn in self.messages if turn["role"] == "user"))
 
     @property
     def user_actions(self) -> Actions:
+        """The caller's steps and guidelines."""
         return self._actions("user")
 
     @property
     def user_resources(self) -> Resources:
+        """What the caller knows."""
         return Resources(**self._part("user", "resources"))
 
     @property
     def agent_persona(self) -> Persona:
-        return Persona(**self._part("agent", "persona"))
+        """Who the agent is."""
+        return Persona(**{"role": "", **self._part("agent", "persona")})
 
     @property
     def agent_task(self) -> Task:
-        return Task(**self._part("agent", "task"))
+        """What the agent is there for."""
+        return Task(**{"goal": "", **self._part("agent", "task")})
 
     @property
     def agent_actions(self) -> Actions:
+        """The agent's steps and guidelines."""
         return self._actions("agent")
 
     @property
     def agent_resources(self) -> Resources:
-        tools = {tool["name"]: tool for tool in deepcopy(self._index["tools"])}
+        """What the agent knows, and its tools by name."""
+        tools = {tool["name"]: tool for tool in copied(self._index["tools"])}
         return Resources(**self._part("agent", "resources"), tools=tools)
 
     def get_user_prompt(self) -> str:
+        """The simulated caller's prompt, rendered from the four `user_` parts. Outside a phone call, the goal."""
+        if not self._is_call:
+            return self.user_task.goal
         return render_prompt(self.user_persona, self.user_task, self.user_actions, self.user_resources)
 
     def get_agent_prompt(self) -> str:
+        """The agent's system prompt: the four `agent_` parts rendered, then the policy."""
         briefing = render_prompt(self.agent_persona, self.agent_task, self.agent_actions, self.agent_resources)
         return "\n\n".join(filter(None, [briefing, self.policy]))
 
     def setup_shared_state(self, state: MutableMapping[str, Any], side: Literal["agent", "user"]) -> None:
-        """Seeds one side: `db` where it goes inline, else `db_path`, which `resolve_shared_state` loads."""
+        """Seeds one side's `state`: `db` where it goes inline, else `db_path`, which `resolve_shared_state` loads."""
         if side not in ("agent", "user"):
             raise ValueError(f"side is {side!r}; it must be 'agent' or 'user'")
         seed = self._entry["seeds"].get(side)
@@ -135,7 +182,7 @@ class Scenario:
             return
         for key in ("db", "db_path", "db_patch"):  # What an earlier scenario left would win over this seed.
             state.pop(key, None)
-        path = f"{self.domain}/{seed['file']}"
+        path = self._path(seed["file"])
         if seed.get("inline"):
             db = self._store.load_db(path)
             if len(json.dumps({"db": db})) <= FRAME_BYTES:
@@ -145,81 +192,83 @@ class Scenario:
         if "patch" in seed:
             state["db_patch"] = self._field(seed["patch"])
 
-    def _issues(self, scenario: str | None) -> list[KnownIssue]:
-        return [
-            KnownIssue(issue["rule"], issue["message"], issue["reason"])
-            for issue in (self._store.manifest or {}).get("known_issues", [])
-            if (issue["domain"], issue["scenario"]) == (self.domain, scenario)
-        ]
+    def score(
+        self,
+        tool_calls: Iterable[Any] | None = (),
+        said: Iterable[str | None] | None = (),
+        db: dict[str, Any] | None = None,
+        user_db: dict[str, Any] | None = None,
+        expected_db: dict[str, Any] | None = None,
+        judge: Callable[[str], bool | None] | None = None,
+    ) -> Score:
+        """Scores one run by the benchmark's own rules. It changes nothing, and is safe in threads.
+
+        `tool_calls` are both sides' calls in order, each `{"name", "arguments"}` or in OpenAI's nested form. `said`
+        is the agent's utterances. `db` and `user_db` are the final DBs, and `expected_db` the DB that the gold
+        actions give under the harness's own tools. `judge` says whether an assertion in natural language holds.
+        A component that lacks what it needs is undecided.
+        """
+        for label, given in (("db", db), ("user_db", user_db), ("expected_db", expected_db)):
+            if given is not None and not isinstance(given, dict):
+                raise TypeError(f"{label} must be a dict or None, not {type(given).__name__}")
+        calls = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
+        texts = [said] if isinstance(said, str) else [text for text in said or () if isinstance(text, str)]
+        return Score.of(self._checks(Run([read_call(call) for call in calls], texts, db, user_db, expected_db, judge)))
+
+    def _checks(self, run: Run) -> Iterator[Check]:
+        yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")
+
+    @classmethod
+    def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
+        """The ids in each of upstream's splits."""
+
+        def gather() -> dict[str, set[str]]:
+            splits: dict[str, set[str]] = {}
+            for entry in listing.entries.values():
+                for split in entry.get("splits", []):
+                    splits.setdefault(split, set()).add(entry["upstream_id"])
+            return splits
+
+        return listing.store.once(("splits", listing.domain), gather)
+
+    @property
+    def _store(self) -> Store:
+        return self._listing.store
+
+    @property
+    def _index(self) -> dict[str, Any]:
+        return self._listing.index
+
+    @property
+    def _entry(self) -> dict[str, Any]:
+        return self._listing.entries[self._listed_as]
+
+    @property
+    def _is_call(self) -> bool:
+        return bool(self._index.get("spoken", True))
+
+    def _path(self, file: str) -> str:
+        return self._listing.path(file)
+
+    def _field(self, path: str) -> Any:
+        return copied(value_at(self._listing.record(self._entry), path))
+
+    def _role(self, role: str) -> Any:
+        """The value of the field, or the text of the task's file, that the recipe chose for a role."""
+        path = self._index.get("roles", {}).get(role)
+        if path is None and role == "input" and self._is_call:
+            path = self._index["options"].get("goal")
+        if not isinstance(path, str):
+            return None
+        file = self._entry.get("files", {}).get(path)
+        return self._store.read(self._path(file)).decode("utf-8-sig") if file else self._field(path)
 
     def _part(self, side: str, part: str) -> dict[str, Any]:
         shared = self._index["agent"].get(part, {}) if side == "agent" else {}
-        return deepcopy({**shared, **self._entry.get(side, {}).get(part, {})})
+        return dict(copied({**shared, **self._entry.get(side, {}).get(part, {})}))
 
     def _actions(self, side: str) -> Actions:
         actions = Actions(**self._part(side, "actions"))
-        actions.guidelines.insert(0, VOICE_ALPHANUMERIC_RULE)
+        if self._is_call:
+            actions.guidelines.insert(0, VOICE_ALPHANUMERIC_RULE)
         return actions
-
-    def _field(self, dotted: str) -> Any:
-        where = self._index["records"]
-        name = f"{self.domain}/{where['file']}"
-        for record in value_at(self._store.shared(name), where["at"]):
-            if str(value_at(record, where["id"])) == self.upstream_id:
-                return deepcopy(value_at(record, dotted))
-        raise self._store.fault(name, f"has no record {self.upstream_id!r}")
-
-
-class EvaScenario(Scenario):
-    @property
-    def current_date(self) -> str:
-        return str(self._store.load_db(f"{self.domain}/{self._entry['seeds']['agent']['file']}")["_current_date"])
-
-    @property
-    def expected_scenario_db(self) -> dict[str, Any]:
-        return dict(self._field("ground_truth.expected_scenario_db"))
-
-    @property
-    def tools(self) -> list[dict[str, Any]]:
-        """The tool specifications of the agent's YAML."""
-        return list(self.agent_resources.tools.values())
-
-
-class Tau2Scenario(Scenario):
-    @property
-    def gold_actions(self) -> list[dict[str, Any]]:
-        actions = self._field("evaluation_criteria.actions") or []
-        return [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions]
-
-    @property
-    def env_assertions(self) -> list[dict[str, Any]]:
-        return self._field("evaluation_criteria.env_assertions") or []
-
-    @property
-    def nl_assertions(self) -> list[str]:
-        return self._field("evaluation_criteria.nl_assertions") or []
-
-    @property
-    def initialization_actions(self) -> list[dict[str, Any]]:
-        return self._field("initial_state.initialization_actions") or []
-
-    def list_documents(self) -> list[str]:
-        """The ids in the domain's knowledge base, if it has one."""
-        return self._stems("documents", ".json")
-
-    def get_document(self, document_id: str) -> dict[str, Any]:
-        if document_id not in self.list_documents():
-            raise UnknownNameError("document", document_id, self.list_documents())
-        return dict(self._store.load(f"{self.domain}/documents/{document_id}.json"))
-
-    def list_prompt_templates(self) -> list[str]:
-        return self._stems("prompts", ".md")
-
-    def get_prompt_template(self, name: str) -> str:
-        if name not in self.list_prompt_templates():
-            raise UnknownNameError("template", name, self.list_prompt_templates())
-        return self._store.text(f"{self.domain}/prompts/{name}.md")
-
-    def _stems(self, folder: str, suffix: str) -> list[str]:
-        names = (name.removeprefix(f"{folder}/") for name in self._index["library"] if name.startswith(f"{folder}/"))
-        return [name.removesuffix(suffix) for name in names]

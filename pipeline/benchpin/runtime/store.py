@@ -1,38 +1,30 @@
 """Reads the files of a data root: parts joined, shards assembled, every byte checked against the manifest."""
 
-import difflib
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-FORMAT_VERSION = 1
+from .errors import FixtureError, MissingFileError
+
+FORMAT_VERSIONS = (1, 2)
 MANIFEST = "manifest.json"
 INDEX = "index.json"
 PARTS = ".parts"
 
-
-class FixtureError(ValueError):
-    """The data is damaged, incomplete or not what its manifest lists."""
-
-
-class UnknownNameError(KeyError):
-    """No such scenario, domain, document or template."""
-
-    def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
-        near = difflib.get_close_matches(name, list(known), n=3, cutoff=0.5)
-        super().__init__(f"unknown {kind} {name!r}" + (f"; did you mean {', '.join(near)}?" if near else ""))
-
-    def __str__(self) -> str:
-        return str(self.args[0])
+T = TypeVar("T")
 
 
 def get_eval_data_root() -> Path:
-    """`EVAL_DATA_ROOT` as it is now, or else the packaged data."""
-    return Path(os.environ.get("EVAL_DATA_ROOT") or Path(__file__).parent / "data").absolute()
+    """The folder that the data is read from: `EVAL_DATA_ROOT` as it is now, or else the packaged data."""
+    return Path(os.environ.get("EVAL_DATA_ROOT") or packaged_root()).absolute()
+
+
+def packaged_root() -> Path:
+    return Path(__file__).parent.absolute() / "data"
 
 
 def part_names(name: str, count: int) -> list[str]:
@@ -46,10 +38,24 @@ def whole_name(stored: str) -> str:
     return folder.removesuffix(PARTS) if folder.endswith(PARTS) else stored
 
 
+def is_litter(name: str) -> bool:
+    """Whether Python or macOS may have dropped this file beside the data."""
+    folder, _, leaf = name.rpartition("/")
+    is_bytecode = folder.rpartition("/")[2] == "__pycache__" and leaf.endswith(".pyc")
+    return is_bytecode or leaf == ".DS_Store" or leaf.startswith("._")
+
+
+def tables_in(folder: str, names: Iterable[str]) -> list[str]:
+    """The tables of a sharded DB: each JSON file right inside its folder, in the order of their names."""
+    inside = {whole_name(name) for name in names if name.startswith(f"{folder}/") and not is_litter(name)}
+    leaves = sorted(name.removeprefix(f"{folder}/") for name in inside)
+    return [leaf.removesuffix(".json") for leaf in leaves if leaf.endswith(".json") and "/" not in leaf]
+
+
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._parsed: dict[str, Any] = {}
+        self._remembered: dict[Hashable, Any] = {}
 
     def stored(self, name: str) -> bytes | None:
         path = self._path(name)
@@ -58,6 +64,13 @@ class Store:
     def children(self, folder: str) -> list[str] | None:
         path = self._path(folder)
         return sorted(os.fsencode(child.name).decode() for child in path.iterdir()) if path.is_dir() else None
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, made once for this store: copy what you hand out. Two threads may both make it."""
+        if key not in self._remembered:
+            self._remembered.setdefault(key, make())
+        made: T = self._remembered[key]
+        return made
 
     @cached_property
     def manifest_bytes(self) -> bytes | None:
@@ -86,14 +99,16 @@ class Store:
             return data
         found = [f"{name}{PARTS}/{child}" for child in self.children(name + PARTS) or [] if child[0] != "."]
         if not found:
-            raise FileNotFoundError(f"{name} is not under the data root {self.root}; EVAL_DATA_ROOT chooses the root")
+            raise MissingFileError(f"{name} is not under the data root {self.root}; EVAL_DATA_ROOT chooses the root")
         if found != part_names(name, len(found)):
-            raise self.fault(name + PARTS, "has a missing or stray part")
+            raise self.fault(name + PARTS, "has a missing or stray part", MissingFileError)
         return b"".join(self._checked(part) or b"" for part in found)
 
     def exists(self, name: str) -> bool:
-        folder, _, leaf = name.rpartition("/")
-        return not {leaf, leaf + PARTS}.isdisjoint(self.children(folder) or [])
+        """Whether the file is there, or is listed and so should be."""
+        if self.manifest is not None and name in self.manifest["files"]:
+            return True
+        return self._path(name).is_file() or self.children(name + PARTS) is not None
 
     def text(self, name: str) -> str:
         return self.read(name).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
@@ -101,55 +116,60 @@ class Store:
     def load(self, name: str) -> Any:
         """A fresh value of a JSON file, or the list of a JSON Lines file's records."""
         data = self.read(name)
-        if name.endswith(".jsonl"):
+        if name.lower().endswith(".jsonl"):
             return [self._decode(name, line) for line in data.splitlines() if line.strip()]
         return self._decode(name, data)
 
     def shared(self, name: str) -> Any:
         """Like `load`, but parsed once: copy what you hand out."""
-        if name not in self._parsed:
-            self._parsed[name] = self.load(name)
-        return self._parsed[name]
+        return self.once(name, lambda: self.load(name))
 
     def load_db(self, name: str) -> dict[str, Any]:
-        folder = name.removesuffix(".json")
-        tables = self.tables(folder)
+        file = name if name.lower().endswith(".json") else f"{name}.json"
+        folder = file[: -len(".json")]
+        tables = self._tables(folder, file)
         if tables is not None:
             return {table: self.load(f"{folder}/{table}.json") for table in tables}
-        db = self.load(f"{folder}.json")
+        db = self.load(file)
         if not isinstance(db, dict):
-            raise self.fault(f"{folder}.json", "is not a JSON object")
+            raise self.fault(file, "is not a JSON object")
         return db
 
-    def tables(self, folder: str) -> list[str] | None:
-        """A sharded DB's tables in order, or None where the DB is one file."""
-        children = self.children(folder)
-        found = [child.removesuffix(".json") for child in children or [] if child.endswith(".json")]
-        if self.manifest is None or not self.is_listed(folder):
-            return None if children is None or self.exists(f"{folder}.json") else found
-        listed: list[str] | None = self.manifest["shards"].get(folder)
-        if listed is not None and self.exists(f"{folder}.json"):
-            raise self.fault(f"{folder}.json", "is not in the manifest, and hides the shards")
-        for table in sorted(set(found) ^ set(listed or [])):
-            raise self.fault(f"{folder}/{table}.json", "is not in the manifest" if table in found else "is missing")
-        return listed
+    def shared_db(self, name: str) -> dict[str, Any]:
+        return self.once(("db", name), lambda: self.load_db(name))
 
     def versioned(self, name: str, value: Any) -> dict[str, Any]:
         version = value.get("format_version") if isinstance(value, dict) else None
-        if version != FORMAT_VERSION:
+        if version not in FORMAT_VERSIONS:
             raise FixtureError(
-                f"{self.root / name} has format_version {version!r}, and this library reads {FORMAT_VERSION}; "
-                "use the library that came with the data, or a newer one"
+                f"{self.root / name} has format_version {version!r}, and this library reads up to "
+                f"{FORMAT_VERSIONS[-1]}; use the library that came with the data, or a newer one"
             )
         return dict(value)
 
-    def fault(self, name: str, cause: str) -> FixtureError:
-        return FixtureError(f"{name} {cause} (data root {self.root}); restore the data from its release")
+    def fault(self, name: str, cause: str, kind: type[FixtureError] = FixtureError) -> FixtureError:
+        return kind(f"{name} {cause} (data root {self.root}); restore the data from its release")
 
     def is_listed(self, name: str) -> bool:
         """Whether the manifest answers for this name."""
         manifest = self.manifest
         return manifest is not None and (name in manifest["files"] or name.partition("/")[0] in manifest["domains"])
+
+    def _tables(self, folder: str, file: str) -> list[str] | None:
+        """A sharded DB's tables in order, or None where the DB is one file."""
+        children = self.children(folder)
+        found = tables_in(folder, (f"{folder}/{child.removesuffix(PARTS)}" for child in children or []))
+        if self.manifest is None or not self.is_listed(folder):
+            return None if children is None or self.exists(file) else found
+        files = self.manifest["files"]
+        if file in files:
+            return None
+        listed: list[str] = self.manifest["shards"].get(folder) or tables_in(folder, files)
+        if listed and self.exists(file):
+            raise self.fault(file, "is not in the manifest, and hides the shards")
+        if stray := sorted(set(found) - set(listed)):
+            raise self.fault(f"{folder}/{stray[0]}.json", "is not in the manifest")
+        return listed or None
 
     def _checked(self, name: str) -> bytes | None:
         data = self.stored(name)
@@ -177,9 +197,9 @@ def open_store(root: Path | None = None) -> Store:
         status = (root / MANIFEST).stat()
     except OSError:
         return _store(root, None)
-    return _store(root, (status.st_ino, status.st_size, status.st_ctime_ns))
+    return _store(root, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 @lru_cache(maxsize=8)
-def _store(root: Path, manifest_stamp: tuple[int, int, int] | None) -> Store:
+def _store(root: Path, manifest_stamp: tuple[int, ...] | None) -> Store:
     return Store(root)

@@ -10,9 +10,13 @@ _UNORDERED_LISTS = frozenset(
 
 
 def get_dict_hash(value: dict[str, Any]) -> str:
-    """SHA-256 of a DB, blind to key order, to the top-level `session`, and to `1.0` against `1`."""
-    scored = _normalized({key: item for key, item in value.items() if key != "session"})
-    return hashlib.sha256(json.dumps(scored, sort_keys=True, separators=(",", ":"), default=str).encode()).hexdigest()
+    """EVA's and NeMo's SHA-256 of a DB, in hex. It ignores key order, the top-level `session`, and `1.0` for `1`."""
+    text = json.dumps(as_hashed(value), sort_keys=True, separators=(",", ":"), default=str)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def as_hashed(db: dict[str, Any]) -> dict[str, Any]:
+    return {key: _normalized(table, key) for key, table in db.items() if key != "session"}
 
 
 def _normalized(value: Any, key: object = None) -> Any:

@@ -1,0 +1,31 @@
+"""EVA passes a run whose session and DB are both as expected."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...places import ABSENT, changes
+from ...scoring import Check, db_check
+from .hashing import as_hashed, get_dict_hash
+
+
+def checks(expected: dict[str, Any], db: dict[str, Any] | None) -> Iterator[Check]:
+    if db is None:
+        yield from (Check(name, None, "it needs `db`, the final DB") for name in ("SESSION", "DB"))
+        return
+    wanted, found = _session(expected), _session(db)
+    wrong = (key for key, value in wanted.items() if _folded(value) != _folded(found.get(key)))
+    yield db_check("SESSION", ((("session", key), wanted[key], found.get(key, ABSENT)) for key in wrong))
+    described = db_check("DB", changes(as_hashed(expected), as_hashed(db), into_lists=True))
+    # The hash decides. It reads a date as its text, say, where a comparison of values does not.
+    if get_dict_hash(db) == get_dict_hash(expected):
+        yield Check("DB", True, "it has the expected hash")
+    else:
+        yield Check("DB", False, "it has another hash" if described.verdict else described.reason)
+
+
+def _session(db: dict[str, Any]) -> dict[str, Any]:
+    return db["session"] if isinstance(db.get("session"), dict) else {}
+
+
+def _folded(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value

@@ -1,0 +1,125 @@
+"""tau2-bench's scenarios."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...errors import UnknownNameError
+from ...listing import Listing
+from ...loading import patched
+from ...places import copied, value_at
+from ...scenario import Scenario
+from ...scoring import Check, Run
+from .hashing import get_tau2_hash
+from .model import with_changes
+from .scoring import WORLDS, Answer, checks
+
+__all__ = ["Tau2Scenario", "get_tau2_hash"]
+
+ANSWER_KEY = "answer_key.json"
+SPLITS = "split_tasks.json"
+VOICE = "tasks_voice.json"
+
+
+class Tau2Scenario(Scenario):
+    """A scenario of tau2-bench.
+
+    For airline and retail, its `score` needs `tool_calls` and `said`; for telecom, `db`, `user_db` and `tool_calls`;
+    for banking, `tool_calls`, `db` and `expected_db`.
+    """
+
+    get_tau2_hash = staticmethod(get_tau2_hash)
+
+    @property
+    def gold_actions(self) -> list[dict[str, Any]]:
+        """The calls that solve the task, each with `name`, `arguments` and `requestor`."""
+        actions = self._field("evaluation_criteria.actions") or []
+        return [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions]
+
+    @property
+    def env_assertions(self) -> list[dict[str, Any]]:
+        """What must hold of the final DBs."""
+        return self._field("evaluation_criteria.env_assertions") or []
+
+    @property
+    def nl_assertions(self) -> list[str]:
+        """What a judge must find true of the conversation, whether or not the task scores it."""
+        return self._field("evaluation_criteria.nl_assertions") or []
+
+    @property
+    def initialization_actions(self) -> list[dict[str, Any]]:
+        """The calls that the harness must make on the seed DBs before the run."""
+        return self._field("initial_state.initialization_actions") or []
+
+    @property
+    def expected_scenario_db(self) -> dict[str, Any] | None:
+        """The DB as the gold actions leave it, or None where the release has no answer key."""
+        answer = self._answer()
+        return None if answer is None else dict(copied(with_changes(answer.seed, answer.changes)))
+
+    @property
+    def input(self) -> Any:
+        """The task's `user_scenario`."""
+        return self._field("user_scenario")
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """Empty: the simulated caller chooses its own first words."""
+        return []
+
+    @property
+    def expected(self) -> Any:
+        """The task's `evaluation_criteria`."""
+        return self._field("evaluation_criteria")
+
+    @property
+    def voice(self) -> dict[str, Any]:
+        """The task's entry in upstream's voice file."""
+        if not self._store.exists(self._path(VOICE)):
+            return {}
+        return dict(copied(self._store.shared(self._path(VOICE))["configs"].get(self.upstream_id, {})))
+
+    def list_documents(self) -> list[str]:
+        """The ids in the domain's knowledge base, if it has one."""
+        return self._stems("documents", ".json")
+
+    def get_document(self, document_id: str) -> dict[str, Any]:
+        """The document with this id: its `id`, `title` and `content`."""
+        if document_id not in self.list_documents():
+            raise UnknownNameError("document", document_id, self.list_documents())
+        return dict(self._store.load(self._path(f"documents/{document_id}.json")))
+
+    def list_prompt_templates(self) -> list[str]:
+        """The names of upstream's templates for the agent's prompt, if it has any."""
+        return self._stems("prompts", ".md")
+
+    def get_prompt_template(self, name: str) -> str:
+        """The text of the template with this name, with its slots unfilled."""
+        if name not in self.list_prompt_templates():
+            raise UnknownNameError("template", name, self.list_prompt_templates())
+        return self._store.text(self._path(f"prompts/{name}.md"))
+
+    def _checks(self, run: Run) -> Iterator[Check]:
+        return checks(self._listing.record(self._entry), run, self._answer())
+
+    @classmethod
+    def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
+        def gather() -> dict[str, set[str]]:
+            store, path = listing.store, listing.path(SPLITS)
+            return {split: set(ids) for split, ids in store.load(path).items()} if store.exists(path) else {}
+
+        return listing.store.once(("splits", listing.domain), gather)
+
+    def _answer(self) -> Answer | None:
+        if not self._index.get("answer_key"):
+            return None
+        key = self._store.shared(self._path(self._index["answer_key"]))
+        if self.upstream_id not in key["tasks"]:
+            return None
+        seed = self._entry["seeds"]["agent"]
+        patch = value_at(self._listing.record(self._entry), seed["patch"]) if "patch" in seed else {}
+        db = patched(self._store.shared_db(self._path(seed["file"])), patch)
+        return Answer(WORLDS[key["tools"]], db, key["tasks"][self.upstream_id]["changes"])
+
+    def _stems(self, folder: str, suffix: str) -> list[str]:
+        names = (name.removeprefix(f"{folder}/") for name in self._index["library"] if name.startswith(f"{folder}/"))
+        return [name.removesuffix(suffix) for name in names]

@@ -1,0 +1,234 @@
+"""The airline tools that write. As upstream's, they enforce nothing of the policy."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method, with_numbers
+
+NOW = "2024-05-15T15:00:00"
+BAG_FEE, _INSURANCE_FEE = 50, 30
+_NEW_RESERVATIONS = ("HATHAT", "HATHAU", "HATHAV")
+_NEW_CERTIFICATES = ("certificate_3221322", "certificate_3221323", "certificate_3221324")
+_PREPAID = ("gift_card", "certificate")
+
+Cabin = Literal["basic_economy", "economy", "business"]
+
+
+class Leg(TypedDict):
+    flight_number: str
+    date: str
+
+
+class Passenger(TypedDict):
+    first_name: str
+    last_name: str
+    dob: str
+
+
+class Payment(TypedDict):
+    payment_id: str
+    amount: int
+
+
+def book_reservation(
+    db: Draft,
+    user_id: str,
+    origin: str,
+    destination: str,
+    flight_type: Literal["one_way", "round_trip"],
+    cabin: Cabin,
+    flights: list[Leg],
+    passengers: list[Passenger],
+    payment_methods: list[Payment],
+    total_baggages: int,
+    nonfree_baggages: int,
+    insurance: Literal["yes", "no"],
+) -> None:
+    user = db.edit("users", user_id)
+    free_ids = [key for key in _NEW_RESERVATIONS if db.find("reservations", key) is None]
+    if not free_ids:
+        raise Refused("the ids for new reservations are all taken", user_id)
+    legs = [_on_sale(db, leg, cabin, len(passengers)) for leg in flights]
+    each = sum(leg["price"] for leg in legs) + (_INSURANCE_FEE if insurance == "yes" else 0)
+    price, paid = each * len(passengers) + BAG_FEE * nonfree_baggages, sum(own["amount"] for own in payment_methods)
+    for payment in payment_methods:
+        method = payment_method(user, payment["payment_id"])
+        if method["source"] in _PREPAID:
+            check_funds(payment["payment_id"], method["amount"], payment["amount"])
+    if paid != price:
+        raise Refused(f"it pays {paid} for a trip that costs {price}", str(paid))
+    for payment in payment_methods:
+        method = payment_method(user, payment["payment_id"])
+        if method["source"] == "gift_card":
+            method["amount"] -= payment["amount"]
+        elif method["source"] == "certificate":
+            del user["payment_methods"][payment["payment_id"]]
+    for leg in legs:
+        db.edit("flights", leg["flight_number"])["dates"][leg["date"]]["available_seats"][cabin] -= len(passengers)
+    user["reservations"].append(free_ids[0])
+    db.edited["reservations", free_ids[0]] = {
+        "reservation_id": free_ids[0],
+        "user_id": user_id,
+        "origin": origin,
+        "destination": destination,
+        "flight_type": flight_type,
+        "cabin": cabin,
+        "flights": legs,
+        "passengers": passengers,
+        "payment_history": payment_methods,
+        "created_at": NOW,
+        "total_baggages": total_baggages,
+        "nonfree_baggages": nonfree_baggages,
+        "insurance": insurance,
+    }
+
+
+def cancel_reservation(db: Draft, reservation_id: str) -> None:
+    reservation = db.edit("reservations", reservation_id)
+    history = reservation["payment_history"]
+    history += [{"payment_id": payment["payment_id"], "amount": -payment["amount"]} for payment in history]
+    reservation["status"] = "cancelled"
+
+
+def send_certificate(db: Draft, user_id: str, amount: float) -> None:
+    methods = db.edit("users", user_id)["payment_methods"]
+    free_ids = [key for key in _NEW_CERTIFICATES if key not in methods]
+    if not free_ids:
+        raise Refused("the ids for new certificates are all taken", user_id)
+    methods[free_ids[0]] = {"source": "certificate", "id": free_ids[0], "amount": float(amount)}
+
+
+def update_reservation_baggages(
+    db: Draft, reservation_id: str, total_baggages: int, nonfree_baggages: int, payment_id: str
+) -> None:
+    reservation = db.edit("reservations", reservation_id)
+    _settle(db, reservation, payment_id, BAG_FEE * max(0, nonfree_baggages - reservation["nonfree_baggages"]))
+    reservation |= {"total_baggages": total_baggages, "nonfree_baggages": nonfree_baggages}
+
+
+def update_reservation_flights(
+    db: Draft, reservation_id: str, cabin: Cabin, flights: list[Leg], payment_id: str
+) -> None:
+    reservation = db.edit("reservations", reservation_id)
+    seats, old = len(reservation["passengers"]), reservation["flights"]
+    kept = {(leg["flight_number"], leg["date"]): leg for leg in reversed(old) if cabin == reservation["cabin"]}
+    legs = [dict(kept.get((leg["flight_number"], leg["date"])) or _on_sale(db, leg, cabin, seats)) for leg in flights]
+    _settle(
+        db, reservation, payment_id, seats * (sum(leg["price"] for leg in legs) - sum(leg["price"] for leg in old))
+    )
+    reservation |= {"flights": legs, "cabin": cabin}
+
+
+def update_reservation_passengers(db: Draft, reservation_id: str, passengers: list[Passenger]) -> None:
+    reservation = db.edit("reservations", reservation_id)
+    if len(passengers) != len(reservation["passengers"]):
+        raise Refused(f"it changes the number of passengers on {reservation_id}", reservation_id)
+    reservation["passengers"] = passengers
+
+
+def _on_sale(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
+    """The leg as a reservation stores it."""
+    number, date = leg["flight_number"], leg["date"]
+    flight = db.read("flights", number)
+    day = flight["dates"].get(date, {"status": "not scheduled"})
+    if day["status"] != "available":
+        raise Refused(f"{number} cannot be booked on {date}: it is {day['status']}", number)
+    if cabin not in day.get("prices", {}) or day.get("available_seats", {}).get(cabin, 0) < seats:
+        raise Refused(f"{number} has too few seats in {cabin} on {date}", number)
+    return {"origin": flight["origin"], "destination": flight["destination"], **leg, "price": day["prices"][cabin]}
+
+
+def _settle(db: Draft, reservation: Record, payment_id: str, amount: int) -> None:
+    method = payment_method(db.edit("users", reservation["user_id"]), payment_id)
+    if method["source"] == "certificate":
+        raise Refused("a certificate cannot pay for a change", payment_id)
+    if method["source"] == "gift_card":
+        check_funds(payment_id, method["amount"], amount)
+        method["amount"] -= amount
+    if amount:
+        reservation["payment_history"].append({"payment_id": payment_id, "amount": amount})
+
+
+def _dump(table: str, record: Record) -> Record:
+    dumped: Record = with_numbers(record, lambda number: int(number) if number % 1 == 0 else number)
+    if table == "reservations":
+        dumped.setdefault("status", None)
+    if table == "users":
+        dumped["payment_methods"] = with_numbers(dumped.get("payment_methods"), float)
+    return dumped
+
+
+class _Day(TypedDict):
+    status: str
+    available_seats: NotRequired[dict[str, int]]
+    prices: NotRequired[dict[str, int]]
+
+
+class _Flight(TypedDict):
+    origin: str
+    destination: str
+    dates: dict[str, _Day]
+
+
+class _StoredLeg(Leg):
+    origin: str
+    destination: str
+    price: int
+
+
+class _Reservation(TypedDict):
+    user_id: str
+    origin: str
+    destination: str
+    flight_type: str
+    cabin: Cabin
+    flights: list[_StoredLeg]
+    passengers: list[Passenger]
+    payment_history: list[Payment]
+    created_at: str
+    total_baggages: int
+    nonfree_baggages: int
+    insurance: str
+
+
+class _Method(TypedDict):
+    source: str
+    amount: NotRequired[float]
+
+
+class _User(TypedDict):
+    name: dict[str, Any]
+    dob: str
+    membership: Literal["regular", "silver", "gold"]
+    payment_methods: dict[str, _Method]
+    saved_passengers: NotRequired[list[Passenger]]
+    reservations: list[str]
+
+
+class _Database(TypedDict):
+    flights: dict[str, _Flight]
+    reservations: dict[str, _Reservation]
+    users: dict[str, _User]
+
+
+AIRLINE = World(
+    writes=by_name(
+        book_reservation,
+        cancel_reservation,
+        send_certificate,
+        update_reservation_baggages,
+        update_reservation_flights,
+        update_reservation_passengers,
+    ),
+    reads={
+        "calculate": ("expression",),
+        "get_flight_status": ("flight_number", "date"),
+        "get_reservation_details": ("reservation_id",),
+        "get_user_details": ("user_id",),
+        "list_all_airports": (),
+        "search_direct_flight": ("origin", "destination", "date"),
+        "search_onestop_flight": ("origin", "destination", "date"),
+        "transfer_to_human_agents": ("summary",),
+    },
+    shape=_Database,
+    dump=_dump,
+)

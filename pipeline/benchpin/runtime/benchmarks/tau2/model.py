@@ -1,0 +1,158 @@
+"""Replays tool calls on a seed DB, as tau2 does. The answer key, `score` and the audit all rest on this."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...places import copied
+from ...scoring import Call
+from ...shapes import Misfit, conformed, hints_of
+
+Record = dict[str, Any]
+Changes = dict[str, dict[str, Record]]
+"""By table and key, the records that take the place of the seed's, or are new."""
+
+
+class Refused(Exception):
+    """A call that fails, with the `value` at fault."""
+
+    def __init__(self, cause: str, value: str) -> None:
+        super().__init__(cause)
+        self.value = value
+
+
+class Draft:
+    """The DB while one call runs. It hands out copies, so that a call which fails changes nothing."""
+
+    def __init__(self, seed: dict[str, Any], changes: Changes) -> None:
+        self._seed, self._changes = seed, changes
+        self.edited: dict[tuple[str, str], Record] = {}
+
+    def find(self, table: str, key: str) -> Record | None:
+        """A record that must not be changed, or None."""
+        found: Record | None = self.edited.get((table, key)) or self._changes.get(table, {}).get(key)
+        return found or self._seed[table].get(key)
+
+    def read(self, table: str, key: str) -> Record:
+        record = self.find(table, key)
+        if record is None:
+            raise Refused(f"{table} has no {key}", key)
+        return record
+
+    def edit(self, table: str, key: str) -> Record:
+        if (table, key) not in self.edited:
+            self.edited[table, key] = copied(self.read(table, key))
+        return self.edited[table, key]
+
+
+class Step(NamedTuple):
+    """One call that writes."""
+
+    position: int
+    call: Call
+    before: Draft
+    failure: Refused | Misfit | None
+    has_effect: bool
+
+
+class Replay(NamedTuple):
+    changes: Changes
+    steps: list[Step]
+
+    @property
+    def failed(self) -> list[Step]:
+        return [step for step in self.steps if step.failure]
+
+
+@dataclass(frozen=True)
+class World:
+    """One domain's tools. The type hints of a tool are the shapes of its arguments."""
+
+    writes: Mapping[str, Callable[..., None]]
+    reads: Mapping[str, tuple[str, ...]]
+    """The other tools, with their arguments, which are all text."""
+    shape: type
+    """What the tools need of the DB."""
+    dump: Callable[[str, Record], Record] = field(repr=False)
+    """A table's record as tau2's models dump it. That is what tau2 hashes."""
+
+    def arguments_of(self, call: Call) -> dict[str, Any]:
+        """The call's arguments as its tool gets them. It raises Misfit where the tool would not take them."""
+        if call.name in self.writes:
+            hints = {name: hint for name, hint in hints_of(self.writes[call.name]).items() if name not in _OURS}
+        else:
+            hints = dict.fromkeys(self.reads[call.name], str)
+        if call.arguments is None:
+            raise Misfit((), "the arguments are not a JSON object")
+        for name in (*call.arguments, *hints):
+            if name not in hints or name not in call.arguments:
+                raise Misfit((str(name),), "is missing" if name in hints else f"is no argument of {call.name}")
+        return {name: conformed(call.arguments[name], hint, (name,)) for name, hint in hints.items()}
+
+    def replay(self, seed: dict[str, Any], calls: Iterable[Call]) -> Replay:
+        """It raises Misfit where the seed lacks something that a tool needs."""
+        changes: Changes = {}
+        steps = []
+        for position, call in enumerate(calls):
+            if call.name not in self.writes:
+                continue
+            before, draft = Draft(seed, changes), Draft(seed, changes)
+            try:
+                self.writes[call.name](draft, **self.arguments_of(call))
+            except (Refused, Misfit) as failure:
+                steps.append(Step(position, call, before, failure, False))
+                continue
+            except (LookupError, TypeError, AttributeError):
+                conformed(seed, self.shape)  # If the seed is sound, the fault is ours, and must show.
+                raise
+            changes, has_effect = self._after(seed, changes, draft, before)
+            steps.append(Step(position, call, before, None, has_effect))
+        return Replay(changes, steps)
+
+    def text(self, table: str, record: Record | None) -> str:
+        """Two records are the same to tau2 when these texts are equal."""
+        return json.dumps(record and self.dump(table, record), sort_keys=True)
+
+    def _after(self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft) -> tuple[Changes, bool]:
+        after, has_effect = {table: dict(records) for table, records in changes.items()}, False
+        for (table, key), record in draft.edited.items():
+            text = self.text(table, record)
+            has_effect |= text != self.text(table, before.find(table, key))
+            if text == self.text(table, seed[table].get(key)):
+                after.get(table, {}).pop(key, None)
+            else:
+                after.setdefault(table, {})[key] = record
+        return {table: records for table, records in after.items() if records}, has_effect
+
+
+_OURS = ("db", "return")
+
+
+def by_name(*tools: Callable[..., None]) -> dict[str, Callable[..., None]]:
+    return {tool.__name__: tool for tool in tools}
+
+
+def with_changes(seed: dict[str, Any], changes: Changes) -> dict[str, Any]:
+    """The whole DB. It shares its records with both."""
+    return seed | {table: seed[table] | records for table, records in changes.items()}
+
+
+def payment_method(user: Record, method_id: str) -> Record:
+    if method_id not in user["payment_methods"]:
+        raise Refused(f"{method_id} is not a payment method of {user.get('user_id')}", method_id)
+    method: Record = user["payment_methods"][method_id]
+    return method
+
+
+def check_funds(method_id: str, held: float, needed: float) -> None:
+    if held < needed:
+        raise Refused(f"it needs {needed:.2f} from {method_id}, which holds {held:.2f}", method_id)
+
+
+def with_numbers(value: Any, convert: Callable[[float], float]) -> Any:
+    if isinstance(value, dict):
+        return {key: with_numbers(member, convert) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_numbers(item, convert) for item in value]
+    return convert(value) if type(value) in (int, float) else value

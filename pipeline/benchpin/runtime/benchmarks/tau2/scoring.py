@@ -1,0 +1,152 @@
+"""tau2's reward: the product of the components that a task's `reward_basis` names."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...places import ABSENT, changes, shown
+from ...scoring import Call, Check, Run, db_check, read_call
+from ...shapes import Misfit
+from .airline import AIRLINE
+from .model import Changes, World, with_changes
+from .retail import RETAIL
+from .telecom import ASSERTIONS
+
+WORLDS = {"airline": AIRLINE, "retail": RETAIL}
+_DEFAULT_BASIS = ["DB", "COMMUNICATE"]
+_TOLERANCE = 1e-6
+
+Task = dict[str, Any]
+
+
+class Answer(NamedTuple):
+    """What a task's DB must become, where there is a model of the tools."""
+
+    world: World
+    seed: dict[str, Any]
+    changes: Changes
+
+
+def criteria(task: Task) -> dict[str, Any]:
+    return task.get("evaluation_criteria") or {}
+
+
+def actions(task: Task) -> list[dict[str, Any]]:
+    return criteria(task).get("actions") or []
+
+
+def gold_calls(task: Task) -> list[Call]:
+    return [read_call(action) for action in actions(task)]
+
+
+def reward_basis(task: Task) -> list[str]:
+    basis: list[str] | None = criteria(task).get("reward_basis")
+    return _DEFAULT_BASIS if basis is None else basis
+
+
+def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
+    """At least one check for each component."""
+    for component in reward_basis(task):
+        if component == "DB":
+            yield _db(run, answer)
+        elif component in _ITEMS:
+            key, check = _ITEMS[component]
+            items = criteria(task).get(key) or []
+            yield from (Check(component, *check(item, run)) for item in items)
+            if not items:
+                yield Check(component, True, "the task has nothing to check")
+        else:
+            yield Check(component, None, "this component is not known")
+
+
+def _db(run: Run, answer: Answer | None) -> Check:
+    if run.db is not None and answer is not None:
+        return _by_meaning(with_changes(answer.seed, answer.changes), run.db)
+    if run.db is not None and run.expected_db is not None:
+        return _by_meaning(run.expected_db, run.db)
+    if answer is None:
+        return Check("DB", None, "the release has no answer key for this task, so it needs `db` and `expected_db`")
+    world, seed, expected = answer
+    try:
+        found = world.replay(seed, run.calls).changes
+    except Misfit as misfit:
+        return Check("DB", None, f"the calls cannot be replayed, since in the seed DB {misfit}")
+    touched = {(table, key): None for each in (expected, found) for table in each for key in each[table]}
+    differences = (
+        difference
+        for table, key in touched
+        for difference in changes(
+            _dumped(answer, expected, table, key),
+            _dumped(answer, found, table, key),
+            place=(table, key),
+            alike=lambda old, new: repr(old) == repr(new),  # To the hash, 0.0 is not -0.0.
+            into_lists=True,
+        )
+    )
+    return db_check("DB", differences)
+
+
+def _dumped(answer: Answer, changed: Changes, table: str, key: str) -> Any:
+    record = changed.get(table, {}).get(key) or answer.seed[table].get(key)
+    return ABSENT if record is None else answer.world.dump(table, record)
+
+
+def _by_meaning(expected: dict[str, Any], db: dict[str, Any]) -> Check:
+    """For a harness with tools of its own: an absent key is null, and amounts may differ by float residue."""
+
+    def alike(old: Any, new: Any) -> bool:
+        if type(old) in (int, float) and type(new) in (int, float):
+            return bool(old == new or old - _TOLERANCE <= new <= old + _TOLERANCE)
+        return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
+
+    def matters(place: tuple[str | int, ...], old: Any, new: Any) -> bool:
+        return isinstance(place[-1], int) or not all(value is None or value is ABSENT for value in (old, new))
+
+    found = changes(expected, db, alike=alike, into_lists=True)
+    return db_check("DB", (difference for difference in found if matters(*difference)))
+
+
+def _communicated(text: str, run: Run) -> tuple[bool | None, str]:
+    was_said = any(text.lower() in utterance.lower().replace(",", "") for utterance in run.said)
+    return was_said, f"the agent {'said' if was_said else 'never said'} {text!r}"
+
+
+def _called(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
+    gold, named = action.get("arguments") or {}, action.get("compare_args")
+
+    def matches(given: dict[str, Any]) -> bool:
+        return all(given.get(key, ABSENT) == gold.get(key, ABSENT) for key in (given if named is None else named))
+
+    calls = (call.arguments for call in run.calls if call.name == action["name"])
+    was_called = any(arguments is not None and matches(arguments) for arguments in calls)
+    return was_called, f"{action['name']} was {'called' if was_called else 'not called with ' + shown(gold)}"
+
+
+def _asserted(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
+    name, arguments = assertion["func_name"], assertion.get("arguments") or {}
+    label, db = ("user_db", run.user_db) if assertion["env_type"] == "user" else ("db", run.db)
+    if name not in ASSERTIONS:
+        return None, f"the assertion {name} is not known"
+    if db is None:
+        return None, f"{name} needs `{label}`, the final DB of that side"
+    try:
+        value = ASSERTIONS[name](db, **arguments)
+    except (LookupError, TypeError, AttributeError) as error:  # The harness's DB may be of any shape.
+        return None, f"{name} cannot be read from `{label}`: {error!r}"
+    return value == assertion.get("assert_value", True), f"{name} of {shown(arguments)} is {shown(value)}"
+
+
+def _judged(assertion: str, run: Run) -> tuple[bool | None, str]:
+    if run.judge is None:
+        return None, f"it needs `judge`: {assertion}"
+    verdict = run.judge(assertion)
+    if verdict not in (True, False):
+        return None, f"the judge gave {verdict!r}, which is neither true nor false: {assertion}"
+    return bool(verdict), f"the judge {'agreed' if verdict else 'disagreed'}: {assertion}"
+
+
+_ITEMS: dict[str, tuple[str, Any]] = {
+    "COMMUNICATE": ("communicate_info", _communicated),
+    "ACTION": ("actions", _called),
+    "ENV_ASSERTION": ("env_assertions", _asserted),
+    "NL_ASSERTION": ("nl_assertions", _judged),
+}

@@ -1,0 +1,28 @@
+"""What the library raises. Every error pickles, so that it can cross a process pool."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+
+class FixtureError(ValueError):
+    """The data is damaged, incomplete or not what its manifest lists. The message names the file."""
+
+
+class MissingFileError(FixtureError, FileNotFoundError):
+    """A file is not under the data root. It is both a `FixtureError` and a `FileNotFoundError`."""
+
+
+class UnknownNameError(KeyError):
+    """There is no `kind` (scenario, domain, split, document or template) of this `name` among the `known`."""
+
+    def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
+        near = difflib.get_close_matches(name, list(known), n=3, cutoff=0.5)
+        super().__init__(f"unknown {kind} {name!r}" + (f"; did you mean {', '.join(near)}?" if near else ""))
+        self._arguments = kind, name, near
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments, vars(self)

@@ -1,0 +1,86 @@
+"""One domain's `index.json`, with the look-ups that keep a scenario quick among any number of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+from .errors import FixtureError
+from .places import ABSENT, child, dotted, value_at
+from .store import INDEX, Store
+
+
+@dataclass(frozen=True)
+class KnownIssue:
+    """A fault in upstream's data that the release ships unrepaired.
+
+    It has the audit's `rule`, a `message`, the `reason` for which it was accepted, if it was, and a `severity`:
+    `error` or `warning`.
+    """
+
+    rule: str
+    message: str
+    reason: str
+    severity: str = "error"
+
+
+def joined_record(parts: list[list[Any]], load: Callable[[str], Any]) -> dict[str, Any]:
+    """Each part is a file, and then the keys that lead to a record in it."""
+    record: dict[str, Any] = {}
+    for file, *place in parts:
+        part = reduce(child, place, load(file))
+        if part is ABSENT:
+            raise FixtureError(f"{file} has no record at {dotted(place)}; restore the data from its release")
+        record |= part if isinstance(part, dict) else {"value": part}
+    return record
+
+
+class Listing:
+    """All that it gives is shared: copy what you hand out."""
+
+    def __init__(self, store: Store, domain: str) -> None:
+        self.store, self.domain = store, domain
+        self.index = store.versioned(self.path(INDEX), store.shared(self.path(INDEX)))
+        self.entries: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in self.index["scenarios"]}
+
+    @classmethod
+    def of(cls, store: Store, domain: str) -> "Listing":
+        return store.once(("listing", domain), lambda: cls(store, domain))
+
+    def path(self, file: str) -> str:
+        return f"{self.domain}/{file}"
+
+    def record(self, entry: dict[str, Any]) -> dict[str, Any]:
+        """Upstream's record: found by its id, or joined from the places that the entry names."""
+        if "record" not in entry:
+            if entry["upstream_id"] not in self._records:
+                raise self.store.fault(self.path(self.index["records"]["file"]), f"lacks {entry['upstream_id']!r}")
+            return self._records[entry["upstream_id"]]
+        return joined_record(entry["record"], lambda file: self.store.shared(self.path(file)))
+
+    def issues(self, kind: str, upstream_id: str | None) -> list[KnownIssue]:
+        """`kind` is the manifest's `known_issues` or `warnings`."""
+        return list(self._issues.get((kind, upstream_id), []))
+
+    @cached_property
+    def names_by_id(self) -> dict[str, str]:
+        """The first scenario of each of upstream's ids."""
+        return {entry["upstream_id"]: name for name, entry in reversed(self.entries.items())}
+
+    @cached_property
+    def _records(self) -> dict[str, dict[str, Any]]:
+        where = self.index["records"]
+        records = value_at(self.store.shared(self.path(where["file"])), where["at"])
+        return {str(value_at(record, where["id"])): record for record in records or []}
+
+    @cached_property
+    def _issues(self) -> dict[tuple[str, str | None], list[KnownIssue]]:
+        found: dict[tuple[str, str | None], list[KnownIssue]] = {}
+        for kind in ("known_issues", "warnings"):
+            for issue in (self.store.manifest or {}).get(kind, []):
+                if issue["domain"] == self.domain:
+                    known = KnownIssue(
+                        issue["rule"], issue["message"], issue["reason"], issue.get("severity", "error")
+                    )
+                    found.setdefault((kind, issue["scenario"]), []).append(known)
+        return found

@@ -1,0 +1,55 @@
+"""Holds a JSON value against a type hint, with the standard library alone."""
+
+from contextlib import suppress
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
+
+from .places import Place, dotted, shown
+
+_LARGEST = 2**63
+_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
+
+
+class Misfit(Exception):
+    def __init__(self, place: Place, cause: str) -> None:
+        super().__init__(f"{dotted(place)} {cause}".strip())
+        self.place = place
+
+
+@cache
+def hints_of(owner: Any) -> dict[str, Any]:
+    return get_type_hints(owner)
+
+
+def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
+    """A copy that fits the hint: an object keeps only the listed fields, and `2.0` becomes an `int`'s `2`."""
+    kind, arguments = get_origin(hint) or hint, get_args(hint)
+    is_number = type(value) in (int, float) and abs(value) < _LARGEST
+    if hint is Any or (kind is float and is_number) or (kind in (str, bool) and type(value) is kind):
+        return value
+    if kind is UnionType:
+        for choice in arguments:
+            with suppress(Misfit):
+                return conformed(value, choice, place)
+    if kind is NoneType and value is None:
+        return None
+    if kind is int and is_number and value == int(value):
+        return int(value)
+    if kind is Literal and value in arguments:
+        return value
+    if kind is list and isinstance(value, list | tuple):
+        return [conformed(item, arguments[0], (*place, at)) for at, item in enumerate(value)]
+    if kind is dict and isinstance(value, dict):
+        return {key: conformed(member, arguments[1], (*place, key)) for key, member in value.items()}
+    if is_typeddict(hint) and isinstance(value, dict):
+        if missing := sorted(hint.__required_keys__ - value.keys()):
+            raise Misfit((*place, missing[0]), "is missing")
+        return {key: conformed(value[key], own, (*place, key)) for key, own in hints_of(hint).items() if key in value}
+    wanted = (
+        f"one of {', '.join(arguments)}"
+        if kind is Literal
+        else _NAMES.get(arguments[0] if kind is UnionType else kind, "an object")
+    )
+    found = shown(value) if isinstance(value, str | bool) or is_number else type(value).__name__
+    raise Misfit(place, f"must be {wanted}, not {found}")

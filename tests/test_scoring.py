@@ -1,0 +1,111 @@
+"""`score` on the sample. test_real_scores.py holds it against upstream's own verdicts."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from benchpin.families.tau2.variants import CODE
+from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_data, load_db_artifact
+from hypothesis import given
+from hypothesis import strategies as st
+from support.strategies import json_values, reshaped
+from support.workspace import TAU2, assert_error, run
+
+CANCEL = {"name": "cancel_pending_order", "arguments": {"order_id": "#W2", "reason": "no longer needed"}}
+
+
+@pytest.fixture(autouse=True)
+def root(sample, monkeypatch):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+
+
+def verdicts(score):
+    return score.passed, [(check.name, check.verdict) for check in score.checks]
+
+
+def test_eva_needs_the_session_and_the_db():
+    scenario = get_scenario("eva_itsm__1")
+    right = scenario.expected_scenario_db
+    assert verdicts(scenario.score(db=right)) == (True, [("SESSION", True), ("DB", True)])
+    assert scenario.score(db=right | {"session": {"employee_id": "zk1q7", "more": 1}}).passed
+    assert verdicts(scenario.score(db=right | {"session": {}})) == (False, [("SESSION", False), ("DB", True)])
+    idle = scenario.score(db=load_db_artifact("eva_itsm/1"))
+    assert idle.checks[1].reason == 'employees.ZK1Q7.request is "open", expected "settled"'
+    assert scenario.score().passed is None
+
+
+def test_writes_are_replayed_in_any_form_and_failed_ones_change_nothing():
+    scenario = get_scenario("tau2_retail__1")
+    nested = {"type": "function", "function": CANCEL | {"arguments": json.dumps(CANCEL["arguments"])}}
+    noise = [CANCEL | {"arguments": "{"}, CANCEL | {"arguments": {"order_id": 2}}, {"name": "absent"}, None, 5]
+    assert all(scenario.score(tool_calls=calls).passed for calls in ([CANCEL], [nested], [*noise, CANCEL, CANCEL]))
+    assert scenario.score(tool_calls=noise).passed is False
+    assert "orders.#W2.status" in scenario.score().checks[0].reason
+
+
+def test_a_harness_with_its_own_tools_is_judged_by_meaning():
+    scenario = get_scenario("tau2_retail__0")
+    db = scenario.expected_scenario_db
+    assert get_tau2_hash(db) != get_tau2_hash(load_db_artifact("tau2_retail/db"))
+    db["orders"]["#W1"] |= {"exchange_price_difference": 4.5 + 1e-9, "cancel_reason": None}
+    assert scenario.score(db=db).passed
+    db["orders"]["#W1"]["exchange_price_difference"] = 4.51
+    assert scenario.score(db=db).passed is False
+
+
+def test_no_component_is_skipped_into_a_pass(ws, monkeypatch):
+    def score_all(tasks):
+        basis = ["DB", "COMMUNICATE", "ACTION", "NL_ASSERTION"]
+        tasks[1]["evaluation_criteria"] |= {"reward_basis": basis, "communicate_info": ["1020"]}
+
+    ws.upstream("tau2", {f"{TAU2}/retail/tasks.json": score_all})
+    ws.make()
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
+    score, said = get_scenario("tau2_retail__1").score, ["You get $1,020 back."]
+    judges = (None, lambda text: True, lambda text: False, lambda text: "no")
+    assert [score([CANCEL], said, judge=judge).passed for judge in judges] == [None, True, False, None]
+    assert verdicts(score([CANCEL])) == (
+        False,
+        [("DB", True), ("COMMUNICATE", False), ("ACTION", True), ("NL_ASSERTION", None)],
+    )
+
+
+@given(data=st.data())
+def test_nothing_that_a_model_emits_is_an_exception(data):
+    scenario = get_scenario(data.draw(st.sampled_from(list_scenarios("tau2_retail") + list_scenarios("tau2_airline"))))
+    calls = data.draw(st.lists(reshaped(scenario.gold_actions[-1]) | json_values, max_size=3))
+    assert scenario.score(tool_calls=calls, said=[data.draw(json_values)]).passed in (True, False)
+    assert scenario.score(tool_calls=scenario.gold_actions).passed
+
+
+def test_scoring_in_threads():
+    scenario = get_scenario("tau2_retail__1")
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda n: scenario.score([CANCEL] * (n % 2)).passed, range(200))) == [False, True] * 100
+
+
+def test_the_answer_key_is_plain_json():
+    key = load_data("tau2_retail/answer_key.json")["tasks"]["1"]
+    assert (key["changes"]["orders"]["#W2"]["status"], key["failed_actions"]) == ("cancelled", [])
+
+
+def test_other_tool_code_upstream_stops_the_release(ws):
+    ws.upstream("tau2", {f"{CODE}/retail/tools.py": b"# Not what the model was written for."})
+    for stage in ("pull", "build", "scaffold"):
+        ws(stage)
+    assert "retail/tools.py is not the code that the answer key" in ws("audit", code=1).out
+    assert_error(ws("document", code=2), "audit.json")
+
+
+def test_a_file_of_runs_gives_pass_rates_with_the_undecided_apart(tmp_path):
+    runs = [{"scenario": "tau2_retail__1", "tool_calls": [CANCEL]}, {"domain": "retail", "task": "1"}]
+    path = tmp_path / "runs.jsonl"
+    path.write_text("\r\n".join(map(json.dumps, [*runs, {"scenario": "eva_itsm__1"}])), encoding="utf-8-sig")
+    command = [sys.executable, "-m", "benchpin.runtime", "score", path]
+    assert run(*command).out.splitlines() == [
+        "tau2_retail: 50.0% of the decided runs pass (1 passed, 1 failed); 0 undecided",
+        "eva_itsm: no run is decided (0 passed, 0 failed); 1 undecided",
+    ]
+    path.write_text('\n{"scenario": ')
+    assert_error(run(*command, code=2), "runs.jsonl: line 2")
