@@ -6,16 +6,37 @@ import shutil
 
 import pytest
 from benchpin.families import FAMILIES
+from benchpin.families.rules import Rule
 from benchpin.review.audit import GENERAL_RULES
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, edit_json
 
 AIRLINE, RETAIL, TELECOM, BANKING = (f"tau2_{name}/tasks.json" for name in ("airline", "retail", "telecom", "banking"))
 ITSM, FLIGHTS = "eva_itsm/eva_itsm_dataset.jsonl", "eva_airline/eva_airline_dataset.jsonl"
+AGENT = "eva_itsm/itsm_agent.yaml"
 W1 = {"order_id": "#W1", "item_ids": ["1000000001"], "payment_method_id": "paypal_1"}
 W2 = {**W1, "order_id": "#W2", "new_item_ids": ["1000000002"]}
 RETURN, EXCHANGE = "return_delivered_order_items", "exchange_delivered_order_items"
 FLYER = {"first_name": "Sample", "last_name": "Flyer1", "dob": "1990-04-01"}
-BOOKING = {"user_id": "sample_user_0001", "flights": [{"flight_number": "HAT002", "date": "2026-03-20"}]}
+LEG = {"flight_number": "HAT002", "date": "2026-03-20"}
+BOOKING = {
+    "user_id": "sample_user_0001",
+    "origin": "PDX",
+    "destination": "SEA",
+    "flight_type": "one_way",
+    "cabin": "economy",
+    "flights": [LEG],
+    "passengers": [FLYER],
+    "payment_methods": [{"payment_id": "gift_card_1", "amount": 120}],
+    "total_baggages": 1,
+    "nonfree_baggages": 0,
+    "insurance": "no",
+}
+MINE = {"reservation_id": "RES001"}
+CANCEL = {"order_id": "#W2", "reason": "no longer needed"}
+ADDRESS = dict.fromkeys(["address1", "address2", "city", "state", "country", "zip"], "x")
+RESERVATIONS, DOCUMENT = "tau2_airline/db/reservations.json", "tau2_banking/documents/doc_email_(general)+1.json"
+UNLOCK, CALL = "unlock_discoverable_agent_tool", "call_discoverable_agent_tool"
+TOOL = {"agent_tool_name": "freeze_card_1234"}
 
 
 def put(path, value):
@@ -44,11 +65,71 @@ def fact(name, value):
     return put(f"0|user_goal|information_required|{name}", value)
 
 
+def scored(component, **criteria):
+    return lambda tasks: tasks[0]["evaluation_criteria"].update(criteria, reward_basis=[component])
+
+
+def book(**changes):
+    return gold(("book_reservation", BOOKING | changes))
+
+
+def parameter(keys):
+    return b"tools: [{name: t, required_parameters: [{name: p, %s}]}]" % keys.encode()
+
+
 FAULTS = [
     ("duplicate-key", "tau2_retail/db.json", b'{"users": {"a": 1, "a": 2}}'),
     ("unreadable-file", "tau2_retail/tasks.json", b"[{"),
     ("unreadable-file", "tau2_retail/db.json", None),
-    ("unexpected-shape", RETAIL, gold((EXCHANGE, {"order_id": "#W1", "item_ids": 5}))),
+    ("unexpected-shape", "tau2_retail/db.json", put("orders|#W1|items", 5)),
+    ("unknown-domain", "tau2_retail/db.json", lambda db: db.update(purchases=db.pop("orders"))),
+    ("wrong-argument", RETAIL, gold((EXCHANGE, {"order_id": "#W1", "item_ids": 5}))),
+    ("wrong-argument", RETAIL, gold(("get_order_details", {"order": "#W1"}))),
+    ("wrong-argument", BANKING, gold((CALL, TOOL | {"arguments": "{"}))),
+    (
+        "missing-argument",
+        BANKING,
+        gold(
+            *[("change_user_email", {"user_id": "u1", "new_email": "a"})] * 4, ("change_user_email", {"user_id": "u1"})
+        ),
+    ),
+    ("unknown-tool", BANKING, gold(("made_up", {}))),
+    ("unlocked-never-called", BANKING, gold((UNLOCK, TOOL))),
+    ("called-never-unlocked", BANKING, gold((CALL, TOOL))),
+    ("plain-tool-unlocked", BANKING, gold((UNLOCK, {"agent_tool_name": "change_user_email"}))),
+    (
+        "user-lacks-tool",
+        BANKING,
+        both(gold(("give_discoverable_user_tool", {"discoverable_tool_name": "t"})), put("0|user_tools", [])),
+    ),
+    ("title-contradicts-body", DOCUMENT, both(put("title", "Earn 4%"), put("content", "You earn 10%."))),
+    ("period-without-unit", DOCUMENT, put("content", "The fee is waived for 6.")),
+    ("gold-fails", RETAIL, scored("COMMUNICATE", communicate_info=["1,000"])),
+    ("cannot-be-scored", RETAIL, scored("VIBES")),
+    ("only-the-judge-decides", RETAIL, scored("NL_ASSERTION", nl_assertions=["It is kind."])),
+    ("unscored-assertions", RETAIL, scored("DB", communicate_info=["20"])),
+    ("idle-agent-passes-in-nemo", RETAIL, both(gold(), scored("COMMUNICATE", communicate_info=["20"]))),
+    ("write-changes-nothing", AIRLINE, gold(("update_reservation_passengers", MINE | {"passengers": [FLYER]}))),
+    ("order-decides", AIRLINE, book(payment_methods=[{"payment_id": "gift_card_1", "amount": n} for n in (20, 100)])),
+    ("forbidden-cancellation", RESERVATIONS, put("RES001|cabin", "economy")),
+    ("cancellation-not-covered", RESERVATIONS, both(put("RES001|cabin", "economy"), put("RES001|insurance", "yes"))),
+    ("forbidden-change", RESERVATIONS, put("RES001|total_baggages", 2)),
+    ("route-changed", AIRLINE, book(destination="SFO")),
+    ("wrong-paid-bags", AIRLINE, book(total_baggages=2)),
+    ("forbidden-booking", AIRLINE, book(payment_methods=[{"payment_id": "gift_card_1", "amount": 30}] * 4)),
+    ("forbidden-compensation", AIRLINE, gold(("send_certificate", {"user_id": "sample_user_0001", "amount": 50}))),
+    (
+        "serves-two-users",
+        AIRLINE,
+        gold(("cancel_reservation", MINE), ("cancel_reservation", {"reservation_id": "RES002"})),
+    ),
+    ("asserted-amount", AIRLINE, both(book(), scored("DB", nl_assertions=["The agent charges $125."]))),
+    ("asserted-date", AIRLINE, both(book(), scored("DB", nl_assertions=["It books March 21."]))),
+    ("trip-to-its-own-origin", RESERVATIONS, put("RES009|destination", "PDX")),
+    ("invalid-tool-schema", AGENT, parameter("type: text")),
+    ("enum-on-array", AGENT, parameter("type: array, items: {type: string}, enum: [a]")),
+    ("array-without-items", AGENT, parameter("type: array")),
+    ("required-marked-optional", AGENT, parameter("required: false")),
     ("duplicate-id", RETAIL, lambda tasks: tasks.append(tasks[0])),
     ("duplicate-id", ITSM, lambda records: records.append(records[0])),
     ("unknown-key", RETAIL, put("0|user_scenario|persoca", None)),
@@ -73,7 +154,7 @@ FAULTS = [
     ("template-residue", "tau2_banking/documents/doc_email_(general)+1.json", put("content", "Earn [[bonus]].")),
     ("no-criteria", RETAIL, gold()),
     ("idle-agent-passes", RETAIL, gold(("get_order_details", {"order_id": "#W1"}))),
-    ("idle-agent-passes", "eva_itsm/1.json", put("employees|ZK1Q7|request", "settled")),
+    ("idle-agent-passes-in-nemo", "eva_itsm/1.json", put("employees|ZK1Q7|request", "settled")),
     ("empty-reward-component", RETAIL, put("0|evaluation_criteria|reward_basis", None)),
     ("action-unknown-id", RETAIL, gold(("cancel_pending_order", {"order_id": "#W9"}))),
     ("action-unknown-id", RETAIL, both(gold(("cancel_pending_order", {"order_id": "#W9"})), told("Cancel #W9."))),
@@ -83,7 +164,7 @@ FAULTS = [
     ("assertion-unknown-id", AIRLINE, put("0|evaluation_criteria|nl_assertions", ["It charges gift_card_999."])),
     ("assertion-unknown-id", TELECOM, put("0|evaluation_criteria|env_assertions|0|arguments", {"line_id": "L9"})),
     ("impossible-write", RETAIL, gold((EXCHANGE, W2))),
-    ("impossible-write", RETAIL, gold(("cancel_pending_order", W2), ("modify_pending_order_items", W2))),
+    ("impossible-write", RETAIL, gold(("cancel_pending_order", CANCEL), ("modify_pending_order_items", W2))),
     (
         "impossible-write",
         "tau2_retail/db.json",
@@ -92,9 +173,7 @@ FAULTS = [
     (
         "impossible-write",
         AIRLINE,
-        gold(
-            *[("book_reservation", BOOKING | {"payment_methods": [{"payment_id": "gift_card_1", "amount": 100}]})] * 2
-        ),
+        gold(*[("book_reservation", BOOKING)] * 2),
     ),
     ("cancels-flown-trip", "tau2_airline/db/reservations.json", put("RES001|flights|0|date", "2026-03-01")),
     (
@@ -123,15 +202,19 @@ FAULTS = [
     ("inline-db-too-large", "eva_itsm/1.json", put("sites", ["x" * 1_000_000])),
 ]
 LOOK_ALIKES = [
+    (AIRLINE, both(book(), scored("DB"), put("0|evaluation_criteria|nl_assertions", []))),
+    (RESERVATIONS, both(put("RES001|cabin", "economy"), put("RES001|created_at", "2024-05-15T09:00:00"))),
+    (AGENT, parameter("type: array, items: {type: string, enum: [a]}")),
     (RETAIL, both(gold(("get_order_details", {"order_id": "#W9"}), (RETURN, W1)), told("You say W9 by mistake."))),
     (RETAIL, gold((RETURN, W1 | {"payment_method_id": "gift_card_1"}))),
-    (RETAIL, gold(("modify_pending_order_items", W2), ("modify_pending_order_address", {"order_id": "#W2"}))),
+    (
+        RETAIL,
+        gold(("modify_pending_order_items", W2), ("modify_pending_order_address", {"order_id": "#W2"} | ADDRESS)),
+    ),
     ("tau2_retail/db.json", put("users|sample_user_0001|payment_methods|gift_card_1|balance", 4.5)),
     (
         AIRLINE,
-        gold(
-            ("book_reservation", BOOKING | {"passengers": [FLYER]}), ("cancel_reservation", {"reservation_id": "NEW"})
-        ),
+        gold(("book_reservation", BOOKING), ("cancel_reservation", {"reservation_id": "HATHAT"})),
     ),
     (
         AIRLINE,
@@ -184,11 +267,12 @@ def new_findings(bare, tmp_path, name, change):
 
 
 def test_the_sample_has_only_its_planted_findings(bare):
-    assert [(each["rule"], each["domain"], each["scenario"]) for each in findings(bare)] == [
+    of_tasks = [each for each in findings(bare) if each["scenario"] or each["severity"] == "error"]
+    assert [(each["rule"], each["domain"], each["scenario"]) for each in of_tasks] == [
         ("idle-agent-passes", "tau2_airline", "2"),
         ("action-unknown-id", "tau2_retail", "2"),
     ]
-    assert findings(bare)[1] == {
+    assert of_tasks[1] == {
         "rule": "action-unknown-id",
         "severity": "error",
         "domain": "tau2_retail",
@@ -210,9 +294,39 @@ def test_a_look_alike_is_no_finding(bare, tmp_path, name, change):
     assert new_findings(bare, tmp_path, name, change) == []
 
 
+def test_a_policy_that_the_rules_were_not_written_from_is_reported(bare):
+    files = [each["file"] for each in findings(bare) if each["rule"] == "policy-changed"]
+    assert files == ["tau2_airline/policy.md", "tau2_retail/policy.md"]
+
+
+def test_a_callers_age_is_held_against_the_db(bare, tmp_path):
+    root = shutil.copytree(bare / "tau2_telecom", tmp_path / "root/tau2_telecom")
+    edit_json(root / "db.json", put("bills", [{"issue_date": "2026-02-01"}]))
+    edit_json(
+        root / "tasks.json",
+        both(
+            told("You are Sample Caller, 64 years old."),
+            put("1|user_scenario|instructions", "You are Sample Caller, 35 years old."),
+        ),
+    )
+    assert [each["pointer"] for each in findings(root.parent) if each["rule"] == "age-contradicts-birth-date"] == [
+        "/0/user_scenario"
+    ]
+
+
+def test_a_rule_that_crashes_or_a_family_with_none_is_no_silent_pass(sample, monkeypatch):
+    monkeypatch.setattr(type(FAMILIES["eva"]), "rules", [Rule("broken", "warning", lambda domain: 1 / 0)])
+    monkeypatch.setattr(type(FAMILIES["tau2"]), "rules", [])
+    found = benchpin("audit", sample.fixtures, "--json", cwd=sample.root.parent, code=1).json
+    assert {each["rule"] for each in found["findings"]} == {"rule-crashed", "no-rules"}
+    assert found["rules"]["eva_itsm"] == {"ran": [], "could_not_run": ["broken"]}
+
+
 def test_every_rule_has_a_case_and_a_line_in_the_manual():
     rules = {*GENERAL_RULES, *(rule.name for family in FAMILIES.values() for rule in family.rules)}
-    assert {case[0] for case in FAULTS} | {"stale-acceptance"} == rules
+    tested_apart = {"stale-acceptance", "age-contradicts-birth-date", "no-rules", "rule-crashed", "tools-changed"}
+    tested_apart |= {"policy-changed", "tools-unconfirmed", "unknown-licence", "licence-contradicted"}
+    assert {case[0] for case in FAULTS} | tested_apart == rules
     assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (CHECKOUT / "docs/audit-rules.md").read_text())) == rules
 
 
@@ -239,7 +353,7 @@ def test_an_acceptance_covers_no_other_fault_and_is_reported_when_stale(ws):
     ws("pull")
     ws("build")
     found = [(each["rule"], each["accepted"]) for each in ws("audit", "--json", code=1).json["findings"]]
-    assert found[-2:] == [("action-unknown-id", False), ("stale-acceptance", False)]
+    assert {("action-unknown-id", False), ("stale-acceptance", False), ("tools-unconfirmed", False)} < set(found)
     ws.set("accepted.tau2_retail", [{"rule": "action-unknown-id", "reason": " "}])
     assert_error(ws("audit", code=2), "accepted.tau2_retail.0.reason")
 
@@ -248,7 +362,7 @@ def test_a_folder_may_be_a_git_checkout_with_links(bare, tmp_path):
     (tmp_path / "root/.git").mkdir(parents=True)
     (tmp_path / "root/.git/HEAD").write_text("")
     (tmp_path / "root/tau2_retail").symlink_to(bare / "tau2_retail")
-    assert [finding["rule"] for finding in findings(tmp_path / "root")] == ["action-unknown-id"]
+    assert "action-unknown-id" in [finding["rule"] for finding in findings(tmp_path / "root")]
 
 
 def test_a_folder_with_no_domain_is_not_a_pass(tmp_path):

@@ -12,13 +12,14 @@ from benchpin.errors import BenchpinError
 from benchpin.formats import read_value
 from benchpin.formats.json_format import write_json, write_json_lines
 from benchpin.params import load_params, parse_params
-from benchpin.provenance.receipts import Input
 from benchpin.provenance.tree import Tree
-from benchpin.review.audit import audit
-from benchpin.review.diff import Edition, compare
+from benchpin.release.making import make_release
+from benchpin.release.rehearsal import rehearse
+from benchpin.review.diff import compare
 from benchpin.review.diff_text import as_markdown
+from benchpin.review.editions import Edition
 from benchpin.review.report import render_report
-from benchpin.scaffolds.package import scenario_modules
+from benchpin.spec.v1 import Input
 from hypothesis import given
 from hypothesis import strategies as st
 from support.strategies import reshaped
@@ -42,12 +43,15 @@ def pulls(workspace):
 
 def to_the_end(plan, pulled, files):
     built, stored = build_domain(plan, pulled, files.__getitem__)
-    tree = Tree(stored)
-    findings = [finding.model_dump() for finding in audit(tree.domains(), {}, plan.toolbox)]
-    for source in scenario_modules(tree.domains(), {plan.domain: built}).values():
-        compile(source, "module", "exec")
-    assert b"<!doctype html>" in render_report(tree, findings, plan.toolbox)
-    return Edition("side", tree, {}, None)
+    made = make_release(plan.params, {plan.domain: built}, stored, plan.toolbox)
+    assert [each.message for each in made.audit.findings if each.rule == "rule-crashed"] == []
+    for name in (name for name in made.code if name.startswith("scenarios/")):
+        compile(made.code[name], name, "exec")
+    tree = Tree(made.files)
+    if not made.audit.blocks:
+        rehearse(made.files)
+    assert b"<!doctype html>" in render_report(tree, made.audit, plan.toolbox)
+    return Edition("side", tree)
 
 
 @given(data=st.data())

@@ -1,4 +1,4 @@
-"""The real benchmarks, from BENCHPIN_MIRROR. Where the mirror has a `stand-in` branch for a source, that is pinned."""
+"""tau2 and EVA themselves, from BENCHPIN_MIRROR."""
 
 import csv
 import hashlib
@@ -16,32 +16,14 @@ from benchpin.values import strings
 from support.forging import forge
 from support.nemo import EVALUATION, make_nemo, registered
 from support.servers import Server
-from support.workspace import TAU2, Workspace, benchpin, run, snapshot
+from support.workspace import STAGES, TAU2, Workspace, benchpin, real_workspace, run, snapshot
 
 EXPECTED = Path(__file__).parent / "expected"
 LANGUAGES = ("en", "fr", "fr-CA", "es", "de", "hi", "ko")
 six_domains = pytest.mark.xdist_group("real")
 
 
-@pytest.fixture(autouse=True)
-def through_the_mirror(mirror, monkeypatch):
-    monkeypatch.setenv("BENCHPIN_MIRROR", mirror)
-
-
-def real_workspace(root):
-    workspace = Workspace.create(root)
-    for source in ("tau2", "eva_bench"):
-        workspace("pin", source, "stand-in", code=None)
-    return workspace
-
-
-@pytest.fixture(scope="module")
-def real(mirror, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BENCHPIN_MIRROR", mirror)
-        workspace = real_workspace(tmp_path_factory.mktemp("real") / "ws")
-        workspace.stages = workspace.repro()
-    return workspace
+pytestmark = pytest.mark.usefixtures("through_the_mirror")
 
 
 def table(name):
@@ -145,7 +127,10 @@ def test_an_export_gives_nemos_names_classes_modules_and_bytes(real, tmp_path):
 
 @six_domains
 def test_verify_passes_the_release_and_names_each_tampered_file(real, tmp_path):
-    assert all(real("verify", path, "--json").json["ok"] for path in (real.tarball, real.wheel, real.fixtures))
+    for path in (real.tarball, real.wheel):
+        bare = {"PATH": Path(sys.executable).parent, "BENCHPIN_MIRROR": "", "BENCHPIN_CACHE": tmp_path / "cache"}
+        assert run("benchpin", "verify", path, "--json", cwd=tmp_path, env=bare).json["unproven"] == []
+    assert not (tmp_path / "cache").exists()
     root = shutil.copytree(real.fixtures, tmp_path / "root")
     forge(root, "tau2_retail/policy.md", b"Forged, with its digests.")
     forge(root, "tau2_telecom/db.json", (root / "tau2_telecom/db.json").read_bytes().replace(b"15.0", b"16.0"))
@@ -153,7 +138,10 @@ def test_verify_passes_the_release_and_names_each_tampered_file(real, tmp_path):
     (root / "eva_airline/1.1.2.json").unlink()
     (root / "added").write_bytes(b"")
     offline = {"tau2_retail/policy.md", "eva_itsm/1.json", "eva_airline/1.1.2.json", "added"}
-    for options, named in (([], offline), (["--rebuild"], {*offline, "tau2_telecom/db.json", "manifest.json"})):
+    for options, named in (
+        ([], offline),
+        (["--rebuild"], {*offline, "tau2_telecom/db.json", "manifest.json", "README.md"}),
+    ):
         assert {each["file"] for each in real("verify", root, "--json", *options, code=1).json["problems"]} == named
 
 
@@ -176,14 +164,15 @@ def test_the_audit_finds_the_known_faults_and_no_other_error(real):
         *(("tau2_retail", task, "impossible-write") for task in ("64", "105")),
         ("tau2_retail", "57", "no-criteria"),
         ("tau2_airline", "35", "assertion-unknown-id"),
+        ("tau2_airline", "39", "cancellation-not-covered"),
         ("eva_itsm", "33", "caller-unknown-id"),
+        ("eva_itsm", None, "array-without-items"),
+        ("eva_itsm", None, "required-marked-optional"),
     }
-    idle = {"tau2_airline": 24, "tau2_retail": 10, "eva_airline": 6, "eva_itsm": 5, "eva_medical_hr": 31}
-    assert Counter((each["rule"], each["domain"]) for each in findings if each["severity"] == "warning") == {
-        **{("idle-agent-passes", domain): count for domain, count in idle.items()},
-        ("empty-reward-component", "tau2_airline"): 44,
-        ("empty-reward-component", "tau2_retail"): 72,
-    }
+    idle = Counter(each["domain"] for each in findings if each["rule"] == "idle-agent-passes")
+    assert idle == {"tau2_airline": 23, "tau2_retail": 6, "eva_airline": 2, "eva_medical_hr": 1}
+    assert {"policy-changed", "tools-unconfirmed"}.isdisjoint(each["rule"] for each in findings)
+    assert len(real("audit").out.splitlines()) <= 48
 
 
 @six_domains
@@ -193,6 +182,7 @@ def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp
         pytest.skip("the mirror has no branch stand-in-old-tasks")
     old.keep_only("tau2_airline", "tau2_retail")
     assert "audit" in old.repro(code=255) and not old.dist.exists()
+    assert not (old.fixtures / "manifest.json").exists()
     findings = old("audit", "--json", code=1).json["findings"]
     assert {
         (each["rule"], each["scenario"]) for each in findings if each["severity"] == "error" and not each["accepted"]
@@ -203,6 +193,12 @@ def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp
         *(("forbidden-refund", task) for task in ("12", "13")),
         ("order-returned-twice", "13"),
         ("item-id-as-product-id", "21"),
+        ("forbidden-cancellation", "7"),
+        *(("cancellation-not-covered", task) for task in ("7", "44")),
+        *(("forbidden-compensation", task) for task in ("2", "27", "38")),
+        ("route-changed", "29"),
+        ("wrong-paid-bags", "33"),
+        ("asserted-amount", "14"),
     }
     airline = benchpin("diff", old.fixtures, real.tarball, "--json").json["domains"]["tau2_airline"]
     assert (
@@ -214,6 +210,24 @@ def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp
     )
     assert fields == {"instructions": 22, "actions": 12, "nl_assertions": 12, "purpose": 10, "communicate_info": 1}
     assert airline["bump"] == "major"
+
+
+def test_a_workspace_without_the_new_acceptances_still_builds(tmp_path):
+    ws = real_workspace(tmp_path / "ws")
+    ws.keep_only("tau2_airline", "eva_itsm")
+    ws.set("accepted", {domain: ws.params["accepted"][domain][:1] for domain in ws.params["domains"]})
+    ws.make()
+    assert {"cancellation-not-covered", "array-without-items"} < {each["rule"] for each in ws.manifest["known_issues"]}
+
+
+def test_bankings_diff_to_v1_0_1_names_upstreams_scoring_code(tmp_path):
+    ws = Workspace.create(tmp_path / "ws", "--empty")
+    ws("add", "tau2_banking")
+    ws.commit()
+    ws("pin", "tau2", "v1.0.1")
+    ws.commit()
+    text = ws("diff", "HEAD~1", "HEAD").out
+    assert re.search(r"scoring code changed: .*banking_knowledge/tools\.py.*/compare/17e07b1\w+\.\.\.fc0055d", text)
 
 
 def test_the_enum_fault_of_eva_0_1_3_is_found(tmp_path):
@@ -252,7 +266,7 @@ def test_all_28_domains(tmp_path, monkeypatch):
     ws("add", "tau2_banking")
     for recipe in ("eva_airline", "eva_itsm", "eva_medical_hr"):
         ws("add", recipe, *(f"--language={language}" for language in LANGUAGES))
-    for stage in ("pull", "build", "audit", "scaffold", "document", "publish"):  # Publishing verifies.
+    for stage in STAGES:  # Publishing verifies.
         ws.run("benchpin", stage)
     assert len(ws.manifest["domains"]) == 28 and exercise_wheel(ws.wheel, tmp_path / "env") == "2193 300\n"
     assert_nemos_bytes(ws.fixtures)
@@ -275,4 +289,8 @@ def test_all_28_domains(tmp_path, monkeypatch):
         5,
         True,
     )
+    mended_later = {f"task_0{number}" for number in (53, 74, 77, 78, 79, 80, 81, 82, 84, 85, 86)}
+    gold_rules = ("unlocked-never-called", "plain-tool-unlocked", "user-lacks-tool")
+    faulty = {issue["scenario"] for issue in ws.manifest["known_issues"] if issue["rule"] in gold_rules}
+    assert faulty == mended_later - {"task_074"}
     assert "stale-acceptance" not in (ws.root / "data/reports/audit.json").read_text()

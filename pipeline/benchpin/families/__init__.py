@@ -1,4 +1,4 @@
-"""What is known about each benchmark. Nothing outside this package knows one benchmark from another."""
+"""What the build and the audit know about each benchmark. The runtime's share is in `runtime/benchmarks/`."""
 
 from benchpin.families.base import Family
 from benchpin.families.domain import Domain

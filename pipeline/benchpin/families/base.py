@@ -1,20 +1,32 @@
 """What a family supplies. The defaults suit a benchmark of which only `index.json` is known."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
 from benchpin.families.rules import Rule
+from benchpin.params import Recipe
+from benchpin.runtime.places import Place
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File, Step
+from benchpin.values import without
 
 MAX_DURATION = 900
 
 
+class Solution(NamedTuple):
+    changes: list[tuple[Place, Any, Any]] | None
+    """Each field of the DB that changes, with both values. None where that is not known."""
+    actions: list[tuple[str, str | None]]
+    """Each gold action, and why it fails if it does."""
+
+
 class Family:
+    """A kind of benchmark. A subclass sets `name` and implements `index`; all else is optional."""
+
     name: ClassVar[str] = ""
     steps: ClassVar[Sequence[Step]] = ()
     rules: ClassVar[Sequence[Rule]] = ()
@@ -27,6 +39,25 @@ class Family:
         """Lists the scenarios. `options` is the recipe's `scenarios`."""
         return stored_index(domain)
 
+    def answer_key(self, domain: Domain) -> File | None:
+        """`answer_key.json`, where the right result of a task must be worked out."""
+        return None
+
+    def reads(self, options: dict[str, Any], file: str) -> bool:
+        """Whether a file must parse, and is saved as UTF-8. Any other copy keeps its bytes, whatever they are."""
+        return True
+
+    def watch(self, domain: str, recipe: Recipe) -> list[str]:
+        """Globs of the code that upstream scores with."""
+        return []
+
+    def advice(self, domain: str, missing: str, exists: Callable[[str], bool]) -> tuple[str, str] | None:
+        """The cause and the fix, where an upstream file is missing for a reason that the family knows."""
+        return None
+
+    def check_shape(self, domain: Domain) -> None:
+        """Raises a BenchpinError if the data is not what the rules expect. It tells bad data from a rule's bug."""
+
     def recognizes(self, domain: Domain) -> bool:
         """Whether a folder with no index is this family's."""
         return False
@@ -35,7 +66,8 @@ class Family:
         return None
 
     def where_records(self, domain: Domain) -> Records | None:
-        return stored_index(domain).records if INDEX in domain.files else None
+        where = Records(**domain.value(INDEX)["records"]) if INDEX in domain.files else None
+        return where if where and where.file else None
 
     def records(self, domain: Domain) -> dict[str, Any]:
         """Upstream's records by id, in a form in which what differs differs in meaning."""
@@ -48,11 +80,12 @@ class Family:
         return {where.file} if where and not where.at else set()
 
     def comparable(self, domain: Domain, file: str) -> Any:
-        """A shared file or DB, in a form in which what differs differs in meaning."""
-        return domain.db(file)
+        """A shared file or DB, in a form in which what differs differs in meaning, and without the records."""
+        where = self.where_records(domain)
+        return without(domain.db(file), where.at) if where and where.file == file else domain.db(file)
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        """Dotted paths in a record that reach no prompt, seed or score."""
+        """Dotted paths in a record that reach no score but through a prompt. `*` is any item of a list."""
         return ()
 
     def unscored_files(self, domain: Domain) -> Sequence[str]:
@@ -63,8 +96,12 @@ class Family:
         """The languages that an upstream file of records offers."""
         return []
 
+    def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
+        """For the report page: what a right agent does in one of `records`."""
+        return Solution(None, [(line, None) for line in self.expected_change(record)])
+
     def expected_change(self, record: dict[str, Any]) -> list[str]:
-        """What a right agent does to the DB, for one of `records`."""
+        """A line for each thing that a right agent does, for one of `records`."""
         return []
 
 

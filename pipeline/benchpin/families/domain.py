@@ -1,21 +1,38 @@
 """One domain's files as a family reads them: whole, strictly parsed, and parsed once."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from benchpin.errors import BenchpinError
 from benchpin.formats.text import read_text
+from benchpin.runtime.store import tables_in
 from benchpin.steps import File
+
+T = TypeVar("T")
 
 
 class Domain:
-    def __init__(self, name: str, files: Mapping[str, File]) -> None:
+    """A domain's `name`, and its `files` by their paths in its folder."""
+
+    def __init__(self, name: str, files: Mapping[str, File], left_out: set[str] | None = None) -> None:
         self.name, self.files = name, files
+        self.left_out = left_out or set()
+        """While it is built: the records that its recipe leaves out."""
+        self.watched: dict[str, str] | None = None
+        """While it is audited, if that is known: the blob ids of upstream's scoring code."""
+        self._remembered: dict[str, Any] = {}
+
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        """What `make` gives, for work that several rules need."""
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        made: T = self._remembered[key]
+        return made
 
     def file(self, name: str) -> File:
         if name not in self.files:
             raise BenchpinError(
-                "the file is missing", file=f"{self.name}/{name}", fix="add a rule for it to the recipe"
+                "the file is missing", file=f"{self.name}/{name}", fix="add it to the recipe's `files`"
             )
         return self.files[name]
 
@@ -32,8 +49,8 @@ class Domain:
     def shards(self, name: str) -> dict[str, str]:
         """The file of each table, where the DB of this name is sharded."""
         folder = name.removesuffix(".json")
-        files = [] if name in self.files else self.under(folder, ".json")
-        return {file.removeprefix(f"{folder}/").removesuffix(".json"): file for file in files}
+        tables = [] if name in self.files else self.once(f"tables of {name}", lambda: tables_in(folder, self.files))
+        return {table: f"{folder}/{table}.json" for table in tables}
 
     def has_db(self, name: str) -> bool:
         return name in self.files or bool(self.shards(name))

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from benchpin.families.domain import Domain
-from benchpin.values import Place, strings
+from benchpin.runtime.places import Place
+from benchpin.runtime.places import select as select
+from benchpin.values import strings
 
 Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
 class Fault:
+    """What a rule found, and where."""
+
     message: str
     file: str
     """Relative to the domain."""
@@ -31,9 +35,17 @@ class Rule:
     name: str
     severity: Severity
     check: Check
+    applies: Callable[[Domain], bool] | None = None
+    """Whether it is meant for a domain. By default it is meant for all of its family's."""
 
 
 class RuleSet(list[Rule]):
+    """Its decorators `error(NAME)` and `warning(NAME)` add a function from a domain to its faults."""
+
+    def __init__(self, rules: Iterable[Rule] = (), applies: Callable[[Domain], bool] | None = None) -> None:
+        super().__init__(rules)
+        self._applies = applies
+
     def error(self, name: str) -> Callable[[Check], Check]:
         return self._adding(name, "error")
 
@@ -42,7 +54,7 @@ class RuleSet(list[Rule]):
 
     def _adding(self, name: str, severity: Severity) -> Callable[[Check], Check]:
         def add(check: Check) -> Check:
-            self.append(Rule(name, severity, check))
+            self.append(Rule(name, severity, check, self._applies))
             return check
 
         return add
@@ -52,7 +64,7 @@ def duplicate_ids(records: list[Any], file: str) -> Iterator[Fault]:
     seen = set()
     for position, record_id in enumerate(str(record["id"]) for record in records):
         if record_id in seen:
-            yield Fault(f"the id {record_id!r} stands twice; the last one wins", file, (position, "id"), record_id)
+            yield Fault(f"the id {record_id!r} is used twice; the last one wins", file, (position, "id"), record_id)
         seen.add(record_id)
 
 
@@ -102,22 +114,6 @@ def dangling_references(db: dict[str, Any], references: dict[str, str]) -> Itera
             for place, value in select(db, path):
                 if value is not None and str(value) not in known:
                     yield place, str(value), f"{value!r} is not in {target.partition('.')[0]}"
-
-
-def select(value: Any, path: str) -> list[tuple[Place, Any]]:
-    """The values under a dotted path. `*` is each value of a container, and `@` each of its keys."""
-    found: list[tuple[Place, Any]] = [((), value)]
-    for step in path.split("."):
-        if step in ("*", "@"):
-            found = [
-                ((*place, key), key if step == "@" else child)
-                for place, parent in found
-                if isinstance(parent, dict | list)
-                for key, child in (parent.items() if isinstance(parent, dict) else enumerate(parent))
-            ]
-        else:
-            found = [((*place, step), at[step]) for place, at in found if isinstance(at, dict) and step in at]
-    return found
 
 
 def residue(value: Any, pattern: re.Pattern[str]) -> Iterator[tuple[Place, str]]:

@@ -1,135 +1,159 @@
-"""Runs each family's rules over a folder of fixtures, and sets the findings against what the workspace accepts."""
+"""Runs each family's rules over a folder of fixtures. A rule that could not run has not passed."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-
-from pydantic import Field
+import base64
+from collections.abc import Iterator, Mapping
 
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
-from benchpin.families import Domain
-from benchpin.families.rules import Fault, Severity
+from benchpin.families import FAMILIES, Domain, Family
+from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import READERS, suffix_of
 from benchpin.formats.json_format import DuplicateKey
-from benchpin.params import PARAMS_FILE, Acceptance
-from benchpin.provenance.manifest import KnownIssue
+from benchpin.provenance.receipts import Built
+from benchpin.provenance.tree import Tree
+from benchpin.review.findings import STALE, Audit, Coverage, Finding
+from benchpin.review.licences import licence_faults
+from benchpin.runtime.places import value_at
 from benchpin.runtime.store import INDEX
-from benchpin.validation.models import Model
-from benchpin.values import UnexpectedShape, expecting_shape, pointer
+from benchpin.spec import v1, v2
+from benchpin.spec.layout import license_file
+from benchpin.values import pointer
 
-GENERAL_RULES = ("duplicate-key", "unreadable-file", "unexpected-shape", "stale-acceptance")
-
-
-class Finding(Model):
-    rule: str
-    severity: Severity
-    domain: str
-    scenario: str | None
-    file: str
-    pointer: str
-    message: str
-    accepted: bool = False
-    value: str | None = Field(default=None, exclude=True)
-    reason: str = Field(default="", exclude=True)
-
-    @property
-    def status(self) -> str:
-        return "accepted" if self.accepted else self.severity
-
-    @property
-    def blocks(self) -> bool:
-        return self.status == "error"
-
-    @property
-    def subject(self) -> dict[str, str | None]:
-        """What an acceptance can name."""
-        return {"scenario": self.scenario, "file": self.file.removeprefix(f"{self.domain}/"), "value": self.value}
+GENERAL_RULES = (
+    "duplicate-key",
+    "unreadable-file",
+    "unexpected-shape",
+    "rule-crashed",
+    "unknown-domain",
+    "no-rules",
+    "unknown-licence",
+    "licence-contradicted",
+    STALE,
+)
+_Licence = tuple[str, str, bytes]
+"""A source's name, its stated id, and its text."""
 
 
-def audit(
-    domains: Mapping[str, Domain], accepted: Mapping[str, Sequence[Acceptance]], toolbox: Toolbox
-) -> list[Finding]:
-    findings = [finding for domain in domains.values() for finding in _findings(domain, toolbox)]
-    stale: list[Finding] = []
-    for domain, acceptances in sorted(accepted.items()):
-        for position, acceptance in enumerate(acceptances):
-            covered = [finding for finding in findings if finding.domain == domain and _covers(acceptance, finding)]
-            for finding in covered:
-                finding.accepted, finding.reason = True, acceptance.reason
-            stale += _stale(domain, position, acceptance, covered)
-    return findings + stale
+def audit_built(files: Mapping[str, bytes], built: Mapping[str, Built], toolbox: Toolbox) -> Audit:
+    """Of domains as their builds left them."""
+    result, domains = Audit(), Tree(files).domains()
+    for name, each in built.items():
+        sources = {name: item.source for name, item in each.evidence.items()}
+        texts = {name: base64.b64decode(item.license or "") for name, item in each.evidence.items()}
+        # Taken out, so that one domain's parsed files are gone before the next one's are read.
+        _DomainAudit(domains.pop(name), toolbox, result).run(each.record, _licences(sources, texts))
+    return result
 
 
-def known_issues(findings: list[Finding]) -> list[KnownIssue]:
-    fields = KnownIssue.model_fields.keys() - {"reason"}
-    issues = (KnownIssue(**each.model_dump(include=fields), reason=each.reason) for each in findings if each.accepted)
-    return list({repr(issue): issue for issue in issues}.values())
+def audit_tree(tree: Tree, domains: Mapping[str, Domain], toolbox: Toolbox) -> Audit:
+    """Of some domains of any folder of fixtures, with what its manifest knows if it has one."""
+    result, manifest = Audit(), tree.typed_manifest
+    for name, domain in domains.items():
+        record = manifest.domains.get(name) if manifest else None
+        used = {receipt.source for receipt in record.receipts} if record else set()
+        sources = manifest.sources if manifest else {}
+        sources = {
+            key: each
+            for key, each in sources.items()
+            if used & {key, *(k for k, s in sources.items() if s.license_from == key)}
+        }
+        texts = {key: tree.read(license_file(key)) if tree.exists(license_file(key)) else b"" for key in sources}
+        _DomainAudit(domain, toolbox, result).run(record, _licences(sources, texts))
+    return result
 
 
-def lines_to_accept(findings: list[Finding]) -> str:
-    """The YAML that would accept every blocking finding, each as narrowly as it can be."""
-    by_domain: dict[str, dict[str, None]] = {}
-    for finding in (finding for finding in findings if finding.blocks):
-        keys = finding.subject | ({"file": None} if finding.scenario else {}) | {"reason": "WHY IT MAY SHIP"}
-        lines = [f"      {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if value]
-        by_domain.setdefault(finding.domain, {})[f"    - rule: {finding.rule}\n{''.join(lines)}"] = None
-    return "accepted:\n" + "".join(f"  {domain}:\n{''.join(entries)}" for domain, entries in by_domain.items())
+def _licences(sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> list[_Licence]:
+    return [
+        (name, source.license, texts.get(name) or texts.get(source.license_from or "", b""))
+        for name, source in sources.items()
+        if source.license
+    ]
 
 
-def _findings(domain: Domain, toolbox: Toolbox) -> Iterator[Finding]:
-    def finding(rule: str, severity: Severity, fault: Fault, at: str = "") -> Finding:
-        return Finding(
+class _DomainAudit:
+    def __init__(self, domain: Domain, toolbox: Toolbox, result: Audit) -> None:
+        self._domain, self._toolbox, self._findings = domain, toolbox, result.findings
+        self._coverage = result.rules.setdefault(domain.name, Coverage())
+        self._reported: set[str] = set()
+        """Files that could not be read, and causes for which a rule could not run."""
+
+    def run(self, record: v1.DomainRecord | None, licences: list[_Licence]) -> None:
+        domain = self._domain
+        domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
+        for source, stated, text in licences:
+            for rule, message in licence_faults(stated, text.decode(errors="replace")):
+                self._add(rule, "error", Fault(f"source {source}: {message}", "", value=stated))
+        if INDEX in domain.files and not self._is_readable(INDEX):
+            return
+        family = self._toolbox.family_of(domain)
+        options = value_at(domain.value(INDEX), "options") if INDEX in domain.files else None
+        for name in domain.files:
+            if family is None or family.reads(options if isinstance(options, dict) else {}, name):
+                self._is_readable(name)
+        if family is None:
+            self._add("unknown-domain", "error", Fault("no installed family knows this folder, so no rule ran", ""))
+        elif not family.rules:
+            self._add("no-rules", "warning", Fault(f"the family {family.name} has no rules, so none ran", ""))
+        else:
+            for each in family.rules:
+                self._run_rule(family, each)
+
+    def _is_readable(self, name: str) -> bool:
+        try:
+            _ = self._domain.files[name].value if suffix_of(name) in READERS else None
+        except BenchpinError as error:
+            self._reported.add(error.file)
+            rule = "duplicate-key" if isinstance(error, DuplicateKey) else "unreadable-file"
+            at = error.place[error.place.index("/") :] if "/" in error.place else ""
+            self._add(rule, "error", Fault(": ".join(filter(None, [error.place, error.cause])), name), at)
+            return False
+        return True
+
+    def _run_rule(self, family: Family, rule: Rule) -> None:
+        try:
+            if rule.applies is None or rule.applies(self._domain):
+                for fault in rule.check(self._domain):
+                    self._add(rule.name, rule.severity, fault)
+                self._coverage.ran.append(rule.name)
+        except MemoryError:
+            raise
+        except Exception as error:  # Whatever stops a rule, the audit must say so and go on.
+            self._coverage.could_not_run.append(rule.name)
+            for name, fault in self._why_not(family, rule, error):
+                self._add(name, "error", fault)
+
+    def _why_not(self, family: Family, rule: Rule, error: Exception) -> Iterator[tuple[str, Fault]]:
+        cause = error if isinstance(error, BenchpinError) else self._domain.once("shape", lambda: self._misfit(family))
+        if cause is None:
+            is_ours = FAMILIES.get(family.name) is family
+            blame = "; the data is sound, so this is a bug in benchpin" if is_ours else ""
+            message = f"the rule {rule.name} failed: {' '.join(repr(error).split())[:200]}{blame}"
+            yield "rule-crashed" if is_ours else "unexpected-shape", Fault(message, "", value=rule.name)
+        elif cause.file not in self._reported:
+            self._reported.add(cause.file)
+            file = cause.file.partition("/")[2]
+            if file in self._domain.files or self._domain.has_db(file):
+                what = ": ".join(filter(None, [cause.place, cause.cause]))
+                yield "unexpected-shape", Fault(f"some rules could not run, since {what}", file, value=rule.name)
+            else:
+                yield "unreadable-file", Fault(cause.cause, file)
+
+    def _misfit(self, family: Family) -> BenchpinError | None:
+        try:
+            family.check_shape(self._domain)
+        except BenchpinError as error:
+            return error
+        return None
+
+    def _add(self, rule: str, severity: Severity, fault: Fault, at: str = "") -> None:
+        finding = Finding(
             rule=rule,
             severity=severity,
-            domain=domain.name,
+            domain=self._domain.name,
             scenario=fault.scenario,
-            file=f"{domain.name}/{fault.file}".rstrip("/"),
+            file=f"{self._domain.name}/{fault.file}".rstrip("/"),
             pointer=at or pointer(fault.place),
             message=fault.message.encode(errors="backslashreplace").decode(),
             value=fault.value,
         )
-
-    unreadable = set()
-    for name, file in domain.files.items():
-        try:
-            _ = file.value if suffix_of(name) in READERS else None
-        except BenchpinError as error:
-            unreadable.add(error.file)
-            rule = "duplicate-key" if isinstance(error, DuplicateKey) else "unreadable-file"
-            at = error.place[error.place.index("/") :] if "/" in error.place else ""
-            yield finding(rule, "error", Fault(": ".join(filter(None, [error.place, error.cause])), name), at)
-    family = None if f"{domain.name}/{INDEX}" in unreadable else toolbox.family_of(domain)
-    for each in family.rules if family else []:
-        try:
-            with expecting_shape(domain.name, f"the rule {each.name}"):
-                yield from (finding(each.name, each.severity, fault) for fault in each.check(domain))
-        except UnexpectedShape as error:  # A rule that could not run has not passed.
-            yield finding("unexpected-shape", "error", Fault(error.cause, "", value=each.name))
-        except BenchpinError as error:
-            if error.file not in unreadable:
-                unreadable.add(error.file)
-                yield finding("unreadable-file", "error", Fault(error.cause, error.file.partition("/")[2]))
-
-
-def _covers(acceptance: Acceptance, finding: Finding) -> bool:
-    named = ((value, getattr(acceptance, key)) for key, value in finding.subject.items())
-    return acceptance.rule == finding.rule and all(value in wanted for value, wanted in named if wanted)
-
-
-def _stale(domain: str, position: int, acceptance: Acceptance, covered: list[Finding]) -> Iterator[Finding]:
-    unmatched = [
-        f"the {key} {wanted}"
-        for key in ("scenario", "file", "value")
-        for wanted in getattr(acceptance, key)
-        if all(finding.subject[key] != wanted for finding in covered)
-    ]
-    if unmatched or not covered:
-        yield Finding(
-            rule="stale-acceptance",
-            severity="warning",
-            domain=domain,
-            scenario=None,
-            file=PARAMS_FILE,
-            pointer=pointer(("accepted", domain, position)),
-            message=f"no finding of {acceptance.rule} matches {', '.join(unmatched) or 'it'} any more; remove it",
-        )
+        self._findings.append(finding)

@@ -28,6 +28,7 @@ def sample_edits() -> list[tuple[tuple[str, ...], Any]]:
     """What else differs from the default `params.yaml`. The recipes are the same."""
     fault = {"rule": "action-unknown-id", "scenario": "2", "value": "7000000009"}
     return [
+        (("version",), "1.0.0"),
         (("max_file_bytes",), 60_000),
         (("domains", "eva_airline", "hand_authored"), ["1.1.2"]),
         (("domains", "eva_airline", "aliases"), {"voluntary_date_change": "1.1.2"}),

@@ -72,14 +72,17 @@ def _task_files(tasks: list[dict[str, Any]], base: list[str] | None = None) -> d
 def _airline() -> dict[str, Any]:
     """Large enough to be over the sample's cap, so that it is sharded."""
     numbers = range(1, 81)
-    dates = {"2026-03-01": {"status": "landed"}, "2026-03-20": {"status": "available", "prices": {"economy": 120.0}}}
-    flights = {f"HAT{n:03}": {"flight_number": f"HAT{n:03}", "origin": "PDX", "dates": dates} for n in numbers}
+    on_sale = {"status": "available", "available_seats": {"economy": 9}, "prices": {"economy": 120}}
+    route = {"origin": "PDX", "destination": "SEA"}
+    dates = {"2026-03-01": {"status": "landed"}, "2026-03-20": on_sale}
+    flights = {f"HAT{n:03}": {"flight_number": f"HAT{n:03}", **route, "dates": dates} for n in numbers}
     users = {
         f"sample_user_{n:04}": {
             "user_id": f"sample_user_{n:04}",
             "name": {"first_name": "Sample", "last_name": f"Flyer{n}"},
             "dob": "1990-04-01",
-            "payment_methods": {f"gift_card_{n}": {"id": f"gift_card_{n}", "amount": 150.0}},
+            "membership": "regular",
+            "payment_methods": {f"gift_card_{n}": {"source": "gift_card", "id": f"gift_card_{n}", "amount": 150.0}},
             "reservations": [f"RES{n:03}"],
         }
         for n in numbers
@@ -88,13 +91,21 @@ def _airline() -> dict[str, Any]:
         f"RES{n:03}": {
             "reservation_id": f"RES{n:03}",
             "user_id": f"sample_user_{n:04}",
-            "flights": [{"flight_number": f"HAT{n:03}", "date": "2026-03-20"}],
+            **route,
+            "flight_type": "one_way",
+            "cabin": "business",
+            "flights": [{**route, "flight_number": f"HAT{n:03}", "date": "2026-03-20", "price": 300}],
+            "passengers": [{"first_name": "Sample", "last_name": f"Flyer{n}", "dob": "1990-04-01"}],
+            "payment_history": [{"payment_id": f"gift_card_{n}", "amount": 300}],
+            "created_at": "2024-05-01T09:00:00",
             "total_baggages": 0,
+            "nonfree_baggages": 0,
+            "insurance": "no",
         }
         for n in numbers
     }
     mine = {"reservation_id": "RES001"}
-    bags = mine | {"total_baggages": 1, "payment_id": "gift_card_1"}
+    bags = mine | {"total_baggages": 1, "nonfree_baggages": 0, "payment_id": "gift_card_1"}
     tasks = [
         _task("0", "You want to cancel reservation RES001.", ("cancel_reservation", mine)),
         _task("1", "You want to add a bag to reservation RES001.", ("update_reservation_baggages", bags)),
@@ -150,7 +161,13 @@ def _telecom() -> dict[str, Any]:
     faults = {"flight_mode_on|sim_loose": "Hard", "left_out_of_base": "Easy", "flight_mode_on": "None"}
     ids = [f"[no_signal]{fault}[PERSONA:{persona}]" for fault, persona in faults.items()]
     tasks = [
-        _task(key, "Your phone shows no signal.", ("toggle_airplane_mode", {}), env_assertions=[check])
+        _task(
+            key,
+            "Your phone shows no signal.",
+            ("toggle_airplane_mode", {}),
+            env_assertions=[check],
+            reward_basis=["ENV_ASSERTION"],
+        )
         | {"initial_state": {"initialization_actions": [setup]}}
         for key in ids
     ]

@@ -1,25 +1,45 @@
 """EVA-Bench, by ServiceNow."""
 
-import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from benchpin.families.base import Family
+from benchpin.families.base import Family, Solution
 from benchpin.families.domain import Domain
-from benchpin.families.eva import languages, layout, models, rules, scenarios, steps
+from benchpin.families.eva import languages, layout, models, rules, scenarios, steps, tool_rules
 from benchpin.families.index import Index, Records
+from benchpin.params import Recipe
+from benchpin.runtime.places import changes
 from benchpin.steps import File
-from benchpin.values import ABSENT, changes, dotted
+
+_SCORING_CODE = (
+    "src/eva/metrics/accuracy/task_completion.py",
+    "src/eva/metrics/diagnostic/authentication_success.py",
+    "src/eva/utils/hash_utils.py",
+)
 
 
 class Eva(Family):
     name = "eva"
     steps = (steps.eva_rows, languages.eva_language)
-    rules = rules.RULES
+    rules = (*rules.RULES, *tool_rules.RULES)
     models = {"eva-dataset": models.Dataset, "eva-db": models.Database, "eva-agent": models.Agent}
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)
+
+    def watch(self, domain: str, recipe: Recipe) -> list[str]:
+        agents = (re.search(r"(\w+)_agent\.yaml$", mapping.path or "") for mapping in recipe.files)
+        return [*_SCORING_CODE, *(f"src/eva/assistant/tools/{found[1]}_*.py" for found in agents if found)]
+
+    def advice(self, domain: str, missing: str, exists: Callable[[str], bool]) -> tuple[str, str] | None:
+        if not (missing.endswith(layout.DATASET) and exists(missing.removesuffix("l"))):
+            return None
+        cause = "from 2.1.0 on, EVA keeps its records in several languages, which takes the multilingual recipe"
+        return cause, f"run `benchpin add {domain} --language en --in-place`"
+
+    def check_shape(self, domain: Domain) -> None:
+        layout.check_shape(domain)
 
     def recognizes(self, domain: Domain) -> bool:
         return domain.name.startswith("eva_") or any(name.endswith(layout.DATASET) for name in domain.files)
@@ -54,9 +74,5 @@ class Eva(Family):
     def languages(self, file: File) -> list[str]:
         return languages.languages_of(file)
 
-    def expected_change(self, record: dict[str, Any]) -> list[str]:
-        def shown(value: Any) -> str:
-            return "(absent)" if value is ABSENT else json.dumps(value, ensure_ascii=False)
-
-        found = changes(record[layout.SEED_COLUMN], layout.expected_db(record))
-        return [f"{dotted(place)}: {shown(old)} → {shown(new)}" for place, old, new in found]
+    def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
+        return Solution(list(changes(record[layout.SEED_COLUMN], layout.expected_db(record), into_lists=True)), [])

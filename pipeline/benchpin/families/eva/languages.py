@@ -1,18 +1,20 @@
 """Resolves EVA's multilingual records, which hold tokens for names and places, into one language."""
 
 import re
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from benchpin.errors import BenchpinError
 from benchpin.families.eva import layout
 from benchpin.families.eva.steps import rows_of
 from benchpin.formats.json_format import FIX
 from benchpin.paths import check_file_stems
+from benchpin.runtime.places import members, value_at
 from benchpin.steps import Context, File, Result, step
-from benchpin.values import expecting_shape
+from benchpin.validation.models import require_shape
 
 TOKEN = re.compile(r"<(?:LOC:[^<>]+|[A-Z]+(?:_[A-Z]+)+|PHONE)>")
 _PER_LANGUAGE = ("starting_utterances", "culture_overrides", "romanized_culture_overrides")
+_NAMES = {"FIRST_NAME": "first_name", "LAST_NAME": "last_name", "COMPANION_FIRST_NAME": "companion.first_name"}
 _ENGLISH_NAMES = {
     "de": "German",
     "en": "English",
@@ -24,13 +26,30 @@ _ENGLISH_NAMES = {
 }
 
 
+class _Truth(TypedDict):
+    expected_scenario_db: dict[str, Any]
+
+
+class _Row(TypedDict):
+    user_goal: dict[str, Any]
+    ground_truth: _Truth
+    starting_utterances: dict[str, str]
+    culture_overrides: dict[str, dict[str, Any]]
+
+
+class _Alias(TypedDict):
+    name: str
+    base: NotRequired[list[str]]
+    translations: NotRequired[dict[str, list[str]]]
+
+
 def language_name(tag: str) -> str:
     return f"{_ENGLISH_NAMES[tag]} ({tag})" if tag in _ENGLISH_NAMES else f"the language with the BCP 47 tag {tag}"
 
 
 def languages_of(dataset: File) -> list[str]:
     """The languages that every record has."""
-    offered = [list(record.get("culture_overrides") or []) for record in rows_of(dataset)]
+    offered = [[str(tag) for tag, _ in members(record.get("culture_overrides"))] for record in rows_of(dataset)]
     return sorted(set.intersection(*map(set, offered))) if offered else []
 
 
@@ -42,16 +61,20 @@ def eva_language(file: File, context: Context) -> Result:
         raise BenchpinError(f"not every record has the language {language!r}", file=file.origin, fix=fix)
     check_file_stems((str(row["id"]) for row in rows), "id", file.origin)
     templates = {template.name: template for template in context.extra("databases")}
-    for name in sorted(templates.keys() ^ {f"{row['id']}.json" for row in rows}):
-        cause = f"the seed DB {name} " + ("has no record" if name in templates else "is missing")
+    if unpaired := sorted(templates.keys() ^ {f"{row['id']}.json" for row in rows}):
+        cause = f"the seed DB {unpaired[0]} " + ("has no record" if unpaired[0] in templates else "is missing")
         raise BenchpinError(cause, file=file.origin, fix=FIX)
+    for alias in context.extras.get("aliases", []):
+        require_shape(alias.value, _Alias, alias.origin)
     records, seeds = [], []
     for row in rows:
         where, template = f"{file.origin}, id {row['id']}", templates[f"{row['id']}.json"]
-        with expecting_shape(where, f"resolving {language}"):
-            resolver = _Resolver(row, language, context, where)
-            records.append(resolver.record(row))
-            seeds.append(File.of(template.name, resolver.db(template.value), template.origin))
+        require_shape(row, _Row, where)
+        if language not in row["starting_utterances"]:
+            raise BenchpinError(f"it has no starting utterance in {language}", file=where, fix=FIX)
+        resolver = _Resolver(row, language, context, where)
+        records.append(resolver.record(row))
+        seeds.append(File.of(template.name, resolver.db(template.value), template.origin))
     dataset = File.of(context.domain + layout.DATASET, records, file.origin)
     return Result([dataset, *seeds], f"resolved the names and places of {len(records)} records for {language}")
 
@@ -61,15 +84,13 @@ class _Resolver:
         self._language, self._context, self._where = language, context, where
         self._aliases = {alias.value["name"]: alias.value for alias in context.extras.get("aliases", [])}
         native = row["culture_overrides"][language]
-        romanized = (row.get("romanized_culture_overrides") or {}).get(language) or native
+        romanized = value_at(row.get("romanized_culture_overrides"), language)
         self._tokens = {"<PHONE>": native.get("phone")}
-        for token, own, latin, key in [
-            ("FIRST_NAME", native, romanized, "first_name"),
-            ("LAST_NAME", native, romanized, "last_name"),
-            ("COMPANION_FIRST_NAME", native.get("companion") or {}, romanized.get("companion") or {}, "first_name"),
-        ]:
-            self._tokens[f"<{token}>"] = own.get(key)
-            self._tokens[f"<{token}_ROMANIZED>"] = (latin.get(key) or own.get(key) or "").lower()
+        for token, path in _NAMES.items():
+            self._tokens[f"<{token}>"] = value_at(native, path)
+            self._tokens[f"<{token}_ROMANIZED>"] = str(
+                value_at(romanized, path) or value_at(native, path) or ""
+            ).lower()
 
     def record(self, row: dict[str, Any]) -> dict[str, Any]:
         row = {**row, "id": str(row["id"])}
@@ -109,6 +130,6 @@ class _Resolver:
             name = value.get("name")
             if isinstance(name, str) and (alias := self._aliases.get(name)):
                 value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))
-        for child in value.values() if isinstance(value, dict) else value:
+        for _, child in members(value):
             if isinstance(child, dict | list):
                 self._add_aliases(child)

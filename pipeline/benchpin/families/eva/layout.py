@@ -1,14 +1,49 @@
 """The files of an EVA domain: `<domain>_dataset.jsonl`, `<name>_agent.yaml`, and a seed DB `<id>.json` a record."""
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from benchpin.families.domain import Domain
+from benchpin.runtime.places import as_text, value_at
 from benchpin.runtime.store import INDEX
+from benchpin.validation.models import require_shape
 
 DATASET = "_dataset.jsonl"
 AGENT = "_agent.yaml"
 BEHAVIORS = "user_behaviors.yaml"
 SEED_COLUMN = "initial_scenario_database"
+
+
+class _Goal(TypedDict):
+    information_required: dict[str, Any]
+
+
+class _Truth(TypedDict):
+    expected_scenario_db: dict[str, Any]
+
+
+class _Record(TypedDict):
+    id: Any
+    user_goal: _Goal
+    ground_truth: _Truth
+
+
+class _Seed(TypedDict):
+    _current_date: str
+
+
+class _Tool(TypedDict):
+    name: str
+
+
+class _Agent(TypedDict):
+    tools: NotRequired[list[_Tool]]
+
+
+def check_shape(domain: Domain) -> None:
+    """What the rules read, which is less than a build needs."""
+    shapes = {dataset_file(domain): list[_Record], agent_file(domain): _Agent}
+    for name, shape in (shapes | dict.fromkeys(seed_files(domain), _Seed)).items():
+        require_shape(domain.value(name), shape, domain.file(name).origin)
 
 
 def dataset_file(domain: Domain) -> str:
@@ -31,9 +66,8 @@ def expected_db(record: dict[str, Any]) -> dict[str, Any]:
 def persona(domain: Domain, record: dict[str, Any]) -> str | None:
     """The record's own persona, else upstream's default."""
     behaviors = domain.value(BEHAVIORS) if BEHAVIORS in domain.files else None
-    default = behaviors.get("default") if isinstance(behaviors, dict) else None
-    text: str | None = record.get("user_config", {}).get("user_persona") or default
-    return text
+    text = value_at(record, "user_config.user_persona") or value_at(behaviors, "default")
+    return None if text is None else as_text(text)
 
 
 def _ending_in(domain: Domain, ending: str) -> str:

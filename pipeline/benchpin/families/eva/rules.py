@@ -18,9 +18,11 @@ from benchpin.families.rules import (
     residue,
     select,
 )
-from benchpin.runtime import get_dict_hash
-from benchpin.runtime.databases import FRAME_BYTES
-from benchpin.values import Place, strings
+from benchpin.runtime import Score, get_dict_hash
+from benchpin.runtime.benchmarks.eva.scoring import checks
+from benchpin.runtime.loading import FRAME_BYTES
+from benchpin.runtime.places import Place, child, value_at
+from benchpin.values import strings
 
 RULES = RuleSet()
 
@@ -29,10 +31,21 @@ _FACTS = ("user_goal", "information_required")
 _ID = re.compile(r"(?=.*[A-Z])(?=.*[0-9])[A-Z0-9][A-Z0-9-]{4,}")
 _MADE_ON_DEMAND = ("session", "hotel_vouchers")
 # The tools' code is not pulled. These are the catalogues and calendars, which no record expects to change.
-_READ_ONLY = """
-    _current_date disruptions access_groups cost_centers known_errors permission_templates software_catalog
-    troubleshooting_guides department_blackout_dates org_holidays unit_cert_requirements
-"""
+_READ_ONLY = (
+    "_current_date",
+    "access_groups",
+    "cost_centers",
+    "department_blackout_dates",
+    "disruptions",
+    "facilities.buildings",
+    "facilities.zones",
+    "known_errors",
+    "org_holidays",
+    "permission_templates",
+    "software_catalog",
+    "troubleshooting_guides",
+    "unit_cert_requirements",
+)
 # Rooms and calendars are left out: they name background employees on purpose.
 _REFERENCES = {
     "reservations.*.bookings.*.journey_id": "journeys.@",
@@ -46,7 +59,6 @@ _LOGINS = [
     ("employees", r"^employee_id$", {field: f"^{field}$" for field in ("phone_last_four", "date_of_birth")}),
     ("providers", r"^npi$", {field: f"^{field}$" for field in ("facility_code", "pin")}),
 ]
-_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 
 
 class Case(NamedTuple):
@@ -112,8 +124,8 @@ def _login_mismatch(domain: Domain) -> Iterator[Fault]:
             continue  # The caller is not meant to get in.
         for table, key_pattern, fields in _LOGINS:
             name, key = next(iter(_facts(facts, key_pattern)), ("", ""))
-            account = case.seed.get(table, {}).get(key)
-            if key and table in case.seed and account is None:
+            account = child(case.seed.get(table), key)
+            if key and table in case.seed and not isinstance(account, dict):
                 yield case.in_record(f"the caller logs in as {key}, which {table} lacks", (*_FACTS, name), key)
             for path, pattern in fields.items():
                 stored = [str(value).casefold() for _, value in select(account, path)]
@@ -133,7 +145,7 @@ def _facts(facts: dict[str, Any], pattern: str) -> list[tuple[str, str]]:
 def _date_mismatch(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
         now, today = case.record.get("current_date_time"), case.seed["_current_date"]
-        if now and not now.startswith(today):
+        if now and not str(now).startswith(today):
             yield case.in_seed(f"the DB's date is {today}, and the record's {now}", ("_current_date",), today)
 
 
@@ -145,9 +157,11 @@ def _read_only_table_changed(domain: Domain) -> Iterator[Fault]:
             if table not in case.seed or table not in expected:
                 message = f"no tool makes or drops {table}, yet only one of the initial and expected DBs has it"
                 yield case.in_record(message, _EXPECTED, table)
-            elif table in _READ_ONLY.split() and not _score_alike(case.seed[table], expected[table]):
-                message = f"no tool writes {table}, yet it differs between the initial and expected DBs"
-                yield case.in_record(message, (*_EXPECTED, table), table)
+        for path in _READ_ONLY:
+            is_in_both = path.partition(".")[0] in case.seed.keys() & expected.keys()
+            if is_in_both and not _score_alike(value_at(case.seed, path), value_at(expected, path)):
+                message = f"no tool writes {path}, yet it differs between the initial and expected DBs"
+                yield case.in_record(message, (*_EXPECTED, *path.split(".")), path)
 
 
 def _score_alike(first: Any, second: Any) -> bool:
@@ -167,24 +181,13 @@ def _dangling_reference(domain: Domain) -> Iterator[Fault]:
         yield from (case.in_seed(text, at, value) for at, value, text in dangling_references(case.seed, _REFERENCES))
 
 
-@RULES.error("enum-type-mismatch")
-def _enum_type_mismatch(domain: Domain) -> Iterator[Fault]:
-    file = layout.agent_file(domain)
-    for group in ("required_parameters", "optional_parameters"):
-        for place, parameter in select(domain.value(file), f"tools.*.{group}.*"):
-            allowed = _TYPES.get(str(parameter.get("type"))) if isinstance(parameter, dict) else None
-            if allowed and any(type(choice) not in allowed for choice in parameter.get("enum") or []):
-                message = f"{parameter['name']} has the type {parameter['type']} and the enum {parameter['enum']}"
-                yield Fault(message, file, (*place, "enum"), value=parameter["name"])
-
-
 @RULES.error("unknown-tool")
 def _unknown_tool(domain: Domain) -> Iterator[Fault]:
-    tools = {name for _, name in select(domain.value(layout.agent_file(domain)), "tools.*.name")}
+    tools = [name for _, name in select(domain.value(layout.agent_file(domain)), "tools.*.name")]
     for case in _cases(domain):
         for place, name in select(case.record, "ground_truth.expected_trace.trace.*.tool_name"):
             if name and name not in tools:
-                yield case.in_record(f"the trace calls {name}, which the agent lacks", place, name)
+                yield case.in_record(f"the trace calls {name}, which the agent lacks", place, str(name))
 
 
 @RULES.error("unresolved-token")
@@ -204,12 +207,26 @@ def _inline_db_too_large(domain: Domain) -> Iterator[Fault]:
             yield case.in_seed(f"the DB takes {size:,} bytes, and NeMo sends it in one frame of {FRAME_BYTES:,}")
 
 
+def _idle_scores(domain: Domain) -> list[tuple[Case, Score]]:
+    def idle_score(case: Case) -> Score:
+        # Tables that are the same on both sides decide nothing, and are most of the work.
+        expected = layout.expected_db(case.record)
+        differing = {table for table in {*case.seed, *expected} if case.seed.get(table) != expected.get(table)}
+        after, before = ({table: db[table] for table in differing if table in db} for db in (expected, case.seed))
+        return Score.of(checks(after, before))
+
+    return domain.once("idle scores", lambda: [(case, idle_score(case)) for case in _cases(domain)])
+
+
 @RULES.warning("idle-agent-passes")
 def _idle_agent_passes(domain: Domain) -> Iterator[Fault]:
-    for case in _cases(domain):
-        expected = layout.expected_db(case.record)
-        tables = {*case.seed, *expected} - {"session"}
-        differing = [table for table in tables if case.seed.get(table) != expected.get(table)]
-        before, after = ({table: db[table] for table in differing if table in db} for db in (case.seed, expected))
-        if get_dict_hash(before) == get_dict_hash(after):
-            yield case.in_record("the expected DB is the initial one, so an idle agent matches it", _EXPECTED)
+    for case, score in _idle_scores(domain):
+        if score.passed:
+            yield case.in_record("an agent that does nothing passes: the DB and the session stay", _EXPECTED)
+
+
+@RULES.warning("idle-agent-passes-in-nemo")
+def _idle_agent_passes_in_nemo(domain: Domain) -> Iterator[Fault]:
+    for case, score in _idle_scores(domain):
+        if [check.name for check in score.checks if not check.verdict] == ["SESSION"]:
+            yield case.in_record("only the session check stops an idle agent, and NeMo does not make it", _EXPECTED)

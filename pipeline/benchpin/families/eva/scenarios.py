@@ -9,8 +9,12 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.languages import language_name
+from benchpin.formats.json_format import FIX
 from benchpin.params import PARAMS_FILE
 from benchpin.paths import check_file_stems
+from benchpin.runtime.benchmarks.eva.tools import GROUPS
+from benchpin.runtime.places import value_at
+from benchpin.values import sorted_keys
 
 _LABELS = {
     "must_have_criteria": "You must have",
@@ -21,6 +25,7 @@ _LABELS = {
     "escalation_behavior": "On escalating",
     "edge_cases": "Special case",
 }
+_NOW = "current_date_time"
 _PLACED = ("high_level_user_goal", "starting_utterance", "decision_tree", "information_required")
 
 
@@ -29,29 +34,48 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         place = f"domains.{domain.name}.scenarios"
         raise BenchpinError("the family eva takes no options", file=PARAMS_FILE, place=place, fix="remove them")
     where = index.Records(file=layout.dataset_file(domain))
-    records, agent = where.read(domain), domain.value(layout.agent_file(domain))
+    agent_file = layout.agent_file(domain)
+    records, agent = where.read(domain), domain.value(agent_file)
     check_file_stems(records, "id", domain.file(where.file).origin)
     entries = make_entries(domain, records, language)
     for entry in entries:
-        today = domain.value(f"{entry.upstream_id}.json")["_current_date"]
-        entry.agent = index.Side(resources=index.Resources(information=[f"Today's date is {today}."]))
+        today, now = domain.value(f"{entry.upstream_id}.json")["_current_date"], records[entry.upstream_id].get(_NOW)
+        facts = [f"Today's date is {today}.", *([f"It is now {now}."] if now else [])]
+        entry.agent = index.Side(resources=index.Resources(information=facts))
+    tools = agent.get("tools", [])
+    for parameters in (tool.get(group) or [] for tool in tools for group in GROUPS):
+        if not (isinstance(parameters, list) and all(isinstance(value_at(p, "name") or p, str) for p in parameters)):
+            raise BenchpinError("a tool has a parameter with no name", file=domain.file(agent_file).origin, fix=FIX)
     return index.Index(
-        format_version=1,
+        format_version=2,
         family="eva",
         options=options,
         language=language,
         max_duration=MAX_DURATION,
         records=where,
-        policies={"main": index.Policy(files=[layout.agent_file(domain)], text=agent["instructions"].rstrip())},
+        policies={"main": index.Policy(files=[agent_file], text=agent["instructions"].rstrip())},
         agent=index.Side(
             persona=index.Persona(role=agent["role"].rstrip(), language=language and language_name(language)),
             task=index.Task(goal=agent.get("description") or "Help the caller."),
+            actions=index.Actions(guidelines=[*_language_guidelines(language), speech.END_THE_CALL]),
         ),
-        tools=agent.get("tools", []),
+        tools=tools,
         library=[],
         scaffold=scaffold_style(domain.name),
+        scenario_class="EvaScenario",
         scenarios=entries,
     )
+
+
+def _language_guidelines(language: str | None) -> list[str]:
+    if language is None or language.partition("-")[0] == "en":
+        return []
+    return [
+        f"Always answer in {language_name(language)}, whatever language your tools return.",
+        "Keep tool names and arguments in ASCII. People's names are the one exception.",
+        "If a name is not found, try it in both scripts: as the caller writes it, and in Latin letters.",
+        "Translate the names of places for the caller. Leave the names of products as they are.",
+    ]
 
 
 def scaffold_style(domain: str) -> index.ScaffoldStyle:
@@ -80,10 +104,11 @@ def make_entries(domain: Domain, records: dict[str, Any], language: str | None) 
 
 
 def _user(record: dict[str, Any], personality: str | None, language: str | None) -> index.Side:
-    goal = record["user_goal"]
-    guidance = [*goal["decision_tree"].items(), *((key, value) for key, value in goal.items() if key not in _PLACED)]
+    goal = sorted_keys(record["user_goal"])  # So that the order of upstream's keys changes no prompt.
+    tree = {key: goal["decision_tree"][key] for key in _LABELS if key in goal["decision_tree"]} | goal["decision_tree"]
+    guidance = [*tree.items(), *((key, value) for key, value in goal.items() if key not in _PLACED)]
     speak = [f"Speak only {language_name(language)}, though these notes are in English."] if language else []
-    now = record.get("current_date_time")
+    now = record.get(_NOW)
     return index.Side(
         persona=index.Persona(
             role="caller",

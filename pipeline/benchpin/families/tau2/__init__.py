@@ -1,21 +1,33 @@
 """tau2-bench, by Sierra Research."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ValidationError
 
-from benchpin.families.base import Family
+from benchpin.families.base import Family, Solution
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
-from benchpin.families.tau2 import gold_rules, layout, models, rules, scenarios, steps, telecom_models, tools
+from benchpin.families.tau2 import answers, layout, models, rules, scenarios, steps, telecom_models, variants
+from benchpin.params import Recipe
+from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
+from benchpin.runtime.benchmarks.tau2.model import with_changes
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.places import changes
+from benchpin.spec import CURRENT
+from benchpin.steps import File
+from benchpin.validation.models import require_shape
+from benchpin.validation.schemas import validate
+
+_SCORING_CODE = ("src/tau2/evaluator/evaluator*.py", "src/tau2/environment/environment.py")
 
 
 class Tau2(Family):
     name = "tau2"
     steps = (steps.keep_split,)
-    rules = (*rules.RULES, *gold_rules.RULES)
+    rules = rules.RULES
     shared_dbs = (layout.DB, layout.USER_DB)
     models: ClassVar[Mapping[str, type[BaseModel]]] = {
         "tau2-tasks": models.Tasks,
@@ -29,6 +41,27 @@ class Tau2(Family):
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)
+
+    def answer_key(self, domain: Domain) -> File | None:
+        return answers.answer_key(domain)
+
+    def watch(self, domain: str, recipe: Recipe) -> list[str]:
+        folders = {found[1] for each in recipe.files if (found := re.search(r"\bdomains/(\w+)/", each.path or ""))}
+        folders.add(str(recipe.scenarios.get("variant") or variants.named_in(*sorted(folders), domain)))
+        return [*_SCORING_CODE, *(f"{variants.CODE}/{folder}/*.py" for folder in sorted(folders))]
+
+    def check_shape(self, domain: Domain) -> None:
+        for name, file in domain.files.items():
+            is_copy = name == layout.TASKS_COPY or name.startswith("tasks/")
+            if schema := "tau2-tasks" if is_copy else self.schema_for(domain.name, name):
+                value = [file.value] if name.startswith("tasks/") else file.value
+                validate(value, CURRENT.schema(schema), file.origin, schema)
+        scenarios.check_scored_parts(domain)
+        variant, origin = variants.variant_of(domain), f"{domain.name}/{layout.DB}"
+        if variant in WORLDS:
+            require_shape(domain.db(layout.DB), WORLDS[variant].shape, origin)
+        elif variant == "telecom":
+            require_shape(domain.db(layout.DB), dict[str, list[dict[str, Any]]], origin)
 
     def recognizes(self, domain: Domain) -> bool:
         return domain.name.startswith("tau2_") or (layout.TASKS in domain.files and domain.has_db(layout.DB))
@@ -54,12 +87,24 @@ class Tau2(Family):
             return value
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        return ("description", "annotations", "issues", "ticket")
+        notes = (
+            f"evaluation_criteria.{path}"
+            for path in ("actions.*.info", "actions.*.action_id", "env_assertions.*.message")
+        )
+        return ("description", "annotations", "issues", "ticket", *notes)
 
     def unscored_files(self, domain: Domain) -> Sequence[str]:
-        # A change to the split that matters shows as scenarios added or removed.
-        return (layout.SPLITS, layout.VOICE, layout.TASKS_COPY)
+        # What matters in these shows in the scenarios that it reaches.
+        return (layout.SPLITS, layout.VOICE, layout.TASKS_COPY, ANSWER_KEY)
 
-    def expected_change(self, record: dict[str, Any]) -> list[str]:
-        writes = (action for action in layout.actions(record) if tools.writes(action["name"]))
-        return [f"{action['name']} {json.dumps(action.get('arguments', {}), ensure_ascii=False)}" for action in writes]
+    def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
+        key = domain.value(ANSWER_KEY)["tasks"].get(upstream_id) if ANSWER_KEY in domain.files else None
+        failures = {each["position"]: each["reason"] for each in key["failed_actions"]} if key else {}
+        actions = [
+            (f"{action['name']} {json.dumps(action.get('arguments', {}), ensure_ascii=False)}", failures.get(position))
+            for position, action in enumerate(layout.actions(record))
+        ]
+        if key is None:
+            return Solution(None, actions)
+        seed = domain.db(layout.DB)
+        return Solution(list(changes(seed, with_changes(seed, key["changes"]), into_lists=True)), actions)

@@ -3,27 +3,16 @@
 from typing import Any
 
 from benchpin.families.domain import Domain
+from benchpin.runtime.benchmarks.tau2 import SPLITS as SPLITS
+from benchpin.runtime.benchmarks.tau2 import VOICE as VOICE
+from benchpin.runtime.benchmarks.tau2.scoring import actions as actions
+from benchpin.runtime.benchmarks.tau2.scoring import criteria as criteria
+from benchpin.runtime.benchmarks.tau2.scoring import reward_basis as reward_basis
 
 TASKS = "tasks.json"
 TASKS_COPY = "tasks_copy.json"
-SPLITS = "split_tasks.json"
-VOICE = "tasks_voice.json"
 DB = "db.json"
 USER_DB = "user_db.json"
-DEFAULT_REWARD_BASIS = ["DB", "COMMUNICATE"]
-
-
-def criteria(task: dict[str, Any]) -> dict[str, Any]:
-    return task.get("evaluation_criteria") or {}
-
-
-def actions(task: dict[str, Any]) -> list[dict[str, Any]]:
-    return criteria(task).get("actions") or []
-
-
-def reward_basis(task: dict[str, Any]) -> list[str]:
-    basis: list[str] | None = criteria(task).get("reward_basis")
-    return DEFAULT_REWARD_BASIS if basis is None else basis
 
 
 def documents(domain: Domain) -> list[str]:
@@ -31,7 +20,7 @@ def documents(domain: Domain) -> list[str]:
 
 
 def text_of_documents(domain: Domain) -> str:
-    return " ".join(map(domain.text, documents(domain)))
+    return domain.once("documents", lambda: " ".join(map(domain.text, documents(domain))))
 
 
 def usable_ids(domain: Domain, task_ids: set[str]) -> set[str]:

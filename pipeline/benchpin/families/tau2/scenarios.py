@@ -7,25 +7,39 @@ from benchpin.errors import BenchpinError, suggest
 from benchpin.families import index, naming, speech
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
-from benchpin.families.tau2 import layout, tools
-from benchpin.params import PARAMS_FILE
-from benchpin.runtime.scenario import value_at
+from benchpin.families.tau2 import layout, variants
+from benchpin.runtime.places import select, value_at
+from benchpin.validation.models import require_shape
+from benchpin.values import sorted_keys
 
-_DEFAULT_TEMPLATE = "prompts/classic_rag.md"
+_USUAL_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")
+_OPTIONS = ("policy", "variant")
+_CALLER_GUIDELINES = [
+    "Invent nothing. Use only the facts in these notes.",
+    "If you are asked for something that is not in these notes, say that you do not know it.",
+    "Do not volunteer facts. Give each one when the agent asks for it.",
+    "Once your goal is met, end the call.",
+]
 _COMPOSED_ID = re.compile(r"\[([^\]]*)\](.*)\[PERSONA:([^\]]*)\]", re.DOTALL)
 _SECTIONS = {"known_info": "What you know", "unknown_info": "What you do not know"}
 
 
 def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
-    for key in options.keys() - {"policy"}:
-        place = f"domains.{domain.name}.scenarios"
-        raise BenchpinError(f"unknown key {key!r}", file=PARAMS_FILE, place=place, fix=suggest(key, ["policy"]))
+    if unknown := sorted(options.keys() - set(_OPTIONS)):
+        raise BenchpinError(f"unknown key {unknown[0]!r}", fix=suggest(unknown[0], _OPTIONS))
+    if options.get("variant") not in (None, *variants.TABLES):
+        raise BenchpinError(
+            f"unknown variant {options['variant']!r}", fix=suggest(options["variant"], variants.TABLES)
+        )
+    domain.db(layout.DB)
+    check_scored_parts(domain)
+    variant = variants.variant_of(domain, options.get("variant"))
     where = index.Records(file=layout.TASKS)
     tasks, policies = where.read(domain), _policies(domain, options.get("policy"))
     ids = layout.usable_ids(domain, set(tasks))
     numbered = all(re.fullmatch(r"[0-9]{1,9}", task_id) for task_id in ids)
     ordered = sorted(ids, key=naming.natural if numbered else None)
-    reads_assertions = tools.world_of(domain.db(layout.DB)) != "airline"  # NeMo never judges airline's.
+    reads_assertions = variant != "airline"  # NeMo never judges airline's.
     entries = []
     for position, task_id in enumerate(ordered):
         task, run_start = tasks[task_id], position - position % naming.GROUP_SIZE
@@ -46,7 +60,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
                 )
             )
     return index.Index(
-        format_version=1,
+        format_version=2,
         family="tau2",
         options=options,
         language=language,
@@ -56,6 +70,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         agent=index.Side(
             persona=index.Persona(role="customer service agent"),
             task=index.Task(goal="Help the caller, within the policy that follows."),
+            actions=index.Actions(guidelines=[speech.END_THE_CALL]),
         ),
         tools=[],
         library=[*layout.documents(domain), *domain.under("prompts", ".md")],
@@ -64,13 +79,24 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
             base_classes={policy: f"{naming.camel(_stem(domain.name, policy))}BaseScenario" for policy in policies},
             spell_out_user=False,
         ),
+        scenario_class="Tau2Scenario",
+        variant=variant or None,
         scenarios=entries,
     )
 
 
+def check_scored_parts(domain: Domain) -> None:
+    """What the runtime reads, and the schemas leave open."""
+    if layout.SPLITS in domain.files:
+        require_shape(domain.value(layout.SPLITS), dict[str, list[str]], domain.file(layout.SPLITS).origin)
+    for _, compared in select(domain.value(layout.TASKS), "*.evaluation_criteria.actions.*.compare_args"):
+        require_shape({"compare_args": compared or []}, dict[str, list[str]], domain.file(layout.TASKS).origin)
+
+
 def _policies(domain: Domain, template: str | None) -> dict[str, index.Policy]:
-    if template or ("policy.md" not in domain.files and _DEFAULT_TEMPLATE in domain.files):
-        return {"main": _from_template(domain, str(template or _DEFAULT_TEMPLATE))}
+    usual = [name for name in _USUAL_TEMPLATES if name in domain.files and "policy.md" not in domain.files]
+    if template or usual:
+        return {"main": _from_template(domain, str(template or usual[0]))}
     files = {"main": ["policy.md"]}
     if "main_policy.md" in domain.files:
         files = {
@@ -115,13 +141,13 @@ def _names(stem: str, task_id: str) -> tuple[str, str]:
 
 def _user(task: dict[str, Any], language: str | None) -> index.Side:
     given = task["user_scenario"]["instructions"]
-    given = {"reason_for_call": given} if isinstance(given, str) else given
+    given = {"reason_for_call": given} if isinstance(given, str) else sorted_keys(given)
     others = (key for key in given if key not in ("domain", "reason_for_call", "task_instructions"))
     sections = {_SECTIONS.get(key, key): "\n".join(speech.lines(given[key])) for key in others if given[key]}
     return index.Side(
         persona=index.Persona(role="customer", personality=task["user_scenario"].get("persona"), language=language),
         task=index.Task(goal=given.get("reason_for_call") or ""),
-        actions=index.Actions(guidelines=speech.lines(given.get("task_instructions"))),
+        actions=index.Actions(guidelines=[*speech.lines(given.get("task_instructions")), *_CALLER_GUIDELINES]),
         resources=index.Resources(info_sections=sections or None),
     )
 

@@ -1,4 +1,4 @@
-"""The audit rules on what tau2's gold actions and assertions say about the DB."""
+"""Holds the ids in tau2's gold actions and assertions against the DB."""
 
 import json
 import re
@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpin.families.domain import Domain
-from benchpin.families.rules import Check, Fault, RuleSet, select
-from benchpin.families.tau2 import layout, tools
+from benchpin.families.rules import Fault, RuleSet, select
+from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.layout import DB, TASKS
-from benchpin.families.tau2.replay import replay
-from benchpin.families.tau2.rules import in_task
-from benchpin.runtime.scenario import value_at
-from benchpin.values import Place, strings
+from benchpin.families.tau2.rules.calls import inner_arguments
+from benchpin.families.tau2.rules.faults import in_task
+from benchpin.runtime.places import Place, value_at
+from benchpin.values import strings
 
-RULES = RuleSet()
+RULES = RuleSet(applies=lambda domain: bool(variants.variant_of(domain)))
 
 _CALLS = (
     "initial_state.initialization_actions.*",
@@ -30,9 +30,14 @@ _ID_IN_TEXT = re.compile(
 )
 
 
-def _known_ids(db: dict[str, Any]) -> dict[str, set[str]]:
-    places = tools.ARGUMENT_IDS.get(tools.world_of(db), {})
-    return {argument: {str(value) for _, value in select(db, path)} for argument, path in places.items()}
+def known_ids(domain: Domain) -> dict[str, set[str]]:
+    """For each argument that names a record, the ids that the DB has."""
+
+    def gather() -> dict[str, set[str]]:
+        places, db = variants.ARGUMENT_IDS[variants.variant_of(domain)], domain.db(DB)
+        return {argument: {str(value) for _, value in select(db, path)} for argument, path in places.items()}
+
+    return domain.once("ids", gather)
 
 
 def _arguments(call: dict[str, Any]) -> Iterator[tuple[Place, str, str]]:
@@ -40,12 +45,16 @@ def _arguments(call: dict[str, Any]) -> Iterator[tuple[Place, str, str]]:
     for place, value in strings(call.get("arguments") or {}, ("arguments",)):
         name = next(key for key in reversed(place) if isinstance(key, str))
         if name == "arguments" and value.startswith("{"):
-            yield from ((place, inner, text) for _, inner, text in _arguments({"arguments": json.loads(value)}))
+            yield from ((place, inner, text) for _, inner, text in _arguments({"arguments": inner_arguments(value)}))
         else:
             yield place, name, value
 
 
-def _unknown_arguments(domain: Domain, known: dict[str, set[str]]) -> Iterator[tuple[Place, str, str]]:
+def _unknown_arguments(domain: Domain) -> list[tuple[Place, str, str]]:
+    return domain.once("unknown ids", lambda: list(_find_unknown(domain, known_ids(domain))))
+
+
+def _find_unknown(domain: Domain, known: dict[str, set[str]]) -> Iterator[tuple[Place, str, str]]:
     """The ids in calls that neither the DB holds nor the task has made by then."""
     # A document may tell the agent to enter a code in place of an id.
     documents = layout.text_of_documents(domain)
@@ -54,7 +63,7 @@ def _unknown_arguments(domain: Domain, known: dict[str, set[str]]) -> Iterator[t
         made = {str(key) for _, key in select(task, "initial_state.initialization_data.agent_data.*.data.@")}
         unnamed: dict[str, int] = {}  # Records that were made, under ids that only the tool's code knows.
         for place, call in (found for path in _CALLS for found in select(task, path)):
-            tool = call.get("name") or call["func_name"]
+            tool = str(call.get("name") or call.get("func_name"))
             for at, argument, value in _arguments(call):
                 if argument.startswith("new_") and argument not in known:
                     made.add(value)
@@ -72,8 +81,8 @@ def _unknown_arguments(domain: Domain, known: dict[str, set[str]]) -> Iterator[t
 def _is_meant(call: dict[str, Any], value: str, told: str, documents: str) -> bool:
     """A lookup may fail on what the caller was told to say, and an assertion may be that a record is absent."""
     if "func_name" in call:
-        return bool(call["func_name"].startswith("assert_no_"))
-    may_fail = not tools.writes(call["name"]) or call.get("requestor") == "user" or _names(documents, value)
+        return bool(str(call["func_name"]).startswith("assert_no_"))
+    may_fail = not variants.writes(call["name"]) or call.get("requestor") == "user" or _names(documents, value)
     return may_fail and _names(told, value.lstrip("#"))
 
 
@@ -87,25 +96,25 @@ def _is_item_as_product(known: dict[str, set[str]], argument: str, value: str) -
 
 @RULES.error("action-unknown-id")
 def _action_unknown_id(domain: Domain) -> Iterator[Fault]:
-    known = _known_ids(domain.db(DB))
-    for place, argument, value in _unknown_arguments(domain, known):
+    known = known_ids(domain)
+    for place, argument, value in _unknown_arguments(domain):
         if "env_assertions" not in place and not _is_item_as_product(known, argument, value):
             yield in_task(domain, place, f"an action names the {argument} {value}, which the DB lacks", value)
 
 
 @RULES.error("item-id-as-product-id")
 def _item_id_as_product_id(domain: Domain) -> Iterator[Fault]:
-    known = _known_ids(domain.db(DB))
-    for place, argument, value in _unknown_arguments(domain, known):
+    known = known_ids(domain)
+    for place, argument, value in _unknown_arguments(domain):
         if _is_item_as_product(known, argument, value):
             yield in_task(domain, place, f"{value} is passed as a product id, and is an item id", value)
 
 
 @RULES.error("assertion-unknown-id")
 def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
-    known = _known_ids(domain.db(DB))
+    known = known_ids(domain)
     all_ids = set[str]().union(*known.values())
-    found = [(place, value) for place, _, value in _unknown_arguments(domain, known) if "env_assertions" in place]
+    found = [(place, value) for place, _, value in _unknown_arguments(domain) if "env_assertions" in place]
     for position, task in enumerate(domain.value(TASKS)):
         # The gold actions' own ids are checked by their own rule, and some are new.
         acted = json.dumps([task.get("initial_state"), layout.actions(task)])
@@ -115,25 +124,3 @@ def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
     for place, value in found:
         if all_ids and value not in all_ids:
             yield in_task(domain, place, f"an assertion names {value}, which the DB lacks", value)
-
-
-def _from_replay(rule: str) -> Check:
-    def check(domain: Domain) -> Iterator[Fault]:
-        db = domain.db(DB)
-        for position, task in enumerate(domain.value(TASKS)):
-            for step, (found, value, message) in replay(db, task):
-                if found == rule:
-                    yield in_task(domain, (position, "evaluation_criteria", "actions", step), message, value)
-
-    return check
-
-
-for _name in (
-    "impossible-write",
-    "cancels-flown-trip",
-    "passenger-contradicts-profile",
-    "exchange-for-itself",
-    "forbidden-refund",
-    "order-returned-twice",
-):
-    RULES.error(_name)(_from_replay(_name))

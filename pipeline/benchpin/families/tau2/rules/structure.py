@@ -1,7 +1,5 @@
 """The audit rules on the structure of tau2's files."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,23 +7,22 @@ from benchpin.errors import some
 from benchpin.families.domain import Domain
 from benchpin.families.rules import (
     Fault,
+    Rule,
     RuleSet,
     dangling_references,
     duplicate_ids,
     id_fields,
     misfiled_records,
-    residue,
     select,
 )
-from benchpin.families.tau2 import layout, models, tools
+from benchpin.families.tau2 import layout, models, variants
 from benchpin.families.tau2.layout import DB, SPLITS, TASKS, VOICE
+from benchpin.families.tau2.rules.faults import in_db, in_task
+from benchpin.runtime.places import Place, changes, dotted
 from benchpin.validation.models import OpenModel
-from benchpin.values import Place, changes, dotted
 
 RULES = RuleSet()
 
-_RESIDUE = re.compile(r"\$\d[\d,.]* days\b|\[\[\w+\]\]|\{\{\w+\}\}")
-_COMPONENTS = {"COMMUNICATE": "communicate_info", "NL_ASSERTION": "nl_assertions", "ENV_ASSERTION": "env_assertions"}
 _SHAPES: dict[str, type[OpenModel]] = {
     "*": models.Task,
     "*.user_scenario": models.UserScenario,
@@ -39,13 +36,41 @@ _SHAPES: dict[str, type[OpenModel]] = {
 }
 
 
-def in_task(domain: Domain, place: Place, message: str, value: str | None = None) -> Fault:
-    return Fault(message, TASKS, place, str(domain.value(TASKS)[place[0]]["id"]), value)
+@RULES.error("unknown-domain")
+def _unknown_domain(domain: Domain) -> Iterator[Fault]:
+    variant, db = variants.variant_of(domain), domain.db(DB)
+    if not variant:
+        known = ", ".join(variants.TABLES)
+        yield Fault(f"it is none of {known}, so its tools and ids were not checked; set `scenarios.variant`", DB)
+    for table in variants.TABLES.get(variant, ()):
+        if table not in db:
+            yield Fault(
+                f"{variant}'s DB has no table {table}, so the rules that read it could not run", DB, value=table
+            )
 
 
-def _in_db(domain: Domain, place: Place, message: str, value: str) -> Fault:
-    shard = domain.shards(DB).get(str(place[0]))
-    return Fault(message, shard or DB, place[1:] if shard else place, value=value)
+def _is_modelled(domain: Domain) -> bool:
+    return domain.watched is not None and variants.variant_of(domain) in variants.MODELLED_CODE
+
+
+def _tools_changed(domain: Domain) -> Iterator[Fault]:
+    variant = variants.variant_of(domain)
+    for name, known in variants.MODELLED_CODE[variant].items():
+        path = f"{variants.CODE}/{variant}/{name}"
+        if domain.watched and (oid := domain.watched.get(path, "absent")) not in known:
+            message = f"upstream's {path} is not the code that the answer key and `score` were written for"
+            yield Fault(message, TASKS, value=oid)
+
+
+def _tools_unconfirmed(domain: Domain) -> Iterator[Fault]:
+    if not domain.watched:
+        yield Fault("the commit holds none of tau2's code, so nothing confirms that `score` follows it", TASKS)
+
+
+RULES += [
+    Rule("tools-changed", "error", _tools_changed, _is_modelled),
+    Rule("tools-unconfirmed", "warning", _tools_unconfirmed, _is_modelled),
+]
 
 
 @RULES.error("duplicate-id")
@@ -86,7 +111,7 @@ def _split_id_missing(domain: Domain) -> Iterator[Fault]:
     ids = {task["id"] for task in domain.value(TASKS)}
     voiced = domain.value(VOICE)["configs"] if VOICE in domain.files else ids
     # Where the tasks were cut to `base`, the splits that reach past it name tasks that were dropped on purpose.
-    was_cut = ids <= set(splits.get("base", [])) and tools.world_of(domain.db(DB)) == "telecom"
+    was_cut = ids <= set(splits.get("base", [])) and variants.variant_of(domain) == "telecom"
     for place, task_id in select(splits, "*.*"):
         if task_id not in ids and (place[0] in ("base", "train", "test") or not was_cut):
             yield Fault(f"the split {place[0]} names {task_id!r}, which is no task", SPLITS, place, str(task_id))
@@ -107,60 +132,15 @@ def _split_overlap(domain: Domain) -> Iterator[Fault]:
 @RULES.error("key-is-not-id")
 def _key_is_not_id(domain: Domain) -> Iterator[Fault]:
     db = domain.db(DB)
-    return (_in_db(domain, at, message, str(at[-2])) for at, message in misfiled_records(db, id_fields([db])))
+    return (in_db(domain, at, message, str(at[-2])) for at, message in misfiled_records(db, id_fields([db])))
 
 
 @RULES.error("dangling-reference")
 def _dangling_reference(domain: Domain) -> Iterator[Fault]:
     db = domain.db(DB)
-    for place, value, message in dangling_references(db, tools.REFERENCES.get(tools.world_of(db), {})):
-        yield _in_db(domain, place, message, value)
+    for place, value, message in dangling_references(db, variants.REFERENCES.get(variants.variant_of(domain), {})):
+        yield in_db(domain, place, message, value)
     documents = set(layout.documents(domain))
     for place, name in select(domain.value(TASKS), "*.required_documents.*"):
         if f"documents/{name}.json" not in documents:
             yield in_task(domain, place, f"the required document {name} is missing", name)
-
-
-@RULES.error("unknown-tool")
-def _unknown_tool(domain: Domain) -> Iterator[Fault]:
-    known = tools.TOOLS.get(tools.world_of(domain.db(DB)), "").split()
-    # Banking's agent discovers its tools in the documents.
-    documented = set(re.findall(r"\w+", layout.text_of_documents(domain)))
-    for place, action in select(domain.value(TASKS), "*.evaluation_criteria.actions.*"):
-        arguments = action.get("arguments") or {}
-        discovered = arguments.get("agent_tool_name") or arguments.get("discoverable_tool_name")
-        if known and action["name"] not in known:
-            yield in_task(domain, (*place, "name"), f"there is no tool {action['name']}", action["name"])
-        elif discovered and not any(name.endswith(discovered) for name in documented):
-            yield in_task(domain, (*place, "arguments"), f"no document names the tool {discovered}", discovered)
-
-
-@RULES.error("template-residue")
-def _template_residue(domain: Domain) -> Iterator[Fault]:
-    for name in [*layout.documents(domain), *(name for name in domain.files if name.endswith("policy.md"))]:
-        for place, found in residue(domain.value(name), _RESIDUE):
-            yield Fault(f"{json.dumps(found)} is left over from a template", name, place, value=found)
-
-
-@RULES.error("no-criteria")
-def _no_criteria(domain: Domain) -> Iterator[Fault]:
-    for position, task in enumerate(domain.value(TASKS)):
-        if not any(layout.criteria(task).get(key) for key in ("actions", *_COMPONENTS.values())):
-            yield in_task(domain, (position, "evaluation_criteria"), "the task has no scoring criteria at all")
-
-
-@RULES.warning("idle-agent-passes")
-def _idle_agent_passes(domain: Domain) -> Iterator[Fault]:
-    for position, task in enumerate(domain.value(TASKS)):
-        if "DB" in layout.reward_basis(task) and not any(tools.writes(act["name"]) for act in layout.actions(task)):
-            message = "no gold action writes, so an idle agent matches the expected DB"
-            yield in_task(domain, (position, "evaluation_criteria"), message)
-
-
-@RULES.warning("empty-reward-component")
-def _empty_reward_component(domain: Domain) -> Iterator[Fault]:
-    for position, task in enumerate(domain.value(TASKS)):
-        for component in layout.reward_basis(task):
-            if component in _COMPONENTS and not layout.criteria(task).get(_COMPONENTS[component]):
-                message = f"{component} counts toward the reward, and {_COMPONENTS[component]} is empty"
-                yield in_task(domain, (position, "evaluation_criteria"), message, component)

@@ -1,0 +1,188 @@
+"""tau2's own domains, here called variants: how to tell which one a folder holds, and what is known of each."""
+
+import re
+
+from benchpin.families.domain import Domain
+from benchpin.families.tau2 import layout
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.places import value_at
+from benchpin.runtime.store import INDEX
+
+TABLES = {
+    "airline": ("reservations", "flights", "users"),
+    "retail": ("orders", "products", "users"),
+    "telecom": ("lines", "customers"),
+    "banking": ("accounts", "users"),
+}
+CODE = "src/tau2/domains"
+MODELLED_CODE: dict[str, dict[str, tuple[str, ...]]] = {
+    "airline": {
+        "tools.py": ("adc5c09a155d82d91e2f0647682023419eaca2ea",),
+        "data_model.py": ("1b65884c10349950a1fc31c8ad96a8d804e093a1",),
+    },
+    "retail": {
+        "tools.py": ("eba01ab32dca0d4ef33328c22358b794d859f2b6", "182295868b2e2d5046309588e4d225d4ffa09552"),
+        "data_model.py": ("e8cedd4c73c3c3865e86ef7dd9202ad2468d685b",),
+    },
+    "telecom": {
+        "tools.py": ("c531b4c717233285271f3c4039961a6a8e562ed6",),
+        "user_tools.py": ("a79447b0af1abbe23caeaaefa79b34432279f942",),
+    },
+}
+"""The blobs of upstream's code for which the runtime's tools and assertions hold."""
+
+_READS = ("get_", "find_", "search_", "list_", "check_", "can_", "run_", "calculate", "think", "transfer_to_human")
+_TOOLS = {
+    "telecom": (
+        "disable_roaming",
+        "enable_roaming",
+        "get_bills_for_customer",
+        "get_customer_by_id",
+        "get_customer_by_name",
+        "get_customer_by_phone",
+        "get_data_usage",
+        "get_details_by_id",
+        "refuel_data",
+        "resume_line",
+        "send_payment_request",
+        "suspend_line",
+        "transfer_to_human_agents",
+        "can_send_mms",
+        "check_apn_settings",
+        "check_app_permissions",
+        "check_app_status",
+        "check_data_restriction_status",
+        "check_installed_apps",
+        "check_network_mode_preference",
+        "check_network_status",
+        "check_payment_request",
+        "check_sim_status",
+        "check_status_bar",
+        "check_vpn_status",
+        "check_wifi_calling_status",
+        "check_wifi_status",
+        "connect_vpn",
+        "disconnect_vpn",
+        "grant_app_permission",
+        "make_payment",
+        "reboot_device",
+        "reseat_sim_card",
+        "reset_apn_settings",
+        "run_speed_test",
+        "set_apn_settings",
+        "set_network_mode_preference",
+        "toggle_airplane_mode",
+        "toggle_data",
+        "toggle_data_saver_mode",
+        "toggle_roaming",
+        "toggle_wifi",
+        "toggle_wifi_calling",
+    ),
+    # Its agent finds the others in the documents.
+    "banking": (
+        "apply_for_credit_card",
+        "call_discoverable_agent_tool",
+        "call_discoverable_user_tool",
+        "change_user_email",
+        "get_credit_card_accounts_by_user",
+        "get_referrals_by_user",
+        "give_discoverable_user_tool",
+        "log_verification",
+        "request_human_agent_transfer",
+        "submit_referral",
+        "submit_transaction",
+        "transfer_to_human_agents",
+        "unlock_discoverable_agent_tool",
+    ),
+}
+
+# For each variant: where an argument's id must stand in the DB.
+ARGUMENT_IDS = {
+    "airline": {
+        "user_id": "users.@",
+        "reservation_id": "reservations.@",
+        "flight_number": "flights.@",
+        "payment_id": "users.*.payment_methods.@",
+    },
+    "retail": {
+        "user_id": "users.@",
+        "order_id": "orders.@",
+        "product_id": "products.@",
+        "item_id": "products.*.variants.@",
+        "item_ids": "products.*.variants.@",
+        "new_item_ids": "products.*.variants.@",
+        "payment_method_id": "users.*.payment_methods.@",
+        "email": "users.*.email",
+    },
+    "telecom": {
+        "customer_id": "customers.*.customer_id",
+        "line_id": "lines.*.line_id",
+        "bill_id": "bills.*.bill_id",
+        "overdue_bill_id": "bills.*.bill_id",
+    },
+    "banking": {
+        "user_id": "users.data.@",
+        "card_id": "debit_cards.data.@",
+        "credit_card_account_id": "credit_card_accounts.data.@",
+    },
+}
+
+# For each variant: where the DB refers to itself.
+REFERENCES = {
+    "airline": {
+        "users.*.reservations.*": "reservations.@",
+        "reservations.*.user_id": "users.@",
+        "reservations.*.flights.*.flight_number": "flights.@",
+    },
+    "retail": {
+        "users.*.orders.*": "orders.@",
+        "orders.*.user_id": "users.@",
+        "orders.*.items.*.product_id": "products.@",
+        "orders.*.items.*.item_id": "products.*.variants.@",
+        "orders.*.payment_history.*.payment_method_id": "users.*.payment_methods.@",
+    },
+    "telecom": {
+        "customers.*.line_ids.*": "lines.*.line_id",
+        "customers.*.bill_ids.*": "bills.*.bill_id",
+        "lines.*.plan_id": "plans.*.plan_id",
+        "lines.*.device_id": "devices.*.device_id",
+        "bills.*.customer_id": "customers.*.customer_id",
+    },
+    "banking": {
+        "accounts.data.*.user_id": "users.data.@",
+        "debit_cards.data.*.user_id": "users.data.@",
+        "debit_cards.data.*.account_id": "accounts.data.@",
+        "credit_card_accounts.data.*.user_id": "users.data.@",
+    },
+}
+
+
+def variant_of(domain: Domain, stated: str | None = None) -> str:
+    """As the recipe states it; else by upstream's folder, the domain's name or its tables. Empty if none tells."""
+
+    def tell() -> str:
+        index = domain.value(INDEX) if INDEX in domain.files else None
+        origin = domain.files[layout.TASKS].origin if layout.TASKS in domain.files else ""
+        named = stated or value_at(index, "variant") or named_in(origin.partition("/domains/")[2], domain.name)
+        if named in tuple(TABLES):
+            return str(named)
+        db = domain.db(layout.DB) if domain.has_db(layout.DB) else None
+        return next((name for name, tables in TABLES.items() if isinstance(db, dict) and tables[0] in db), "")
+
+    return domain.once("variant", tell)
+
+
+def named_in(*texts: str) -> str | None:
+    return next((name for text in texts for name in TABLES if name in re.split(r"[_/]", text)), None)
+
+
+def tools_of(variant: str) -> set[str]:
+    return {*WORLDS[variant].writes, *WORLDS[variant].reads} if variant in WORLDS else set(_TOOLS[variant])
+
+
+def is_discoverable(tool: str) -> bool:
+    return re.search(r"_\d{4}$", tool) is not None
+
+
+def writes(tool: str) -> bool:
+    return not tool.startswith(_READS)
