@@ -1,12 +1,15 @@
 import base64
 import hashlib
+import json
+import os
 import re
+import shutil
 import time
 
 import pytest
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
 from support.servers import Server, closed_port
-from support.workspace import TAU2, assert_error, snapshot, upstream_files
+from support.workspace import TAU2, assert_error, run, snapshot, upstream_files
 
 GIT, HUB = "tau2_retail", "eva_itsm"
 ROWS = "resolve/.*itsm.jsonl"
@@ -95,6 +98,93 @@ def test_retry_after_is_obeyed_and_passing_faults_are_retried(ws, server, sample
     assert time.monotonic() - started >= 2 and pulled(ws, domain) == pulled(sample, domain)
 
 
+@pytest.mark.parametrize("pattern", ["/api/datasets/", f"GET .*{ROWS}"])
+def test_the_hubs_rate_limit_is_waited_out_aloud(ws, server, sample, pattern):
+    server.fail(pattern, 429, times=1, RateLimit='"api";r=0;t=2')
+    started = time.monotonic()
+    assert "limiting requests (HTTP 429); it asks to wait 2 s" in ws("pull", HUB).err
+    assert time.monotonic() - started >= 2 and pulled(ws, HUB) == pulled(sample, HUB)
+
+
+def test_a_stale_token_does_not_block_a_public_data_set(ws, server, monkeypatch):
+    ws.retype("config: itsm", "from: data/itsm.jsonl")
+    monkeypatch.setenv("HF_TOKEN", "hf_stale")
+    server.refuses_tokens = True
+    assert "refuses your token" in ws("pull", HUB).err
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+    monkeypatch.setenv("BENCHPIN_CACHE", str(ws.root / "empty"))
+    assert "token" not in ws("pull", HUB).err
+
+
+def test_one_403_weakens_no_proof_and_a_weaker_one_is_announced_and_not_kept(ws, server):
+    def proof():
+        outcome = ws("pull", HUB)
+        record = json.loads((ws.root / "data/upstream" / HUB / ".pulled.json").read_bytes())
+        return record["evidence"]["eva_bench"]["source"]["proof"], "weaker proof" in outcome.err
+
+    ws.retype("config: itsm", "from: data/itsm.jsonl")
+    assert proof() == ("listing", True)
+    server.hub_has_git = True
+    server.fail("/datasets/.*info/refs", 403, times=1)
+    assert proof() in [("git", False), ("listing", True)] and proof() == ("git", False)
+    shutil.rmtree(os.environ["BENCHPIN_CACHE"])
+    server.fail("/datasets/.*info/refs", 403, times=1)
+    assert proof() == ("git", False)
+
+
+def test_a_private_ca_is_named_until_it_is_trusted(ws, sample, cold, tmp_path, program):
+    pem = tmp_path / "server.pem"
+    names = ["-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1"]
+    run(program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, "-keyout", pem, "-out", pem)
+    with Server(ws.root / "sample-upstream/sample.invalid", certificate=pem) as secure:
+        ws.set("sources.eva_bench.url", f"{secure.url}/datasets/sample/eva-bench")
+        ws.set("sources.eva_bench.checkout", None)
+        assert_error(ws.run("benchpin", "pull", HUB, code=2), "certificate is not trusted", "SSL_CERT_FILE")
+        ws.run("benchpin", "pull", HUB, env={"SSL_CERT_FILE": pem, "GIT_SSL_CAINFO": pem})
+    assert pulled(ws, HUB) == pulled(sample, HUB)
+
+
+@pytest.fixture
+def git_that(tmp_path, monkeypatch):
+    """Puts a git on the PATH that first runs a line of shell."""
+
+    def wrap(line):
+        (tmp_path / "bin").mkdir()
+        (tmp_path / "bin/git").write_text(f'#!/bin/sh\n{line}\nexec {shutil.which("git")} "$@"\n')
+        (tmp_path / "bin/git").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    return wrap
+
+
+def test_an_old_git_is_named(ws, server, git_that):
+    git_that('[ "$1" = --version ] && echo "git version 2.25.1" && exit')
+    assert_error(ws("pull", GIT, code=2), "git 2.25.1 is too old", "2.31")
+
+
+def test_a_git_that_starts_late_fetches_many_files(own, cold, tmp_path, git_that, monkeypatch):
+    ws = own({f"db/{number}.json": number for number in range(2000)}, [{"from": "db/*.json"}])
+    git_that('case "$*" in *fetch*) sleep 0.3;; esac')
+    monkeypatch.setenv("BENCHPIN_TIMEOUT", "4")
+    with Server(tmp_path) as server:
+        ws.set("sources.up.url", f"{server.url}/up")
+        assert ws("pull", "--json").json["domains"]["d"]["files"] == 2000
+
+
+def test_a_sha256_repository_is_told_so(own, tmp_path):
+    ws = own({"t.json": []})
+    run("git", "init", "--quiet", "--object-format=sha256", tmp_path / "new")
+    run("git", "commit", "--quiet", "--allow-empty", "--message", "A step", cwd=tmp_path / "new")
+    ws.set("sources.up.url", "../new")
+    assert_error(ws("pin", "up", "HEAD", code=2), "SHA-256", "SHA-1 copy")
+
+
+def test_debug_shows_each_call_and_the_traceback(ws, server):
+    server.fail("", 404)
+    shown = ws("pull", GIT, "--debug", code=2).err
+    assert "debug: git " in shown and "Traceback" in shown and "debug" not in ws("pull", GIT, code=2).err
+
+
 def test_a_long_retry_after_is_not_waited_for(ws, server):
     server.fail("", 429, Retry_After=3600)
     assert_error(ws("pull", GIT, code=2), "wait 3600 s")
@@ -117,7 +207,8 @@ def test_altered_bytes_of_the_right_length_are_caught_and_not_kept(ws, server, s
     assert pulled(ws, HUB) == pulled(sample, HUB)
 
 
-@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", ""), (403, "403")])
+@pytest.mark.slow
+@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", "Error: "), (403, "403")])
 def test_a_download_inside_datasets_has_our_deadline_and_error(ws, server, monkeypatch, fault, word):
     ws("pull", "eva_airline")
     monkeypatch.setenv("BENCHPIN_TIMEOUT", "1")
@@ -147,6 +238,7 @@ def test_a_hub_without_git_objects_is_recorded_as_weaker_and_can_be_mirrored(ws,
     assert snapshot(ws.dist) == before and server.requests == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_url", [False, True])
 def test_a_build_from_the_written_mirror_alone_is_identical(ws, server, tmp_path, monkeypatch, as_url):
     server.hub_has_git = True

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from benchpin.errors import BenchpinError, Mismatch
+from benchpin.errors import BenchpinError, Mismatch, debug
 from benchpin.limits import check_size
 
 QUIET = {
@@ -24,6 +24,10 @@ QUIET = {
     "HF_HUB_DISABLE_UPDATE_CHECK": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
 }
+
+
+class _Limited(BaseException):
+    """Passes through the libraries' own silent waiting. The parent waits instead, and says so."""
 
 
 def _datasets() -> Any:
@@ -71,8 +75,14 @@ def _lines(path: Path) -> list[str]:
 
 def _from_live_hub(request: dict[str, Any]) -> dict[str, Any]:
     _datasets()
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_session, hf_hub_download
 
+    def watch(response: Any) -> None:
+        debug(response.request.method, str(response.url).partition("?")[0], response.status_code)
+        if response.status_code == 429:
+            raise _Limited(dict(response.headers))
+
+    get_session().event_hooks["response"].append(watch)
     scratch = Path(request["scratch"])
     (scratch / "started").write_text("The parent's clock runs from here.")
 
@@ -82,6 +92,8 @@ def _from_live_hub(request: dict[str, Any]) -> dict[str, Any]:
 
     try:
         files = read_config(request["repo"], request["config"], request["split"], request["commit"], scratch, fetch)
+    except _Limited as limited:
+        return {"error": "", "status": 429, "headers": limited.args[0]}
     except BenchpinError as error:
         return {"error": error.summary, "fix": error.fix}
     except Exception as error:  # The libraries wrap a network failure in many types.

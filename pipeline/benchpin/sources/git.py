@@ -7,13 +7,15 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BenchpinError, debug, some
 from benchpin.limits import check_size
-from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
+from benchpin.params.values import SHA256_FIX, SHA256_REPOSITORY
+from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall, untrusted
 from benchpin.sources.process import run_watched
 
 # Set inside a git hook, these would point every command at the user's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_OLDEST_GIT = (2, 31)  # It first took configuration from the environment.
 _REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|unable to connect|unreachable"
 _CUT_OFF = r"RPC failed|early EOF|hung up|unexpected disconnect|transfer closed|Empty reply|reset by peer|curl \d+"
 _LACKS = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
@@ -33,8 +35,8 @@ class Repository:
         self.where = str(folder)
         self.git_dir = folder / ".git" if (folder / ".git").exists() else folder
 
-    def refs(self, timeout: float | None = None) -> dict[str, str]:
-        return _parse_refs(self._local("show-ref", "--dereference", fine=(0, 1)))
+    def refs(self, timeout: float | None = None, named: bool = True) -> dict[str, str]:
+        return self._parse_refs(self._local("show-ref", "--head", "--dereference", fine=(0, 1)))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         """The objects with these ids. `wanted` maps each id to what errors call it."""
@@ -60,10 +62,17 @@ class Repository:
         fix = "fetch it into this repository or mirror, or move the pin with `benchpin pin SOURCE REF`"
         return SourceError(f"the repository does not hold {name}", file=self.where, fix=fix)
 
+    def _parse_refs(self, output: bytes) -> dict[str, str]:
+        found = re.findall(r"(?m)^([0-9a-f]{40,64})\s(.+)$", output.decode(errors="replace"))
+        if any(len(oid) > 40 for oid, _ in found):
+            raise SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
+        return {name: oid for oid, name in found}
+
     def _local(self, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes:
         # With no protocol allowed, a partial clone cannot fetch behind our back.
         env = git_environment() | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
         command = ["git", f"--git-dir={self.git_dir}", *arguments]
+        debug(*command)
         done = subprocess.run(command, input=stdin, env=env, capture_output=True, check=False)
         if b"not a git repository" in done.stderr:
             fix = "check the source's url or checkout, or fill the mirror with `benchpin mirror DIR`"
@@ -92,13 +101,15 @@ class RemoteRepository(Repository):
             **(config or {}),
         }
 
-    def refs(self, timeout: float | None = None) -> dict[str, str]:
-        """With a timeout of its own, it is tried just once."""
+    def refs(self, timeout: float | None = None, named: bool = True) -> dict[str, str]:
+        """Tags and branches, or else only HEAD. With a timeout of its own, it is tried just once."""
 
         def ask() -> bytes:
-            return self._remote(["ls-remote", "--tags", "--heads", "origin"], {}, timeout)
+            return self._remote(
+                ["ls-remote", "--tags", "--heads", "origin"] if named else ["ls-remote", "origin", "HEAD"], {}, timeout
+            )
 
-        return _parse_refs(ask() if timeout else retrying(ask))
+        return self._parse_refs(ask() if timeout else retrying(ask))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         if kind == "blob":
@@ -115,6 +126,7 @@ class RemoteRepository(Repository):
     def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float | None = None) -> bytes:
         env = git_environment()
         if not self.git_dir.exists():
+            _check_version(env)
             self.git_dir.mkdir(parents=True)
             self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
         # In the environment, a token is neither on disk nor in the list of processes.
@@ -136,8 +148,11 @@ class RemoteRepository(Repository):
         said = stderr.decode(errors="replace")
         statuses = re.findall(r"Recv header: HTTP/[\d.]+ (\d{3})", trace)
         if statuses and int(statuses[-1]) >= 400:
-            waits = re.findall(r"(?i)Recv header: Retry-After: (.+)", trace)
-            return refusal(self.where, int(statuses[-1]), waits[-1] if waits else None)
+            return refusal(self.where, int(statuses[-1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", trace)))
+        if "mismatched algorithms" in said:
+            return SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
+        if "certificate" in said:
+            return untrusted(self.where)
         if wanted and re.search(_LACKS, said):
             return self.lacks(some([name for oid, name in wanted.items() if oid in said] or wanted.values()))
         if re.search(_REFUSED, said):
@@ -153,8 +168,11 @@ def resolve(refs: dict[str, str], ref: str) -> str | None:
     return next((refs.get(f"{name}^{{}}") or refs[name] for name in names if name in refs), None)
 
 
-def _parse_refs(output: bytes) -> dict[str, str]:
-    return {name: oid for oid, name in re.findall(r"(?m)^([0-9a-f]{40})\s(.+)$", output.decode(errors="replace"))}
+def _check_version(env: dict[str, str]) -> None:
+    said = subprocess.run(["git", "--version"], env=env, capture_output=True, text=True, check=False).stdout
+    found = re.search(r"(\d+)\.(\d+)[.\d]*", said)
+    if found and (int(found[1]), int(found[2])) < _OLDEST_GIT:
+        raise BenchpinError(f"git {found[0]} is too old to fetch single files", fix="install git 2.31 or later")
 
 
 def _last_words(stderr: bytes) -> str:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from benchpin.errors import Mismatch
+from benchpin import limits
+from benchpin.errors import BenchpinError, Mismatch
+from benchpin.paths import glob_base, is_glob, matching
 
-FOLDER = "40000"
+FOLDER, EXECUTABLE = "40000", "100755"
 NOT_FILES = {FOLDER: "a folder", "120000": "a symbolic link", "160000": "a submodule"}
 _LFS_START = b"version https://git-lfs.github.com/spec/v1\n"
 _TREE_ENTRY = re.compile(rb"([0-7]{5,6}) ([^\0/]+)\0(.{20})", re.DOTALL)
@@ -63,8 +65,52 @@ def parse_tree(tree: bytes) -> dict[str, TreeEntry]:
     return entries
 
 
-def find(path: str, root: str, read_tree: Callable[[str], dict[str, TreeEntry]]) -> TreeEntry | None:
-    entry: TreeEntry | None = TreeEntry(FOLDER, root)
-    for part in filter(None, path.split("/")):
-        entry = read_tree(entry.oid).get(part) if entry and entry.mode == FOLDER else None
-    return entry
+class Trees:
+    """The folders of one commit. `fetch` takes a kind and the wanted ids with their names, and gives the objects."""
+
+    def __init__(self, commit: str, fetch: Callable[[str, dict[str, str]], dict[str, bytes]]) -> None:
+        self._commit, self._fetch = commit, fetch
+        self._parsed: dict[str, dict[str, TreeEntry]] = {}
+        self.used: dict[str, tuple[str, bytes]] = {}
+        """The commit and the trees that were read so far, by id, with their kinds. They prove what was found."""
+
+    def find(self, path: str) -> TreeEntry | None:
+        self._load("commit", {self._commit: f"commit {self._commit}"})
+        entry: TreeEntry | None = TreeEntry(FOLDER, root_tree(self.used[self._commit][1]))
+        for part in filter(None, path.split("/")):
+            entry = self._tree(entry.oid).get(part) if entry and entry.mode == FOLDER else None
+        return entry
+
+    def entries(self, pattern: str, dotfiles: bool = False) -> dict[str, TreeEntry]:
+        """What a path or a glob names; nothing where nothing matches."""
+        if not is_glob(pattern):
+            entry = self.find(pattern)
+            return {pattern: entry} if entry else {}
+        base = glob_base(pattern)
+        found = self.walk(base, limits.DEPTH if "**" in pattern else pattern.removeprefix(base).count("/"))
+        return {path: found[path] for path in matching(pattern, found, dotfiles)}
+
+    def walk(self, base: str, depth: int = limits.DEPTH) -> dict[str, TreeEntry]:
+        """Everything but folders under `base`, which is empty or ends in a slash."""
+        top = self.find(base)
+        level = {base: top.oid} if top and top.mode == FOLDER else {}
+        found: dict[str, TreeEntry] = {}
+        for _ in range(depth + 1):
+            self._load("tree", {oid: f"the folder {folder}" for folder, oid in level.items()})
+            children = {folder + name: each for folder, oid in level.items() for name, each in self._tree(oid).items()}
+            found |= {path: entry for path, entry in children.items() if entry.mode != FOLDER}
+            level = {f"{path}/": entry.oid for path, entry in children.items() if entry.mode == FOLDER}
+            if len(found) + len(level) > limits.MEMBERS:
+                cause = f"it holds over the limit of {limits.MEMBERS:,} files"
+                raise BenchpinError(cause, file=base or "the repository", fix="narrow the glob")
+        return found
+
+    def _tree(self, oid: str) -> dict[str, TreeEntry]:
+        if oid not in self._parsed:
+            self._load("tree", {oid: f"tree {oid}"})
+            self._parsed[oid] = parse_tree(self.used[oid][1])
+        return self._parsed[oid]
+
+    def _load(self, kind: str, wanted: dict[str, str]) -> None:
+        if new := {oid: name for oid, name in wanted.items() if oid not in self.used}:
+            self.used |= {oid: (kind, data) for oid, data in self._fetch(kind, new).items()}

@@ -13,15 +13,15 @@ from typing import Any
 from urllib.parse import quote
 
 from benchpin.disk import under, write_folder
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, debug, notify
 from benchpin.formats.json_format import read_json
 from benchpin.formats.text import read_file
 from benchpin.paths import path_fault
 from benchpin.sources import datasets_route
-from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall
+from benchpin.sources.card import CARD
+from benchpin.sources.network import Denied, SourceError, Unreachable, patience, refusal, retrying, stall
 from benchpin.sources.process import run_watched
 
-CARD = "README.md"
 _MOST_PAGES = 1000
 
 
@@ -33,6 +33,7 @@ class LiveHub:
         self._endpoint, self._commit = endpoint, commit
         self._api = f"{endpoint}/api/datasets/{self._repo}"
         self.url = f"{endpoint}/datasets/{self._repo}"
+        self._token = _saved_token()
 
     def git_config(self) -> dict[str, str]:
         login = base64.b64encode(f"benchpin:{self._token}".encode()).decode()
@@ -69,12 +70,6 @@ class LiveHub:
         return retrying(attempt)
 
     @cached_property
-    def _token(self) -> str | None:
-        from huggingface_hub import get_token
-
-        return get_token()
-
-    @cached_property
     def _entries(self) -> dict[str, dict[str, Any]]:
         entries: dict[str, dict[str, Any]] = {}
         url = f"{self._api}/tree/{self._commit}?recursive=true"
@@ -94,15 +89,32 @@ class LiveHub:
     def _get(self, url: str, timeout: float | None = None) -> tuple[bytes, str | None]:
         from benchpin.sources.web import get
 
-        return get(url, self._token, timeout) if timeout else retrying(lambda: get(url, self._token))
+        try:
+            return get(url, self._token, timeout) if timeout else retrying(lambda: get(url, self._token))
+        except Denied as denied:
+            if not self._token or denied.status != 401:
+                raise
+            denied.cause = "the hub refuses your token, which may have expired (HTTP 401)"
+            denied.fix = "make a new one, and put it in HF_TOKEN or run `hf auth login`"
+            try:
+                answer = retrying(lambda: get(url))
+            except SourceError:
+                raise denied from None
+            notify(f"{self.url}: {denied.cause}; going on without it, as the data set is public")
+            self._token = None
+            return answer
 
     def _ask_datasets(self, request: dict[str, Any], scratch: Path) -> dict[str, bytes]:
         env = {**os.environ, **datasets_route.QUIET, "HF_ENDPOINT": self._endpoint}
         env |= {f"HF_{name}_CACHE": str(scratch / name) for name in ("HUB", "DATASETS", "MODULES", "XET")}
         env |= dict.fromkeys(["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"], str(int(patience()) + 1))
+        if not self._token:
+            env["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"
+            env.pop("HF_TOKEN", None)
         request = {**request, "repo": self._repo, "commit": self._commit, "scratch": str(scratch)}
         command = [sys.executable, "-P", "-m", datasets_route.__name__]
         done = run_watched(command, env, scratch, self.url, stall(), json.dumps(request).encode())
+        debug(done.stderr.decode(errors="replace"))
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise SourceError(f"datasets failed: {said}", file=self.url, fix="reinstall benchpin's requirements")
@@ -111,7 +123,16 @@ class LiveHub:
             return {path: read_file(Path(file)) for path, file in answer["files"].items()}
         if "fix" in answer:
             raise SourceError(answer["error"], file=self.url, fix=answer["fix"])
-        raise refusal(self.url, answer["status"]) if answer["status"] else Unreachable(answer["error"], file=self.url)
+        if answer["status"]:
+            raise refusal(self.url, answer["status"], answer.get("headers", {}))
+        raise Unreachable(answer["error"], file=self.url)
+
+
+def _saved_token() -> str | None:
+    from huggingface_hub import get_token
+
+    is_disabled = os.environ.get("HF_HUB_DISABLE_IMPLICIT_TOKEN", "").upper() in ("1", "ON", "YES", "TRUE")
+    return None if is_disabled else get_token()
 
 
 def read_mirrored(location: Path | str, name: str) -> bytes:

@@ -22,8 +22,10 @@ def mirror_path(url: str) -> str | None:
 
 
 def stand_in_for(source: Source, workspace: Path) -> Path | str | None:
-    """The folder or mirror URL to read in place of the source's own server, if there is one."""
+    """The folder, archive of sources or mirror URL to read in place of the source's own server, if there is one."""
     path, mirror = mirror_path(source.url), os.environ.get("BENCHPIN_MIRROR", "")
+    if mirror and _folder(mirror).is_file():
+        return _folder(mirror).absolute()
     if source.checkout or path is None:
         return workspace / _folder(source.checkout or source.url)
     if mirror.startswith(("http://", "https://")):
@@ -32,7 +34,9 @@ def stand_in_for(source: Source, workspace: Path) -> Path | str | None:
         return None
     folder = _folder(mirror).absolute()
     if not folder.is_dir():
-        raise BenchpinError(f"{folder} is not a folder", file="BENCHPIN_MIRROR", fix="correct it, or unset it")
+        raise BenchpinError(
+            f"{folder} is no folder, and no archive of sources", file="BENCHPIN_MIRROR", fix="correct it, or unset it"
+        )
     with_suffix = folder / f"{path}.git"
     return with_suffix if with_suffix.is_dir() and not (folder / path).is_dir() else folder / path
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchpin.disk import write_file
 from benchpin.formats.json_format import write_json
+from benchpin.sources.card import CARD
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
-from benchpin.sources.hub import CARD
 from benchpin.sources.snapshot import Snapshot
 
 _CONFIG = b"""\
@@ -26,14 +26,14 @@ def write_mirror(snapshot: Snapshot, paths: Iterable[str], repository: Path) -> 
     source = snapshot.source
     card = snapshot.entries(CARD) if source.type == "hub" else {}  # `datasets` finds the configurations in it.
     blobs = snapshot.read([*paths, *card]).values()
-    if not snapshot.has_git:
+    if not snapshot.origin.has_git:
         for blob in blobs:
             write_file(repository / "files" / blob.oid, blob.data)
-        listing = {path: entry.oid for path, entry in snapshot.entries("**").items()}
+        listing = snapshot.origin.listing
         write_file(repository / "listings" / f"{source.commit}.json", write_json(listing))
         return
-    snapshot.walk("")  # A server needs every tree of a commit to serve a blobless fetch of it.
-    for kind, data in snapshot.objects.values():
+    snapshot.trees.walk("")  # A server needs every tree of a commit to serve a blobless fetch of it.
+    for kind, data in snapshot.trees.used.values():
         _write_object(repository, kind, data)
     for oid, data in blobs:
         in_lfs = object_id("blob", data) != oid

@@ -1,15 +1,15 @@
 """Deadlines, retries, and what each kind of network failure means."""
 
 import os
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, notify
 
 ATTEMPTS = 3
+LONGEST_WAIT = 310  # The hub counts requests in windows of five minutes.
 OFFLINE_FIX = (
     "check the network, or set BENCHPIN_MIRROR to a mirror; "
     "to try benchpin offline, run `scripts/repro --sample` or `benchpin init DIR --sample`"
@@ -19,6 +19,15 @@ T = TypeVar("T")
 
 class SourceError(BenchpinError):
     """A source said no."""
+
+
+class Denied(SourceError):
+    """HTTP 401 or 403."""
+
+    def __init__(self, url: str, status: int) -> None:
+        fix = "give git a credential helper for this host, or set HF_TOKEN for a hub, with the right to read it"
+        super().__init__(f"access was denied (HTTP {status})", file=url, fix=fix)
+        self.status = status
 
 
 class Unreachable(SourceError):
@@ -55,26 +64,43 @@ def hung(url: str, seconds: float) -> Unreachable:
     return Unreachable(cause, file=url, retry_after=None)
 
 
-def refusal(url: str, status: int, retry_after: str | None = None) -> SourceError:
+def untrusted(url: str) -> SourceError:
+    fix = "if a proxy or your company signs it, install that CA, or name its file in SSL_CERT_FILE and GIT_SSL_CAINFO"
+    return SourceError("the server's certificate is not trusted", file=url, fix=fix)
+
+
+def refusal(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
     if status in (401, 403):
-        fix = "give git a credential helper for this host, or set HF_TOKEN for a hub, with the right to read it"
-        return SourceError(f"access was denied (HTTP {status})", file=url, fix=fix)
-    if status in (408, 429, 500, 502, 503, 504):
-        wait = _seconds(retry_after)
-        cause = f"the server is {'limiting requests' if status == 429 else 'unavailable'} (HTTP {status})"
-        return Unreachable(cause + (f"; it asks to wait {wait:.0f} s" if wait else ""), file=url, retry_after=wait)
-    return SourceError(f"not found (HTTP {status})", file=url, fix="check the source's url and commit in params.yaml")
+        return Denied(url, status)
+    if status not in (408, 429, 500, 502, 503, 504):
+        fix = "check the source's url and commit in params.yaml"
+        return SourceError(f"not found (HTTP {status})", file=url, fix=fix)
+    wait = _seconds({name.lower(): value for name, value in headers.items()}.get("retry-after"))
+    if status == 429 and not wait:
+        from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
+
+        limit = parse_ratelimit_headers(headers)
+        wait = limit.reset_in_seconds if limit else 0
+    cause = f"the server is {'limiting requests' if status == 429 else 'unavailable'} (HTTP {status})"
+    error = Unreachable(cause + (f"; it asks to wait {wait:.0f} s" if wait else ""), file=url, retry_after=wait)
+    if status == 429:
+        error.fix = f"try again later (on a hub, HF_TOKEN raises the limit); or {OFFLINE_FIX}"
+    return error
 
 
 def retrying(attempt: Callable[[], T]) -> T:
+    """A 403 is tried again too: a busy server may refuse once, and answer the next time."""
     for number in range(1, ATTEMPTS):
         try:
             return attempt()
-        except Unreachable as error:
-            if error.retry_after is None or error.retry_after > 4 * patience():
+        except (Unreachable, Denied) as error:
+            asked = error.retry_after if isinstance(error, Unreachable) else 0
+            is_final = isinstance(error, Denied) and (error.status == 401 or number > 1)
+            if is_final or asked is None or asked > LONGEST_WAIT:
                 raise
-            print(f"{error.summary}; trying again", file=sys.stderr)
-            time.sleep(max(error.retry_after, number * min(patience(), 15) / 30))
+            wait = max(asked, number * min(patience(), 15) / 30)
+            notify(f"{error.summary}; trying again in {wait:.1f} s")
+            time.sleep(wait)
     return attempt()
 
 

@@ -1,41 +1,51 @@
-"""Plain HTTP, with our deadlines and errors."""
+"""HTTP through the hub's own client, which trusts the system's certificates, with our deadlines and errors."""
 
 import time
 
-import requests
-from urllib3.exceptions import HTTPError, ReadTimeoutError
+import httpx2
+from huggingface_hub import get_session
+from huggingface_hub.errors import OfflineModeIsEnabled
 
+from benchpin.errors import debug
 from benchpin.limits import check_size
-from benchpin.sources.network import Unreachable, deadline, hung, patience, refusal
+from benchpin.sources.network import Unreachable, deadline, hung, patience, refusal, untrusted
 from benchpin.sources.progress import progress_bar
 
 
 def get(url: str, token: str | None = None, timeout: float | None = None) -> tuple[bytes, str | None]:
-    """The body, and the next page's URL. On a redirect to another host, `requests` drops the token."""
+    """The body, and the next page's URL. On a redirect to another host, the client drops the token."""
     timeout = timeout or patience()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    started = time.monotonic()
     try:
-        with requests.get(url, headers=headers, timeout=timeout, stream=True) as response:
+        with get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
+            debug("GET", url, response.status_code)
             if response.status_code != 200:
-                raise refusal(url, response.status_code, response.headers.get("Retry-After"))
-            length = response.headers.get("Content-Length", "")
-            total = int(length) if length.isdecimal() else 0
-            check_size(total, url)
-            body = bytearray()
-            with progress_bar(url.rpartition("/")[2], total or None) as show:
-                while chunk := response.raw.read1(1 << 20, decode_content=True):
-                    body += chunk
-                    check_size(len(body), url)
-                    show(len(body))
-                    if time.monotonic() - started > deadline():
-                        raise hung(url, deadline())
-            return bytes(body), response.links.get("next", {}).get("url")
-    except (requests.Timeout, ReadTimeoutError):
+                raise refusal(url, response.status_code, response.headers)
+            return _body(response, url), response.links.get("next", {}).get("url")
+    except httpx2.TimeoutException:
         raise hung(url, timeout) from None
-    except requests.TooManyRedirects:
+    except httpx2.TooManyRedirects:
         raise Unreachable("the server redirects in a loop", file=url, retry_after=None) from None
-    except (requests.RequestException, HTTPError) as error:
-        refused = "NewConnectionError" in repr(error) or "NameResolutionError" in repr(error)
-        cause = f"the connection was cut off ({type(error).__name__})"
-        raise Unreachable("cannot connect: refused, or no such host" if refused else cause, file=url) from None
+    except OfflineModeIsEnabled:
+        raise Unreachable("HF_HUB_OFFLINE forbids asking the server", file=url, retry_after=None) from None
+    except httpx2.ConnectError as error:
+        if "certificate" in str(error).lower():
+            raise untrusted(url) from None
+        raise Unreachable("cannot connect: refused, or no such host", file=url) from None
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise Unreachable(f"the connection was cut off ({type(error).__name__})", file=url) from None
+
+
+def _body(response: httpx2.Response, url: str) -> bytes:
+    length = response.headers.get("Content-Length", "")
+    total = int(length) if length.isdecimal() else 0
+    check_size(total, url)
+    body, started = bytearray(), time.monotonic()
+    with progress_bar(url.rpartition("/")[2], total or None) as show:
+        for chunk in response.iter_bytes():
+            body += chunk
+            check_size(len(body), url)
+            show(len(body))
+            if time.monotonic() - started > deadline():
+                raise hung(url, deadline())
+    return bytes(body)

@@ -1,0 +1,80 @@
+"""A release's archive of upstream inputs, read in place of upstream. It needs no network, git or cache."""
+
+import base64
+import zipfile
+import zlib
+from functools import cached_property
+from pathlib import Path
+
+from benchpin.errors import BenchpinError, Mismatch
+from benchpin.limits import check_size
+from benchpin.params import Source
+from benchpin.sources.git_objects import is_object
+from benchpin.spec.v2 import SourcesIndex
+
+SOURCES_INDEX = "sources.json"
+_FIX = "get the archive of sources that was published with this release"
+
+
+class NotArchived(Mismatch):
+    """The archive is whole, and belongs to other pins or recipes."""
+
+
+class ArchivedOrigin:
+    def __init__(self, path: Path, source: Source) -> None:
+        self._path, self._source = path, source
+
+    def resolve(self, ref: str) -> str:
+        fix = "unset BENCHPIN_MIRROR, or the source's `checkout`, to move a pin"
+        raise BenchpinError("an archive of sources holds no tags or branches", file=self._path, fix=fix)
+
+    def check_ref(self) -> None:
+        """The ref was checked when the files were pulled for this archive."""
+
+    @property
+    def has_git(self) -> bool:
+        return self._source.commit not in self._index.listings or self._source.proof == "git"
+
+    @property
+    def listing(self) -> dict[str, str]:
+        return self._index.listings[self._source.commit]
+
+    def objects(self, kind: str, wanted: dict[str, str]) -> dict[str, bytes]:
+        index = self._index
+        if lacking := [name for oid, name in wanted.items() if oid not in index.files and oid not in index.objects]:
+            raise NotArchived(f"it does not hold {lacking[0]}", file=self._path, fix=_FIX)
+        members = self._read([index.files[oid] for oid in wanted if oid in index.files])
+        found = {
+            oid: members[index.files[oid]] if oid in index.files else _decoded(index.objects[oid]) for oid in wanted
+        }
+        for oid, data in found.items():
+            if not is_object(kind, oid, data):
+                cause = f"its copy of {wanted[oid]} is not the {kind} {oid} that the pinned commit holds"
+                raise Mismatch(cause, file=self._path, fix=_FIX)
+        return found
+
+    def config_paths(self, config: str, split: str, oids: dict[str, str]) -> None:
+        """What a configuration holds is never taken on the archive's word."""
+
+    @cached_property
+    def _index(self) -> SourcesIndex:
+        try:
+            return SourcesIndex.from_json(self._read([SOURCES_INDEX])[SOURCES_INDEX], SOURCES_INDEX, _FIX)
+        except BenchpinError as error:
+            raise Mismatch(error.cause, file=self._path, place=error.place, fix=_FIX) from None
+
+    def _read(self, members: list[str]) -> dict[str, bytes]:
+        try:
+            with zipfile.ZipFile(self._path) as archive:
+                for member in members:
+                    check_size(archive.getinfo(member).file_size, f"{self._path}:{member}")
+                return {member: archive.read(member) for member in members}
+        except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError) as error:
+            raise Mismatch(f"it is damaged, or no archive of sources: {error}", file=self._path, fix=_FIX) from None
+
+
+def _decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        return b""
