@@ -51,9 +51,8 @@ def test_both_routes_give_equal_dbs_and_goals(ws, sample):
             for files in (hub, git)
         ]
         assert hub == git and goals[0] == goals[1]
-    assert (
-        ws("diff", sample.tarball, ws.tarball, "--json").json["domains"].get("eva_itsm", {}).get("changed", {}) == {}
-    )
+    found = ws("diff", sample.tarball, ws.tarball, "--json").json
+    assert (found["bump"], found["domains"], [pin["path"] for pin in found["pins"]]) == ("patch", {}, ["eva_bench"])
 
 
 def test_hub_columns_may_be_json_text_renamed_extra_or_absent(ws, sample):
@@ -111,7 +110,8 @@ FAULTS = {
     "date as text": ("tau2", f"{TELECOM}/db.toml", toml(b'"1990-04-01"', b"1990-04-01"), ["date_of_birth", "string"]),
     "table with slash": ("tau2", f"{TAU2}/airline/db.json", lambda db: db.update({"../x": {}}), ["'../x'", "table"]),
     "tables by case": ("tau2", f"{TAU2}/airline/db.json", lambda db: db.update(Users={}), ["differ only by case"]),
-    "text over cap": ("tau2", f"{RETAIL}/policy.md", b"x" * 60_001, ["tau2_retail/policy.md", "60,001 bytes"]),
+    "id that windows refuses": ("eva_bench", "data/itsm.jsonl", set_id("con"), ["itsm.jsonl", "Windows"]),
+    "id with a drive": ("eva_bench", "data/itsm.jsonl", set_id("D:x"), ["itsm.jsonl", "Windows"]),
     "id with slash": ("eva_bench", "data/itsm.jsonl", set_id("a/b"), ["itsm.jsonl", "'a/b'"]),
     "id of dots": ("eva_bench", "data/itsm.jsonl", set_id(".."), ["itsm.jsonl", "'..'"]),
     "id of the index": ("eva_bench", "data/itsm.jsonl", set_id("index"), ["index.json"]),

@@ -54,6 +54,14 @@ def test_an_unknown_recipe_or_language_lists_what_there_is(ws):
     assert_error(ws("add", "tau2_retail", "--language", "ko", code=2), "has no languages")
 
 
+def test_a_pin_to_the_multilingual_layout_gives_the_one_command_that_follows_it(ws):
+    advice = ws("pin", "eva", "v3").err
+    assert_error(ws("pull", "eva_airline", code=2), "multilingual recipe", "--in-place")
+    ws(*re.search("`benchpin (.*)`", advice)[1].split())
+    ws.make("eva_airline")
+    assert get_scenario("eva_airline__voluntary_date_change").language == "en"
+
+
 def test_tokens_are_resolved_and_the_caller_is_told_the_language(ws):
     ws("add", "eva_itsm", "--language", "fr-CA", "--language", "ko")
     ws.make()
@@ -124,6 +132,7 @@ def cafe(tmp_path):
     return workspace
 
 
+@pytest.mark.slow
 def test_the_walk_through(cafe):
     assert cafe.commands[0] == "benchpin init ws && cd ws"
     printed = cafe.run("bash", "-euc", "\n".join(cafe.commands[1:])).out
@@ -141,10 +150,11 @@ def test_a_rebuild_imports_no_code_unless_it_is_allowed(cafe):
     cafe.make()
     with (cafe.root / "extensions/cafe_models.py").open("a") as models:
         models.write("\nopen('imported', 'w').close()\n")
-    cafe.run("benchpin", "verify", cafe.wheel)
+    assert "cafe/tasks.json" in cafe.run("benchpin", "verify", cafe.wheel, "--json").json["unproven"]
     assert_error(cafe.run("benchpin", "verify", cafe.wheel, "--rebuild", code=2), "cafe_models:Task", "--allow-code")
     assert not (cafe.root / "imported").exists()
-    cafe.run("benchpin", "verify", cafe.wheel, "--rebuild", "--allow-code")
+    other = cafe.run("benchpin", "verify", cafe.wheel, "--rebuild", "--allow-code", "--json").json
+    assert other["unproven"] == ["manifest.json"] and "not the code that it names" in other["summary"]
     assert (cafe.root / "imported").exists()
 
 

@@ -1,12 +1,14 @@
 import json
+import re
 
 import pytest
 import yaml
-from benchpin.editing.create import TEMPLATE, TEMPLATE_FILES
+from benchpin.editing.create import TEMPLATE_FILES
 from benchpin.editing.params_text import edited
 from benchpin.errors import BenchpinError
 from benchpin.params import load_params, parse_params
 from benchpin.validation.schemas import validate
+from benchpin.workspace.graph import TEMPLATE
 from hypothesis import given
 from support.strategies import mutations_of
 from support.workspace import CHECKOUT, assert_error, benchpin, snapshot
@@ -31,12 +33,15 @@ POLICY = "- from: data/tau2/domains/retail/policy.md"
         ('commit: "', f"commit: {'1' * 37}e56 #", ["sources.tau2.commit", "number", "quotes"]),
         ('version: "1.0.0"', "version: 1.10", ["version", "quotes"]),
         ("routes:", "version: again\nroutes:", ["line ", "duplicate key 'version'"]),
-        (POLICY, POLICY + "\n        to: tasks.json", ["two rules have the target 'tasks.json'"]),
+        (POLICY, POLICY + "\n        to: tasks.json", ["two files have the target 'tasks.json'"]),
         (POLICY, POLICY + "\n        to: ../other/policy.md", ["files.1.to", "outside its domain"]),
         (POLICY, POLICY + "\n        to: /etc/policy.md", ["outside its domain"]),
         ("url: https:", "url: --upload-pack=https:", ["sources.tau2.url", "begin with '-'"]),
         ("url: https://", "url: ext::", ["sources.tau2.url", "unknown kind of URL"]),
         ("ref: v1", "ref: --all", ["sources.tau2.ref", "begin with '-'"]),
+        ("The sample's one planted fault.", "2026-01-05", ["line ", "DVC reads 2026-01-05 as a date", "quotes"]),
+        ("The sample's one planted fault.", "WHY IT MAY SHIP", ["accepted.tau2_retail.0.reason", "placeholder"]),
+        (POLICY, POLICY + "\n        to: con.md", ["files.1.to", "Windows"]),
         ("60000", "lots", ["max_file_bytes", "not a size"]),
         ("format_version: 1", "format_version: 2", ["newer", "upgrade"]),
     ],
@@ -61,7 +66,7 @@ def test_a_cap_may_have_a_unit(ws, typed, cap):
     assert load_params(ws.root).max_file_bytes == cap
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_params_as_people_save_them_give_the_same_release(ws, sample, encoding):
     commit = ws.params["sources"]["tau2"]["commit"]
     text = (ws.root / "params.yaml").read_text().replace(commit, commit.upper()).replace("60000", "60 kB")
@@ -130,8 +135,29 @@ def test_edits_reach_into_flow_style_and_empty_sections():
     edits = [(("a", "x"), "1.0"), (("c", "y"), 3), (("d", "z"), 4)]
     assert (
         edited(text, edits)
-        == 'a:  # kept\n  b: 1\n  x: "1.0"\nc:\n  y: 3\n# about d\nd:\n  e: |\n    text\n  z: 4\nf: 2\n'
+        == 'a: {b: 1, x: "1.0"}  # kept\nc:\n  y: 3\n# about d\nd:\n  e: |\n    text\n  z: 4\nf: 2\n'
     )
+
+
+@pytest.mark.parametrize("form", ["\r", "\r\n", "flow", "json"])
+def test_pin_and_add_keep_any_form_and_every_comment(ws, form):
+    path = ws.root / "params.yaml"
+    text = {
+        "flow": "# first\n" + yaml.safe_dump(ws.params, default_flow_style=True).replace(",\n", ",  # inside\n", 1),
+        "json": json.dumps(ws.params, indent=1),
+    }.get(form) or path.read_text().replace("\n", form)
+    path.write_bytes(text.encode())
+    ws.upstream("tau2", {"new": b"new"})
+    ws("add", "tau2_banking")
+    after, params = path.read_bytes().decode(), load_params(ws.root)
+    assert params.sources["tau2"].ref == "next" and "tau2_banking" in params.domains
+    assert re.findall("# .*", after.replace("\r", "\n")) == re.findall("# .*", text.replace("\r", "\n"))
+    assert ("\n" in after, "\r" in after) == ("\n" in text, "\r" in text)
+
+
+def test_utf_16_is_refused_since_dvc_cannot_read_it(ws):
+    (ws.root / "params.yaml").write_text((ws.root / "params.yaml").read_text(), encoding="utf-16")
+    assert_error(ws("pull", code=2), "UTF-16", "save it as UTF-8")
 
 
 def test_an_edit_that_would_change_an_alias_is_refused():
@@ -141,7 +167,7 @@ def test_an_edit_that_would_change_an_alias_is_refused():
 
 def test_the_checkout_is_a_workspace_like_any_other():
     for name in ("dvc.yaml", ".dvc/config", ".dvcignore", ".gitattributes"):
-        template = (TEMPLATE / TEMPLATE_FILES[name]).read_text().replace("code: requirements.txt", "code: pipeline")
+        template = (TEMPLATE / TEMPLATE_FILES.get(name, name)).read_text()
         assert (CHECKOUT / name).read_text().startswith(template)
     assert load_params(CHECKOUT).format_version == 1
 

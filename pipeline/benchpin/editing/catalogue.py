@@ -4,22 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchpin.editing.create import TEMPLATE
 from benchpin.editing.params_text import Edit, edit_params
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES
-from benchpin.formats.yaml_format import read_yaml
-from benchpin.params import PARAMS_FILE, Params, Source, load_params
+from benchpin.params import Params, Source, load_params
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.steps import File
-
-
-def shipped() -> dict[str, Any]:
-    default, more = (
-        read_yaml(path.read_bytes(), path.name) for path in (TEMPLATE / PARAMS_FILE, TEMPLATE.parent / "recipes.yaml")
-    )
-    sections = ("sources", "routes", "domains", "translated", "accepted")
-    return {section: default.get(section, {}) | more.get(section, {}) for section in sections}
+from benchpin.workspace.shipped import shipped
 
 
 def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
@@ -36,20 +27,32 @@ def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
         head = {key: recipe[key] for key in ("family", "source")}
         recipes = {f"{name}_{_spelling(tag)}": {**head, "language": tag, **recipe} for tag in tags}
     new = [domain for domain in recipes if domain not in params.domains]
-    sources = {rule.get("source", recipe["source"]) for rule in recipe["files"]} - params.sources.keys()
-    routes = {rule["route"] for rule in recipe["files"] if "route" in rule} - params.routes.keys()
+    sources = {each.get("source", recipe["source"]) for each in recipe["files"]} - params.sources.keys()
+    routes = {each["route"] for each in recipe["files"] if "route" in each} - params.routes.keys()
+    sources |= {catalogue["sources"][source].get("license_from", source) for source in sources} - params.sources.keys()
     edits: list[Edit] = [
         *((("sources", source), catalogue["sources"][source]) for source in sorted(sources)),
         *((("routes", route), catalogue["routes"][route]) for route in routes),
         *((("domains", domain), recipes[domain]) for domain in new),
         *(
-            (("accepted", domain), catalogue["accepted"].get(name))
+            (("accepted", domain), catalogue["accepted"].get(f"{name}/translated" if languages else name))
             for domain in new
             if not params.accepted.get(domain)
         ),
     ]
     edit_params(root, edits if new else [])
     return {domain: domain in new for domain in recipes}
+
+
+def switch_in_place(root: Path, name: str, language: str) -> None:
+    """Gives a domain the multilingual recipe. It keeps its name, its pin, its aliases and its acceptances."""
+    params, catalogue = load_params(root), shipped()
+    if name not in catalogue["translated"] or name not in params.domains:
+        known = catalogue["translated"].keys() & params.domains.keys()
+        raise BenchpinError(f"{name!r} is no domain here that has a multilingual recipe", fix=suggest(name, known))
+    recipe = catalogue["translated"][name] | {"source": params.domains[name].source}
+    [tag] = _known_tags([language], _languages(root, params, catalogue, recipe))
+    edit_params(root, [(("domains", name, "files"), recipe["files"]), (("domains", name, "language"), tag)])
 
 
 def _languages(root: Path, params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[str]:

@@ -9,38 +9,65 @@ from benchpin import __version__
 from benchpin.disk import apply_changes
 from benchpin.editing.params_text import Edit, edited
 from benchpin.errors import BenchpinError
-from benchpin.params import PARAMS_FILE
+from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.sample import SAMPLE_FOLDER, sample_edits, sample_repositories
+from benchpin.spec.layout import DEFAULT_NAME
+from benchpin.workspace.graph import GRAPH, TEMPLATE, render_graph
+from benchpin.workspace.tags import folder_in_repository
 from benchpin.workspace.tools import git
 
-TEMPLATE = Path(__file__).parent / "template"
+WORKFLOW = ".github/workflows/fixtures.yml"
 TEMPLATE_FILES = {
     PARAMS_FILE: PARAMS_FILE,
-    "dvc.yaml": "dvc.yaml",
     ".gitignore": "gitignore",
     ".gitattributes": "gitattributes",
     ".dvcignore": "dvcignore",
     ".dvc/config": "dvc-config",
     ".dvc/.gitignore": "dvc-gitignore",
-    ".github/workflows/fixtures.yml": "workflow.yml",
+    WORKFLOW: "workflow.yml",
     "extensions/README.md": "extensions.md",
 }
 
 
-def create_workspace(root: Path, sample: bool) -> None:
-    files = {name: (TEMPLATE / template).read_text(encoding="utf-8") for name, template in TEMPLATE_FILES.items()}
+def create_workspace(root: Path, sample: bool = False, empty: bool = False, name: str = DEFAULT_NAME) -> list[str]:
+    """Gives what must be done before its workflow can pass."""
+    templates = TEMPLATE_FILES | ({PARAMS_FILE: "empty-params.yaml"} if empty else {})
+    files = {path: (TEMPLATE / template).read_text(encoding="utf-8") for path, template in templates.items()}
+    requirement = _requirement()
+    files[GRAPH] = render_graph(name)
     files["requirements.txt"] = (
-        "# The benchpin that builds this workspace. DVC reruns every stage when this file changes,\n"
-        f"# so change it whenever you upgrade. Made with benchpin {__version__}.\n{_requirement()}\n"
-    )
-    for name in files:
-        if (root / name).exists():
-            raise BenchpinError("it exists already", file=root / name, fix="name a new folder; nothing was changed")
+        f"# Where the workflow installs benchpin from. This workspace was made with {__version__}.\n"
+        "# It is not on PyPI, so write `benchpin @ git+https://HOST/PATH@COMMIT`, or the path of a wheel kept here.\n"
+    ) + (f"{requirement}\n" if requirement else "")
+    if name != DEFAULT_NAME:
+        files[PARAMS_FILE] = files[PARAMS_FILE].replace("\nversion:", f"\nname: {json.dumps(name)}\nversion:")
+        parse_params(files[PARAMS_FILE].encode(), "--name")
+    for path in files:
+        if (root / path).exists():
+            raise BenchpinError("it exists already", file=root / path, fix="name a new folder; nothing was changed")
     root.mkdir(parents=True, exist_ok=True)
-    git(root, "init", "--quiet")
+    if not _is_in_repository(root):
+        git(root, "init", "--quiet", "--initial-branch=main")
+    folder = folder_in_repository(root)
+    files[WORKFLOW] = files[WORKFLOW].replace(
+        "working-directory: .", f"working-directory: {json.dumps(folder or '.')}"
+    )
     if sample:
         files[PARAMS_FILE] = edited(files[PARAMS_FILE], [*_write_sample(root), *sample_edits()])
-    apply_changes(root, [{name: text.encode() for name, text in files.items()}])
+    apply_changes(root, [{path: text.encode() for path, text in files.items()}])
+    steps = {
+        "say in requirements.txt where a runner can install benchpin from": not requirement,
+        "run `benchpin check --record`, and commit fixtures.lock": True,
+        f"commit the sample's upstreams: `git add --force {SAMPLE_FOLDER}`": sample,
+        f"move {WORKFLOW} to the top of the repository": bool(folder),
+    }
+    return [step for step, is_needed in steps.items() if is_needed]
+
+
+def _is_in_repository(root: Path) -> bool:
+    """A folder that the repository around it ignores is not part of it."""
+    is_inside = git(root, "rev-parse", "--is-inside-work-tree", fine=(0, 128)).strip() == "true"
+    return is_inside and not git(root, "check-ignore", PARAMS_FILE, fine=(0, 1))
 
 
 def _write_sample(root: Path) -> list[Edit]:
@@ -73,14 +100,14 @@ def write_repository(folder: Path, revisions: dict[str, dict[str, bytes]]) -> di
     return dict(zip(revisions, commits.split(), strict=True))
 
 
-def _requirement() -> str:
-    """Where this benchpin was installed from. Its bare name might be someone else's package."""
+def _requirement() -> str | None:
+    """Where this benchpin was installed from, if another machine can reach that."""
     try:
         origin = json.loads(distribution("benchpin").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
-        origin = {}
-    if "url" not in origin:
-        return f"benchpin=={__version__}"
+        return None
+    if not origin.get("url", "").startswith(("https://", "http://", "ssh://")):
+        return None
     url = re.sub(r"(https?://)[^/]*@", r"\1", origin["url"])
     vcs = origin.get("vcs_info")
     return f"benchpin @ {vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else f"benchpin @ {url}"

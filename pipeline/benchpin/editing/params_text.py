@@ -1,7 +1,9 @@
 """Edits `params.yaml` as text, so that every byte outside the edit stays: comments, order and layout."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +12,24 @@ import yaml
 from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
 from benchpin.formats.text import read_file, read_text
-from benchpin.formats.yaml_format import compose, read_yaml
+from benchpin.formats.yaml_format import compose, line_of, read_yaml
 from benchpin.params import PARAMS_FILE
-from benchpin.values import dotted
+from benchpin.runtime.places import dotted
 
 Edit = tuple[tuple[str, ...], Any]
 """The keys that lead to a value, and the new value. None deletes it."""
 
 
-def edit_params(root: Path, edits: Iterable[Edit]) -> None:
+Comments = Mapping[tuple[str, ...], str]
+"""A comment to put above each of these keys."""
+
+
+def edit_params(root: Path, edits: Iterable[Edit], comments: Comments | None = None) -> None:
     path = root / PARAMS_FILE
-    before = read_text(read_file(path), PARAMS_FILE)
-    after = edited(before.replace("\r\n", "\n"), edits)
-    after = after.replace("\n", "\r\n") if "\r\n" in before else after
+    data = read_file(path)
+    before = read_text(data, PARAMS_FILE)
+    ending = next(iter(re.findall(r"\r\n?|\n", before)), "\n")
+    after = _commented(edited(re.sub(r"\r\n?", "\n", before), edits), comments or {}).replace("\n", ending)
     if after != before:
         write_file(path, after.encode())
 
@@ -33,10 +40,11 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
         wanted = _with(current, keys, value)
         if wanted == current:
             continue
-        text = _splice(text.removesuffix("\n") + "\n", keys, wanted)
+        before = text.removesuffix("\n") + "\n"
         try:
+            text = _with_lost_comments(before, _splice(before, keys, wanted))
             is_right = read_yaml(text.encode(), PARAMS_FILE) == wanted
-        except BenchpinError:
+        except (BenchpinError, yaml.YAMLError):
             is_right = False
         if not is_right:
             cause = "it cannot be edited here without changing something else, as where an anchor is shared"
@@ -51,14 +59,16 @@ def _with(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, Any]:
 
 
 def _splice(text: str, keys: tuple[str, ...], wanted: Any) -> str:
-    """Goes down the block mappings as far as the keys lead, and rewrites or adds one entry there."""
+    """Goes down the mappings as far as the keys lead, and rewrites or adds one entry there."""
     lines = text.split("\n")
     node: Any = compose(text, PARAMS_FILE)
     for depth, name in enumerate(keys):
         entry = next((pair for pair in node.value if pair[0].value == name), None)
-        if entry is None or depth == len(keys) - 1 or not _is_block(entry[1], yaml.MappingNode):
+        if entry is None or depth == len(keys) - 1 or not (isinstance(entry[1], yaml.MappingNode) and entry[1].value):
             break
         node, wanted = entry[1], wanted[name]
+    if node.flow_style:
+        return _splice_in_flow(text, node, entry, name, wanted)
     indent = " " * node.value[0][0].start_mark.column
     new = [indent + line for line in _dump({name: wanted[name]})] if name in wanted else []
     if entry is None:
@@ -71,6 +81,56 @@ def _splice(text: str, keys: tuple[str, ...], wanted: Any) -> str:
         kept = [indent + comment.strip()] if comment.strip() else []
         lines[start : end + 1] = [new[0] + comment, *new[1:]] if new else kept
     return "\n".join(lines)
+
+
+def _splice_in_flow(text: str, node: Any, entry: Any, name: str, wanted: dict[str, Any]) -> str:
+    """JSON is YAML too, so a file that is JSON stays JSON."""
+
+    def offset(mark: Any) -> int:
+        return sum(len(line) + 1 for line in text.split("\n")[: mark.line]) + int(mark.column)
+
+    value = json.dumps(wanted.get(name), ensure_ascii=False)
+    if entry is None:
+        end, key = offset(node.value[-1][1].end_mark), json.dumps(name) if node.value[0][0].style else name
+        return f"{text[:end]}, {key}: {value}{text[end:]}"
+    start, end = offset(entry[0].start_mark), offset(entry[1].end_mark)
+    if name in wanted:
+        return f"{text[: offset(entry[0].end_mark)]}: {value}{text[end:]}"
+    rest, commas = re.subn(r"\A((?:\s|#.*)*), ?", r"\1", text[end:])
+    return (text[:start] if commas else re.sub(r",(\s*)\Z", r"\1", text[:start])) + rest
+
+
+def _comments(text: str) -> list[str]:
+    """All that begins with a hash and lies in no token."""
+    lines = [list(line) for line in text.split("\n")]
+    for token in yaml.scan(text):
+        start, end = token.start_mark, token.end_mark
+        for number in range(start.line, min(end.line + 1, len(lines))):
+            first, last = start.column if number == start.line else 0, end.column if number == end.line else None
+            lines[number][first:last] = " " * len(lines[number][first:last])
+    return [rest for line in lines if (rest := "".join(line).strip()).startswith("#")]
+
+
+def _with_lost_comments(before: str, after: str) -> str:
+    """Those inside a value that was replaced go above the first line that changed."""
+    lost = (Counter(_comments(before)) - Counter(_comments(after))).elements()
+    lines = after.split("\n")
+    first = next((at for at, (old, new) in enumerate(zip(before.split("\n"), lines, strict=False)) if old != new), 0)
+    lines[first:first] = [_indent_of(lines[first]) + comment for comment in lost]
+    return "\n".join(lines)
+
+
+def _commented(text: str, comments: Comments) -> str:
+    lines, root = text.split("\n"), compose(text, PARAMS_FILE)
+    for number, comment in sorted(
+        ((line_of(root, keys), comment) for keys, comment in comments.items()), reverse=True
+    ):
+        lines.insert(number - 1, f"{_indent_of(lines[number - 1])}# {' '.join(comment.split())}")
+    return "\n".join(lines)
+
+
+def _indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
 
 
 def _is_block(node: Any, kind: type[yaml.CollectionNode]) -> bool:
@@ -93,7 +153,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _quote_numbers(dumper: _Dumper, text: str) -> yaml.Node:
-    could_be_number = re.fullmatch(r"[-+.0-9]\S*|[0-9a-f]{40}", text)
+    could_be_number = re.fullmatch(r"[-+.0-9=].*|[0-9a-f]{40}", text)
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if could_be_number else None)
 
 

@@ -1,40 +1,55 @@
 """`benchpin pin` and `benchpin mirror`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from benchpin.editing.params_text import edit_params
-from benchpin.engine.pull import pull_domain
+from benchpin.engine.pull import layout_error, pull_domain
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.yaml_format import read_yaml
 from benchpin.params import PARAMS_FILE, Source
 from benchpin.params.loading import read_params
 from benchpin.params.values import check_ref
-from benchpin.runtime.scenario import value_at
+from benchpin.runtime.places import dotted, value_at
 from benchpin.sources.location import mirror_path
 from benchpin.sources.mirror import write_mirror
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.validation.models import explained
-from benchpin.values import dotted
 from benchpin.workspace import Workspace
 
 
 def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:
     """Gives the tag or branch, if it is one, and the commit."""
-    source = _unpinned_source(root, name)
+    tag, commit = resolve_ref(root, name, _unpinned_source(root, name), ref)
+    edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
+    return tag, commit
+
+
+def advice_after_pin(root: Path, name: str) -> Iterator[str]:
+    """What a family knows will stop the next pull."""
+    with suppress(BenchpinError):  # Any other fault is for that pull to report.
+        workspace = Workspace(root)
+        with open_snapshot(name, workspace.params.sources[name], root) as snapshot:
+            for domain in (domain for domain in workspace.domains if name in workspace.params.sources_of(domain)):
+                plan = workspace.plan(domain)
+                if error := layout_error(plan, snapshot):
+                    yield f"note: {domain} does not build yet: {error.cause}\nnext: {error.fix}"
+
+
+def resolve_ref(root: Path, name: str, source: Source, ref: str) -> tuple[str | None, str]:
     try:
         check_ref(ref)
     except ValueError as error:
         cause, _, fix = str(error).partition("; ")
         raise BenchpinError(cause, place=ref, fix=fix) from None
     with open_snapshot(name, source, root) as snapshot:
-        commit = snapshot.resolve(ref)
+        commit = snapshot.origin.resolve(ref)
     with open_snapshot(name, source.model_copy(update={"commit": commit}), root) as snapshot:
         snapshot.entries("LICENSE")  # It fails unless the commit is really there.
     is_hex = re.fullmatch(r"[0-9a-fA-F]{40}", ref) or (len(ref) >= 7 and commit.startswith(ref.lower()))
-    tag = None if is_hex else ref
-    edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
-    return tag, commit
+    return None if is_hex or ref == "HEAD" else ref, commit
 
 
 def _unpinned_source(root: Path, name: str) -> Source:

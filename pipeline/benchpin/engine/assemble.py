@@ -3,59 +3,64 @@
 import base64
 import hashlib
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from benchpin import __version__
 from benchpin.engine.cap import in_parts, over_cap
+from benchpin.engine.code import builder_digest
 from benchpin.formats.json_format import write_json
 from benchpin.params import Params
-from benchpin.provenance.documents import render_notices, render_readme
-from benchpin.provenance.manifest import (
-    NOTICES,
-    PROVENANCE,
-    README,
-    KnownIssue,
-    Manifest,
-    ManifestInParts,
-    license_file,
-    proof_file,
-    shards_of,
-)
-from benchpin.provenance.proofs import Proof
-from benchpin.provenance.receipts import Built, Digest
+from benchpin.provenance.receipts import Built
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
 from benchpin.runtime.store import MANIFEST
+from benchpin.spec import CURRENT, v1, v2
+from benchpin.spec.layout import PROVENANCE, license_file, proof_file
+
+
+class Issues(NamedTuple):
+    """What the audit adds to a manifest."""
+
+    known: list[v2.Issue]
+    warnings: list[v2.Issue]
+    accepted: dict[str, list[dict[str, Any]]]
 
 
 def assemble(
-    params: Params, built: Mapping[str, Built], known_issues: list[KnownIssue], code: Mapping[str, bytes]
-) -> tuple[Manifest, dict[str, bytes]]:
+    params: Params, built: Mapping[str, Built], issues: Issues, code: Mapping[str, bytes], export: str | None = None
+) -> tuple[v2.Manifest, dict[str, bytes]]:
     """The manifest, and every file of the data root that is not a domain's."""
     cap = params.max_file_bytes
     evidence = [(name, item) for each in built.values() for name, item in each.evidence.items()]
-    files = {license_file(name): base64.b64decode(item.license) for name, item in evidence if item.license is not None}
+    whole = {license_file(name): base64.b64decode(item.license) for name, item in evidence if item.license is not None}
     # Two pulls of one hub may have met different servers. The weaker proof then stands for both.
     sources = {name: item.source for name, item in sorted(evidence, key=lambda pair: (pair[0], pair[1].source.proof))}
     for name in (name for name, source in sources.items() if source.proof == "git"):
         objects = sorted(pair for owner, item in evidence if owner == name for pair in item.objects.items())
-        files |= in_parts(proof_file(name), Proof(format_version=1, objects=dict(objects)).to_json(), cap)
-    manifest = Manifest(
-        format_version=1,
-        name="eval-fixtures",
+        whole[proof_file(name)] = v1.Proof(format_version=1, objects=dict(objects)).to_json()
+    manifest = v2.Manifest(
+        format_version=2,
+        name=params.name,
         version=params.version,
         builder=f"benchpin {__version__}",
+        builder_sha256=builder_digest(),
+        export=export,
         max_file_bytes=cap,
         prompt_layout=_prompt_layout(),
         sources=sources,
         domains={name: each.record for name, each in built.items()},
-        known_issues=known_issues,
-        shards=shards_of(each.record for each in built.values()),
+        accepted=issues.accepted,
+        known_issues=issues.known,
+        warnings=issues.warnings,
+        shards=v1.shards_of(each.record for each in built.values()),
+        executables=sorted(name for each in built.values() for name in each.executables),
         files={},
-        code={name: Digest.of(code[name]) for name in sorted(code)},
+        code={name: v1.Digest.of(code[name]) for name in sorted(code)},
     )
-    files |= {README: render_readme(manifest), NOTICES: render_notices(manifest, files.__getitem__)}
+    whole |= CURRENT.documents(manifest, whole.__getitem__)
+    files = {part: data for name in whole for part, data in fitted(name, whole[name], cap).items()}
     digests = {name: digest for each in built.values() for name, digest in each.files.items()}
-    manifest.files = dict(sorted((digests | {name: Digest.of(data) for name, data in files.items()}).items()))
+    manifest.files = dict(sorted((digests | {name: v1.Digest.of(data) for name, data in files.items()}).items()))
     files |= manifest_files(manifest)
     for name, data in (*files.items(), *code.items()):
         if len(data) > cap:
@@ -63,12 +68,21 @@ def assemble(
     return manifest, files
 
 
-def manifest_files(manifest: Manifest) -> dict[str, bytes]:
+def fitted(name: str, data: bytes, cap: int) -> dict[str, bytes]:
+    """A document at the top that is over the cap goes into parts under `provenance/`, and a note takes its place."""
+    if "/" in name or len(data) <= cap:
+        return in_parts(name, data, cap)
+    note = f"This file is over the size cap. Join the parts in {PROVENANCE}/{name}.parts/ to read it.\n"
+    return {name: note.encode(), **in_parts(f"{PROVENANCE}/{name}", data, cap)}
+
+
+def manifest_files(manifest: v1.Manifest) -> dict[str, bytes]:
     data = manifest.to_json()
     if len(data) <= manifest.max_file_bytes:
         return {MANIFEST: data}
     parts = in_parts(f"{PROVENANCE}/{MANIFEST}", data, manifest.max_file_bytes)
-    head = ManifestInParts(format_version=1, sha256=hashlib.sha256(data).hexdigest(), parts=list(parts))
+    digest = hashlib.sha256(data).hexdigest()
+    head = v1.ManifestInParts(format_version=manifest.format_version, sha256=digest, parts=list(parts))
     return {MANIFEST: head.to_json(), **parts}
 
 

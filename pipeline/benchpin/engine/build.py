@@ -3,59 +3,39 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
 
 from benchpin.engine import cap
-from benchpin.engine.plan import BuildPlan, PlannedMapping, in_recipe
-from benchpin.errors import BenchpinError, Mismatch, counted, some, suggest
-from benchpin.families import Domain, naming
+from benchpin.engine.mapping import Batch, Reader, foreign_code, run_mapping
+from benchpin.engine.plan import BuildPlan, in_recipe
+from benchpin.errors import BenchpinError, Mismatch, counted, suggest
+from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.index import Index
-from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
-from benchpin.formats.text import as_utf8
-from benchpin.paths import clash, glob_base, path_fault
-from benchpin.provenance.receipts import Built, Digest, DomainRecord, Input, Output, Pulled, Receipt, StepRecord
+from benchpin.formats import READERS, suffix_of
+from benchpin.paths import clash, target_fault
+from benchpin.provenance.receipts import Built, Pulled
 from benchpin.runtime.store import INDEX, PARTS
-from benchpin.steps import Context, File, Result, Step
-from benchpin.validation.schemas import shipped_schema, validate
-from benchpin.values import expecting_shape
-
-_Reader = Callable[[str, str], bytes]
-
-
-@dataclass
-class _Batch:
-    """Files that share one history, and so one receipt."""
-
-    files: list[File]
-    inputs: list[Input]
-    steps: list[StepRecord]
-    source: str | None = None
+from benchpin.spec import CURRENT
+from benchpin.spec.v1 import Digest, Output, Receipt, StepRecord
+from benchpin.spec.v2 import DomainRecord
+from benchpin.steps import File
+from benchpin.validation.schemas import validate
 
 
 def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) -> tuple[Built, dict[str, bytes]]:
     """The receipts, and the files to store, by their names under the data root."""
     with _checked_reader(plan.domain, pulled, read) as checked:
-        batches = [batch for at in range(len(plan.rules)) for batch in _run_rule(plan, at, pulled, checked)]
+        batches = [batch for at in range(len(plan.mappings)) for batch in run_mapping(plan, at, pulled, checked)]
     files = [file for batch in batches for file in batch.files]
     _check_targets(plan.domain, files)
-    schemas = {path: plan.toolbox.schema(path) for rule in plan.recipe.files if (path := rule.schema_file)}
     for file in files:
-        file.schema = file.schema or plan.family.schema_for(plan.domain, file.name)
-        if file.schema:
-            validate(file.value, schemas.get(file.schema) or shipped_schema(file.schema), file.origin, file.schema)
-        elif suffix_of(file.name) in READERS:
-            _ = file.value  # Even a plain copy must parse.
-
-    index = _make_index(plan, Domain(plan.domain, {file.name: file for file in files}))
-    index_file = File(INDEX, index.to_json(), f"{plan.domain}/{INDEX}")
-    index_file.schema = "index"
-    note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
-    batches.append(_Batch([index_file], [], [StepRecord(name="index", note=note)]))
-
+        _check_content(plan, file)
+    left_out = {each.record for each in plan.recipe.leave_out if each.record}
+    domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
+    tasks, scenarios, made_here = _make_index(plan, domain)
+    _check_targets(plan.domain, [*files, *(file for batch in made_here for file in batch.files)])
     stored: dict[str, bytes] = {}
-    receipts = []
-    for batch in batches:
+    receipts, executables = [], []
+    for batch in batches + made_here:
         outputs = []
         for file in batch.files:
             path = f"{plan.domain}/{file.name}"
@@ -64,23 +44,30 @@ def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) 
                 Output(path=path, schema=file.schema, fitting=fitting, stored=list(pieces) if fitting else [])
             )
             stored |= pieces
+            executables += list(pieces) if file.executable else []
         receipts.append(Receipt(source=batch.source, inputs=batch.inputs, steps=batch.steps, outputs=outputs))
     record = DomainRecord(
-        recipe=plan.recipe,
-        tasks=len({entry.upstream_id for entry in index.scenarios}),
-        scenarios=len(index.scenarios),
-        schemas=schemas,
+        recipe=plan.recipe.model_dump(),
+        tasks=tasks,
+        scenarios=scenarios,
+        schemas=plan.schemas,
         receipts=receipts,
+        watched=pulled.watched,
+        code=plan.code,
     )
-    digests = {name: Digest.of(stored[name]) for name in sorted(stored)}
-    limit = plan.params.max_file_bytes
-    return Built(
-        format_version=1, max_file_bytes=limit, record=record, evidence=pulled.evidence, files=digests
-    ), stored
+    built = Built(
+        format_version=2,
+        fingerprint=plan.build_fingerprint,
+        record=record,
+        evidence=pulled.evidence,
+        files={name: Digest.of(stored[name]) for name in sorted(stored)},
+        executables=executables,
+    )
+    return built, stored
 
 
 @contextmanager
-def _checked_reader(domain: str, pulled: Pulled, read: Callable[[str], bytes]) -> Iterator[_Reader]:
+def _checked_reader(domain: str, pulled: Pulled, read: Callable[[str], bytes]) -> Iterator[Reader]:
     """Hashes each input on another core while the steps run. A changed input outranks any error that it caused."""
     digests: dict[tuple[str, str], Future[Digest]] = {}
 
@@ -99,95 +86,70 @@ def _checked_reader(domain: str, pulled: Pulled, read: Callable[[str], bytes]) -
                     raise Mismatch("it was changed after the pull", file=f"{source}:{path}", fix=fix)
 
 
-def _run_rule(plan: BuildPlan, position: int, pulled: Pulled, read: _Reader) -> list[_Batch]:
-    planned, selection = plan.rules[position], pulled.selections[position]
-    rule = planned.rule
-
-    def load(path: str, pattern: str) -> _Batch:
-        item, origin = pulled.inputs[planned.source][path], f"{planned.source}:{path}"
-        data = read(planned.source, path)
-        clean = as_utf8(data, origin) if suffix_of(path) in TEXT_SUFFIXES else data
-        steps = [] if clean is data else [StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark")]
-        return _Batch([File(path.removeprefix(glob_base(pattern)), clean, origin)], [item], steps, planned.source)
-
-    batches = [load(path, rule.path or path) for path in selection.paths]
-    extras = {name: [load(path, rule.extras[name]) for path in paths] for name, paths in selection.extras.items()}
-    extra_files = {name: [batch.files[0] for batch in group] for name, group in extras.items()}
-    context = Context(plan.domain, plan.recipe.language, plan.toolbox.model, extra_files)
-    with in_recipe(plan.domain, f"files, the rule for {rule.path or rule.config}"):
-        for step, options in planned.calls:
-            if step.gathers:
-                inputs = [item for batch in batches for item in batch.inputs]
-                files = [file for batch in batches for file in batch.files]
-                batches = [_Batch(files, inputs, _merged([batch.steps for batch in batches]), planned.source)]
-            for batch in batches:
-                _apply(step, options, batch, context)
-        _place(planned, [file for batch in batches for file in batch.files])
-    for batch in batches:
-        if batch.steps:
-            batch.inputs += [extra.inputs[0] for group in extras.values() for extra in group]
-    return batches
-
-
-def _apply(step: Step, options: dict[str, Any], batch: _Batch, context: Context) -> None:
-    arguments: list[Any] = [batch.files] if step.gathers else batch.files
-    with expecting_shape(batch.files[0].origin if batch.files else "", f"the step {step.name}"):
-        results: list[Result] = [step.run(argument, context, **options) for argument in arguments]
-    batch.files = [file for result in results for file in result.files]
-    if step.name != "copy":
-        batch.steps += _merged([[StepRecord(name=step.name, options=options, note=done.note)] for done in results])
-
-
-def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
-    """One record for a step that ran on many files."""
-    if len(histories) == 1:
-        return list(histories[0])
-    by_name: dict[str, list[StepRecord]] = {}
-    for record in (record for history in histories for record in history):
-        by_name.setdefault(record.name, []).append(record)
-    merged = []
-    for records in by_name.values():
-        notes = list(dict.fromkeys(record.note for record in records))
-        merged.append(records[0].model_copy(update={"note": f"in {len(records)} files: {some(notes, 3)}"}))
-    return merged
-
-
-def _place(planned: PlannedMapping, files: list[File]) -> None:
-    target = planned.rule.to
-    is_folder = not target or target.endswith("/")
-    if not is_folder and len(files) > 1:
-        cause = f"{len(files)} files have the one target {target!r}"
-        raise BenchpinError(cause, fix="end `to` with a slash, or add the step `collect`")
-    for file in files:
-        file.rename(target + file.name if is_folder else target)
-        file.schema = planned.rule.schema_file or file.schema
-
-
 def _check_targets(domain: str, files: list[File]) -> None:
     with in_recipe(domain, "files"):
         for file in files:
-            fault = path_fault(file.name) or (f"{PARTS}/" in file.name and f"is in a folder named *{PARTS}")
+            fault = target_fault(file.name) or (f"{PARTS}/" in file.name and f"is in a folder named *{PARTS}")
             if fault:
-                raise BenchpinError(f"its target {file.name!r} {fault}", file=file.origin, fix="give it another `to`")
-        if pair := clash([INDEX, *(file.name for file in files)]):
+                fix = "give it another `to`, or leave it out with `leave_out`"
+                raise BenchpinError(f"its target {file.name!r} {fault}", file=file.origin, fix=fix)
+        if pair := clash(file.name for file in files):
             cause = f"two files have the target {pair[0]!r}"
             if pair[0] != pair[1]:
                 cause = f"the targets {pair[0]!r} and {pair[1]!r} differ only by case, or one lies in the other"
-            raise BenchpinError(cause, fix=f"give one of them another `to`; {INDEX} is benchpin's own")
+            ours = " and ".join(CURRENT.made_here)
+            raise BenchpinError(cause, fix=f"give one of them another `to`; {ours} are benchpin's own")
 
 
-def _make_index(plan: BuildPlan, domain: Domain) -> Index:
-    with in_recipe(plan.domain, "scenarios"), expecting_shape(plan.domain, f"the family {plan.family.name}"):
-        index = plan.family.index(domain, plan.recipe.scenarios, plan.recipe.language)
-        if not index.scenarios:
+def _check_content(plan: BuildPlan, file: File) -> None:
+    """A file that no one reads ships as it is, even if it is empty or broken."""
+    file.schema = file.schema or plan.family.schema_for(plan.domain, file.name)
+    if not (file.schema or plan.family.reads(plan.recipe.scenarios, file.name)):
+        return
+    if not file.data or file.data.isspace():
+        raise BenchpinError("the file is empty", file=file.origin, fix="pin a commit where it is whole")
+    if file.schema:
+        validate(file.value, plan.schemas.get(file.schema) or CURRENT.schema(file.schema), file.origin, file.schema)
+    elif suffix_of(file.name) in READERS:
+        _ = file.value
+
+
+def _make_index(plan: BuildPlan, domain: Domain) -> tuple[int, int, list[Batch]]:
+    """The numbers of tasks and scenarios, and the files that are made from the domain's others."""
+    family, recipe = plan.family, plan.recipe
+    is_foreign = FAMILIES.get(family.name) is not family
+    with in_recipe(plan.domain, "scenarios"), foreign_code(f"the family {family.name}", plan.domain, is_foreign):
+        index = family.index(domain, recipe.scenarios, recipe.language)
+        key = family.answer_key(domain)
+        if not index.scenarios and index.records.file:
             raise BenchpinError("the domain has no scenarios", fix="check its tasks and its split")
-    naming.make_distinct(index.scenarios, reserved=index.scaffold.base_classes.values())
+    _finish(plan, index, domain.left_out)
+    made_here = []
+    if key is not None:
+        index.answer_key = key.name
+        made_here.append(Batch([key], [], [StepRecord(name="answer-key", note="replayed each task's gold actions")]))
+    index_file = File(INDEX, index.to_json(), f"{plan.domain}/{INDEX}")
+    index_file.schema = "index"
+    note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
+    made_here.append(Batch([index_file], [], [StepRecord(name="index", note=note)]))
+    return len({entry.upstream_id for entry in index.scenarios}), len(index.scenarios), made_here
+
+
+def _finish(plan: BuildPlan, index: Index, left_out: set[str]) -> None:
+    """What a recipe says of the scenarios of any family: those left out, and further names."""
     first_of = {entry.upstream_id: entry for entry in reversed(index.scenarios)}
-    for key, ids in (("aliases", plan.recipe.aliases.values()), ("hand_authored", plan.recipe.hand_authored)):
-        with in_recipe(plan.domain, key):
-            for unknown in sorted(set(ids) - first_of.keys()):
-                raise BenchpinError(f"there is no scenario {unknown!r}", fix=suggest(unknown, first_of))
+    named = {
+        "leave_out": left_out - set(index.left_out),
+        "aliases": set(plan.recipe.aliases.values()),
+        "hand_authored": set(plan.recipe.hand_authored),
+    }
+    for key, ids in named.items():
+        if unknown := sorted(ids - first_of.keys()):
+            with in_recipe(plan.domain, key):
+                raise BenchpinError(f"there is no scenario {unknown[0]!r}", fix=suggest(unknown[0], first_of))
+    index.left_out = sorted(left_out)
+    index.scenarios = [entry for entry in index.scenarios if entry.upstream_id not in left_out]
+    naming.make_distinct(index.scenarios, reserved=index.scaffold.base_classes.values())
     for alias, upstream_id in sorted(plan.recipe.aliases.items()):
         entry = first_of[upstream_id]
         entry.aliases = [*entry.aliases, f"{plan.domain}__{alias}"]
-    return index

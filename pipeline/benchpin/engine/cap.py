@@ -1,16 +1,16 @@
-"""Brings files under the size cap: a DB by table, where that is enough, and any other JSON in parts."""
+"""Brings files under the size cap: a DB by table, where that is enough, and any other file in parts."""
 
 from typing import Any
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats import suffix_of
 from benchpin.formats.json_format import write_json
 from benchpin.paths import check_file_stems
-from benchpin.provenance.receipts import StepRecord
 from benchpin.provenance.tree import Tree
+from benchpin.runtime.places import Place
 from benchpin.runtime.store import part_names
+from benchpin.spec.v1 import StepRecord
 from benchpin.steps import File
-from benchpin.values import Place, pointer
+from benchpin.values import pointer
 
 RAISE_THE_CAP = "raise `max_file_bytes` in params.yaml"
 _MOST_PARTS = 9999
@@ -20,12 +20,11 @@ def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes],
     """The files to store, and the step that it took, if any."""
     if len(file.data) <= cap:
         return {path: file.data}, None
-    if suffix_of(path) not in (".json", ".jsonl"):
-        raise over_cap(path, len(file.data), cap)
     shards = shard(path, file.value, file.origin) if is_db else {}
     if shards and all(len(data) <= cap for data in shards.values()):
         return shards, StepRecord(name="shard", note=f"split by table into {len(shards)} files")
-    _check_records(file.value, (), path, len(file.data), cap)
+    if is_db:  # One record of that size is a fault in the data.
+        _check_records(file.value, (), path, len(file.data), cap)
     parts = in_parts(path, file.data, cap)
     return parts, StepRecord(name="split", note=f"cut into {len(parts)} parts")
 
@@ -48,7 +47,8 @@ def in_parts(path: str, data: bytes, cap: int) -> dict[str, bytes]:
     slices, start = [], 0
     while start < len(data):
         end = start + cap
-        end = (data.rfind(b"\n", start, end) + 1 or end) if end < len(data) else end
+        if end < len(data):
+            end = data.rfind(b"\n", start, end) + 1 or end
         slices.append(data[start:end])
         start = end
         if len(slices) > _MOST_PARTS:

@@ -1,30 +1,36 @@
 """A recipe with all that it names looked up, so that a misspelling is met before any download."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from benchpin.engine.code import builder_digest
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.families import Family
 from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
 from benchpin.paths import is_glob
+from benchpin.spec.v2 import Code
 from benchpin.steps import Step
 
 
 @dataclass(frozen=True)
 class PlannedMapping:
-    rule: FileMapping
+    mapping: FileMapping
     source: str
     calls: list[tuple[Step, dict[str, Any]]]
 
     @property
-    def origin(self) -> str:
-        """All that decides which upstream files it reads."""
-        rule = self.rule
-        extras = "".join(f" with {name}={pattern}" for name, pattern in sorted(rule.extras.items()))
-        return f"{self.source}:{rule.path or f'config {rule.config}, split {rule.split}'}{extras}"
+    def label(self) -> str:
+        return self.mapping.path or f"config {self.mapping.config}"
+
+    @property
+    def is_copy(self) -> bool:
+        return all(step.name == "copy" for step, _ in self.calls)
 
 
 @dataclass(frozen=True)
@@ -33,28 +39,59 @@ class BuildPlan:
     params: Params
     recipe: Recipe
     family: Family
-    rules: list[PlannedMapping]
+    mappings: list[PlannedMapping]
+    schemas: dict[str, dict[str, Any]]
+    code: list[Code]
     toolbox: Toolbox
+
+    @property
+    def watch(self) -> list[str]:
+        return [*self.family.watch(self.domain, self.recipe), *(self.recipe.watch or [])]
+
+    @cached_property
+    def pull_fingerprint(self) -> str:
+        """A digest of all that decides what is pulled."""
+        sources = {name: source.model_dump() for name, source in self.params.sources_of(self.domain).items()}
+        reads = [
+            [each.source, each.is_copy, each.mapping.model_dump(include={"path", "config", "split", "extras"})]
+            for each in self.mappings
+        ]
+        left_out = [each.file for each in self.recipe.leave_out if each.file and not each.line]
+        return fingerprint(sources, reads, left_out, self.recipe.source, self.watch)
+
+    @cached_property
+    def build_fingerprint(self) -> str:
+        """A digest of all that decides what is built."""
+        code, cap = [each.model_dump() for each in self.code], self.params.max_file_bytes
+        return fingerprint(self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code)
+
+
+def fingerprint(*inputs: object) -> str:
+    return hashlib.sha256(json.dumps([builder_digest(), *inputs], sort_keys=True).encode()).hexdigest()
 
 
 def make_plan(params: Params, domain: str, toolbox: Toolbox) -> BuildPlan:
-    recipe = params.recipe(domain)
+    recipe, toolbox = params.recipe(domain), replace(toolbox, loaded={})
     with in_recipe(domain, "family"):
         family = toolbox.family(recipe.family)
-    rules, targets = [], set()
-    for rule in recipe.files:
-        with in_recipe(domain, f"files, the rule for {rule.path or rule.config}"):
-            calls = [(toolbox.step(name, family), options) for name, options in rule.calls()]
+    mappings, targets = [], set()
+    for mapping in recipe.files:
+        with in_recipe(domain, f"files, {mapping.path or mapping.config}"):
+            calls = [(toolbox.step(name, family), options) for name, options in mapping.calls()]
             for step, options in calls:
                 step.check_options(options)
                 if step.name == "materialize":
                     toolbox.model(options["model"])
-            if target := _plain_target(rule):
+            if target := _plain_target(mapping):
                 if target in targets:
-                    raise BenchpinError(f"two rules have the target {target!r}", fix="give one of them another `to`")
+                    raise BenchpinError(f"two files have the target {target!r}", fix="give one of them another `to`")
                 targets.add(target)
-        rules.append(PlannedMapping(rule, recipe.source_of(rule), calls))
-    return BuildPlan(domain, params, recipe, family, rules, toolbox)
+        mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), calls))
+    schemas = {path: toolbox.schema(path) for mapping in recipe.files if (path := mapping.schema_file)}
+    code = [toolbox.loaded[name] for name in sorted(toolbox.loaded)]
+    if code:  # Any step may ask for a model from there.
+        code.append(toolbox.extensions())
+    return BuildPlan(domain, params, recipe, family, mappings, schemas, code, toolbox)
 
 
 @contextmanager
@@ -68,9 +105,10 @@ def in_recipe(domain: str, place: str) -> Iterator[None]:
         raise
 
 
-def _plain_target(rule: FileMapping) -> str | None:
+def _plain_target(mapping: FileMapping) -> str | None:
     """The target, where it is known before the steps run."""
-    if rule.to and not rule.to.endswith("/"):
-        return rule.to
-    is_copy = rule.path and not rule.steps and not is_glob(rule.path)
-    return rule.to + rule.path.rpartition("/")[2] if rule.path and is_copy else None
+    if mapping.to and not mapping.to.endswith("/"):
+        return mapping.to
+    if not mapping.path or mapping.steps or mapping.format or is_glob(mapping.path):
+        return None
+    return mapping.to + mapping.path.rpartition("/")[2]

@@ -1,42 +1,73 @@
-"""A user's own benchmark: the recipe says which fields make a scenario."""
+"""Any other benchmark: the recipe says where its records are, and which fields make a scenario."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.families import index, naming, speech
-from benchpin.families.base import MAX_DURATION, Family, stored_index
+from benchpin.families import index, naming, records, speech
+from benchpin.families.base import MAX_DURATION, Family
 from benchpin.families.domain import Domain
+from benchpin.families.records import Found
 from benchpin.families.rules import Fault, RuleSet, duplicate_ids
-from benchpin.formats import suffix_of
 from benchpin.params import PARAMS_FILE
-from benchpin.runtime.scenario import value_at
+from benchpin.paths import is_glob, matching
+from benchpin.runtime.listing import joined_record
+from benchpin.runtime.places import as_text, dotted, value_at
+from benchpin.runtime.prompts import first_turn
+from benchpin.runtime.store import INDEX
 from benchpin.validation.models import Model, explained
-from benchpin.values import dotted, walk
+from benchpin.values import walk, without
 
 RULES = RuleSet()
+_CLASSES_IN_A_MODULE = 200
+_Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
 class Options(Model):
-    file: str
+    file: _Names = []
     at: str = ""
-    id: str = "id"
-    goal: str
+    id: str | None = None
+    answers: _Names = []
+    folders: str | None = None
+    splits: dict[str, _Names] = {}
+    input: str | None = None
+    expected: str | None = None
+    tools: str | None = None
+    goal: str | None = None
     persona: str | None = None
     instructions: list[str] = []
     information: list[str] = []
-    policy: list[str] | str = []
+    policy: _Names = []
     db: str | None = None
-    success_signals: list[str] = ["clean_exit"]
+    success_signals: list[str] | None = None
     max_duration: int = MAX_DURATION
     unscored: list[str] = []
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.file and not (self.input or self.goal):
+            raise ValueError("it does not say what a record asks; add `input`, or `goal` for a phone call")
+        if not self.goal and (self.persona or self.instructions or self.information):
+            raise ValueError("`persona`, `instructions` and `information` are a caller's; add `goal`")
+        if not self.file and (self.goal or self.answers or (self.roles and not self.folders)):
+            raise ValueError("the key 'file' is missing; name the file of the records, or set `folders`")
+        return self
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {role: path for role in ("input", "expected", "tools") if (path := getattr(self, role))}
 
 
 @RULES.error("duplicate-id")
 def _duplicate_id(domain: Domain) -> Iterator[Fault]:
-    where = stored_index(domain).records
-    records = value_at(domain.value(where.file), where.at)
-    return duplicate_ids([{"id": value_at(record, where.id)} for record in records], where.file)
+    stored = domain.value(INDEX)
+    where = stored["records"]
+    if not where["file"] or any("record" in entry for entry in stored["scenarios"]):
+        return duplicate_ids([{"id": entry["upstream_id"]} for entry in stored["scenarios"]], INDEX)
+    listed = value_at(domain.value(where["file"]), where["at"])
+    return duplicate_ids([{"id": value_at(record, where["id"])} for record in listed], where["file"])
 
 
 class Generic(Family):
@@ -47,70 +78,170 @@ class Generic(Family):
         place = ("domains", domain.name, "scenarios")
         with explained(Options, PARAMS_FILE, "see the manual's reference", lambda at: dotted((*place, *at))):
             chosen = Options.model_validate(options)
-        policy = [chosen.policy] if isinstance(chosen.policy, str) else chosen.policy
-        for name in policy:
+        for name in chosen.policy:
             domain.text(name)
-        where = index.Records(file=_json_file(domain, chosen.file), at=chosen.at, id=chosen.id)
-        records = where.read(domain)
-        for path in filter(None, [chosen.goal, chosen.persona, *chosen.instructions, *chosen.information]):
-            if records and all(value_at(record, path) is None for record in records.values()):
-                known = {dotted(at[:depth]) for at, _ in walk(next(iter(records.values()))) for depth in (1, 2, 3)}
-                cause = f"no record has the field {path!r}"
-                raise BenchpinError(cause, file=PARAMS_FILE, place=dotted(place), fix=suggest(path, known))
-        ids = sorted(records, key=naming.natural)
+        tasks = _Tasks(domain, chosen)
+        # A phone call keeps the order that NeMo runs in. Anything else keeps upstream's.
+        ids = sorted(tasks.found, key=naming.natural) if chosen.goal else list(tasks.found)
+        on_the_phone = index.Side(persona=index.Persona(role="voice agent"), task=index.Task(goal="Help the caller."))
         return index.Index(
-            format_version=1,
+            format_version=1 if chosen.goal and tasks.are_listed and not chosen.roles else 2,
             family=self.name,
             options=options,
             language=language,
             max_duration=chosen.max_duration,
-            records=where,
-            policies={"main": index.Policy(files=policy)},
-            agent=index.Side(persona=index.Persona(role="voice agent"), task=index.Task(goal="Help the caller.")),
+            records=tasks.where,
+            policies={"main": index.Policy(files=chosen.policy)},
+            agent=on_the_phone if chosen.goal else index.Side(),
             tools=[],
             library=[],
-            scaffold=index.ScaffoldStyle(base_classes={}, spell_out_user=True),
-            scenarios=[_entry(domain, chosen, language, key, records[key], at) for at, key in enumerate(ids)],
+            scaffold=index.ScaffoldStyle(base_classes={}, spell_out_user=bool(chosen.goal)),
+            spoken=bool(chosen.goal),
+            roles=chosen.roles,
+            left_out=sorted(tasks.left_out),
+            scenarios=[tasks.entry(key, position, language) for position, key in enumerate(ids)],
         )
 
+    def reads(self, options: dict[str, Any], file: str) -> bool:
+        def names(key: str) -> list[str]:
+            given = options.get(key)
+            return [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
+
+        seeds = [name.replace("{id}", "*") for name in names("db")]
+        shards = [f"{name.removesuffix('.json')}/*.json" for name in seeds]
+        return any(
+            matching(name, [file]) for name in (*names("file"), *names("answers"), *names("policy"), *seeds, *shards)
+        )
+
+    def records(self, domain: Domain) -> dict[str, Any]:
+        entries = domain.value(INDEX)["scenarios"]
+        if not any("record" in entry for entry in entries):
+            return super().records(domain)
+        return {entry["upstream_id"]: joined_record(entry["record"], domain.value) for entry in entries}
+
+    def files_in_records(self, domain: Domain) -> set[str]:
+        stored = domain.value(INDEX)
+        own = {file for entry in stored["scenarios"] for file in entry.get("files", {}).values()}
+        return own if stored["records"]["at"] else own | _record_files(domain)
+
+    def comparable(self, domain: Domain, file: str) -> Any:
+        at = domain.value(INDEX)["records"]["at"]
+        return without(domain.db(file), at) if file in _record_files(domain) else domain.db(file)
+
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        return list(stored_index(domain).options.get("unscored", []))
+        return list(domain.value(INDEX)["options"].get("unscored", []))
 
 
-def _entry(domain: Domain, chosen: Options, language: str | None, key: str, record: Any, at: int) -> index.Entry:
-    def lines(path: str | None) -> list[str]:
-        return speech.lines(value_at(record, path)) if path else []
+def _record_files(domain: Domain) -> set[str]:
+    stored = domain.value(INDEX)
+    parts = (part for entry in stored["scenarios"] for part in entry.get("record", []))
+    return domain.once("record files", lambda: {stored["records"]["file"], *(part[0] for part in parts)})
 
-    goal = "\n".join(lines(chosen.goal))
-    if not goal:
-        cause, origin = f"the goal {chosen.goal!r} is empty", domain.file(chosen.file).origin
-        raise BenchpinError(cause, file=origin, place=f"id {key}", fix="give the record a goal at its source")
-    facts = [speech.lines(value_at(record, path), path.rpartition(".")[2], spell=True) for path in chosen.information]
-    seed = _json_file(domain, chosen.db.replace("{id}", key)) if chosen.db else None
-    if seed and not (seed.endswith(".json") and isinstance(domain.db(seed), dict)):
-        raise BenchpinError("a DB must be one JSON object", file=f"{domain.name}/{seed}", fix="correct `db`")
-    return index.Entry(
-        name=f"{domain.name}__{naming.word(key)}",
-        upstream_id=key,
-        description=naming.summary(goal),
-        class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
-        group=at // naming.GROUP_SIZE,
-        policy="main",
-        seeds={"agent": index.Seed(file=seed, inline=True)} if seed else {},
-        success_signals=chosen.success_signals,
-        user=index.Side(
+
+class _Tasks:
+    """The records that a recipe's options lead to, and the scenario that each makes."""
+
+    def __init__(self, domain: Domain, chosen: Options) -> None:
+        self._domain, self._chosen = domain, chosen
+        self._folders = records.task_folders(domain, chosen.folders) if chosen.folders else {}
+        self._splits = {split: set(records.json_files(domain, names)) for split, names in chosen.splits.items()}
+        self._nobody = index.Side()
+        self.left_out: set[str] = set()
+        self.are_listed = False
+        """Whether the records are one list with an id in each, so that an entry need not say where its own is."""
+        self.where = index.Records(file="")
+        if chosen.file:
+            self.found = self._from_files()
+            self._check_fields()
+        else:
+            self.left_out = domain.left_out & self._folders.keys()
+            self.found = {key: Found({}, []) for key in self._folders if key not in self.left_out}
+
+    def entry(self, key: str, position: int, language: str | None) -> index.Entry:
+        domain, chosen, found = self._domain, self._chosen, self.found[key]
+        user = self._caller(key, language) if chosen.goal else self._nobody
+        asked = (
+            user.task.goal
+            if user.task
+            else " ".join(as_text(turn["content"]) for turn in first_turn(self._input(key)))
+        )
+        seed = records.json_file(domain, chosen.db.replace("{id}", key)) if chosen.db else None
+        if seed and not (seed.lower().endswith(".json") and isinstance(domain.db(seed), dict)):
+            raise BenchpinError("a DB must be one JSON object", file=f"{domain.name}/{seed}", fix="correct `db`")
+        if chosen.folders and key not in self._folders:
+            raise self._fault(key, f"no folder under {chosen.folders} has the name of this id")
+        usual_signals = ["clean_exit"] if chosen.goal else []
+        return index.Entry(
+            name=f"{domain.name}__{naming.word(key)}",
+            upstream_id=key,
+            description=naming.summary(asked),
+            class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
+            group=position // (naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE),
+            policy="main",
+            seeds={"agent": index.Seed(file=seed, inline=True)} if seed else {},
+            success_signals=usual_signals if chosen.success_signals is None else chosen.success_signals,
+            user=user,
+            record=None if self.are_listed else found.parts,
+            splits=[split for split, files in self._splits.items() if found.file in files] or None,
+            files=self._folders.get(key),
+        )
+
+    def _from_files(self) -> dict[str, Found]:
+        domain, chosen = self._domain, self._chosen
+        files, several = records.json_files(domain, chosen.file), len(chosen.file) > 1 or is_glob(chosen.file[0])
+        listed = list(records.candidates(domain, files, chosen.at, chosen.id))
+        template = chosen.id or records.usual_id(listed, several)
+        found = records.by_id(domain, listed, template, self.left_out)
+        self.where = index.Records(file=files[0], at=chosen.at, id=template)
+        is_list = isinstance(value_at(domain.value(files[0]), chosen.at), list)
+        self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in template)
+        if not chosen.answers:
+            return found
+        answers = list(records.candidates(domain, records.json_files(domain, chosen.answers), chosen.at, template))
+        return records.joined(domain, found, records.by_id(domain, answers, template, self.left_out))
+
+    def _check_fields(self) -> None:
+        chosen, own_files = self._chosen, {name for files in self._folders.values() for name in files}
+        for path in (*chosen.roles.values(), chosen.goal, chosen.persona, *chosen.instructions, *chosen.information):
+            is_absent = path and all(value_at(each.record, path) is None for each in self.found.values())
+            if is_absent and self.found and path not in own_files:
+                first = next(iter(self.found.values())).record
+                known = {dotted(at[:depth]) for at, _ in walk(first) for depth in (1, 2, 3)}
+                raise BenchpinError(f"no record has the field {path!r}", fix=suggest(path, known))
+
+    def _input(self, key: str) -> Any:
+        for role, path in self._chosen.roles.items():
+            if path in self._folders.get(key, {}):
+                text = self._domain.text(self._folders[key][path])  # The runtime hands it out as text.
+                if role == "input":
+                    return text
+        given = value_at(self.found[key].record, self._chosen.input) if self._chosen.input else ""
+        if given is None:
+            raise self._fault(key, f"the input {self._chosen.input!r} is missing")
+        return given
+
+    def _caller(self, key: str, language: str | None) -> index.Side:
+        chosen, record = self._chosen, self.found[key].record
+
+        def lines(path: str | None) -> list[str]:
+            return speech.lines(value_at(record, path)) if path else []
+
+        goal = "\n".join(lines(chosen.goal))
+        if not goal:
+            raise self._fault(key, f"the goal {chosen.goal!r} is empty")
+        facts = [
+            speech.lines(value_at(record, path), path.rpartition(".")[2], spell=True) for path in chosen.information
+        ]
+        return index.Side(
             persona=index.Persona(
                 role="caller", personality="\n".join(lines(chosen.persona)) or None, language=language
             ),
             task=index.Task(goal=goal),
             actions=index.Actions(guidelines=[line for path in chosen.instructions for line in lines(path)]),
             resources=index.Resources(information=[line for group in facts for line in group]),
-        ),
-    )
+        )
 
-
-def _json_file(domain: Domain, name: str) -> str:
-    if suffix_of(name) not in (".json", ".jsonl"):
-        fix = "convert it with the step `toml` or `yaml`, and name the result"
-        raise BenchpinError("the runtime reads only JSON and JSON Lines", file=f"{domain.name}/{name}", fix=fix)
-    return name
+    def _fault(self, key: str, cause: str) -> BenchpinError:
+        found = self.found[key]
+        origin = self._domain.file(found.file).origin if found.parts else self._domain.name
+        return BenchpinError(cause, file=origin, place=f"id {key}", fix=records.leave_out_fix(key))

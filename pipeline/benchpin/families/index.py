@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
-from benchpin.formats.json_format import FIX, write_json
-from benchpin.runtime.scenario import value_at
+from benchpin.formats.json_format import FIX, write_json_with_list
+from benchpin.runtime.places import value_at
 from benchpin.validation.models import Model
 
 
@@ -56,7 +56,10 @@ class Policy(Model):
 
 
 class Records(Model):
-    """Where upstream's own records are: a file, the dotted path of the list in it, and that of each id."""
+    """Where upstream's own records are: a file, the dotted path of the list in it, and that of each id.
+
+    The file is empty in a domain that has no records.
+    """
 
     file: str
     at: str = ""
@@ -78,6 +81,8 @@ class Records(Model):
 
 
 class Entry(Model):
+    """One scenario."""
+
     name: str
     aliases: list[str] = []
     upstream_id: str
@@ -89,6 +94,11 @@ class Entry(Model):
     success_signals: list[str]
     user: Side
     agent: Side | None = None
+    record: list[list[str | int]] | None = None
+    """Where its id alone does not find the record: the file and place of each part of it."""
+    splits: list[str] | None = None
+    files: dict[str, str] | None = None
+    """The task's own files: each name in its folder, with the file in the domain."""
 
 
 class ScaffoldStyle(Model):
@@ -103,7 +113,8 @@ class ScaffoldStyle(Model):
 
 
 class Index(Model):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
+    """An index that uses none of the keys of format 2 may say 1."""
     family: str
     options: dict[str, Any]
     language: str | None
@@ -115,9 +126,24 @@ class Index(Model):
     library: list[str]
     """Documents and templates that a harness may list and read."""
     scaffold: ScaffoldStyle
+    scenario_class: str | None = None
+    """The runtime's class for these scenarios."""
+    variant: str | None = None
+    """Which of the benchmark's own domains this is."""
+    spoken: bool = True
+    """Whether a scenario is a phone call."""
+    roles: dict[str, str] = {}
+    """The field, or the task's file, that holds its `input`, `expected` or `tools`."""
+    answer_key: str | None = None
+    left_out: list[str] = []
     scenarios: list[Entry]
 
     def to_json(self) -> bytes:
         # What is empty in the repeated parts is left out, which halves the file.
-        lean = self.model_dump(include={"agent", "scenarios"}, exclude_defaults=True)
-        return write_json(self.model_dump(exclude={"scenarios"}) | lean)
+        lean = self.model_dump(include={"agent", *_OF_FORMAT_2}, exclude_defaults=True)
+        head = self.model_dump(exclude={"scenarios", *_OF_FORMAT_2}) | lean
+        entries = (entry.model_dump(exclude_defaults=True) for entry in self.scenarios)
+        return write_json_with_list(head, "scenarios", entries)
+
+
+_OF_FORMAT_2 = ("scenario_class", "variant", "spoken", "roles", "answer_key", "left_out")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from benchpin.families.index import Entry
@@ -26,17 +27,21 @@ def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
 
 def summary(text: str) -> str:
     """The sentences that fit in 200 characters."""
-    start = " ".join(text.split())[:200]
+    start = " ".join(text.split(None, 200))[:200]
     return start[: start.rfind(".") + 1] or start.rstrip()
 
 
 def make_distinct(entries: list[Entry], reserved: Iterable[str]) -> None:
-    """A name that is too long or already taken gets a digest of its id."""
-    for attribute, taken in (("name", set()), ("class_name", {name.lower() for name in reserved})):
+    """A name that is too long, or that several ids share, gets a digest of its id.
+
+    None of them keeps the shared name, so that a task which is added can never take over another's.
+    """
+    for attribute, taken in (("name", []), ("class_name", reserved)):
+        counts = Counter(name.lower() for name in (*taken, *(getattr(entry, attribute) for entry in entries)))
         for entry in entries:
             name, salt = getattr(entry, attribute), f"{entry.upstream_id}\0{entry.policy}"
-            while len(name) > MAX_NAME_BYTES or name.lower() in taken:
+            while len(name) > MAX_NAME_BYTES or counts[name.lower()] > 1:
                 salt = hashlib.sha256(salt.encode(errors="surrogatepass")).hexdigest()[:8]
                 name = f"{name[: MAX_NAME_BYTES - 9]}_{salt}"
-            taken.add(name.lower())
+                counts[name.lower()] += 1
             setattr(entry, attribute, name)

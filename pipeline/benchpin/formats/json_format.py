@@ -1,10 +1,12 @@
 """JSON and JSON Lines. Reading refuses what other readers would silently change: duplicate keys, NaN, overflow."""
 
+import io
 import json
 import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -37,6 +39,17 @@ def write_json(value: Any) -> bytes:
         return msgspec.json.format(json.dumps(value, allow_nan=False, check_circular=False).encode(), indent=2) + b"\n"
     except msgspec.DecodeError:  # It refuses half of a surrogate pair, which JSON allows.
         return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def write_json_with_list(head: dict[str, Any], key: str, items: Iterable[Any]) -> bytes:
+    """`write_json` of `head` with a list under one more key. The items are never all held at once."""
+    stream, opening, closing = io.BytesIO(), write_json({key: [0]}).partition(b"[\n")[0] + b"[\n", b"\n  ]\n}\n"
+    items = iter(items)
+    while chunk := list(islice(items, 1000)):
+        stream.write(b",\n" if stream.tell() else write_json(head | {key: [0]}).removesuffix(b"    0" + closing))
+        stream.write(write_json({key: chunk}).removeprefix(opening).removesuffix(closing))
+    stream.write(closing if stream.tell() else write_json(head | {key: []}))
+    return stream.getvalue()
 
 
 def write_json_lines(records: Iterable[Any]) -> bytes:

@@ -29,15 +29,21 @@ _PLAIN: list[tuple[re.Pattern[str], Any]] = [
 
 
 def read_yaml(data: bytes, file: str) -> Any:
-    root = compose(read_text(data, file), file)
-    return None if root is None else _value(root, file)
+    """Several documents give a list of them."""
+    values = [_value(root, file) for root in _documents(read_text(data, file), file)]
+    values = [value for value in values if value is not None]
+    return values if len(values) > 1 else next(iter(values), None)
 
 
 def compose(text: str, file: str) -> yaml.Node | None:
-    """The document's nodes, which know where they stand in the text."""
+    """The first document's nodes, which know where they stand in the text."""
+    return next(iter(_documents(text, file)), None)
+
+
+def _documents(text: str, file: str) -> list[yaml.Node]:
     try:
         _check_limits(yaml.parse(text, _Loader), file)
-        root: yaml.Node | None = yaml.compose(text, _Loader)
+        roots: list[yaml.Node] = list(yaml.compose_all(text, _Loader))
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):  # The parser looks ahead, and may meet a limit of its own first.
             raise limits.too_deep(file) from None
@@ -48,7 +54,7 @@ def compose(text: str, file: str) -> yaml.Node | None:
             place=f"line {mark.line + 1}, column {mark.column + 1}" if mark else "",
             fix="check the indentation and quotes there",
         ) from None
-    return root
+    return roots
 
 
 def line_of(root: yaml.Node | None, place: Iterable[str | int]) -> int:

@@ -6,9 +6,10 @@ from pathlib import Path
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.text import read_file, read_text
 from benchpin.formats.yaml_format import compose, line_of, read_yaml
+from benchpin.params.dvc_reading import check_dvc_reads_alike
 from benchpin.params.model import PARAMS_FILE, Params
+from benchpin.runtime.places import Place, dotted
 from benchpin.validation.models import check_format_version, explained
-from benchpin.values import Place, dotted
 
 
 def load_params(folder: Path) -> Params:
@@ -29,14 +30,17 @@ def parse_params(data: bytes, file: str = PARAMS_FILE) -> Params:
     def describe(place: Place) -> str:
         return f"line {line_of(compose(read_text(data, file), file), place)}, {dotted(place) or 'top level'}"
 
-    return checked_params(read_yaml(data, file), file, describe)
+    value = read_yaml(data, file)
+    check_dvc_reads_alike(data, file)
+    return checked_params(value, file, describe)
 
 
 def checked_params(value: object, file: str, describe: Callable[[Place], str]) -> Params:
-    check_format_version(value, Params, file)
+    check_format_version(value, Params, file, newest=1)
     with explained(Params, file, "see schemas/params.schema.json, or the reference in the manual", describe):
         params = Params.model_validate(value)
-    for place, cause, fix in _broken_references(params):
+    if broken := next(_broken_references(params), None):
+        place, cause, fix = broken
         raise BenchpinError(cause, file=file, place=describe(place), fix=fix)
     return params
 
@@ -52,13 +56,13 @@ def _broken_references(params: Params) -> Iterator[tuple[Place, str, str]]:
             yield ("sources", name, "license_from"), "that source has no text of its own", "name the one that has"
     for domain, recipe in params.domains.items():
         yield from source(recipe.source, "domains", domain, "source")
-        for position, rule in enumerate(recipe.files):
+        for position, mapping in enumerate(recipe.files):
             place = ("domains", domain, "files", position)
-            yield from source(rule.source, *place, "source")
-            if rule.config and params.sources[recipe.source_of(rule)].type != "hub":
+            yield from source(mapping.source, *place, "source")
+            if mapping.config and params.sources[recipe.source_of(mapping)].type != "hub":
                 yield (*place, "config"), "only a hub source has configurations", "use `from`, or set `type: hub`"
-            if rule.route and rule.route not in params.routes:
-                yield (*place, "route"), f"unknown route {rule.route!r}", suggest(rule.route, params.routes)
-            offered = {recipe.source_of(other) for other in recipe.files if other.route == rule.route}
-            if rule.route and (chosen := params.routes[rule.route]) not in offered:
-                yield ("routes", rule.route), f"{domain} has no rule for {chosen!r}", suggest(chosen, offered)
+            if mapping.route and mapping.route not in params.routes:
+                yield (*place, "route"), f"unknown route {mapping.route!r}", suggest(mapping.route, params.routes)
+            offered = {recipe.source_of(other) for other in recipe.files if other.route == mapping.route}
+            if mapping.route and (chosen := params.routes[mapping.route]) not in offered:
+                yield ("routes", mapping.route), f"{domain} has no files from {chosen!r}", suggest(chosen, offered)

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from benchpin.errors import BenchpinError, suggest
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
+from benchpin.spec.layout import DEFAULT_NAME
 from benchpin.validation.models import Model
 from benchpin.values import as_json
 
@@ -52,15 +53,18 @@ class FileMapping(Model):
     split: str = "test"
     to: Target = Field("", description="A file, or a folder with a final slash. By default names are kept.")
     source: Name | None = None
-    route: Name | None = Field(None, description="Use this rule only while `routes` gives its source.")
+    route: Name | None = Field(None, description="Use this mapping only while `routes` gives its source.")
     extras: dict[str, UpstreamPath] = Field({}, alias="with", description="More files that the steps read.")
+    format: Literal["json", "jsonl", "yaml", "toml", "csv", "tsv"] | None = Field(
+        None, description="What the files hold, where their names mislead. It becomes their suffix."
+    )
     steps: list[str | dict[str, dict[str, Any] | None]] = []
     schema_file: UpstreamPath | None = Field(None, alias="schema", description="A JSON Schema under extensions/.")
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if (self.path is None) == (self.config is None):
-            raise ValueError("a rule needs one origin; give either `from` or `config`")
+            raise ValueError("it needs one origin; give either `from` or `config`")
         if any(isinstance(step, dict) and len(step) != 1 for step in self.steps):
             raise ValueError("a step is a name, or one name with its options; write `- NAME: {OPTION: VALUE}`")
         return self
@@ -69,6 +73,21 @@ class FileMapping(Model):
         """Each step's name and options."""
         steps = [{step: None} if isinstance(step, str) else step for step in self.steps]
         return [(name, options or {}) for step in steps for name, options in step.items()]
+
+
+class LeftOut(Model):
+    """Upstream data that a release goes without."""
+
+    record: Id | None = Field(None, description="A record's id, or FILE#POSITION for one that has none.")
+    file: UpstreamPath | None = Field(None, description="An upstream path or glob.")
+    line: int | None = Field(None, ge=1, description="With `file`: only this line of it.")
+    reason: values.Reason
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.record is None) == (self.file is None) or (self.line and not self.file):
+            raise ValueError("it must name one thing; give `record`, or `file`, or `file` and `line`")
+        return self
 
 
 class Recipe(Model):
@@ -82,8 +101,11 @@ class Recipe(Model):
     aliases: Annotated[dict[str, Id], _OrEmpty] = Field({}, description="More names for scenarios, with their ids.")
     hand_authored: Annotated[list[Id], _OrNone] = Field([], description="Ids that an export leaves out.")
 
-    def source_of(self, rule: FileMapping) -> str:
-        return rule.source or self.source
+    leave_out: Annotated[list[LeftOut], _OrNone] = []
+    watch: list[UpstreamPath] | None = Field(None, description="Globs of upstream's scoring code.")
+
+    def source_of(self, mapping: FileMapping) -> str:
+        return mapping.source or self.source
 
 
 class Acceptance(Model):
@@ -93,31 +115,32 @@ class Acceptance(Model):
     scenario: _OneOrMore = []
     file: _OneOrMore = Field([], description="Relative to the domain.")
     value: _OneOrMore = []
-    reason: str = Field(pattern=r"\S")
+    reason: values.Reason
 
 
 class Params(Model):
     format_version: Literal[1]
+    name: values.ReleaseName = DEFAULT_NAME
     version: Version
     max_file_bytes: Size = values.DEFAULT_CAP
-    sources: dict[Name, Source]
+    sources: Annotated[dict[Name, Source], _OrEmpty]
     routes: Annotated[dict[Name, Name], _OrEmpty] = {}
-    domains: dict[Name, Recipe] = Field(min_length=1)
+    domains: Annotated[dict[Name, Recipe], _OrEmpty]
     accepted: Annotated[dict[Name, Annotated[list[Acceptance], _OrNone]], _OrEmpty] = {}
 
     def recipe(self, domain: str) -> Recipe:
-        """A domain's recipe, with only the rules of the chosen routes."""
+        """A domain's recipe, with only the file mappings of the chosen routes."""
         if domain not in self.domains:
             raise BenchpinError(f"unknown domain {domain!r}", file=PARAMS_FILE, fix=suggest(domain, self.domains))
         recipe = self.domains[domain]
-        rules = [rule for rule in recipe.files if not rule.route or self.routes[rule.route] == recipe.source_of(rule)]
-        chosen = recipe.model_dump() | {"files": [rule.model_dump(exclude={"route"}) for rule in rules]}
+        used = [each for each in recipe.files if not each.route or self.routes[each.route] == recipe.source_of(each)]
+        chosen = recipe.model_dump() | {"files": [each.model_dump(exclude={"route"}) for each in used]}
         # Keys are sorted: DVC does not see a change in their order, so no output may hang on it.
         return Recipe.model_validate(json.loads(json.dumps(as_json(chosen, PARAMS_FILE), sort_keys=True)))
 
     def sources_of(self, domain: str) -> dict[str, Source]:
         """The sources that a domain reads, and those that hold their licences."""
         recipe = self.recipe(domain)
-        names = {recipe.source_of(rule) for rule in recipe.files}
+        names = {recipe.source_of(mapping) for mapping in recipe.files}
         names |= {self.sources[name].license_from or name for name in names}
         return {name: self.sources[name] for name in sorted(names)}

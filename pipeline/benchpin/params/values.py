@@ -2,14 +2,18 @@
 
 import keyword
 import re
+import sys
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from benchpin.paths import path_fault
+from benchpin.paths import path_fault, target_fault
 
 DEFAULT_CAP = 5_000_000
+PLACEHOLDER_REASON = "WHY IT MAY SHIP"
+SHA256_REPOSITORY = "the repository names its objects by SHA-256, and benchpin proves only SHA-1 ids"
+SHA256_FIX = "pin a SHA-1 copy of it, which `git fast-export --all | git fast-import` makes"
 _UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 
 
@@ -33,6 +37,8 @@ def _id(value: Any) -> Any:
 
 
 def _commit(value: str) -> str:
+    if re.fullmatch(r"[0-9a-fA-F]{64}", value):
+        raise ValueError(f"{SHA256_REPOSITORY}; {SHA256_FIX}")
     if not re.fullmatch(r"[0-9a-fA-F]{40}", value):
         raise ValueError("a commit is 40 hex digits, in quotes; run `benchpin pin SOURCE REF` to write it")
     return value.lower()
@@ -65,7 +71,7 @@ def _url(value: str) -> str:
 def _name(value: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", value) or len(value) > 64:
         raise ValueError("not a usable name; use up to 64 lower-case letters, digits and single underscores")
-    if keyword.iskeyword(value) or value == "provenance":
+    if keyword.iskeyword(value) or value in ("provenance", "null", "true", "false") or target_fault(value):
         raise ValueError("this name is reserved; choose another")
     return value
 
@@ -79,6 +85,8 @@ def _upstream_path(value: str) -> str:
 def _target(value: str) -> str:
     if value and (fault := path_fault(value.removesuffix("/"))):
         raise ValueError(f"the target is outside its domain, as it {fault}; write it relative to the domain's folder")
+    if value and (fault := target_fault(value.removesuffix("/"))):
+        raise ValueError(f"the target {fault}; choose another name")
     return value
 
 
@@ -94,6 +102,21 @@ def _licence(value: str) -> str:
     return value
 
 
+def _reason(value: str) -> str:
+    if not value.strip() or value.strip(" .").upper() == PLACEHOLDER_REASON:
+        raise ValueError("this is no reason, but a blank or the placeholder; say why, since the release shows it")
+    return value
+
+
+def _release_name(value: str) -> str:
+    package = value.replace("-", "_")
+    if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", value) or keyword.iskeyword(package):
+        raise ValueError("not a usable name; use lower-case letters, digits and single hyphens")
+    if package in sys.stdlib_module_names or package == "benchpin":
+        raise ValueError("the wheel would be imported under the name of another module; choose another")
+    return value
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Id = Annotated[str, BeforeValidator(_id)]
 Size = Annotated[int, BeforeValidator(parse_size, json_schema_input_type=int | str)]
@@ -105,3 +128,5 @@ UpstreamPath = Annotated[str, AfterValidator(_upstream_path)]
 Target = Annotated[str, AfterValidator(_target)]
 Version = Annotated[Text, AfterValidator(_version)]
 Licence = Annotated[str, AfterValidator(_licence)]
+Reason = Annotated[str, AfterValidator(_reason)]
+ReleaseName = Annotated[str, AfterValidator(_release_name)]

@@ -1,29 +1,33 @@
-"""The Python files of the `eval_fixtures` package."""
+"""The Python files of a release's wheel."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from benchpin import runtime
-from benchpin.families.base import stored_index
-from benchpin.families.domain import Domain
 from benchpin.provenance.receipts import Built
+from benchpin.provenance.tree import Tree
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.store import is_litter
 from benchpin.scaffolds.modules import Attribution, wheel_package
 
-
-def attribution_of(domain: Domain, built: Built) -> Attribution:
-    """The source of the file that holds the domain's records."""
-    path = f"{domain.name}/{stored_index(domain).records.file}"
-    name = next(receipt.source for receipt, output in built.record.outputs() if output.path == path)
-    source = built.evidence[name or ""].source
-    return Attribution(source.url_of(), source.license_name)
+SCENARIOS = "scenarios"
 
 
-def scenario_modules(domains: Mapping[str, Domain], built: Mapping[str, Built]) -> dict[str, bytes]:
-    attributions = {name: attribution_of(domain, built[name]) for name, domain in domains.items()}
+def attribution_of(domain: str, index: dict[str, Any], built: Built) -> Attribution:
+    """The source of the file that holds the domain's records, or else of its first file."""
+    sources = {output.path: receipt.source for receipt, output in built.record.outputs() if receipt.source}
+    name = sources.get(f"{domain}/{index['records']['file']}") or next(iter(built.evidence))
+    return Attribution(built.evidence[name].source.url_of(), built.evidence[name].source.license_name)
+
+
+def scenario_modules(package: str, tree: Tree, built: Mapping[str, Built]) -> dict[str, bytes]:
+    indexes = {name: Listing.of(tree, name).index for name in built}
+    attributions = {name: attribution_of(name, index, built[name]) for name, index in indexes.items()}
     origins = "".join(f"# Adapted from {url}\n" for url in sorted({each.url for each in attributions.values()}))
     files = {"__init__.py": f'{origins}"""A package for each domain, with a class for each scenario."""\n'.encode()}
-    for name, domain in domains.items():
-        modules = wheel_package(name, stored_index(domain), attributions[name])
+    for name, index in indexes.items():
+        modules = wheel_package(package, name, index, attributions[name])
         files |= {f"{name}/{module}": source for module, source in modules.items()}
     return files
 
@@ -31,6 +35,9 @@ def scenario_modules(domains: Mapping[str, Domain], built: Mapping[str, Built]) 
 def package_code(scenarios: Mapping[str, bytes]) -> dict[str, bytes]:
     """The runtime, with the scenario modules under it."""
     folder = Path(runtime.__file__).parent
-    paths = [*folder.glob("*.py"), folder / "py.typed", folder / "LICENSE"]
-    own = {path.name: path.read_bytes().replace(b"\r\n", b"\n") for path in paths}
-    return own | {f"scenarios/{name}": source for name, source in scenarios.items()}
+    paths = {
+        path.relative_to(folder).as_posix(): path
+        for path in [*folder.rglob("*.py"), folder / "py.typed", folder / "LICENSE"]
+    }
+    own = {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in paths.items() if not is_litter(name)}
+    return own | {f"{SCENARIOS}/{name}": source for name, source in scenarios.items()}

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats import READERS, read_value, suffix_of
-from benchpin.formats.json_format import write_json, write_json_lines
+from benchpin.formats.json_format import read_json, write_json, write_json_lines
 from benchpin.params import PARAMS_FILE
+from benchpin.values import as_json
 
 
 class File:
@@ -22,6 +23,7 @@ class File:
         self.origin = origin
         """What errors call it: `<source>:<upstream path>`."""
         self.schema: str | None = None
+        self.executable = False
         self._data = data
 
     @classmethod
@@ -39,7 +41,24 @@ class File:
 
     @cached_property
     def value(self) -> Any:
-        return read_value(self._data or b"", self.name, self.origin)
+        return read_value(self.data, self.name, self.origin)
+
+    def settle(self) -> None:
+        """After someone else's step: makes the value and the bytes agree, so that what was returned is what ships."""
+        if "value" not in vars(self):
+            return
+        value = vars(self).pop("value")
+        if self._data is not None and repr(self.value) == repr(value):
+            return
+        vars(self).pop("value", None)
+        vars(self).pop("native", None)
+        if self._data is not None and suffix_of(self.name) not in READERS and isinstance(value, str):
+            self._data = value.encode()
+        elif self._data is None or suffix_of(self.name) in (".json", ".jsonl"):
+            self._data, self.value = None, read_json(write_json(as_json(value, self.origin)), self.origin)
+        else:
+            fix = "put the step `toml` or `yaml` before it, or return a new File"
+            raise BenchpinError("a step changed its value, and only JSON is written back", file=self.origin, fix=fix)
 
     def rename(self, name: str) -> None:
         """A value is written in the format of its new name. Bytes cannot change format by being renamed."""
@@ -57,6 +76,8 @@ class File:
 
 
 class Result(NamedTuple):
+    """What a step returns."""
+
     files: list[File]
     note: str
     """What the step changed, for the receipt."""
@@ -64,6 +85,8 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
+    """What a step may know besides its files: the domain, its language, and the files under `with`."""
+
     domain: str
     language: str | None
     find_model: Callable[[str], type[BaseModel]]
@@ -75,22 +98,26 @@ class Context:
                 f"a step needs files under `with: {{{name}: ...}}`, and there are none",
                 file=PARAMS_FILE,
                 place=f"domains.{self.domain}",
-                fix="give the rule a path or glob that matches them",
+                fix="give `with` a path or glob that matches them",
             )
         return self.extras[name]
 
 
 @dataclass(frozen=True)
 class Step:
+    """A function that a recipe can name. The decorator `step` makes one."""
+
     name: str
     run: Callable[..., Result]
     gathers: bool
 
     def check_options(self, options: dict[str, Any]) -> None:
         known = list(inspect.signature(self.run).parameters.values())[2:]
-        for name in sorted(options.keys() - {option.name for option in known}):
-            fix = suggest(name, [option.name for option in known])
-            raise BenchpinError(f"the step {self.name!r} has no option {name!r}", fix=fix)
+        if any(option.kind is option.VAR_KEYWORD for option in known):
+            return
+        if unknown := sorted(options.keys() - {option.name for option in known}):
+            fix = suggest(unknown[0], [option.name for option in known])
+            raise BenchpinError(f"the step {self.name!r} has no option {unknown[0]!r}", fix=fix)
         for option in known:
             value = options.get(option.name, option.default)
             if value is option.empty or (option.annotation is str and not isinstance(value, str)):

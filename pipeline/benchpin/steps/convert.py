@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
+from benchpin.formats.csv_format import read_csv
+from benchpin.formats.gzip_format import read_gzip
 from benchpin.formats.text import read_text
 from benchpin.steps.base import Context, File, Result, Step, step
 from benchpin.values import as_json
@@ -40,6 +42,21 @@ def trim(file: File, context: Context) -> Result:
     return Result([File(file.name, text.encode(), file.origin)], f"trimmed the ends of {counted(count, 'line')}")
 
 
+@step("gunzip")
+def gunzip(file: File, context: Context) -> Result:
+    name = re.sub(r"(?i)\.gz$", "", file.name)
+    return Result([File(name, read_gzip(file.data, file.origin), file.origin)], "decompressed it")
+
+
+@step("csv")
+def csv(file: File, context: Context, delimiter: str = "") -> Result:
+    table = read_csv(file.data, file.origin, delimiter or ("\t" if suffix_of(file.name) == ".tsv" else ""))
+    note = f"converted {counted(len(table.records), 'row')}"
+    if table.title:
+        note += f", and skipped the title {table.title!r}"
+    return Result([File.of(str(PurePosixPath(file.name).with_suffix(".jsonl")), table.records, file.origin)], note)
+
+
 @step("parquet")
 def parquet(file: File, context: Context) -> Result:
     import pyarrow.parquet
@@ -63,4 +80,4 @@ def collect(files: list[File], context: Context) -> Result:
     return Result([collected], f"collected {counted(len(records), 'record')} from {counted(len(files), 'file')}")
 
 
-STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, parquet, collect]
+STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, gunzip, csv, parquet, collect]

@@ -7,9 +7,10 @@ from pydantic import BaseModel, RootModel
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import suffix_of
+from benchpin.runtime.places import Place
 from benchpin.steps.base import Context, File, Result, step
 from benchpin.validation.models import explained
-from benchpin.values import Place, as_json, pointer
+from benchpin.values import as_json, pointer
 
 
 @step("materialize")

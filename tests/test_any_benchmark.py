@@ -1,0 +1,188 @@
+"""`benchpin add URL`, and what a generic recipe can say."""
+
+import gzip
+import json
+import shutil
+import sys
+import tarfile
+
+import pytest
+from benchpin import limits
+from benchpin.editing.create import write_repository
+from benchpin.runtime import get_scenario, list_scenarios
+from support.workspace import Workspace, assert_error, run
+
+MIT = {"LICENSE": b"MIT License\n"}
+ROWS = [
+    {"id": "00000479", "question": "Two, and; two?", "answer": "4"},
+    {"id": "7", "question": "Né\nwhen?", "answer": ""},
+]
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
+CSV = 'id,question,answer\n00000479,"Two, and; two?",4\n7,"Né\nwhen?",\n'
+SPREADSHEET = (
+    '\ufeffMy questions;;\r\n;;\r\nid;question;answer\r\n00000479;"Two, and; two?";4\r\n;;\r\n7;"Né\r\nwhen?";\r\n'
+)
+FORMS = {
+    "t.jsonl": LINES,
+    "lines.json": LINES,
+    "t.jsonl.gz": gzip.compress(LINES),
+    "wrapped.json": json.dumps({"version": 2, "items": ROWS}).encode(),
+    "keyed.json": json.dumps(
+        {row["id"]: {"question": row["question"], "answer": row["answer"]} for row in ROWS}
+    ).encode(),
+    "documents.yaml": b"---\n" + LINES.replace(b"}\n{", b"}\n---\n{"),
+    "t.csv": CSV.encode(),
+    "spreadsheet.csv": SPREADSHEET.encode(),
+    "t.tsv": SPREADSHEET.replace(";", "\t").replace("and\t", "and;").encode("utf-16")[4:].join([b"\xff\xfe", b""]),
+}
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "ws/data/fixtures"))
+    return Workspace.create(tmp_path / "ws", "--empty")
+
+
+@pytest.fixture
+def add(empty, tmp_path):
+    def adding(files, *options, code=0):
+        write_repository(tmp_path / "up", {"v1": MIT | files})
+        return empty("add", "../up", "--name", "d", *options, code=code)
+
+    return adding
+
+
+def content():
+    return [(each.upstream_id, each.input, each.expected) for each in map(get_scenario, list_scenarios())]
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_each_form_of_the_same_records_gives_the_same_scenarios(empty, add, name):
+    assert "2 scenarios" in add({f"data/{name}": FORMS[name]}, "--path", f"data/{name}").out
+    empty.make()
+    assert content() == [tuple(row.values()) for row in ROWS]
+    assert empty("verify", empty.wheel, "--json").json["unproven"] == []
+
+
+def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, add):
+    turns = [
+        [{"role": "system", "content": "Be exact."}, {"role": "user", "content": "Add."}],
+        [{"role": "user", "content": "Again."}],
+    ]
+    record, answer = {"id": "a", "question": turns, "function": [{"name": "add"}]}, {"id": "a", "calls": ["add()"]}
+    files = {"test.json": json.dumps([record]).encode(), "gold/test.json": json.dumps([answer]).encode()}
+    add(files, "--path", "test.json", "--answers", "gold/*.json")
+    empty.make()
+    scenario = get_scenario("d__a")
+    assert (scenario.input, scenario.messages, scenario.expected) == (turns, turns[0], ["add()"])
+    assert (scenario.tool_schemas, scenario.splits) == ([{"name": "add"}], ["test"])
+    assert (scenario.get_user_prompt(), scenario.get_agent_prompt(), scenario.score().passed) == ("Add.", "", None)
+
+
+def test_an_open_choice_is_listed_and_nothing_is_written(empty, add):
+    files, before = {"data/t.json": b'[{"prompt": "a", "question": "b", "turns": [{"text": "c"}]}]'}, empty.params
+    assert "data/t.json" in add(files, code=2).err
+    assert_error(add(files, "--path", "data/t.json", code=2), "prompt, question, turns", "--input prompt")
+    assert_error(add(files, "--path", "data/t.json", "--input", "promt", code=2), "did you mean 'prompt'?")
+    assert empty.params == before
+    add(files, "--path", "data/t.json", "--input", "turns.0.text")
+    empty.make()
+    assert content() == [("0", "c", None)]
+
+
+def test_a_hub_data_set_and_its_cards_licence(empty, sample, monkeypatch):
+    monkeypatch.setenv("BENCHPIN_MIRROR", str(sample.root / "sample-upstream"))
+    url = "https://sample.invalid/datasets/sample/eva-bench"
+    added = empty("add", url, "--path", "data/itsm.jsonl", "--input", "user_goal.starting_utterance", "--json").json
+    assert (added["license"], added["scenarios"], empty.params["sources"]["eva_bench"]["type"]) == ("MIT", 3, "hub")
+
+
+@pytest.mark.parametrize("is_git", [True, False])
+def test_folders_as_tasks_keep_every_byte_and_mode(empty, tmp_path, is_git):
+    files = {
+        **{f"tasks/{key}/instruction.md": f"Solve {key}.".encode() for key in ("one", "two")},
+        "tasks/one/.env": b"A=1",
+        "tasks/one/empty.txt": b"",
+        "tasks/one/broken.json": b"{",
+        "tasks/one/latin.txt": b"caf\xe9\r\n",
+        "tasks/two/tests/run.sh": b"#!/bin/sh\n",
+        "tasks/two/audio.wav": bytes(range(256)) * 400,
+    }
+    upstream = Workspace(tmp_path / "up")
+    for name, data in (files | MIT).items():
+        (upstream.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (upstream.root / name).write_bytes(data)
+    (upstream.root / "tasks/two/tests/run.sh").chmod(0o755)
+    if is_git:
+        upstream.run("git", "init", "--quiet")
+        upstream.commit()
+    empty.set("max_file_bytes", 60_000)
+    empty("add", "../up", "--name", "d", "--path", "tasks")
+    empty.make()
+    with tarfile.open(empty.tarball) as archive:
+        members = {each.name.partition("/d/")[2]: each for each in archive if "/d/tasks/" in each.name}
+        shipped = {}
+        for name, member in members.items():
+            whole = name.partition(".parts/")[0]
+            shipped[whole] = shipped.get(whole, b"") + archive.extractfile(member).read()
+    assert shipped == files and len(members) == len(files) + 1
+    assert [name for name, member in members.items() if member.mode == 0o755] == ["tasks/two/tests/run.sh"]
+    assert get_scenario("d__two").input == "Solve two."
+    assert get_scenario("d__two").files["audio.wav"] == files["tasks/two/audio.wav"]
+    assert empty("verify", empty.tarball, "--json").json["unproven"] == []
+
+    old = shutil.copy(empty.tarball, tmp_path)
+    (upstream.root / "tasks/one/.env").write_text("A=2")
+    if is_git:
+        upstream.commit()
+    empty("pin", "d", "HEAD")
+    empty.make()
+    found = empty("diff", old, empty.tarball, "--json").json
+    assert (found["bump"], list(found["domains"]["d"]["changed"])) == ("major", ["one"])
+
+
+def test_a_bad_record_line_or_file_can_be_left_out_with_a_reason(own):
+    upstream = {"a.jsonl": LINES + b'{"id": "x"}\n{broken\n', "b.jsonl": b"{"}
+    ws = own(upstream, [{"from": "*.jsonl"}], file="*.jsonl", input="question")
+    left_out = []
+    for words, entry in [
+        ("line 4", {"file": "a.jsonl", "line": 4}),
+        ("b.jsonl", {"file": "b.jsonl"}),
+        ("id x", {"record": "x"}),
+    ]:
+        ws("pull")
+        assert_error(ws("build", code=2), words)
+        left_out.append(entry | {"reason": f"Bad at {words}."})
+        ws.set("domains.d.leave_out", left_out)
+    ws.make()
+    assert list_scenarios() == ["d__00000479", "d__7"] and ws("verify", ws.wheel, "--json").json["unproven"] == []
+    assert all(each["reason"] in (ws.fixtures / "README.md").read_text() for each in left_out)
+
+
+def test_what_gzip_expands_to_counts_against_the_limit(add, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
+    assert_error(add({"t.jsonl.gz": gzip.compress(LINES * 1000)}, "--path", "t.jsonl.gz", code=2), "limit of 10,000")
+
+
+def test_a_function_in_extensions_is_a_step_that_needs_allow_code(own):
+    ws = own({"t.py": b"first\nsecond"}, [{"from": "t.py", "steps": ["my_steps:read"]}], file="t.json", input="input")
+    ws.extension(
+        "my_steps.py", "def read(file, context):\n    return [{'input': it} for it in file.data.decode().split()]\n"
+    )
+    ws.make()
+    assert content() == [("0", "first", None), ("1", "second", None)]
+    assert "d/t.json" in ws("verify", ws.wheel, "--json").json["unproven"]
+    assert ws("verify", ws.wheel, "--allow-code", "--json").json["unproven"] == []
+
+
+def test_a_wheel_with_its_own_name_installs_beside_the_default(sample, tmp_path):
+    write_repository(tmp_path / "up", {"v1": MIT | {"t.jsonl": LINES}})
+    named = Workspace.create(tmp_path / "named", "--empty", "--name", "my-evals")
+    named("add", "../up", "--path", "t.jsonl")
+    named.repro()
+    wheel = named.dist / "my_evals-1.0.0-py3-none-any.whl"
+    assert named("verify", wheel, "--json").json["unproven"] == []
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path / "site", wheel, sample.wheel)
+    script = "import my_evals.scenarios.up, eval_fixtures\n"
+    script += "print(*(len(it.list_scenarios()) for it in (my_evals, eval_fixtures)))"
+    assert run(sys.executable, "-Sc", script, cwd=tmp_path / "site").out == "2 19\n"
