@@ -2,7 +2,10 @@ import base64
 import hashlib
 import json
 import os
+import re
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -11,6 +14,8 @@ from google.protobuf.json_format import ParseDict
 from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
 from in_toto_attestation.v1.statement import Statement
 from in_toto_attestation.v1.statement_pb2 import Statement as StatementMessage
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from support.workspace import CHECKOUT, TAU2, assert_error, run, snapshot
 
 
@@ -30,7 +35,8 @@ def test_the_statement_is_in_toto_with_slsa_provenance(sample):
     Statement.copy_from_pb(ParseDict(statement, StatementMessage())).validate()
     provenance = ParseDict(statement["predicate"], Provenance())
     assert {each["name"]: each["digest"]["sha256"] for each in statement["subject"]} == {
-        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in (sample.tarball, sample.wheel)
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in (sample.tarball, sample.wheel, sample.sources)
     }
     commits = {each.digest.get("gitCommit") for each in provenance.build_definition.resolved_dependencies}
     assert sample.params["sources"]["tau2"]["commit"] in commits
@@ -42,13 +48,41 @@ import mlcroissant
 dataset = mlcroissant.Dataset("croissant.json")
 names = [row["tau2_retail/name"].decode() for row in dataset.records("tau2_retail")]
 print(len(dataset.metadata.issues.errors), *names)
+assert all(getattr(dataset.metadata, key) for key in ("url", "creators", "date_published", "license"))
 """
     read = run(sys.executable, "-c", script, cwd=sample.dist, env={"CROISSANT_CACHE": tmp_path})
     assert read.out == "0 tau2_retail__0 tau2_retail__1 tau2_retail__2\n"
 
 
+def test_twine_accepts_the_wheel(sample):
+    assert "PASSED" in run(sys.executable, "-m", "twine", "check", "--strict", sample.wheel).out
+
+
+def test_every_library_that_we_import_is_declared():
+    sources = (path.read_text() for path in (CHECKOUT / "pipeline").rglob("*.py"))
+    imported = {
+        name for text in sources for name in re.findall(r"(?m)^ *(?:from|import) (\w+)[\w.]*(?: import |$)", text)
+    }
+    owners = packages_distributions()
+    needed = {canonicalize_name(owners[name][0]) for name in imported - {*sys.stdlib_module_names, "benchpin"}}
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    assert needed == {canonicalize_name(Requirement(each).name) for each in project["dependencies"]}
+
+
+@pytest.mark.parametrize(
+    ("stated", "rule"), [("MIT", "licence-contradicted"), ("Apache 2", "unknown-licence"), ("CC-BY-SA-4.0", None)]
+)
+def test_a_stated_licence_is_held_against_spdx_and_its_text(own, stated, rule):
+    ws = own({"LICENSE": b"Creative Commons Attribution-ShareAlike 4.0 International"})
+    ws.set("sources.up.license", stated)
+    ws("pull")
+    ws("build")
+    found = ws("audit", "--json", code=1 if rule else 0).json["findings"]
+    assert [each["rule"] for each in found] == ([rule] if rule else [])
+
+
 def test_sha256sum_accepts_the_checksums(sample, program):
-    assert run(program("sha256sum"), "--check", "SHA256SUMS", cwd=sample.dist).out.count(": OK") == 4
+    assert run(program("sha256sum"), "--check", "SHA256SUMS", cwd=sample.dist).out.count(": OK") == 5
 
 
 def test_signing_changes_no_byte_and_verify_requires_that_key_and_those_bytes(ws, tmp_path):

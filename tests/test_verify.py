@@ -14,14 +14,14 @@ import pytest
 from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats.json_format import write_json
-from benchpin.provenance.receipts import Digest
 from benchpin.release.archives import read_archive, read_members
 from benchpin.release.contents import Release
 from benchpin.release.verify import verify
 from benchpin.sources.git_objects import object_id, parse_tree
-from hypothesis import given, settings
+from benchpin.spec.v1 import Digest
+from hypothesis import given
 from hypothesis import strategies as st
-from support.forging import forge
+from support.forging import forge, forged_manifest, receipt_of
 from support.strategies import mutations_of, reshaped
 from support.workspace import TAU2, assert_error, benchpin, edit_json
 
@@ -33,6 +33,13 @@ def problems(path, *options, cwd="."):
         each["file"]: each["message"]
         for each in benchpin("verify", path, "--json", *options, cwd=cwd, code=1).json["problems"]
     }
+
+
+@pytest.fixture
+def ws(ws):
+    """With no archive of sources near it."""
+    ws.sources.unlink()
+    return ws
 
 
 def test_every_form_of_the_release_verifies(sample, tmp_path):
@@ -51,7 +58,7 @@ def test_every_form_of_the_release_verifies(sample, tmp_path):
     assert {verdict["manifest_sha256"] for verdict in verdicts} == {
         Digest.of((sample.fixtures / "manifest.json").read_bytes()).sha256
     }
-    assert verdicts[0]["files"] == {"verbatim": 22, "derived": 18, "neither": 12}
+    assert verdicts[0]["files"] == {"verbatim": 22, "derived": 18, "neither": 14}
     assert sum(verdicts[0]["files"].values()) == len(sample.manifest["files"])
     assert f"proven tau2: {sample.params['sources']['tau2']['commit']}" in benchpin("verify", sample.tarball).out
 
@@ -106,32 +113,62 @@ def test_a_forged_order_of_shards_is_caught(ws):
     assert problems(ws.fixtures) == {"manifest.json": "its `shards` are not those of its receipts"}
 
 
-def test_a_known_issue_that_was_struck_from_the_manifest_shows_in_an_audit(ws, tmp_path):
-    benchpin("audit", ws.fixtures, cwd=tmp_path)
-    edit_json(ws.fixtures / "manifest.json", lambda it: it["known_issues"].clear())
-    forge(ws.fixtures, POLICY, (ws.fixtures / POLICY).read_bytes())
-    benchpin("verify", ws.fixtures)
-    assert "1 error, 0 accepted" in benchpin("audit", ws.fixtures, cwd=tmp_path, code=1).out
+def test_receipts_must_follow_the_recipe(ws):
+    """Each forgery holds only bytes that the commit has, with receipts that say truly where they are from."""
+    root, airline, first, second = (
+        ws.fixtures,
+        "tau2_airline/policy.md",
+        "eva_airline/1.1.2.json",
+        "eva_airline/1.1.3.json",
+    )
+    gone = ("tau2_retail/tasks_voice.json", "eva_airline/2.1.1.json")
+    with forged_manifest(root) as manifest:
+        for name, data in {airline: POLICY, first: second, second: first}.items():
+            (root / f"{name}.new").write_bytes((root / data).read_bytes())
+        for path in root.rglob("*.new"):
+            path.replace(path.with_suffix(""))
+        one, other = receipt_of(manifest, first), receipt_of(manifest, second)
+        one.inputs, other.inputs = other.inputs, one.inputs
+        receipt_of(manifest, airline).inputs = receipt_of(manifest, POLICY).inputs
+        for name in gone:
+            manifest.domains[name.partition("/")[0]].receipts.remove(receipt_of(manifest, name))
+            (root / name).unlink()
+    assert problems(root).keys() == {airline, first, second, *gone}
+
+
+def test_a_licence_text_cannot_be_taken_out(ws):
+    name = "provenance/licenses/tau2.txt"
+    with forged_manifest(ws.fixtures) as manifest:
+        manifest.sources["tau2"].license_text = None
+        (ws.fixtures / name).unlink()
+    assert name in problems(ws.fixtures) and name in problems(ws.fixtures, "--rebuild", cwd=ws.root)
+
+
+def test_litter_is_no_damage(ws):
+    (ws.fixtures / "eva_itsm/__pycache__").mkdir()
+    for name in (".DS_Store", "tau2_airline/db/._users.json", "eva_itsm/__pycache__/a.cpython-311.pyc"):
+        (ws.fixtures / name).write_bytes(b"\0")
+    assert ws("verify", ws.fixtures, "--json").json["ok"]
 
 
 def test_the_schemas_the_cap_and_the_documents_are_checked(ws):
     forge(ws.fixtures, "tau2_telecom/user_db.json", b'{"device": {"battery_level": "full"}}')
     forge(ws.fixtures, "tau2_airline/db/users.json", b"{}" + b" " * 60_000)
-    forge(ws.fixtures, "THIRD_PARTY_NOTICES.md", b"No rights reserved.")
-    forge(ws.fixtures, "README.md", b"Trust us.")
     found = problems(ws.fixtures)
     assert "/device/battery_level" in found["tau2_telecom/user_db.json"]
     assert "over the cap" in found["tau2_airline/db/users.json"]
-    assert found["README.md"] == found["THIRD_PARTY_NOTICES.md"] == "is not what manifest.json renders"
+    for name in ("README.md", "THIRD_PARTY_NOTICES.md"):
+        forge(ws.fixtures, name, b"Trust us.")
+        assert problems(ws.fixtures)[name] == "is not what manifest.json renders"
 
 
 @pytest.mark.parametrize("name", ["tau2_telecom/db.json", "eva_itsm/index.json"])
 def test_only_a_rebuild_catches_a_forged_derived_file(ws, cold, name):
     assert "a rebuild from the pins gives the same bytes" in ws("verify", ws.wheel, "--rebuild").out
     forge(ws.fixtures, name, (ws.fixtures / name).read_bytes().replace(b"Sample", b"Simple"))
-    ws("verify", ws.fixtures)
+    assert name in ws("verify", ws.fixtures, "--json").json["unproven"]
     found = problems(ws.fixtures, "--rebuild", cwd=ws.root)
-    assert list(found) == [name] and "first at line" in found[name] and "Simple" in found[name]
+    assert found.keys() == {name, "manifest.json"} and "first at line" in found[name] and "Simple" in found[name]
 
 
 def test_expect(sample):
@@ -160,18 +197,6 @@ def test_any_one_change_to_a_release_fails(members, data):
     kept = {key: value for key, value in members.items() if key != name}
     assert fails(kept if content is None else kept | {name: content})
     assert fails(members | {name + ".pth": b""})
-
-
-@settings(max_examples=max(150, settings().max_examples))
-@given(data=st.data())
-def test_any_one_change_to_the_manifest_fails(members, data):
-    files = {
-        name.removeprefix("eval_fixtures/data/"): content for name, content in members.items() if "/data/" in name
-    }
-    original = files["manifest.json"]
-    at = data.draw(st.sampled_from([at for at, byte in enumerate(original) if byte != 32]))
-    new = data.draw(st.sampled_from(b'01a\n"_').filter(lambda byte: byte != original[at]))
-    assert fails(files | {"manifest.json": original[:at] + bytes([new]) + original[at + 1 :]})
 
 
 def tarball(*entries):

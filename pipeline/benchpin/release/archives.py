@@ -6,6 +6,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,18 @@ _DAMAGE = (
     *(EOFError, OSError, ValueError, RuntimeError, OverflowError, IndexError),
 )
 _FIX = "do not use this copy; get the release again"
+
+
+class Members(dict[str, bytes]):
+    executables: set[str] | None = None
+    """Known only of an archive."""
+
+
+def check_readable(members: Mapping[str, bytes], label: str) -> None:
+    """The limits under which an archive is read, for one that is about to be written."""
+    gate = _Gate(label, "leave files out with `leave_out`, lower `max_file_bytes`, or make several releases")
+    for name, data in members.items():
+        gate.admit(name, len(data), is_plain=True)
 
 
 def read_members(path: Path) -> dict[str, bytes]:
@@ -47,8 +60,8 @@ def read_archive(stream: BinaryIO, name: str) -> dict[str, bytes]:
 class _Gate:
     """Sees every member's header before any member is read."""
 
-    def __init__(self, archive: object) -> None:
-        self._archive = archive
+    def __init__(self, archive: object, fix: str = _FIX) -> None:
+        self._archive, self._fix = archive, fix
         self._seen: set[str] = set()
         self._bytes = 0
 
@@ -72,7 +85,9 @@ class _Gate:
         return name
 
     def refusal(self, cause: str, member: str = "") -> Mismatch:
-        return Mismatch(f"refused: {cause}", file=self._archive, place=ascii(member[:200]) if member else "", fix=_FIX)
+        return Mismatch(
+            f"refused: {cause}", file=self._archive, place=ascii(member[:200]) if member else "", fix=self._fix
+        )
 
 
 class _Metered(gzip.GzipFile):
@@ -97,14 +112,16 @@ def _read_tar(stream: BinaryIO, gate: _Gate) -> dict[str, bytes]:
                 name = gate.admit(
                     member.name, member.size, member.isdir() or (member.isreg() and not member.issparse())
                 )
-                files |= {name: member} if member.isreg() else {}
+                if member.isreg():
+                    files[name] = member
                 plain.allowance = 64_000
             plain.allowance = None
             # `tarfile` stops quietly at a bad header, where other tools go on. Reading to the end checks the CRC too.
             plain.seek(archive.offset)
             if plain.read(1 << 20).strip(b"\0") or plain.read(1):
                 raise gate.refusal("there is data after the last member")
-        contents = {}
+        contents = Members()
+        contents.executables = {name for name, member in files.items() if member.mode & 0o100}
         for name, member in files.items():
             plain.seek(member.offset_data)
             contents[name] = plain.read(member.size)
@@ -119,8 +136,10 @@ def _read_zip(stream: BinaryIO, gate: _Gate) -> dict[str, bytes]:
             name = gate.admit(member.orig_filename, member.file_size, is_plain)
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise gate.refusal("it is not compressed as a wheel is", name)
-            files |= {} if member.is_dir() else {name: member}
-        contents = {}
+            if not member.is_dir():
+                files[name] = member
+        contents = Members()
+        contents.executables = {name for name, member in files.items() if member.external_attr >> 16 & 0o100}
         for name, member in files.items():
             with archive.open(member) as content:
                 contents[name] = content.read(member.file_size + 1)  # A bound, in case the header lies.

@@ -1,21 +1,26 @@
 """An in-toto statement with a SLSA v1 provenance predicate, and `SHA256SUMS`."""
 
 import hashlib
+import platform
 from collections.abc import Mapping
+from importlib.metadata import version
 from typing import Any
 
 from benchpin.formats.json_format import write_json
-from benchpin.provenance.manifest import Manifest
 from benchpin.runtime.store import MANIFEST
+from benchpin.spec.v2 import Manifest
 
-CHECKSUMS = "SHA256SUMS"
-
-
-def statement_name(version: str) -> str:
-    return f"eval-fixtures-{version}.intoto.json"
+_LIBRARIES = ("jsonschema", "msgspec", "pyarrow", "pydantic", "pyyaml", "tomli")
 
 
-def render_statement(manifest: Manifest, manifest_digest: str, archives: Mapping[str, bytes]) -> bytes:
+def library_versions() -> dict[str, str]:
+    """Of what reads and writes the data. They stay out of the archives, so that two machines' are the same."""
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+
+
+def render_statement(
+    manifest: Manifest, manifest_digest: str, archives: Mapping[str, bytes], libraries: dict[str, str]
+) -> bytes:
     """It holds no time, so that it reproduces too."""
     dependencies: dict[str, dict[str, Any]] = {
         name: {"name": name, "uri": f"git+{source.url}@{source.commit}", "digest": {"gitCommit": source.commit}}
@@ -25,7 +30,9 @@ def render_statement(manifest: Manifest, manifest_digest: str, archives: Mapping
         for item in receipt.inputs:
             name, uri = f"{receipt.source}:{item.path}", manifest.sources[receipt.source or ""].url_of(item.path)
             dependencies[name] = {"name": name, "uri": uri, "digest": {"gitBlob": item.oid, "sha256": item.sha256}}
-    recipes = {name: domain.recipe.model_dump(exclude_defaults=True) for name, domain in manifest.domains.items()}
+    recipes = {name: domain.recipe for name, domain in manifest.domains.items()}
+    code = {each.package: each.sha256 for domain in manifest.domains.values() for each in domain.code}
+    code[manifest.builder] = manifest.builder_sha256
     builder, _, builder_version = manifest.builder.partition(" ")
     return write_json(
         {
@@ -43,7 +50,13 @@ def render_statement(manifest: Manifest, manifest_digest: str, archives: Mapping
                     "resolvedDependencies": list(dependencies.values()),
                 },
                 "runDetails": {
-                    "builder": {"id": "urn:benchpin:builder", "version": {builder: builder_version}},
+                    "builder": {
+                        "id": "urn:benchpin:builder",
+                        "version": {builder: builder_version, **libraries},
+                        "builderDependencies": [
+                            {"name": name, "digest": {"sha256": digest}} for name, digest in code.items()
+                        ],
+                    },
                     "byproducts": [{"name": MANIFEST, "digest": {"sha256": manifest_digest}}],
                 },
             },

@@ -1,26 +1,29 @@
 """Finds the data root, and the code if there is any, among the members of a release."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.params import PARAMS_FILE
-from benchpin.provenance.manifest import Manifest
 from benchpin.provenance.tree import Tree
-from benchpin.release.archives import read_fixtures, read_members
-from benchpin.release.packing import PACKAGE
+from benchpin.release.archives import Members, read_fixtures, read_members
 from benchpin.runtime.store import MANIFEST
+from benchpin.spec.v1 import Manifest
 
 
 @dataclass(frozen=True)
 class Release:
     label: str
     tree: Tree
-    code: dict[str, bytes] | None
+    package: str | None
     """None unless it is a wheel."""
+    code: dict[str, bytes]
     outside: dict[str, bytes]
     """Members that are neither data nor code."""
+    executables: set[str] | None
+    """None for a folder, since DVC and pip do not keep modes."""
 
     @classmethod
     def open(cls, path: Path) -> "Release":
@@ -33,24 +36,29 @@ class Release:
         return cls.of(read_fixtures(path), str(path))
 
     @classmethod
-    def of(cls, members: dict[str, bytes], label: str) -> "Release":
+    def of(cls, members: Mapping[str, bytes], label: str) -> "Release":
         roots = [name.removesuffix(MANIFEST) for name in members if name.rpartition("/")[2] == MANIFEST]
-        in_wheel = f"{PACKAGE}/data/"
-        root = min((root for root in roots if root.count("/") <= 1 or root == in_wheel), key=len, default="")
-        rest = {name: data for name, data in members.items() if not name.startswith(root)}
-        tree = Tree({name.removeprefix(root): data for name, data in members.items() if name not in rest}, label)
-        if root != in_wheel:
-            return cls(label, tree, None, rest)
-        code = {
-            name.removeprefix(f"{PACKAGE}/"): rest.pop(name) for name in list(rest) if name.startswith(f"{PACKAGE}/")
-        }
-        return cls(label, tree, code, rest)
+        in_wheel = [
+            root for root in roots if root.split("/")[1:] == ["data", ""] and f"{root[:-5]}__init__.py" in members
+        ]
+        root = min((root for root in roots if root.count("/") <= 1 or root in in_wheel), key=len, default="")
+        package = root.partition("/")[0] if root in in_wheel else None
+        data, code, outside = {}, {}, {}
+        for name, content in members.items():
+            if name.startswith(root):
+                data[name.removeprefix(root)] = content
+            elif package and name.startswith(f"{package}/"):
+                code[name.removeprefix(f"{package}/")] = content
+            else:
+                outside[name] = content
+        modes = members.executables if isinstance(members, Members) else None
+        executables = None if modes is None else {name.removeprefix(root) for name in modes}
+        return cls(label, Tree(data, label), package, code, outside, executables)
 
     def manifest(self) -> Manifest:
-        manifest = self.tree.typed_manifest()
-        if manifest is None:
+        if self.tree.typed_manifest is None:
             raise Mismatch(f"{MANIFEST} is missing", file=self.label, fix="name a release, or run `dvc repro`")
-        return manifest
+        return self.tree.typed_manifest
 
     @property
     def digest(self) -> str:

@@ -1,19 +1,47 @@
 """Croissant 1.0 metadata: the tarball, each domain's files in it, and the scenarios as records."""
 
+import base64
 import hashlib
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from benchpin.formats.json_format import write_json
-from benchpin.provenance.manifest import Manifest
-from benchpin.release.packing import tarball_name
+from benchpin.provenance.receipts import Built
+from benchpin.release.names import Names
+from benchpin.review.licences import spdx_id
 from benchpin.runtime.store import INDEX
+from benchpin.spec.v1 import Manifest, SourceRecord
 
-CROISSANT = "croissant.json"
-_TERMS = """
-    citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset
-    jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source
-    subField transform
-"""
+_TERMS = (
+    "citeAs",
+    "column",
+    "equivalentProperty",
+    "extract",
+    "field",
+    "fileObject",
+    "fileProperty",
+    "fileSet",
+    "format",
+    "includes",
+    "isLiveDataset",
+    "jsonPath",
+    "key",
+    "md5",
+    "parentField",
+    "path",
+    "recordSet",
+    "references",
+    "regex",
+    "repeated",
+    "replace",
+    "samplingRate",
+    "separator",
+    "source",
+    "subField",
+    "transform",
+)
 _CONTEXT = {
     "@language": "en",
     "@vocab": "https://schema.org/",
@@ -25,17 +53,18 @@ _CONTEXT = {
     "data": {"@id": "cr:data", "@type": "@json"},
     "examples": {"@id": "cr:examples", "@type": "@json"},
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
-    **{term: f"cr:{term}" for term in _TERMS.split()},
+    **{term: f"cr:{term}" for term in _TERMS},
 }
 
 
-def render_croissant(manifest: Manifest, tarball: bytes) -> bytes:
-    top = f"eval-fixtures-{manifest.version}"
+def render_croissant(manifest: Manifest, built: Mapping[str, Built], tarball: bytes) -> bytes:
+    names = Names(manifest.name, manifest.version)
+    top, sources = names.stem, list(manifest.sources.values())
     archive = {
         "@type": "cr:FileObject",
         "@id": "tarball",
-        "name": tarball_name(manifest.version),
-        "contentUrl": tarball_name(manifest.version),
+        "name": names.tarball,
+        "contentUrl": names.tarball,
         "contentSize": f"{len(tarball)} B",
         "encodingFormat": "application/x-tar",
         "sha256": hashlib.sha256(tarball).hexdigest(),
@@ -51,13 +80,44 @@ def render_croissant(manifest: Manifest, tarball: bytes) -> bytes:
             "conformsTo": "http://mlcommons.org/croissant/1.0",
             "name": manifest.name,
             "version": manifest.version,
-            "description": f"Fixtures for voice-agent evaluation: {', '.join(manifest.domains)}.",
-            "license": sorted({source.license_name for source in manifest.sources.values()}),
-            "isBasedOn": [source.url_of() for source in manifest.sources.values()],
+            "description": f"Pinned test data for evaluating agents: {', '.join(manifest.domains)}.",
+            "url": _url(sources[0]),
+            "creator": [{"@type": "sc:Organization", "name": owner} for owner in sorted(set(map(_owner, sources)))],
+            **_date_published(built),
+            "license": sorted({url for source in sources for url in _licence_urls(source)}),
+            "isBasedOn": [_url(source) for source in sources],
             "distribution": [archive, *contents],
-            "recordSet": [_scenarios(domain) for domain in indexed],
+            "recordSet": [_scenarios(domain) for domain in indexed if manifest.domains[domain].scenarios],
         }
     )
+
+
+def _url(source: SourceRecord, path: str = "") -> str:
+    is_on_the_web = source.url.startswith(("http://", "https://"))
+    return source.url_of(path) if is_on_the_web else f"urn:git:{source.commit}"
+
+
+def _owner(source: SourceRecord) -> str:
+    """The account that holds the repository."""
+    *above, last = re.split(r"[/:]+", source.url)
+    return above[-1] if above and above[-1].strip(".") else last
+
+
+def _licence_urls(source: SourceRecord) -> list[str]:
+    words = re.split(r"[ ()]+", spdx_id(source.license_name) or "")
+    ids = [word for word in words if word not in ("", "AND", "OR", "WITH") and not word.startswith("LicenseRef-")]
+    own_text = _url(source, source.license_text.path if source.license_text else "")
+    return [f"https://spdx.org/licenses/{each}.html" for each in ids] or [own_text]
+
+
+def _date_published(built: Mapping[str, Built]) -> dict[str, str]:
+    """That of the newest pinned commit, since the clock would not reproduce. A hub's listing has no date."""
+    evidence = (item for each in built.values() for item in each.evidence.values())
+    commits = (base64.b64decode(item.objects.get(item.source.commit, "")) for item in evidence)
+    times = [
+        int(found[1]) for commit in commits if (found := re.search(rb"(?m)^committer .* (\d{1,11}) \S+$", commit))
+    ]
+    return {"datePublished": datetime.fromtimestamp(max(times), UTC).date().isoformat()} if times else {}
 
 
 def _file_set(name: str, pattern: str) -> dict[str, Any]:

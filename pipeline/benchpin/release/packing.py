@@ -1,4 +1,4 @@
-"""Writes the tarball and the wheel. Nothing of the machine, the clock or the umask gets in."""
+"""Writes the tarball, the wheel and the sources. Nothing of the machine, the clock or the umask gets in."""
 
 import base64
 import csv
@@ -7,63 +7,84 @@ import hashlib
 import io
 import tarfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 
-from benchpin.provenance.manifest import NOTICES, README
+from benchpin.provenance.receipts import Built
+from benchpin.sources.archive import SOURCES_INDEX
+from benchpin.spec import FORMATS, v1, v2
+from benchpin.spec.layout import NOTICES, package_of
 
-PACKAGE = "eval_fixtures"
 _TIME = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip file can hold.
 _TIMESTAMP = 315532800
 
 
-def tarball_name(version: str) -> str:
-    return f"eval-fixtures-{version}.tar.gz"
-
-
-def wheel_name(version: str) -> str:
-    return f"{PACKAGE}-{version}-py3-none-any.whl"
-
-
-def pack_tarball(version: str, data: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
+def pack_tarball(manifest: v2.Manifest, data: Mapping[str, bytes]) -> bytes:
+    buffer, executables = io.BytesIO(), set(manifest.executables)
     with (
         gzip.GzipFile(filename="", mode="wb", fileobj=buffer, compresslevel=6, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive,
     ):
         for name in sorted(data):
-            member = tarfile.TarInfo(f"eval-fixtures-{version}/{name}")
-            member.size, member.mode, member.mtime = len(data[name]), 0o644, _TIMESTAMP
+            member = tarfile.TarInfo(f"{manifest.name}-{manifest.version}/{name}")
+            member.size, member.mode, member.mtime = len(data[name]), _mode(name, executables), _TIMESTAMP
             archive.addfile(member, io.BytesIO(data[name]))
     return buffer.getvalue()
 
 
-def pack_wheel(version: str, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in wheel_members(version, data, code).items():
-            member = zipfile.ZipInfo(name, _TIME)
-            member.create_system, member.external_attr = 3, 0o100644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED, 6)
-    return buffer.getvalue()
+def pack_wheel(manifest: v2.Manifest, members: Mapping[str, bytes]) -> bytes:
+    executables = {f"{package_of(manifest.name)}/data/{name}" for name in manifest.executables}
+    return _zip(members.items(), executables, level=6)
 
 
-def wheel_members(version: str, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
-    """`verify` renders the metadata again and compares, so its text is part of manifest format 1."""
-    info = f"{PACKAGE}-{version}.dist-info"
-    members = {f"{PACKAGE}/{name}": code[name] for name in sorted(code)}
-    members |= {f"{PACKAGE}/data/{name}": data[name] for name in sorted(data)}
-    members[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.4\nName: eval-fixtures\nVersion: {version}\n"
-        "Summary: Pinned, verifiable fixtures for voice-agent evaluation.\n"
-        f"License-File: {NOTICES}\nRequires-Python: >=3.11\n\n"
-        f"The sources of the data are listed in {PACKAGE}/data/{README}.\n"
-    ).encode()
+def pack_sources(built: Mapping[str, Built], read: Callable[[str, str, v1.Input], bytes]) -> bytes:
+    """Every input at `<source>/<path>`, with the git objects that prove it. `read` takes a domain and a source too."""
+    index = v2.SourcesIndex(format_version=2, files={}, objects={}, listings={})
+    readers: dict[str, Callable[[], bytes]] = {}
+    for domain, each in built.items():
+        for name, evidence in each.evidence.items():
+            index.objects |= evidence.objects
+            if evidence.listing is not None:
+                index.listings[evidence.source.commit] = evidence.listing
+            if (text := evidence.source.license_text) and text.oid not in index.files:
+                index.files[text.oid] = f"{name}/{text.path}"
+                readers[index.files[text.oid]] = partial(base64.b64decode, evidence.license or "")
+        for source, item in ((receipt.source, item) for receipt in each.record.receipts for item in receipt.inputs):
+            if source and item.oid not in index.files:
+                index.files[item.oid] = f"{source}/{item.path}"
+                readers[index.files[item.oid]] = partial(read, domain, source, item)
+    readers[SOURCES_INDEX] = index.to_json
+    # The fastest level: these are many times the size of the release, and few people download them.
+    return _zip(((name, readers[name]()) for name in sorted(readers)), (), level=1)
+
+
+def wheel_members(manifest: v1.Manifest, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`verify` makes these again and compares, so their form is part of every format."""
+    package = package_of(manifest.name)
+    info = f"{package}-{manifest.version}.dist-info"
+    members = {f"{package}/{name}": code[name] for name in sorted(code)}
+    members |= {f"{package}/data/{name}": data[name] for name in sorted(data)}
+    members[f"{info}/METADATA"] = FORMATS[manifest.format_version].wheel_metadata(manifest)
     members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: benchpin\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     members[f"{info}/licenses/{NOTICES}"] = data.get(NOTICES, b"")
     record = io.StringIO()
     rows = [(name, f"sha256={_record_digest(content)}", len(content)) for name, content in members.items()]
     csv.writer(record, lineterminator="\n").writerows([*rows, (f"{info}/RECORD", "", "")])
     return members | {f"{info}/RECORD": record.getvalue().encode()}
+
+
+def _zip(members: Iterable[tuple[str, bytes]], executables: Collection[str], level: int) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members:
+            member = zipfile.ZipInfo(name, _TIME)
+            member.create_system, member.external_attr = 3, (0o100000 | _mode(name, executables)) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, level)
+    return buffer.getvalue()
+
+
+def _mode(name: str, executables: Collection[str]) -> int:
+    return 0o755 if name in executables else 0o644
 
 
 def _record_digest(data: bytes) -> str:

@@ -15,13 +15,10 @@ from securesystemslib.signer import CryptoSigner, SSlibKey
 from benchpin.errors import BenchpinError
 from benchpin.formats.json_format import read_json, write_json
 from benchpin.formats.text import as_utf8, read_file
-from benchpin.release.verify import Verdict
+from benchpin.release.names import Names
+from benchpin.release.verdict import Verdict
 
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
-
-
-def envelope_name(version: str) -> str:
-    return f"eval-fixtures-{version}.dsse.json"
 
 
 def sign(statement: bytes, private_key: Path) -> bytes:
@@ -44,7 +41,8 @@ def sign(statement: bytes, private_key: Path) -> bytes:
 def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope: Path | None) -> list[tuple[str, str]]:
     """The signed statement must name this very manifest and, for an archive, these very bytes."""
     key = SSlibKey.from_crypto(_public_key(public_key))
-    beside = [path.absolute().parent / folder / envelope_name(verdict.manifest.version) for folder in ("", "dist")]
+    name = Names(verdict.manifest.name, verdict.manifest.version).envelope
+    beside = [path.absolute().parent / folder / name for folder in ("", "dist")]
     envelope = envelope or next((found for found in beside if found.is_file()), beside[0])
     if not envelope.is_file():
         return [(envelope.name, "is missing, so there is no signature; --signature names one elsewhere")]

@@ -1,87 +1,79 @@
-"""Checks a release with nothing but its own bytes."""
+"""Checks a release with nothing but its own bytes, by the rules of its own format."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
 
-from benchpin.engine.assemble import manifest_files
+from benchpin.engine.assemble import fitted, manifest_files
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import read_value
-from benchpin.provenance.documents import render_notices, render_readme
-from benchpin.provenance.manifest import NOTICES, README, Manifest, license_file, proof_file, shards_of
-from benchpin.provenance.proofs import Proof, Prover
-from benchpin.provenance.receipts import Digest, DomainRecord, Input, Output, Receipt
+from benchpin.provenance.proofs import Prover
 from benchpin.release.contents import Release
-from benchpin.release.packing import PACKAGE, wheel_members
-from benchpin.runtime.integrity import differences
-from benchpin.runtime.store import INDEX, MANIFEST, FixtureError, whole_name
-from benchpin.sources.git_objects import is_object
-from benchpin.validation.schemas import check_schema, shipped_schema, validate
+from benchpin.release.packing import wheel_members
+from benchpin.release.recipes import RecipeCheck, RecordedRecipe
+from benchpin.release.verdict import Verdict
+from benchpin.runtime.errors import FixtureError
+from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
+from benchpin.runtime.store import MANIFEST, is_litter, whole_name
+from benchpin.sources.git_objects import EXECUTABLE, is_object
+from benchpin.spec import FORMATS, v2
+from benchpin.spec.layout import LICENSE_FILES, license_file, package_of, proof_file
+from benchpin.spec.v1 import Digest, DomainRecord, Input, Manifest, Output, Proof, Receipt, SourceRecord, shards_of
+from benchpin.validation.models import require_shape
+from benchpin.validation.schemas import check_schema, validate
 
 
-@dataclass
-class Verdict:
-    manifest: Manifest
-    digest: str
-    problems: list[tuple[str, str]] = field(default_factory=list)
-    kinds: dict[str, str] = field(default_factory=dict)
-    """For each stored file: `verbatim`, `derived` or `neither`."""
-    proven: set[str] = field(default_factory=set)
-    """The sources whose commit objects are in the release."""
-    confirmed: list[str] = field(default_factory=list)
-    """Further checks that were asked for and held."""
-
-    def add(self, claim: str, problems: Iterable[tuple[str, str]]) -> None:
-        found = list(problems)
-        self.problems += found
-        self.confirmed += [] if found else [claim]
-
-    def as_json(self) -> dict[str, Any]:
-        counts = Counter(self.kinds.values())
-        return {
-            "ok": not self.problems,
-            "version": self.manifest.version,
-            "manifest_sha256": self.digest,
-            "sources": [
-                {"name": name, "url": pin.url, "commit": pin.commit, "proof": pin.proof, "proven": name in self.proven}
-                for name, pin in self.manifest.sources.items()
-            ],
-            "files": {kind: counts[kind] for kind in ("verbatim", "derived", "neither")},
-            "confirmed": self.confirmed,
-            "problems": [{"file": file, "message": message} for file, message in dict.fromkeys(self.problems)],
-        }
+def verify(release: Release, check_schemas: bool = True) -> Verdict:
+    """A build checks the schemas, so bytes that have just come out of one need not be checked again."""
+    return _Verifier(release, manifest_of(release), check_schemas).run()
 
 
-def verify(release: Release) -> Verdict:
+def manifest_of(release: Release) -> Manifest:
     try:
-        manifest = release.manifest()
+        return release.manifest()
     except BenchpinError as error:
         raise Mismatch(error.cause, file=error.file, place=error.place, fix=error.fix) from None
-    return _Verifier(release, manifest).run()
+
+
+def own_files(release: Release) -> dict[str, bytes]:
+    """The data root less litter and, in an export, less the harness's own files, unless they would change a DB."""
+    manifest = release.manifest()
+    dbs = {name.removesuffix(".json") for name in (*manifest.shards, *manifest.files)}
+    is_export = isinstance(manifest, v2.Manifest) and manifest.export
+
+    def is_foreign(name: str) -> bool:
+        is_ours = name == MANIFEST or name.startswith(f"provenance/{MANIFEST}")
+        joins_a_db = name.endswith(".json") and not dbs.isdisjoint({name[:-5], name.rpartition("/")[0]})
+        return is_litter(name) or bool(is_export and not is_ours and not joins_a_db)
+
+    return {name: data for name, data in release.tree.files.items() if name in manifest.files or not is_foreign(name)}
 
 
 class _Verifier:
-    def __init__(self, release: Release, manifest: Manifest) -> None:
+    def __init__(self, release: Release, manifest: Manifest, check_schemas: bool) -> None:
         self._release, self._tree, self._manifest = release, release.tree, manifest
+        self._format, self._checks_schemas = FORMATS[manifest.format_version], check_schemas
         self._verdict = Verdict(manifest, release.digest)
         self._provers: dict[str, Prover] = {}
+        self._executables = set(manifest.executables if isinstance(manifest, v2.Manifest) else [])
 
     def run(self) -> Verdict:
+        manifest, verdict = self._manifest, self._verdict
         self._check_listing()
-        self._check_sources()
-        for name, domain in self._manifest.domains.items():
+        for name, source in manifest.sources.items():
+            self._check_source(name, source)
+        for name, domain in manifest.domains.items():
             for receipt in domain.receipts:
-                self._check_receipt(name, domain, receipt)
-        self._check_documents()
-        made_here = {README, NOTICES, *map(proof_file, self._manifest.sources)}
-        for name in self._manifest.files:
-            if name not in self._verdict.kinds and whole_name(name) not in made_here:
-                self._verdict.problems.append((name, "has no receipt, so nothing says where it came from"))
-            self._verdict.kinds.setdefault(name, "neither")
-        self._verdict.kinds |= {f"{PACKAGE}/{name}": "neither" for name in self._release.code or {}}
-        return self._verdict
+                self._check_receipt(domain, receipt)
+            self._check_recipe(name, domain)
+        made_here = {*self._check_documents(), *map(proof_file, manifest.sources)}
+        for name in manifest.files:
+            if name not in verdict.kinds and made_here.isdisjoint({name, whole_name(name)}):
+                verdict.problems.append((name, "has no receipt, so nothing says where it came from"))
+            verdict.kinds.setdefault(name, "neither")
+        if self._release.package:
+            verdict.kinds |= {f"{self._release.package}/{name}": "neither" for name in manifest.code}
+        verdict.unproven = {name for name in verdict.members if verdict.kinds.get(name) != "verbatim"}
+        return verdict
 
     @contextmanager
     def _checking(self, *files: str) -> Iterator[None]:
@@ -91,98 +83,131 @@ class _Verifier:
         except BenchpinError as error:
             message = error.summary.removeprefix(f"{files[0]}: ") if files else ""
             self._verdict.problems += [(file, message) for file in files]
-        except (FileNotFoundError, FixtureError):
-            self._verdict.problems += [(file, "is missing, or not whole") for file in files if not self._flagged(file)]
-
-    def _flagged(self, file: str) -> bool:
-        return any(name == file for name, _ in self._verdict.problems)
+        except FixtureError:
+            flagged = {name for name, _ in self._verdict.problems}
+            self._verdict.problems += [(file, "is missing, or not whole") for file in files if file not in flagged]
 
     def _check_listing(self) -> None:
-        manifest, release = self._manifest, self._release
+        manifest, release, data = self._manifest, self._release, own_files(self._release)
         with self._checking(MANIFEST):
-            own = {name: Digest.of(data) for name, data in manifest_files(manifest).items()}
-            self._compare(manifest.files | own, self._tree.files, "")
+            own = {name: Digest.of(content) for name, content in manifest_files(manifest).items()}
+            self._compare(manifest.files | own, data, "")
             if manifest.shards != shards_of(manifest.domains.values()):
                 raise Mismatch("its `shards` are not those of its receipts")
         metadata = {}
-        if release.code is not None:
-            self._compare(manifest.code, release.code, f"{PACKAGE}/")
-            members = wheel_members(manifest.version, self._tree.files, release.code)
-            metadata = {name: Digest.of(data) for name, data in members.items() if not name.startswith(f"{PACKAGE}/")}
+        if release.package:
+            self._compare(manifest.code, release.code, f"{release.package}/")
+            if release.package != package_of(manifest.name):
+                self._verdict.problems.append((release.package, f"is not the package of {manifest.name}"))
+            code = {name: content for name, content in release.code.items() if not is_litter(name)}
+            members = wheel_members(manifest, data, code).items()
+            metadata = {
+                name: Digest.of(content) for name, content in members if ".dist-info" in name.partition("/")[0]
+            }
         self._compare(metadata, release.outside, "", capped=False)
+        if release.executables is not None and manifest.format_version > 1:
+            wrong = sorted((release.executables ^ self._executables) & data.keys())
+            self._verdict.problems += [(name, "has another mode than the manifest says") for name in wrong]
 
     def _compare(
         self, listed: Mapping[str, Digest], found: Mapping[str, bytes], prefix: str, capped: bool = True
     ) -> None:
-        problems = dict(differences({name: digest.sha256 for name, digest in listed.items()}, found, found.get))
-        for name, data in found.items():
-            if name not in problems and len(data) != listed[name].size:
-                problems[name] = f"has {len(data):,} bytes, and the manifest says {listed[name].size:,}"
-            elif capped and len(data) > self._manifest.max_file_bytes:
-                problems.setdefault(
-                    name, f"has {len(data):,} bytes, over the cap of {self._manifest.max_file_bytes:,}"
-                )
-        self._verdict.problems += [(prefix + name, message) for name, message in problems.items()]
+        digests, cap = {name: Digest.of(data) for name, data in found.items()}, self._manifest.max_file_bytes
+        problems = {name: AGAINST_MANIFEST[difference] for name, difference in differences(listed, digests)}
+        for name in listed.keys() & found.keys():
+            if capped and len(found[name]) > cap:
+                problems.setdefault(name, f"has {len(found[name]):,} bytes, over the cap of {cap:,}")
+        self._verdict.problems += [(prefix + name, message) for name, message in sorted(problems.items())]
+        self._verdict.members |= {prefix + name for name in listed}
 
-    def _check_sources(self) -> None:
-        for name, source in self._manifest.sources.items():
+    def _check_source(self, name: str, source: SourceRecord) -> None:
+        with self._checking(proof_file(name)):
             if source.proof == "git":
-                with self._checking(proof_file(name)):
-                    proof = Proof.from_json(self._tree.read(proof_file(name)), proof_file(name), "")
-                    self._provers[name] = Prover(proof, source.commit)
-                    self._verdict.proven.add(name)
+                proof = Proof.from_json(self._tree.read(proof_file(name)), proof_file(name), "")
+                self._provers[name] = Prover(proof, source.commit)
+                self._verdict.proven.add(name)
+            elif source.type == "git":
+                raise Mismatch("is left out, and a git source always has a proof")
+        with self._checking(license_file(name)):
             if source.license_text:
                 self._verdict.kinds[license_file(name)] = "neither"
-                with self._checking(license_file(name)):
-                    self._prove(name, [source.license_text])
-                    self._check_verbatim(license_file(name), source.license_text)
-                    self._verdict.kinds[license_file(name)] = "verbatim" if name in self._provers else "neither"
+                self._prove(name, [source.license_text])
+                self._check_verbatim(license_file(name), source.license_text)
+                if name in self._provers:
+                    self._verdict.kinds[license_file(name)] = "verbatim"
+            if prover := self._provers.get(name):
+                usual = [] if source.license_from else [path for path in LICENSE_FILES if prover.find(path)]
+                path = source.license_file or next(iter(usual), None)
+                if path != (source.license_text and source.license_text.path):
+                    raise Mismatch(f"must be upstream's {path}" if path else "is no licence file of upstream's")
 
-    def _prove(self, source: str, inputs: list[Input]) -> None:
+    def _prove(self, source: str, inputs: list[Input]) -> bool | None:
+        """Gives whether the first input is executable, where the trees tell."""
         if source not in self._manifest.sources or not inputs:
             raise Mismatch("its receipt names no known source and input")
-        if self._manifest.sources[source].proof == "git":
-            if source not in self._provers:
-                raise Mismatch(f"is unproven, as {proof_file(source)} is missing or broken")
-            for item in inputs:
-                self._provers[source].check(item.path, item.oid)
+        if self._manifest.sources[source].proof != "git":
+            return None
+        if source not in self._provers:
+            raise Mismatch(f"is unproven, as {proof_file(source)} is missing or broken")
+        entries = [self._provers[source].check(item.path, item.oid) for item in inputs]
+        return entries[0].mode == EXECUTABLE
 
     def _check_verbatim(self, path: str, item: Input) -> None:
         data = self._tree.read(path)
         if not is_object("blob", item.oid, data) or Digest.of(data) != Digest(sha256=item.sha256, size=item.size):
             raise Mismatch(f"is not upstream's {item.path}, which the pinned commit holds as blob {item.oid}")
 
-    def _check_receipt(self, name: str, domain: DomainRecord, receipt: Receipt) -> None:
-        paths, is_proven = [output.path for output in receipt.outputs], False
-        with self._checking(*paths):
-            if receipt.source is not None or paths != [f"{name}/{INDEX}"]:
-                self._prove(receipt.source or "", receipt.inputs)
-                is_proven = receipt.source in self._provers
+    def _check_receipt(self, domain: DomainRecord, receipt: Receipt) -> None:
+        is_executable = None
+        with self._checking(*(output.path for output in receipt.outputs)):
+            if receipt.source is not None:
+                is_executable = self._prove(receipt.source, receipt.inputs)
         for output in receipt.outputs:
             kind = "neither"
             with self._checking(output.path):
                 if receipt.is_verbatim(output):
                     self._check_verbatim(output.path, receipt.inputs[0])
-                self._check_schema(domain, output)
-                kind = ("verbatim" if receipt.is_verbatim(output) else "derived") if is_proven else kind
+                    is_marked = output.stored_as[0] in self._executables
+                    if self._manifest.format_version > 1 and is_executable not in (None, is_marked):
+                        raise Mismatch("has another mode than upstream's")
+                self._check_stored(domain, output)
+                if is_executable is not None:
+                    kind = "verbatim" if receipt.is_verbatim(output) else "derived"
             self._verdict.kinds |= dict.fromkeys(output.stored_as, kind)
 
-    def _check_schema(self, domain: DomainRecord, output: Output) -> None:
+    def _check_stored(self, domain: DomainRecord, output: Output) -> None:
         if unlisted := [name for name in output.stored_as if name not in self._manifest.files]:
             raise Mismatch(f"has a receipt, but the manifest does not list {unlisted[0]}")
-        if output.schema_name is None:
+        if not output.is_sharded and any(whole_name(name) != output.path for name in output.stored_as):
+            raise Mismatch("its receipt names parts of another file")
+        if output.stored and not output.is_sharded and output.path in self._tree.files:
+            raise Mismatch("is stored both whole and in parts")
+        if output.schema_name is None or not self._checks_schemas:
             return
         if output.schema_name in domain.schemas:
             check_schema(domain.schemas[output.schema_name], output.schema_name)
-        schema = domain.schemas.get(output.schema_name) or shipped_schema(output.schema_name)
+        schema = domain.schemas.get(output.schema_name) or self._format.schema(output.schema_name)
         path = output.path
         value = self._tree.load_db(path) if output.is_sharded else read_value(self._tree.read(path), path)
         validate(value, schema, path, output.schema_name)
 
-    def _check_documents(self) -> None:
-        for name in (README, NOTICES):
-            with self._checking(name):
-                manifest = self._manifest
-                text = render_readme(manifest) if name == README else render_notices(manifest, self._tree.read)
-                if self._tree.read(name) != text:
-                    raise Mismatch(f"is not what {MANIFEST} renders")
+    def _check_recipe(self, name: str, domain: DomainRecord) -> None:
+        with self._checking(MANIFEST):
+            require_shape(domain.recipe, RecordedRecipe, f"the recipe of {name}")
+            self._verdict.problems += RecipeCheck(self._manifest, name, self._provers).problems()
+            if (prover := self._provers.get(domain.recipe["source"])) and isinstance(domain, v2.DomainRecord):
+                for path, oid in domain.watched.items():
+                    prover.check(path, oid)
+
+    def _check_documents(self) -> list[str]:
+        rendered: dict[str, bytes] = {}
+        with self._checking(MANIFEST):
+            for name, text in self._format.documents(self._manifest, self._licence_text).items():
+                rendered |= fitted(name, text, self._manifest.max_file_bytes)
+        for name, text in rendered.items():
+            if self._tree.files.get(name) != text:
+                self._verdict.problems.append((name, f"is not what {MANIFEST} renders"))
+        return list(rendered)
+
+    def _licence_text(self, name: str) -> bytes:
+        return self._tree.read(name) if self._tree.exists(name) else b""
