@@ -1,18 +1,19 @@
-vars:
-  # What stands for the code of benchpin. When it changes, every stage runs again.
-  - code: pipeline
-
+# `benchpin init` writes this file, and `benchpin upgrade` brings it up to date.
 stages:
+  # DVC cannot see benchpin itself, a plugin or a linked package change. This stage writes a digest of all that goes
+  # into each of the others, so that a change reruns just the stages that it touches.
+  fingerprint:
+    cmd: benchpin fingerprint
+    always_changed: true
+    outs:
+      - data/fingerprints
+
   pull:
     foreach: ${domains}
     do:
       cmd: benchpin pull ${key}
       deps:
-        - ${code}
-      params:
-        - sources
-        - routes
-        - domains.${key}
+        - data/fingerprints/pull/${key}
       outs:
         - data/upstream/${key}
 
@@ -21,12 +22,8 @@ stages:
     do:
       cmd: benchpin build ${key}
       deps:
-        - ${code}
-        - extensions
+        - data/fingerprints/build/${key}
         - data/upstream/${key}
-      params:
-        - max_file_bytes
-        - domains.${key}
       outs:
         - data/fixtures/${key}
         - data/receipts/${key}.json
@@ -35,28 +32,22 @@ stages:
   audit:
     cmd: benchpin audit
     deps:
-      - ${code}
+      - data/fingerprints/audit
       - data/receipts
-    params:
-      - domains
-      - accepted
     outs:
       - data/reports/audit.json
 
   scaffold:
     cmd: benchpin scaffold
     deps:
-      - ${code}
+      - data/fingerprints/scaffold
       - data/receipts
-    params:
-      - domains
     outs:
       - data/scenarios
 
   document:
     cmd: benchpin document
     deps:
-      - ${code}
       - data/receipts
       - data/reports/audit.json
       - data/scenarios
@@ -73,7 +64,6 @@ stages:
   report:
     cmd: benchpin report
     deps:
-      - ${code}
       - data/fixtures/manifest.json
       - data/reports/audit.json
     outs:
@@ -82,12 +72,12 @@ stages:
   publish:
     cmd: benchpin publish
     deps:
-      - ${code}
       - data/fixtures/manifest.json
       - data/reports/audit.json
     outs:
       - data/dist/eval-fixtures-${version}.tar.gz
       - data/dist/eval_fixtures-${version}-py3-none-any.whl
+      - data/dist/eval-fixtures-${version}.sources.zip
       - data/dist/eval-fixtures-${version}.intoto.json
       - data/dist/croissant.json
       - data/dist/SHA256SUMS
@@ -99,5 +89,9 @@ artifacts:
     path: data/dist/eval-fixtures-${version}.tar.gz
   eval-fixtures-wheel:
     type: dataset
-    desc: The same data with the eval_fixtures library.
+    desc: The same data with its Python library.
     path: data/dist/eval_fixtures-${version}-py3-none-any.whl
+  eval-fixtures-sources:
+    type: dataset
+    desc: The upstream files that the release was built from.
+    path: data/dist/eval-fixtures-${version}.sources.zip

@@ -1,7 +1,7 @@
 # The pins and recipes of this release. `benchpin pin` and `benchpin add` edit it and keep the comments.
 format_version: 1
 
-version: "1.0.0"
+version: "2.0.0"
 max_file_bytes: 5000000  # holds for every file of the release; 5MB and 5 MiB work too
 
 sources:
@@ -117,6 +117,10 @@ accepted:
       scenario: "35"
       value: credit_card_907483
       reason: The card's id is one digit short. This assertion is not scored.
+    - rule: cancellation-not-covered
+      scenario: "39"
+      value: MSJ4OA
+      reason: The caller gives no reason that insurance covers, so an agent that follows the policy fails.
   tau2_retail:
     - rule: action-unknown-id
       scenario: ["2", "3", "4"]
@@ -138,3 +142,9 @@ accepted:
       scenario: "33"
       value: REQ-SW-066666
       reason: The caller asks about a request that the DB does not hold.
+    - rule: array-without-items
+      value: [equipment_required, access_groups]
+      reason: EVA tells the model that these lists hold objects, and its tools want text. `tool_schemas` does the same.
+    - rule: required-marked-optional
+      value: [current_asset_tag, laptop_os, laptop_size, monitor_size, duration_days, zone_code, floor_code, equipment_required]
+      reason: EVA offers these to the model as required, so it may invent values. `tool_schemas` does the same.

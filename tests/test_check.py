@@ -24,7 +24,7 @@ def test_the_lock_is_sorted_and_the_check_ignores_built_outputs(recorded):
     lines = [
         line for line in (recorded.root / "fixtures.lock").read_text().splitlines() if "/" in line and line[0] != "#"
     ]
-    assert lines == sorted(lines) and len(lines) == 51
+    assert lines == sorted(lines) and len(lines) == 53
     (recorded.fixtures / "tau2_retail/policy.md").write_text("Edited.")
     shutil.rmtree(recorded.root / "data/upstream")
     assert recorded("check", "--json").json["ok"]
@@ -39,7 +39,7 @@ def test_a_difference_is_shown_by_file_and_first_place(recorded):
         problems = recorded("check", "tau2_airline", "--json", code=1).json["problems"]
         return {problem["file"]: problem["message"] for problem in problems}
 
-    assert list(found()) == ["tau2_airline/@tau2", "tau2_airline/db/users.json"]
+    assert list(found()) == [f"tau2_airline/{name}" for name in ("@tau2", "db/reservations.json", "db/users.json")]
     assert f"first at line {line}, column" in found()["tau2_airline/db/users.json"]
     shutil.rmtree(recorded.root / "data")
     first, _, last = found()["tau2_airline/db/users.json"].partition("within lines ")[2].split()[:3]

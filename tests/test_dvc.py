@@ -13,11 +13,15 @@ import venv
 import zipfile
 
 import pytest
+import yaml
 from support.servers import closed_port
-from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, run, snapshot
+from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, run, snapshot, stages_run
 
 POLICY = f"{TAU2}/retail/policy.md"
 DOWNSTREAM = ["audit", "scaffold", "document", "report", "publish"]
+
+
+pytestmark = pytest.mark.slow
 
 
 def small_workspace(root, *domains):
@@ -29,14 +33,14 @@ def small_workspace(root, *domains):
 def test_the_graph_reruns_only_what_changed_and_forgets_a_removed_domain(tmp_path):
     ws = small_workspace(tmp_path / "a folder é", "tau2_retail", "eva_airline")
     assert len(ws.repro()) == 9 and ws.repro() == []
-    ws.retype("steps: [trim]", "steps: [copy]")
+    ws.upstream("eva", {"unrelated": b""})
     assert ws.repro() == ["pull@eva_airline", "build@eva_airline", *DOWNSTREAM]
     ws.keep_only("tau2_retail")
-    assert ws.repro() == DOWNSTREAM and ws.run("dvc", "status", "--json").json == {}
+    assert ws.repro() == DOWNSTREAM
     assert not any("eva_airline" in name for name in zipfile.ZipFile(ws.wheel).namelist())
     ws("verify", ws.fixtures)
     metrics = ws.run("dvc", "metrics", "show", "--json").json[""]["data"]["data/metrics.json"]["data"]
-    assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 6)
+    assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 7)
 
 
 def test_after_a_failed_stage_dvc_brings_back_the_last_release(tmp_path):
@@ -61,15 +65,15 @@ def test_release_refuses_what_it_should_and_finishes_after_a_failure(tmp_path):
     tags = ws("release", "--json").json["tags"]
     ws.run("git", "tag", "--delete", tags[1])
     ws("release")
-    assert [ws.run("git", "cat-file", "-t", tag).out for tag in tags] == ["tag\n"] * 2
+    assert [ws.run("git", "cat-file", "-t", tag).out for tag in tags] == ["tag\n"] * 3
 
     ws.upstream("tau2", {POLICY: b"A new policy."})
     ws.commit()
     assert_error(ws("release", code=1), "stale", "dvc repro")
-    ws.repro()
+    assert "1.0.0 was already released with other bytes" in ws.run("dvc", "repro", code=255).err
+    assert not ws.tarball.exists()
     ws.commit()
-    assert_error(ws("release", code=1), "1.0.0 was already released with other bytes")
-    compared = ws("diff", tags[0], "HEAD", "--json")
+    compared = ws("diff", "v1.0.0", "HEAD", "--json")
     assert (compared.json["bump"], compared.err) == ("major", "")
     for version, code in (("1.1.0", 1), ("2.0.0", 0)):
         ws.set("version", version)
@@ -161,7 +165,7 @@ def test_two_machines_build_a_third_publishes_and_a_clone_gets_it_from_s3(tmp_pa
 
     publisher = clone("publisher")  # It has no upstream, and an empty download cache.
     log = publisher.run("dvc", "repro", "--pull", env={"BENCHPIN_CACHE": tmp_path / "empty"}).out
-    assert [line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage")] == DOWNSTREAM
+    assert stages_run(log) == DOWNSTREAM
     publisher.commit()
     publisher("release")
 
@@ -181,22 +185,80 @@ def test_two_machines_build_a_third_publishes_and_a_clone_gets_it_from_s3(tmp_pa
     assert "FAIL tau2_retail/policy.md" in unlucky("verify", unlucky.fixtures, code=1).out
 
 
-def test_installed_from_a_wheel_init_makes_a_workspace_that_builds_the_same(tmp_path, sample):
+def test_release_replaces_a_damaged_object_in_the_cache_and_on_the_remote(tmp_path):
+    ws = small_workspace(tmp_path / "ws", "tau2_retail")
+    ws.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    ws.repro()
+    ws.run("dvc", "push")
+    ws.commit()
+
+    def stored(home, file):
+        md5 = hashlib.md5(file.read_bytes()).hexdigest()
+        return home / "files/md5" / md5[:2] / md5[2:]
+
+    damaged = {stored(ws.root / ".dvc/cache", ws.wheel): ws.wheel, stored(tmp_path / "store", ws.tarball): ws.tarball}
+    stored(tmp_path / "store", ws.wheel).unlink()
+    for path in damaged:
+        path.unlink()
+        path.write_bytes(b"Damaged.")
+        path.chmod(0o444)
+    assert ws("release").err.count("replacing the damaged") == 2
+    assert all(stored(tmp_path / "store", file).read_bytes() == file.read_bytes() for file in damaged.values())
+
+
+def test_a_workspace_in_a_subfolder_releases_twice(tmp_path):
+    run("git", "init", "--quiet", tmp_path / "top")
+    ws = small_workspace(tmp_path / "top/evals/ws", "tau2_retail")
+    assert not (ws.root / ".git").exists()
+    ws.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    ws.repro()
+    ws.commit()
+    assert ws("release", "--json").json["tags"][0] == "evals/ws=eval-fixtures@v1.0.0"
+    first = ws.tarball.read_bytes()
+    ws.upstream("tau2", {POLICY: b"A new policy."})
+    ws.set("version", "2.0.0")
+    ws.repro()
+    ws.commit()
+    ws("release")
+    assert ws("diff", "v1.0.0", "v2.0.0", "--json").json["bump"] == "major"
+    run("dvc", "artifacts", "get", "top", "evals/ws:eval-fixtures", "--rev", "v1.0.0", "--out", "got", cwd=tmp_path)
+    assert (tmp_path / "got").read_bytes() == first
+
+
+def test_installed_from_a_wheel_a_workspace_builds_the_same_and_its_workflow_passes(tmp_path, sample):
     run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=CHECKOUT)
-    venv.create(tmp_path / "env")
-    python = tmp_path / "env/bin/python"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl"))
-    # The dependencies are borrowed, since tests are offline. benchpin itself comes from the wheel.
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    env = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
-    assert str(tmp_path) in run(python, "-c", "import benchpin; print(benchpin.__file__)", cwd=tmp_path).out
-    run(python.parent / "benchpin", "init", tmp_path / "ws", "--sample")
+    [wheel] = tmp_path.glob("*.whl")
+
+    def environment(name):
+        """The dependencies are borrowed, since tests are offline. benchpin itself is not there yet."""
+        venv.create(tmp_path / name, with_pip=True)
+        (next(tmp_path.glob(f"{name}/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        path = f"{tmp_path / name / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        return {"PATH": path, "PYTHONPATH": "", "PIP_NO_INDEX": 1, "PIP_NO_DEPS": 1, "PIP_IGNORE_INSTALLED": 1}
+
+    env = environment("maintainer")
+    run("pip", "install", wheel, env=env)
+    assert str(tmp_path) in run("python", "-c", "import benchpin; print(benchpin.__file__)", cwd=tmp_path, env=env).out
+    advice = run("benchpin", "init", tmp_path / "ws", "--sample", env=env).out
     installed = Workspace(tmp_path / "ws")
-    installed.keep_only("tau2_telecom")
     installed.run("dvc", "repro", env=env)
-    assert snapshot(installed.fixtures / "tau2_telecom") == snapshot(sample.fixtures / "tau2_telecom")
-    assert installed("verify", installed.wheel, "--rebuild", "--json").json["ok"]
-    assert f"benchpin @ file://{tmp_path}/benchpin-" in (installed.root / "requirements.txt").read_text()
+    assert snapshot(installed.dist) == snapshot(sample.dist)
+
+    def run_workflow(name, code):
+        installed.commit()
+        run("git", "clone", "--quiet", installed.root, tmp_path / name)
+        workflow = yaml.safe_load((tmp_path / name / ".github/workflows/fixtures.yml").read_bytes())
+        script = "\n".join(step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step)
+        env = environment(f"{name}-env") | {"BENCHPIN_CACHE": tmp_path / f"{name}-cache"}
+        return run("bash", "-ec", script, cwd=tmp_path / name, env=env, code=code).out
+
+    assert "Say in requirements.txt" in run_workflow("unready", 1)
+    assert all(words in advice for words in ("requirements.txt", "benchpin check --record", "git add --force"))
+    shutil.copy(wheel, installed.root)
+    (installed.root / "requirements.txt").write_text(f"./{wheel.name}\n")
+    installed("check", "--record")
+    installed.run("git", "add", "--force", "sample-upstream", wheel.name)
+    assert run_workflow("runner", 0).count(": reproduces") == 6
 
 
 def test_with_no_network_repro_says_so_before_it_installs_anything(tmp_path):

@@ -38,6 +38,7 @@ def test_a_kill_at_any_point_of_a_stage_leaves_nothing_false_and_the_next_run_fi
     assert point >= 3
 
 
+@pytest.mark.slow
 def test_a_kill_during_an_export_leaves_the_old_tree_or_one_that_will_not_load(ws, tmp_path):
     nemo = make_nemo(tmp_path / "nemo")
     ws("export", "nemo", nemo)
@@ -76,6 +77,13 @@ def test_a_full_disk_is_a_short_error_and_leaves_no_part(ws, sample):
     assert snapshot(ws.dist) == snapshot(sample.dist)
 
 
+def test_running_out_of_memory_is_a_short_error(own):
+    ws = own({"t.json": []}, [{"from": "t.json", "steps": ["greedy:take"]}])
+    ws.extension("greedy.py", "def take(file, context):\n    return bytearray(2**62)\n")
+    ws("pull")
+    assert_error(ws("build", code=2), "not enough memory")
+
+
 def test_a_read_only_folder_is_a_short_error(ws, sample, program):
     powerless = [program("setpriv"), "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     ws.dist.chmod(0o555)
@@ -99,7 +107,7 @@ def test_two_runs_share_a_cache(ws, server, tmp_path):
 def test_without_git_a_pull_says_so_and_verify_still_works(ws, cold, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
     assert_error(ws("pull", "tau2_retail", code=2), "git is not on PATH")
-    assert benchpin("verify", ws.tarball, cwd=tmp_path).out.endswith("OK\n")
+    assert benchpin("verify", ws.tarball, cwd=tmp_path).out.splitlines()[-2] == "OK"
 
 
 def test_a_terminal_gets_a_progress_bar(ws, server):

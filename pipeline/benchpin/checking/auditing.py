@@ -2,31 +2,37 @@
 
 from pathlib import Path
 
-from benchpin.checking.revisions import side_of
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, load_params
+from benchpin.provenance.tree import Tree
 from benchpin.release.contents import Release
-from benchpin.review.audit import Finding, audit
-from benchpin.review.diff import Edition
+from benchpin.review.audit import audit_tree
+from benchpin.review.findings import Audit
 from benchpin.runtime.store import INDEX
 
 
-def audit_root(path: Path, root: Path) -> list[Finding]:
-    side = side_of(Release.open_for_review(path))
-    if not any(INDEX in each.files or Toolbox(root).family_of(each) for each in side.domains.values()):
+def audit_root(path: Path, root: Path) -> Audit:
+    tree = Release.open_for_review(path).tree
+    if not any(INDEX in each.files or Toolbox(root).family_of(each) for each in tree.domains().values()):
         raise BenchpinError("it holds no domain's folder", file=path, fix="name a data root, such as data/fixtures")
-    return audit_side(side, root)
+    return audit_anywhere(tree, root)
 
 
-def audit_side(side: Edition, root: Path) -> list[Finding]:
-    """In a workspace its acceptances hold; elsewhere, those that the release was published with."""
+def audit_anywhere(tree: Tree, root: Path) -> Audit:
+    """What the release was published with counts as accepted, and in a workspace so do its acceptances."""
+    domains, manifest = tree.domains(), tree.typed_manifest
+    audit = audit_tree(tree, domains, Toolbox(root))
     if (root / PARAMS_FILE).is_file():
-        accepted = {name: entries for name, entries in load_params(root).accepted.items() if name in side.domains}
-        return audit(side.domains, accepted, Toolbox(root))
-    findings = audit(side.domains, {}, Toolbox(root))
-    issues = side.manifest.known_issues if side.manifest else []
-    known = {(issue.rule, issue.domain, issue.scenario, issue.file, issue.message) for issue in issues}
-    for each in findings:
-        each.accepted = (each.rule, each.domain, each.scenario, each.file, each.message) in known
-    return findings
+        audit.accept({name: entries for name, entries in load_params(root).accepted.items() if name in domains})
+    # An older benchpin may have worded a finding otherwise.
+    has_our_words = manifest is not None and manifest.format_version > 1
+    known = {
+        (each.rule, each.domain, each.scenario, each.file, has_our_words and each.message): each.reason
+        for each in (manifest.known_issues if manifest else [])
+    }
+    for each in audit.findings:
+        reason = known.get((each.rule, each.domain, each.scenario, each.file, has_our_words and each.message))
+        if reason and not each.accepted:
+            each.accepted, each.reason = True, reason
+    return audit

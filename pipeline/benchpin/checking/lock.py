@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from benchpin.checking.rebuild import rebuild
 from benchpin.disk import under, write_file
 from benchpin.errors import BenchpinError
 from benchpin.formats.text import read_file, read_text
 from benchpin.provenance.receipts import Built
 from benchpin.release.comparing import first_difference
+from benchpin.release.rebuild import rebuild
+from benchpin.runtime.integrity import differences
+from benchpin.spec import CURRENT
 from benchpin.workspace import Workspace
 
 LOCK = "fixtures.lock"
@@ -39,7 +41,7 @@ def read_lock(root: Path) -> Lock:
         if not found or (found[1] or found[3]) in lock:
             fix = "delete the line, and run `benchpin check --record`"
             raise BenchpinError(
-                "not a pin or a file, or one that stands twice", file=LOCK, place=f"line {number}", fix=fix
+                "not a pin or a file, or one that is listed twice", file=LOCK, place=f"line {number}", fix=fix
             )
         lock[found[1] or found[3]] = found[2] or found[4]
     return lock
@@ -75,15 +77,17 @@ def check(workspace: Workspace, domains: Sequence[str]) -> Iterator[tuple[str, s
             continue
         built, files = rebuild(plan)
         entries = _entries(domain, built, files)
-        for key in sorted({*recorded, *entries}):
-            if key not in entries:
-                yield key, "is recorded, and no longer built"
-            elif key not in recorded:
-                yield key, "is built, and not recorded"
-            elif key not in files and recorded[key] != entries[key]:
-                yield key, f"is pinned at {entries[key]}, and recorded at {recorded[key]}"
-            elif recorded[key] != entries[key]:
-                yield key, f"differs, first {_place(recorded[key], files[key], under(workspace.fixtures, key))}"
+        for key, difference in differences(recorded, entries):
+            if difference != "altered":
+                message = (
+                    "is recorded, and no longer built" if difference == "missing" else "is built, and not recorded"
+                )
+            elif key in files:
+                message = f"differs, first {_place(recorded[key], files[key], under(workspace.fixtures, key))}"
+            else:
+                message = f"is pinned at {entries[key]}, and recorded at {recorded[key]}"
+            is_ours = key.partition("/")[2] in CURRENT.made_here
+            yield key, f"{message} (benchpin writes this file, so an upgrade can change it)" if is_ours else message
 
 
 def _domain(key: str) -> str:

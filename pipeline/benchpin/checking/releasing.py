@@ -1,104 +1,133 @@
 """`benchpin release` and `benchpin sign`."""
 
 import json
-import re
 from pathlib import Path
 
-from benchpin.checking.revisions import released, side_of
+from benchpin.checking import storage
+from benchpin.checking.revisions import edition_of, released
 from benchpin.disk import write_file
-from benchpin.engine.toolbox import EXTENSIONS
-from benchpin.errors import BenchpinError, Mismatch, some
+from benchpin.engine.code import EXTENSIONS
+from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE
-from benchpin.release.attestation import render_statement, statement_name
+from benchpin.release.attestation import render_statement
 from benchpin.release.contents import Release
-from benchpin.release.packing import tarball_name, wheel_name
+from benchpin.release.rebuild import Inputs, verify_fully
 from benchpin.release.verify import verify
 from benchpin.review.changes import Bump
 from benchpin.review.diff import compare
-from benchpin.workspace import Workspace
+from benchpin.runtime.places import value_at
+from benchpin.runtime.store import MANIFEST
+from benchpin.spec.v2 import Manifest
+from benchpin.stages.document import documented
+from benchpin.workspace import REPRO, Workspace, graph, tags
 from benchpin.workspace.tools import dvc, git
-
-ARTIFACTS = ("eval-fixtures", "eval-fixtures-wheel")
-Version = tuple[int, ...]
 
 
 def release(workspace: Workspace) -> list[str]:
     """Gives the tags. Every step may be repeated, so a second run finishes what a failure left."""
-    root, version = workspace.root, workspace.params.version
-    if dirty := git(root, "status", "--porcelain", "--untracked-files=all").splitlines():
+    root, (name, version) = workspace.root, workspace.names
+    if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
         cause = f"the workspace has uncommitted changes: {some(line[3:] for line in dirty)}"
         raise Mismatch(cause, fix="commit them, dvc.lock too")
-    if stale := json.loads(dvc(root, "status", "--json") or "{}"):
-        raise Mismatch(f"the workspace is stale: {some(stale)}", fix="run `dvc repro`, and commit dvc.lock")
-    new = _verified_archives(workspace)[0]
-    earlier = _released_versions(root)
-    tags = [f"{artifact}@v{version}" for artifact in ARTIFACTS]
-    existing = git(root, "tag", "--list", *tags).split()
-    for tag in existing:
-        if _digest_in(root, tag) != new.digest:
-            cause = f"version {version} was already released with other bytes, as {tag}"
-            raise Mismatch(cause, file=PARAMS_FILE, fix="raise `version`, run `dvc repro`, and commit")
-    if earlier and not existing:
-        _check_bump(workspace, new, max(earlier))
-    dvc(root, "push", "--run-cache")  # Before the tags, so that none ever points at data that is not there.
-    for tag in (tag for tag in tags if tag not in existing):
-        git(root, "tag", "--annotate", tag, "--message", f"eval-fixtures {version}\n\nmanifest-sha256: {new.digest}")
-    return tags
+    _, new = _current_release(workspace)
+    earlier = tags.released(root, name)
+    if version in earlier and earlier[version].digest != new.digest:
+        cause = f"version {version} was already released with other bytes, as {earlier[version].name}"
+        raise Mismatch(cause, file=PARAMS_FILE, fix="raise `version`, run `dvc repro`, and commit")
+    objects = storage.locked_objects(root)
+    storage.mend_cache(root, objects)
+    status = json.loads(dvc(root, "status", "--json") or "{}")
+    if stale := [stage for stage, reasons in status.items() if reasons != ["always changed"]]:
+        raise Mismatch(f"the workspace is stale: {some(stale)}", fix=f"{REPRO}, and commit dvc.lock")
+    _verify_archives(workspace, new)
+    message = f"{name} {version}\n\nmanifest-sha256: {new.digest}"
+    if earlier and version not in earlier:
+        message += f"\n\n{_check_bump(workspace, new, earlier)}"
+    # Before the tags, so that none ever points at data that is not there.
+    storage.push_and_read_back(root, objects, [workspace.dist / each for each in workspace.names.archives])
+    made = []
+    for artifact in (each for each in graph.artifacts(root) if each in (name, f"{name}-wheel", f"{name}-sources")):
+        existing = tags.released(root, artifact).get(version)
+        made.append(existing.name if existing else tags.tag_name(root, artifact, version))
+        if existing is None:
+            git(root, "tag", "--annotate", made[-1], "--message", message)
+    return made
 
 
 def sign(workspace: Workspace, key: Path) -> Path:
     from benchpin.release import signing
 
     _check_key_stays_out(workspace, key.resolve())
-    version = workspace.params.version
-    tarball, _ = _verified_archives(workspace)
-    archives = {name: workspace.output(workspace.dist / name) for name in (tarball_name(version), wheel_name(version))}
-    statement = workspace.dist / statement_name(version)
-    if workspace.output(statement) != render_statement(tarball.manifest(), tarball.digest, archives):
-        raise workspace.stale(statement)
-    envelope = workspace.dist / signing.envelope_name(version)
-    write_file(envelope, signing.sign(statement.read_bytes(), key))
+    manifest, tarball = _current_release(workspace)
+    _verify_archives(workspace, tarball)
+    archives = {name: workspace.output(workspace.dist / name) for name in workspace.names.archives}
+    path = workspace.dist / workspace.names.statement
+    statement = workspace.output(path)
+    # It may have been published on another machine, with other libraries.
+    libraries = value_at(read_json(statement, str(path)), "predicate.runDetails.builder.version")
+    if not isinstance(libraries, dict) or statement != render_statement(manifest, tarball.digest, archives, libraries):
+        raise workspace.stale(path)
+    envelope = workspace.dist / workspace.names.envelope
+    write_file(envelope, signing.sign(statement, key))
     return envelope
 
 
-def _verified_archives(workspace: Workspace) -> list[Release]:
-    archives = []
-    for name in (tarball_name(workspace.params.version), wheel_name(workspace.params.version)):
-        workspace.output(workspace.dist / name)
-        archives.append(Release.open(workspace.dist / name))
-        for file, message in verify(archives[-1]).problems:
-            raise Mismatch(message, file=workspace.dist / name, place=file, fix="run `dvc repro --force`")
-    return archives
+def _current_release(workspace: Workspace) -> tuple[Manifest, Release]:
+    path = workspace.dist / workspace.names.tarball
+    try:
+        current = documented(workspace)
+        workspace.output(path)
+        tarball = Release.open(path)
+        if tarball.tree.files.get(MANIFEST) != current.tree.files[MANIFEST]:
+            raise workspace.stale(path)
+    except BenchpinError as error:
+        raise Mismatch(f"the workspace is stale: {error.summary}", fix=f"{error.fix}, and commit dvc.lock") from None
+    return current.manifest, tarball
 
 
-def _released_versions(root: Path) -> list[Version]:
-    tags = git(root, "tag", "--list", f"{ARTIFACTS[0]}@v*")
-    return [tuple(map(int, found)) for found in re.findall(r"(?m)@v(\d+)\.(\d+)\.(\d+)$", tags)]
+def _verify_archives(workspace: Workspace, tarball: Release) -> None:
+    """The wheel is rebuilt from the sources. The tarball then needs only to match the same manifest."""
+    names, dist = workspace.names, workspace.dist
+    for name in names.archives:
+        workspace.output(dist / name)
+    wheel = Release.open(dist / names.wheel)
+    verdicts = {
+        names.wheel: verify_fully(wheel, Inputs(dist / names.sources, workspace.root, allow_code=True)),
+        names.tarball: verify(tarball, check_schemas=False),
+    }
+    for name, verdict in verdicts.items():
+        if verdict.digest != tarball.digest or verdict.unanswered:
+            raise workspace.stale(dist / name)
+        if verdict.problems:
+            file, message = verdict.problems[0]
+            raise Mismatch(message, file=dist / name, place=file, fix="run `dvc repro --force`")
 
 
-def _digest_in(root: Path, tag: str) -> str | None:
-    message = git(root, "for-each-ref", "--format=%(objecttype) %(contents)", f"refs/tags/{tag}")
-    found = re.search(r"manifest-sha256: ([0-9a-f]{64})", message) if message.startswith("tag ") else None
-    return found[1] if found else None
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
-def _check_bump(workspace: Workspace, new: Release, last: Version) -> None:
-    version, last_text = workspace.params.version, ".".join(map(str, last))
-    tag = f"{ARTIFACTS[0]}@v{last_text}"
-    old = released(workspace, tag, last_text)
-    if old is None or old.digest != _digest_in(workspace.root, tag) or verify(old).problems:
+def _check_bump(workspace: Workspace, new: Release, earlier: dict[str, tags.Tag]) -> str:
+    """Gives what the diff says of scores."""
+    version, last = workspace.params.version, max(earlier, key=_numbers)
+    old = released(workspace, earlier[last].name, last)
+    if old is None or old.digest != earlier[last].digest or verify(old).problems:
         cause = "the last release cannot be had whole, so the change since cannot be judged"
-        raise BenchpinError(cause, file=tag, fix="check the DVC remote, and run `dvc fetch --all-tags`")
-    needed = compare(side_of(old), side_of(new), workspace.toolbox).bump
-    major, minor, patch = last
-    least: dict[Bump, Version] = {"major": (major + 1, 0, 0), "minor": (major, minor + 1, 0)}
-    lowest = least.get(needed, (major, minor, patch + 1))
-    if tuple(map(int, version.split("."))) < lowest:
+        raise BenchpinError(cause, file=earlier[last].name, fix="check the DVC remote, and run `dvc fetch --all-tags`")
+    diff = compare(edition_of(old), edition_of(new), workspace.toolbox)
+    major, minor, patch = _numbers(last)
+    least: dict[Bump, tuple[int, ...]] = {"major": (major + 1, 0, 0), "minor": (major, minor + 1, 0)}
+    lowest = least.get(diff.bump, (major, minor, patch + 1))
+    if _numbers(version) < lowest:
         raise Mismatch(
-            f"version {version} understates the change since {last_text}, which is {needed}",
+            f"version {version} understates the change since {last}, which is {diff.bump}",
             file=PARAMS_FILE,
-            fix=f'set `version: "{".".join(map(str, lowest))}"`; `benchpin diff {tag} data/fixtures` shows why',
+            fix=f'set `version: "{".".join(map(str, lowest))}"`; `benchpin diff v{last} data/fixtures` shows why',
         )
+    if diff.scores_compare is None:
+        notify(f"warning: {diff.verdict} `benchpin diff v{last} data/fixtures` says more.")
+    return f"Since {last}: {diff.bump}. {diff.verdict}"
 
 
 def _check_key_stays_out(workspace: Workspace, key: Path) -> None:

@@ -1,99 +1,212 @@
 """Opens one side of a diff: a release, a folder of fixtures, or a git revision of the workspace."""
 
+import hashlib
 import io
-import sys
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchpin.checking.rebuild import rebuild
-from benchpin.errors import BenchpinError, Mismatch
-from benchpin.params import PARAMS_FILE, parse_params
-from benchpin.provenance.receipts import Built, Digest, SourceRecord
+from benchpin.disk import under
+from benchpin.engine.code import EXTENSIONS
+from benchpin.engine.plan import make_plan
+from benchpin.engine.toolbox import Toolbox
+from benchpin.errors import BenchpinError, Mismatch, notify
+from benchpin.formats.json_format import read_json
+from benchpin.formats.yaml_format import read_yaml
+from benchpin.params import PARAMS_FILE, Params, Recipe, parse_params
+from benchpin.provenance.receipts import Built
 from benchpin.provenance.tree import Tree
 from benchpin.release.archives import read_archive
 from benchpin.release.contents import Release
-from benchpin.release.packing import tarball_name
-from benchpin.review.diff import Edition
-from benchpin.workspace import Workspace
-from benchpin.workspace.tools import git
+from benchpin.release.making import make_release
+from benchpin.release.names import Names
+from benchpin.release.rebuild import rebuild
+from benchpin.review.editions import Edition
+from benchpin.runtime.places import select
+from benchpin.runtime.store import MANIFEST
+from benchpin.spec import v1, v2
+from benchpin.workspace import REPRO, Workspace, tags
+from benchpin.workspace.shipped import all_acceptances
+from benchpin.workspace.tools import git, git_bytes
+
+_Read = Callable[[Path], bytes | None]
 
 
-def open_side(name: str, root: Path) -> Edition:
-    if not Path(name).exists():
+def open_edition(name: str, root: Path) -> Edition:
+    path = Path(name)
+    if not path.exists():
         return _revision(name, root)
-    side = side_of(Release.open_for_review(Path(name)))
-    if not side.domains:
+    edition = edition_of(Release.open_for_review(path))
+    if not edition.domains:
         raise BenchpinError(
             "it holds no folders of fixtures", file=name, fix="name a data root, such as data/fixtures"
         )
-    return side
+    home = path.resolve().parent.parent
+    if path.resolve().parts[-2:] == ("data", "fixtures") and (home / PARAMS_FILE).is_file():
+        return _current(Workspace(home), edition)
+    return edition
 
 
-def side_of(release: Release) -> Edition:
-    manifest = release.tree.typed_manifest()
-    return Edition(release.label, release.tree, manifest.sources if manifest else {}, manifest)
+def edition_of(release: Release) -> Edition:
+    return Edition(release.label, release.tree, release.code)
 
 
 def released(workspace: Workspace, tag: str, version: str) -> Release | None:
     """The tarball that DVC holds for a tag, if it can be had."""
-    with _dvc_outputs(workspace, tag) as read:
-        data = read(workspace.dist / tarball_name(version))
-    return None if data is None else Release.of(read_archive(io.BytesIO(data), tarball_name(version)), tag)
+    name = Names(workspace.params.name, version).tarball
+    with _dvc_outputs(workspace.root, tag) as read:
+        data = read(Path("data/dist", name))
+    return None if data is None else Release.of(read_archive(io.BytesIO(data), name), tag)
+
+
+def _current(workspace: Workspace, edition: Edition) -> Edition:
+    """A workspace's own folder, provided that it is what its params build."""
+    manifest, label = edition.manifest, edition.label
+    if manifest is None:  # The audit has stopped the pipeline, and that is a good time for a review.
+        built = workspace.built()
+        files = {name: data for name, data in edition.tree.files.items() if name.partition("/")[0] in built}
+        documents = (
+            _completed(workspace.params, built, workspace.fixture_files(built), workspace.toolbox)
+            if _is_whole(built, files)
+            else {}
+        )
+        return Edition(label, Tree(documents | files, label))
+    receipts = (workspace.receipt(domain) for domain in manifest.domains)
+    is_older = isinstance(manifest, v2.Manifest) and any(_is_newer_than(manifest, path) for path in receipts)
+    if is_older or not _is_built_from(manifest, workspace.params, workspace.toolbox):
+        cause = f"it is out of date: its manifest is not of what {PARAMS_FILE} and {EXTENSIONS}/ now build"
+        fix = f"{REPRO}; if the audit stops that, delete {Path(label, MANIFEST)} to compare the new build as it is"
+        raise BenchpinError(cause, file=label, fix=fix)
+    return edition
+
+
+def _is_whole(built: dict[str, Built], files: dict[str, bytes]) -> bool:
+    return {name: digest for each in built.values() for name, digest in each.files.items()} == {
+        name: v1.Digest.of(data) for name, data in files.items()
+    }
+
+
+def _is_newer_than(manifest: v2.Manifest, receipt: Path) -> bool:
+    if not receipt.is_file():
+        return False
+    try:
+        built = Built.from_json(receipt.read_bytes(), str(receipt), REPRO)
+    except BenchpinError:
+        return True
+    return any(manifest.files.get(name) != digest for name, digest in built.files.items())
+
+
+def _is_built_from(manifest: v1.Manifest, params: Params, toolbox: Toolbox) -> bool:
+    if manifest.domains.keys() != params.domains.keys() or manifest.max_file_bytes != params.max_file_bytes:
+        return False
+    for name, domain in manifest.domains.items():
+        pins = params.sources_of(name).items()
+        if any(key not in manifest.sources or manifest.sources[key].commit != pin.commit for key, pin in pins):
+            return False
+        if Recipe.from_value(domain.recipe, MANIFEST, "upgrade benchpin") != params.recipe(name):
+            return False
+        if isinstance(domain, v2.DomainRecord) and domain.code and toolbox.extensions() not in domain.code:
+            return False
+    return True
+
+
+def _completed(params: Params, built: dict[str, Built], files: dict[str, bytes], toolbox: Toolbox) -> dict[str, bytes]:
+    return make_release(params, built, files, toolbox, accepted=all_acceptances(params, built)).files
 
 
 def _revision(revision: str, root: Path) -> Edition:
-    """What DVC holds for the revision where that fits its pins and recipes; else a rebuild from those."""
-    lookup = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    """What DVC holds for the revision where that fits its pins, recipes and extensions; else a rebuild from those."""
+    commit = _commit_of(revision, root)
+    params = parse_params(git_bytes(root, "show", f"{commit}:./{PARAMS_FILE}"), f"{revision}:{PARAMS_FILE}")
+    with TemporaryDirectory(prefix="benchpin-") as folder:
+        has_outside_links = _check_out_extensions(root, commit, Path(folder))
+        toolbox = Toolbox(root, extensions_in=Path(folder))
+        with _dvc_outputs(root, commit) as read:
+            tree = _stored(read, revision)
+        manifest = tree and tree.typed_manifest
+        if tree and manifest and _is_built_from(manifest, params, toolbox):
+            return Edition(revision, tree)
+        notify(f"{revision}: DVC has no build of it; building it from that revision's pins and extensions")
+        built: dict[str, Built] = {}
+        files: dict[str, bytes] = {}
+        for domain in sorted(params.domains):
+            # An old pin's branch has moved on, and that is no fault of the old pin.
+            built[domain], own = rebuild(make_plan(params, domain, toolbox), check_refs=False)
+            files |= own
+        edition = Edition(revision, Tree(_completed(params, built, files, toolbox), revision))
+    locked = _locked_receipts(root, commit)
+    for domain, each in built.items():
+        is_as_locked = locked.get(domain) == hashlib.md5(each.to_json(), usedforsecurity=False).hexdigest()
+        if not is_as_locked and (domain in locked or (has_outside_links and each.record.code)):
+            edition.doubts.append(f"{revision} was built again here, and may not be what it built; `dvc fetch` it")
+    return edition
+
+
+def _commit_of(revision: str, root: Path) -> str:
+    name = revision
+    if (found := re.fullmatch(r"(?:(.+)@)?v(\d+\.\d+\.\d+)", revision)) and (root / PARAMS_FILE).is_file():
+        tag = tags.released(root, found[1] or Workspace(root).params.name).get(found[2])
+        name = tag.name if tag else revision
+    lookup = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     commit = git(root, *lookup, fine=(0, 1, 128)).strip()
     if not commit:
-        raise BenchpinError("no such file, folder or git revision", file=revision, fix="check the spelling")
-    params = parse_params(git(root, "show", f"{commit}:./{PARAMS_FILE}").encode(), f"{revision}:{PARAMS_FILE}")
-    workspace = Workspace(root, params)
-    files: dict[str, bytes] = {}
-    sources: dict[str, SourceRecord] = {}
-    with _dvc_outputs(workspace, commit) as read:
-        for domain in workspace.domains:
-            built, own = _stored_build(workspace, domain, read) or _rebuilt(workspace, domain, revision)
-            files |= own
-            sources |= {name: evidence.source for name, evidence in built.evidence.items()}
-    return Edition(revision, Tree(files, revision), sources, None)
+        raise BenchpinError("no such file, folder, release or git revision", file=revision, fix="check the spelling")
+    return commit
 
 
-def _stored_build(
-    workspace: Workspace, domain: str, read: Callable[[Path], bytes | None]
-) -> tuple[Built, dict[str, bytes]] | None:
-    receipt = read(workspace.receipt(domain))
-    built = receipt and Built.from_json(receipt, f"the receipts of {domain}", "run `dvc pull` again")
-    if not built or not workspace.is_current(domain, built):
+def _check_out_extensions(root: Path, commit: str, folder: Path) -> bool:
+    """Gives whether it holds a link. What a link leads to is not in the revision, so today's files stand in."""
+    has_links = False
+    for entry in filter(None, git(root, "ls-tree", "-rz", commit, "--", EXTENSIONS).split("\0")):
+        mode, kind, oid, name = entry.split(None, 3)
+        path, content = under(folder, name), git_bytes(root, "cat-file", "blob", oid) if kind == "blob" else b""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if mode in ("120000", "160000"):
+            has_links, here = True, under(root, name).absolute()
+            path.symlink_to(here.parent / content.decode() if content else here)
+        else:
+            path.write_bytes(content)
+    return has_links
+
+
+def _stored(read: _Read, label: str) -> Tree | None:
+    fixtures = Path("data/fixtures")
+    files = {MANIFEST: read(fixtures / MANIFEST) or b""}
+    if not files[MANIFEST]:
         return None
-    files = {}
-    for name, digest in built.files.items():
-        data = read(workspace.fixtures / name)
+    for _, part in select(read_json(files[MANIFEST], f"{label}:{MANIFEST}"), "parts.*"):
+        files[part] = read(fixtures / part) or b""
+    manifest = Tree(files).typed_manifest
+    for name, digest in manifest.files.items() if manifest else []:
+        data = read(fixtures / name)
         if data is None:
             return None
-        if Digest.of(data) != digest:  # DVC delivers a corrupt object without a word.
+        if v1.Digest.of(data) != digest:  # DVC delivers a corrupt object without a word.
             raise Mismatch("DVC's copy is corrupt", file=name, fix="remove it from DVC's cache or remote")
         files[name] = data
-    return built, files
+    return Tree(files, label)
 
 
-def _rebuilt(workspace: Workspace, domain: str, revision: str) -> tuple[Built, dict[str, bytes]]:
-    print(f"{revision}: DVC has no build of {domain}; building it from that revision's pins", file=sys.stderr)
-    for source in workspace.params.sources.values():
-        source.ref = None  # An old pin's branch has moved on, and that is no fault of the old pin.
-    return rebuild(workspace.plan(domain))
+def _locked_receipts(root: Path, commit: str) -> dict[str, str]:
+    lock = read_yaml(git_bytes(root, "show", f"{commit}:./dvc.lock", fine=(0, 128)), "dvc.lock")
+    outs = (out for _, out in select(lock, "stages.*.outs.*") if out["path"].startswith("data/receipts/"))
+    return {Path(out["path"]).stem: out["md5"] for out in outs}
 
 
 @contextmanager
-def _dvc_outputs(workspace: Workspace, revision: str) -> Iterator[Callable[[Path], bytes | None]]:
+def _dvc_outputs(root: Path, revision: str) -> Iterator[_Read]:
+    """Gives a reader of paths in the workspace."""
     from dvc.api import DVCFileSystem
 
-    outputs = DVCFileSystem(str(workspace.root.absolute()), rev=revision)
+    folder = tags.folder_in_repository(root)
+    top = git(root, "rev-parse", "--show-toplevel").strip()
+    outputs = DVCFileSystem(top, rev=revision, subrepos=bool(folder))
 
     def read(path: Path) -> bytes | None:
         try:
-            return bytes(outputs.read_bytes("/" + path.relative_to(workspace.root).as_posix()))
+            return bytes(outputs.read_bytes(Path("/", folder, path).as_posix()))
         except Exception:  # Not in the lock, the cache or the remote. Each kind of remote has its own errors.
             return None
 

@@ -1,41 +1,63 @@
 """data/fixtures/ -> data/reports/audit.json, which exists only while the audit passes."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from benchpin.disk import remove, write_file
-from benchpin.provenance.manifest import KnownIssue
-from benchpin.provenance.tree import Tree
-from benchpin.review import audit as review
+from benchpin.engine.assemble import Issues
+from benchpin.formats.json_format import read_json
+from benchpin.review.audit import audit_built
+from benchpin.review.findings import Audit, Coverage, Finding
+from benchpin.runtime.places import value_at
+from benchpin.spec.v2 import Issue
 from benchpin.validation.models import Model
-from benchpin.workspace import REPRO, Workspace
+from benchpin.workspace import Workspace
+from benchpin.workspace.shipped import inherited_acceptances
 
 
 class Passed(Model):
-    format_version: Literal[1]
-    stamp: str
-    findings: list[review.Finding]
-    known_issues: list[KnownIssue]
+    format_version: Literal[2]
+    fingerprint: str
+    findings: list[Finding]
+    rules: dict[str, Coverage]
+    known_issues: list[Issue]
+    warnings: list[Issue]
+    accepted: dict[str, list[dict[str, Any]]]
+
+    @property
+    def issues(self) -> Issues:
+        return Issues(self.known_issues, self.warnings, self.accepted)
 
 
-def audit(workspace: Workspace) -> list[review.Finding]:
+def audit(workspace: Workspace) -> Audit:
     workspace.prune()
-    domains = Tree(workspace.fixture_files(workspace.built())).domains()
-    findings = review.audit(domains, workspace.params.accepted, workspace.toolbox)
-    if any(finding.blocks for finding in findings):
+    built = workspace.built()
+    result = audit_built(workspace.fixture_files(built), built, workspace.toolbox)
+    result.accept(workspace.params.accepted)
+    result.accept(inherited_acceptances(built), report_stale=False)
+    if result.blocks:
         remove(workspace.findings)
-    else:
-        passed = Passed(format_version=1, stamp="", findings=findings, known_issues=review.known_issues(findings))
-        passed.stamp = _stamp(workspace, passed)
-        write_file(workspace.findings, passed.to_json())
-    return findings
+        return result
+    known, warnings, accepted = result.issues()
+    passed = Passed(
+        format_version=2,
+        fingerprint="",
+        findings=result.findings,
+        rules=result.rules,
+        known_issues=known,
+        warnings=warnings,
+        accepted=accepted,
+    )
+    passed.fingerprint = _fingerprint(workspace, passed.model_dump())
+    write_file(workspace.findings, passed.to_json())
+    return result
 
 
 def passed_audit(workspace: Workspace) -> Passed:
-    passed = Passed.from_json(workspace.output(workspace.findings), str(workspace.findings), REPRO)
-    if passed.stamp != _stamp(workspace, passed):
+    value = read_json(workspace.output(workspace.findings), str(workspace.findings))
+    if value_at(value, "fingerprint") is None:
         raise workspace.stale(workspace.findings)
-    return passed
+    return workspace.record(Passed, workspace.findings, _fingerprint(workspace, value))
 
 
-def _stamp(workspace: Workspace, passed: Passed) -> str:
-    return workspace.stamp(workspace.params.model_dump(include={"accepted"}), passed.model_dump(exclude={"stamp"}))
+def _fingerprint(workspace: Workspace, content: dict[str, Any]) -> str:
+    return workspace.stamp(workspace.params.model_dump(include={"accepted"}), content | {"fingerprint": ""})

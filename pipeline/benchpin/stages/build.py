@@ -2,18 +2,18 @@
 
 from benchpin.disk import remove, under, write_file, write_folder
 from benchpin.engine.build import build_domain
-from benchpin.provenance.receipts import Built, Pulled
-from benchpin.workspace import PULL_RECORD, REPRO, Workspace
+from benchpin.provenance.receipts import Built
+from benchpin.workspace import Workspace
 
 
 def build(workspace: Workspace, domain: str) -> Built:
-    plan, upstream = workspace.plan(domain), workspace.upstream / domain
-    pulled = Pulled.from_json(workspace.output(upstream / PULL_RECORD), str(upstream / PULL_RECORD), REPRO)
-    same_files = [each.origin for each in pulled.selections] == [rule.origin for rule in plan.rules]
-    if not (same_files and workspace.has_pins_of(domain, pulled.evidence)):
-        raise workspace.stale(upstream)
-    built, files = build_domain(plan, pulled, lambda name: workspace.output(under(upstream, name)))
+    plan, upstream, prefix = workspace.plan(domain), workspace.upstream / domain, f"{domain}/"
+    built, files = build_domain(plan, workspace.pulled(plan), lambda name: workspace.output(under(upstream, name)))
     remove(workspace.receipt(domain))  # It goes first and comes last, so that it never vouches for other files.
-    write_folder(workspace.fixtures / domain, {name.removeprefix(f"{domain}/"): data for name, data in files.items()})
+    write_folder(
+        workspace.fixtures / domain,
+        {name.removeprefix(prefix): data for name, data in files.items()},
+        [name.removeprefix(prefix) for name in built.executables],
+    )
     write_file(workspace.receipt(domain), built.to_json())
     return built

@@ -1,22 +1,35 @@
 """Receipts -> the manifest, README, notices and proofs in data/fixtures/, and data/metrics.json"""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchpin.disk import remove, write_file, write_folder
 from benchpin.engine.assemble import assemble
 from benchpin.formats.json_format import write_json
-from benchpin.provenance.manifest import NOTICES, PROVENANCE, README, Manifest
-from benchpin.provenance.receipts import Digest
+from benchpin.provenance.receipts import Built
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.store import MANIFEST
 from benchpin.scaffolds.package import package_code
+from benchpin.spec.layout import NOTICES, PROVENANCE, README
+from benchpin.spec.v1 import Digest
+from benchpin.spec.v2 import Manifest
 from benchpin.stages.audit import passed_audit
 from benchpin.stages.scaffold import scaffolded
 from benchpin.workspace import Workspace
 
 
+class Documented(NamedTuple):
+    manifest: Manifest
+    tree: Tree
+    code: dict[str, bytes]
+    built: dict[str, Built]
+
+
 def document(workspace: Workspace) -> Manifest:
-    manifest, files = _assemble(workspace)
+    built = workspace.built()
+    workspace.fixture_files(built)  # It fails if one was edited.
+    manifest, files = assemble(
+        workspace.params, built, passed_audit(workspace).issues, package_code(scaffolded(workspace))
+    )
     folder = f"{PROVENANCE}/"
     remove(workspace.fixtures / MANIFEST)
     proofs = {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
@@ -27,18 +40,16 @@ def document(workspace: Workspace) -> Manifest:
     return manifest
 
 
-def documented(workspace: Workspace) -> tuple[Manifest, Tree]:
+def documented(workspace: Workspace) -> Documented:
     """The whole data root, provided that it is what today's params and receipts give."""
-    manifest, files = _assemble(workspace)
+    built, issues, code = workspace.built(), passed_audit(workspace).issues, package_code(scaffolded(workspace))
+    manifest, files = assemble(workspace.params, built, issues, code)
     if workspace.output(workspace.fixtures / MANIFEST) != files[MANIFEST]:
         raise workspace.stale(workspace.fixtures / MANIFEST)
     digests = manifest.files | {name: Digest.of(data) for name, data in files.items()}
-    return manifest, Tree(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures)
-
-
-def _assemble(workspace: Workspace) -> tuple[Manifest, dict[str, bytes]]:
-    built, issues = workspace.built(), passed_audit(workspace).known_issues
-    return assemble(workspace.params, built, issues, package_code(scaffolded(workspace)))
+    return Documented(
+        manifest, Tree(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures), code, built
+    )
 
 
 def _metrics(manifest: Manifest) -> dict[str, Any]:

@@ -1,39 +1,78 @@
-"""data/fixtures/ and data/scenarios/ -> data/dist/"""
+"""data/fixtures/, data/scenarios/ and data/upstream/ -> data/dist/"""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchpin.disk import write_file
-from benchpin.errors import Mismatch
-from benchpin.release.attestation import CHECKSUMS, render_checksums, render_statement, statement_name
+from benchpin.disk import remove, write_file
+from benchpin.errors import BenchpinError, Mismatch, notify
+from benchpin.params import PARAMS_FILE
+from benchpin.release.archives import check_readable
+from benchpin.release.attestation import library_versions, render_checksums, render_statement
 from benchpin.release.contents import Release
-from benchpin.release.croissant import CROISSANT, render_croissant
-from benchpin.release.packing import pack_tarball, pack_wheel, tarball_name, wheel_members, wheel_name
+from benchpin.release.croissant import render_croissant
+from benchpin.release.names import CHECKSUMS, CROISSANT, Names
+from benchpin.release.packing import pack_sources, pack_tarball, pack_wheel, wheel_members
+from benchpin.release.rehearsal import rehearse
 from benchpin.release.verify import verify
-from benchpin.scaffolds.package import package_code
+from benchpin.spec.v1 import Input
 from benchpin.stages.document import documented
-from benchpin.stages.scaffold import scaffolded
-from benchpin.workspace import Workspace
+from benchpin.workspace import Workspace, tags
 
 
 def publish(workspace: Workspace) -> list[Path]:
-    """Nothing is written unless it passes `verify`."""
-    manifest, tree = documented(workspace)
-    version, code = manifest.version, package_code(scaffolded(workspace))
-    release = Release.of(wheel_members(version, tree.files, code), "the new release")
-    with ThreadPoolExecutor() as pool:  # zlib lets other threads run.
-        tarball, wheel = (
-            pool.submit(pack_tarball, version, tree.files),
-            pool.submit(pack_wheel, version, tree.files, code),
-        )
-        for file, message in verify(release).problems:
-            raise Mismatch(message, file=file, fix="run `dvc repro --force`")
-    archives = {tarball_name(version): tarball.result(), wheel_name(version): wheel.result()}
+    """Nothing is written unless it passes `verify`, and a harness can use every scenario."""
+    (manifest, tree, code, built), names = documented(workspace), workspace.names
+    members = wheel_members(manifest, tree.files, code)
+    check_readable(members, names.wheel)
+    release = Release.of(members, "the new release")
+    _keep_released_names(workspace, release.digest)
+    pulls = {domain: workspace.pulled(workspace.plan(domain)) for domain in built}
+
+    def read_input(domain: str, source: str, item: Input) -> bytes:
+        name = pulls[domain].stored_name(source, item.path)
+        return workspace.read_checked(workspace.upstream / domain, {name: item})[name]
+
+    with ThreadPoolExecutor(2) as pool:  # zlib lets other threads run.
+        packing = {
+            names.tarball: pool.submit(pack_tarball, manifest, tree.files),
+            names.wheel: pool.submit(pack_wheel, manifest, members),
+            names.sources: pool.submit(pack_sources, built, read_input),
+        }
+        if problems := verify(release, check_schemas=False).problems:
+            raise Mismatch(problems[0][1], file=problems[0][0], fix="run `dvc repro --force`")
+        rehearse(tree.files)
+    archives = {name: packed.result() for name, packed in packing.items()}
     files = {
         **archives,
-        statement_name(version): render_statement(manifest, release.digest, archives),
-        CROISSANT: render_croissant(manifest, tarball.result()),
+        names.statement: render_statement(manifest, release.digest, archives, library_versions()),
+        CROISSANT: render_croissant(manifest, built, archives[names.tarball]),
     }
     for name, data in (files | {CHECKSUMS: render_checksums(files)}).items():
         write_file(workspace.dist / name, data)
     return [workspace.dist / name for name in archives]
+
+
+def _keep_released_names(workspace: Workspace, digest: str) -> None:
+    """No file in data/dist/ may have a released version's name and other bytes."""
+    released, version = tags.released(workspace.root, workspace.params.name), workspace.params.version
+    for number, tag in released.items():
+        names = Names(workspace.params.name, number)
+        paths = [workspace.dist / name for name in (names.tarball, names.wheel)]
+        if tag.digest and any(path.exists() and _digest_of(path) != tag.digest for path in paths):
+            notify(f"removing the files of {names.stem} from {workspace.dist}: they are not those of {tag.name}")
+            for name in (*names.archives, names.statement):
+                remove(workspace.dist / name)
+    if version in released and released[version].digest not in (None, digest):
+        tag = released[version]
+        raise Mismatch(
+            f"version {version} was already released with other bytes, as {tag.name}",
+            file=PARAMS_FILE,
+            fix=f"raise `version` by what `benchpin diff v{version} data/fixtures` says, and run `dvc repro`",
+        )
+
+
+def _digest_of(path: Path) -> str | None:
+    try:
+        return Release.open(path).digest
+    except (BenchpinError, KeyError):
+        return None

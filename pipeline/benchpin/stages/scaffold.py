@@ -1,11 +1,12 @@
 """data/fixtures/ -> data/scenarios/"""
 
 from benchpin.disk import write_folder
-from benchpin.provenance.receipts import Digest
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.catalog import names_of
 from benchpin.scaffolds.literals import WIDTH
 from benchpin.scaffolds.package import scenario_modules
+from benchpin.spec.layout import package_of
+from benchpin.spec.v1 import Digest
 from benchpin.workspace import Workspace
 
 _STAMP = ".stamp"
@@ -16,7 +17,7 @@ def scaffold(workspace: Workspace) -> dict[str, bytes]:
     built = workspace.built()
     tree = Tree(workspace.fixture_files(built), workspace.fixtures)
     names_of(tree)  # It fails where two domains have a name in common.
-    modules = scenario_modules(tree.domains(), built)
+    modules = scenario_modules(package_of(workspace.params.name), tree, built)
     extras = {_STAMP: _stamp(workspace, modules), "ruff.toml": f"line-length = {WIDTH}\n".encode()}
     write_folder(workspace.scenarios, modules | extras)
     return modules
@@ -24,11 +25,13 @@ def scaffold(workspace: Workspace) -> dict[str, bytes]:
 
 def scaffolded(workspace: Workspace) -> dict[str, bytes]:
     folder = workspace.scenarios
-    modules = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.py"))}
+    modules = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("[!.]*.py"))}
     if workspace.output(folder / _STAMP) != _stamp(workspace, modules):
         raise workspace.stale(folder)
     return modules
 
 
 def _stamp(workspace: Workspace, modules: dict[str, bytes]) -> bytes:
-    return workspace.stamp({name: Digest.of(data).sha256 for name, data in modules.items()}).encode()
+    return workspace.stamp(
+        workspace.params.name, {name: Digest.of(data).sha256 for name, data in modules.items()}
+    ).encode()

@@ -1,29 +1,36 @@
 """A workspace's folders, and the checks that what one stage left is fit for the next."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from benchpin.disk import remove, under
-from benchpin.engine.plan import BuildPlan, make_plan
+from benchpin.engine.plan import BuildPlan, fingerprint, make_plan
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, Mismatch
+from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE, Params, load_params
-from benchpin.provenance.receipts import Built, Digest, Evidence
+from benchpin.provenance.receipts import Built, Pulled
+from benchpin.release.names import Names
+from benchpin.spec.v1 import Digest
+from benchpin.validation.models import Model
+from benchpin.workspace import graph
 
 REPRO = "run `dvc repro`"
 PULL_RECORD = ".pulled.json"
 
+M = TypeVar("M", bound=Model)
+
 
 class Workspace:
-    def __init__(
-        self, root: Path, params: Params | None = None, toolbox: Toolbox | None = None, data: Path | None = None
-    ) -> None:
+    def __init__(self, root: Path, params: Params | None = None) -> None:
         self.root = root
         self.params = params or load_params(root)
-        self.toolbox = toolbox or Toolbox(root)
-        self.data = data or root / "data"
+        self.toolbox = Toolbox(root)
+        self.names = Names(self.params.name, self.params.version)
+        self.data = root / "data"
+        self.fingerprints = self.data / "fingerprints"
         self.upstream = self.data / "upstream"
         self.receipts = self.data / "receipts"
         self.fixtures = self.data / "fixtures"
@@ -35,7 +42,10 @@ class Workspace:
 
     @property
     def domains(self) -> list[str]:
-        """Sorted: DVC does not see a change in the order of `params.yaml`, so no output may hang on it."""
+        """Sorted, so that no output hangs on the order of `params.yaml`."""
+        if not self.params.domains:
+            fix = "add one with `benchpin add URL` or `benchpin add RECIPE`"
+            raise BenchpinError("there are no domains", file=PARAMS_FILE, fix=fix)
         return sorted(self.params.domains)
 
     def plan(self, domain: str) -> BuildPlan:
@@ -44,26 +54,20 @@ class Workspace:
     def receipt(self, domain: str) -> Path:
         return self.receipts / f"{domain}.json"
 
+    def pulled(self, plan: BuildPlan) -> Pulled:
+        return self.record(Pulled, self.upstream / plan.domain / PULL_RECORD, plan.pull_fingerprint)
+
     def built(self, domains: Iterable[str] | None = None) -> dict[str, Built]:
         """The receipts of these domains, or of all. They go by `params.yaml`, never by a folder's listing."""
-        found = {}
-        for domain in self.domains if domains is None else domains:
-            self.params.recipe(domain)
-            found[domain] = Built.from_json(self.output(self.receipt(domain)), str(self.receipt(domain)), REPRO)
-            if not self.is_current(domain, found[domain]):
-                raise self.stale(self.receipt(domain))
-        return found
+        plans = map(self.plan, self.domains if domains is None else domains)
+        return {plan.domain: self.record(Built, self.receipt(plan.domain), plan.build_fingerprint) for plan in plans}
 
-    def is_current(self, domain: str, built: Built) -> bool:
-        return (
-            built.record.recipe == self.params.recipe(domain)
-            and built.max_file_bytes == self.params.max_file_bytes
-            and self.has_pins_of(domain, built.evidence)
-        )
-
-    def has_pins_of(self, domain: str, evidence: Mapping[str, Evidence]) -> bool:
-        pins = self.params.sources_of(domain)
-        return pins.keys() == evidence.keys() and all(evidence[name].source.is_pull_of(pins[name]) for name in pins)
+    def record(self, model: type[M], path: Path, wanted: str) -> M:
+        """What a stage wrote down, provided that all which went into the stage is still as it was."""
+        value = read_json(self.output(path), str(path))
+        if not isinstance(value, dict) or value.get("fingerprint") != wanted:
+            raise self.stale(path)
+        return model.from_value(value, str(path), REPRO)
 
     def fixture_files(self, built: Mapping[str, Built]) -> dict[str, bytes]:
         return self.read_checked(self.fixtures, {name: d for each in built.values() for name, d in each.files.items()})
@@ -71,7 +75,7 @@ class Workspace:
     def read_checked(self, folder: Path, digests: Mapping[str, Digest]) -> dict[str, bytes]:
         files = {name: self.output(under(folder, name)) for name in digests}
         for name, data in files.items():
-            if Digest.of(data) != digests[name]:
+            if hashlib.sha256(data).hexdigest() != digests[name].sha256:
                 raise Mismatch("it was changed after it was built", file=folder / name, fix="run `dvc repro --force`")
         return files
 
@@ -81,13 +85,20 @@ class Workspace:
         return path.read_bytes()
 
     def stale(self, path: Path) -> BenchpinError:
-        cause = f"it was edited, or is out of date with {PARAMS_FILE} or with an earlier stage"
-        return BenchpinError(cause, file=path, fix=REPRO)
+        cause = (
+            f"it was edited, or is out of date with {PARAMS_FILE}, extensions/, a plugin, benchpin or an earlier stage"
+        )
+        fix = (
+            REPRO
+            if graph.has_fingerprints(self.root)
+            else f"run `benchpin upgrade`, and then {REPRO.removeprefix('run ')}"
+        )
+        return BenchpinError(cause, file=path, fix=fix)
 
     def stamp(self, *facts: object) -> str:
         """Ties an output's content to the receipts and settings behind it, for stages that are run by hand."""
         receipts = [hashlib.sha256(self.output(self.receipt(domain))).hexdigest() for domain in self.domains]
-        return hashlib.sha256(json.dumps([receipts, *facts], sort_keys=True).encode()).hexdigest()
+        return fingerprint(receipts, *facts)
 
     def prune(self) -> None:
         """DVC leaves behind the outputs of a domain that was taken out, and a killed stage leaves its draft."""

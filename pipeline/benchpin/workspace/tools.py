@@ -5,23 +5,28 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, debug
 from benchpin.sources.git import git_environment
 
 
 def git(root: Path, *arguments: str, fine: tuple[int, ...] = (0,), stdin: bytes = b"") -> str:
+    return git_bytes(root, *arguments, fine=fine, stdin=stdin).decode(errors="replace")
+
+
+def git_bytes(root: Path, *arguments: str, fine: tuple[int, ...] = (0,), stdin: bytes = b"") -> bytes:
     return _run(["git", *arguments], "git", root, git_environment(), fine, stdin)
 
 
 def dvc(root: Path, *arguments: str) -> str:
     env = {**os.environ, "DVC_NO_ANALYTICS": "1"}
-    return _run([sys.executable, "-P", "-m", "dvc", *arguments], "dvc", root, env, (0,), b"")
+    return _run([sys.executable, "-P", "-m", "dvc", *arguments], "dvc", root, env, (0,), b"").decode(errors="replace")
 
 
-def _run(command: list[str], tool: str, root: Path, env: dict[str, str], fine: tuple[int, ...], stdin: bytes) -> str:
+def _run(command: list[str], tool: str, root: Path, env: dict[str, str], fine: tuple[int, ...], stdin: bytes) -> bytes:
+    debug(*command)
     done = subprocess.run(command, cwd=root, env=env, input=stdin, capture_output=True, check=False)
     if done.returncode not in fine:
         said = " ".join(done.stderr.decode(errors="replace").split())[-400:]
         cause = f"`{tool} {command[command.index(tool) + 1]}` failed: {said}"
         raise BenchpinError(cause, file=root.absolute(), fix="mend that, and run the command again")
-    return done.stdout.decode(errors="replace")
+    return done.stdout
