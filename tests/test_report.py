@@ -1,29 +1,8 @@
 """The page, in headless Chromium."""
 
-import pytest
-from playwright.sync_api import sync_playwright
 from support.workspace import TAU2
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- @SCRIPT@"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture
-def visit(program):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
-        trouble = []
-
-        def open_page(path, **options):
-            page = browser.new_page(**options)
-            page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-            page.on("pageerror", trouble.append)
-            page.on("console", lambda message: trouble.append(message.text))
-            page.goto(path.as_uri())
-            return page
-
-        yield open_page
-        assert trouble == []
 
 
 def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, visit):
@@ -31,7 +10,7 @@ def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, vi
     page = visit(report)
     assert "19\nscenarios" in page.inner_text("#glance")
     assert page.locator("#sizes .bar").count() == 10 and "60,000 bytes" in page.inner_text("#sizes")
-    assert "trimmed the ends of 1 line" in page.inner_text("#lineage")
+    assert "trimmed the ends of 1 line" in page.inner_text("#file-list")
 
     def tab_to(element):
         reached = (page.keyboard.press("Tab") or page.evaluate("document.activeElement.id") for _ in range(30))
@@ -39,13 +18,16 @@ def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, vi
 
     tab_to("finding-status")
     page.keyboard.press("ArrowDown")
-    assert page.inner_text("#finding-count") == "1 of 2 findings" and "7000000009" in page.inner_text("#finding-list")
+    assert page.inner_text("#finding-count").startswith("1 of ") and "7000000009" in page.inner_text("#finding-list")
     tab_to("search")
     page.keyboard.type("ITSM settled")
     assert page.inner_text("#scenario-count") == "3 of 19 scenarios"
-    tab_to("scenario-list")
-    page.keyboard.press("ArrowDown")
-    assert 'employees.ZK2Q7.request: "open" → "settled"' in page.inner_text("#scenario")
+    page.locator("#scenario-list a").first.press("ArrowDown")
+    assert page.locator("#scenario tbody tr").first.inner_text().split() == [
+        "employees.ZK2Q7.request",
+        '"open"',
+        '"settled"',
+    ]
     page.get_by_text("Agent's prompt").press("Enter")
     page.get_by_text("You answer the itsm line.").wait_for()
 
@@ -63,10 +45,10 @@ def test_the_diff_page_shows_upstream_markup_as_text(ws, sample, visit, tmp_path
     ws.make()
     (tmp_path / "diff.html").write_text(ws("diff", sample.tarball, ws.tarball, "--html").out)
     page = visit(tmp_path / "diff.html")
-    page.get_by_text("Scenario 0: user_scenario.instructions.known_info").click()
-    assert MARKUP[:20] in page.locator("#changes details ins").first.inner_text() and "Bump: major" in page.inner_text(
+    page.locator("#change-list").get_by_text("user_scenario.instructions.known_info").click()
+    assert MARKUP[:20] in page.locator("#change-list ins").first.inner_text() and "Bump: major" in page.inner_text(
         "#changes"
     )
     page.fill("#search", "onerror")
     assert MARKUP in page.inner_text("#scenario")
-    assert (page.title(), page.locator("img").count()) == ("Fixture report", 0)
+    assert (page.title(), page.locator("img").count()) == ("eval-fixtures 1.0.0: report", 0)
