@@ -2,6 +2,8 @@ import json
 import shutil
 
 import pytest
+from benchpin.review.changes import Change
+from benchpin.runtime.places import ABSENT
 from support.workspace import TAU2, assert_error, benchpin, edit_json, upstream_files
 
 TASKS, ROWS = "tau2_retail/tasks.json", "eva_itsm/eva_itsm_dataset.jsonl"
@@ -125,13 +127,14 @@ def test_shared_changes_stand_once_with_a_word_diff_and_findings(ws, sample):
     ws.upstream("tau2", {f"{TAU2}/retail/policy.md": policy, f"{TAU2}/retail/db.json": add_toaster})
     ws("pull")
     ws("build")
+    (ws.fixtures / "manifest.json").unlink()
     found = diff(sample.fixtures, ws.fixtures)
     retail = found["domains"]["tau2_retail"]
     assert retail["changed"] == {} and [item["file"] for item in retail["shared"]] == ["db.json", "policy.md"]
     assert {"path": "orders.#W1.status", "old": "delivered", "new": "pending"} in retail["shared"][0]["fields"]
     assert [[each["rule"] for each in found["findings"][key]] for key in ("new", "fixed")] == [
-        ["impossible-write"],
-        ["action-unknown-id"],
+        ["idle-agent-passes", "policy-changed", "impossible-write"],
+        ["action-unknown-id", "policy-changed"],
     ]
     text = benchpin("diff", sample.fixtures, ws.fixtures).out
     assert "Refund to the[- original-]{+ <b>@any</b>|+} method." in text and text.endswith("no longer compare.\n")
@@ -147,6 +150,28 @@ def test_one_item_put_into_a_list_shows_as_one(ws, sample):
     assert field["items"] == [
         {"path": "evaluation_criteria.actions.0", "new": {"name": "think", "requestor": "assistant"}}
     ]
+
+
+def test_list_items_are_paired_by_likeness():
+    gold = [
+        {"name": "return", "order": "#W1", "to": "card"},
+        {"name": "transfer", "summary": "wants a refund by card"},
+    ]
+    change = Change("actions", gold, [gold[1] | {"summary": "wants a refund"}])
+    assert [(each.path, each.new) for each in change.details()] == [
+        ("actions.0", ABSENT),
+        ("actions.0.summary", "wants a refund"),
+    ]
+
+
+def test_repeats_are_grouped_and_hand_authored_scenarios_marked(ws, sample):
+    def shout(records):
+        for record in records:
+            record["user_config"]["name"] = record["user_config"]["name"].upper()
+
+    edit_json(ws.fixtures / "eva_airline/eva_airline_dataset.jsonl", shout)
+    text = benchpin("diff", sample.fixtures, ws.fixtures).out
+    assert "3 fields in 3 scenarios: only the letter case changes" in text and "1.1.2 (hand-authored)" in text
 
 
 def test_markdown_fits_a_comment(ws, sample):

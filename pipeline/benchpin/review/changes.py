@@ -1,18 +1,23 @@
 """What a diff holds. This one model lies behind the text, the JSON, the Markdown and the page."""
 
 import difflib
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from benchpin.review.audit import Finding
-from benchpin.values import ABSENT, changes, dotted
+from benchpin.review.alignment import aligned
+from benchpin.review.findings import Finding
+from benchpin.runtime.places import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
 BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
+_VERDICTS = {
+    "none": "Nothing changed.",
+    "patch": "Old scores still compare.",
+    "minor": "Old scores still compare; there are additions.",
+    "major": "Old scores no longer compare.",
+}
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,14 @@ class Change:
         if not (isinstance(self.old, list) and isinstance(self.new, list)):
             yield self
             return
-        old, new = (
-            [json.dumps(item, sort_keys=True, default=str) for item in items] for items in (self.old, self.new)
-        )
-        for _, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-            pairs = zip_longest(self.old[old_start:old_end], self.new[new_start:new_end], fillvalue=ABSENT)
-            for offset, (before, after) in enumerate(pairs):
-                position = (old_start if after is ABSENT else new_start) + offset
-                for place, *values in changes(before, after, (position,)):
-                    yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), *values).details()
+        for was, now in aligned(self.old, self.new):
+            before, after = ABSENT if was is None else self.old[was], ABSENT if now is None else self.new[now]
+            for place, *values in changes(before, after, (was or 0 if now is None else now,)):
+                yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), *values).details()
+
+    @property
+    def is_only_case(self) -> bool:
+        return isinstance(self.old, str) and isinstance(self.new, str) and self.old.casefold() == self.new.casefold()
 
     def as_json(self) -> dict[str, Any]:
         values = {"old": self.old, "new": self.new, "words": self.words() or ABSENT}
@@ -75,6 +79,12 @@ class DomainDiff:
     reworded: list[str] = field(default_factory=list)
     """Scenarios whose record is the same, and whose name, prompt, seed or signals are not."""
     shared: list[SharedChange] = field(default_factory=list)
+    affected: dict[str, list[str]] = field(default_factory=dict)
+    """Each old name or alias for which a harness gets something else, with the parts that differ."""
+    new_names: list[str] = field(default_factory=list)
+    """Of scenarios that were there before."""
+    hand_authored: list[str] = field(default_factory=list)
+    reordered: bool = False
     bump: Bump = "none"
 
     def as_json(self) -> dict[str, Any]:
@@ -85,26 +95,57 @@ class DomainDiff:
             "fields": {key: [change.as_json() for change in fields] for key, fields in self.changed.items()},
             "reworded": self.reworded,
             "shared": [{**vars(item), "fields": [change.as_json() for change in item.fields]} for item in self.shared],
+            "affected": self.affected,
+            "new_names": self.new_names,
+            "hand_authored": self.hand_authored,
             "bump": self.bump,
         }
 
 
-@dataclass(frozen=True)
+class UpstreamCode(NamedTuple):
+    files: list[str]
+    url: str | None
+
+
+@dataclass
 class Diff:
     old: str
     new: str
-    bump: Bump
-    domains: dict[str, DomainDiff]
-    pins: list[Change]
-    package: list[str]
+    bump: Bump = "none"
+    domains: dict[str, DomainDiff] = field(default_factory=dict)
+    pins: list[Change] = field(default_factory=list)
+    package: list[str] = field(default_factory=list)
     """What changed outside the domains."""
-    new_findings: list[Finding]
-    fixed_findings: list[Finding]
+    upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
+    """By domain, the watched files that changed."""
+    doubts: list[str] = field(default_factory=list)
+    """What else may change scores, and cannot be judged."""
+    notes: list[str] = field(default_factory=list)
+    new_findings: list[Finding] = field(default_factory=list)
+    fixed_findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def scores_compare(self) -> bool | None:
+        if self.bump == "major":
+            return False
+        return None if self.upstream_code or self.doubts else True
+
+    @property
+    def verdict(self) -> str:
+        if self.scores_compare is None:
+            cause = "upstream's scoring code changed" if self.upstream_code else "not all could be compared"
+            return f"It is not known whether old scores compare: {cause}."
+        if self.scores_compare and self.notes:
+            return "Old scores compare as far as the data goes; upstream's code was not compared."
+        return _VERDICTS[self.bump]
 
     def as_json(self) -> dict[str, Any]:
         return {
             "bump": self.bump,
-            "scores_comparable": self.bump != "major",
+            "scores_compare": self.scores_compare,
+            "scores_comparable": self.scores_compare is True,
+            "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
+            "caveats": [*dict.fromkeys(self.doubts), *self.notes],
             "old": self.old,
             "new": self.new,
             "domains": {name: domain.as_json() for name, domain in self.domains.items()},

@@ -1,173 +1,230 @@
-"""Compares two builds by meaning: key order, layout, sharding and defaults that were written out are no change."""
+"""Compares two builds. What the runtime hands a harness decides the verdict; the fields that differ explain it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from benchpin.engine.toolbox import Toolbox
-from benchpin.errors import BenchpinError
-from benchpin.families import Domain, Family
-from benchpin.families.base import stored_index
-from benchpin.families.index import Index
-from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
+from benchpin.errors import some
 from benchpin.paths import matching
-from benchpin.provenance.manifest import Manifest
-from benchpin.provenance.receipts import Digest, SourceRecord
-from benchpin.provenance.tree import Tree
-from benchpin.review.audit import Finding, audit
-from benchpin.review.changes import BUMPS, Bump, Change, Diff, DomainDiff, SharedChange
+from benchpin.review.audit import audit_tree
+from benchpin.review.changes import BUMPS, Bump, Change, Diff, DomainDiff, SharedChange, UpstreamCode
+from benchpin.review.editions import Edition, View
+from benchpin.review.findings import Finding
+from benchpin.runtime import FixtureError
+from benchpin.runtime.benchmarks import scenario_class
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.places import changes, dotted, same
 from benchpin.runtime.store import INDEX
-from benchpin.values import changes, dotted, expecting_shape, walk
+from benchpin.spec import v1, v2
 
-
-@dataclass(frozen=True)
-class Edition:
-    label: str
-    tree: Tree
-    sources: dict[str, SourceRecord]
-    manifest: Manifest | None
-
-    @cached_property
-    def domains(self) -> dict[str, Domain]:
-        return self.tree.domains()
+# Of the runtime's files, these alone have no say in a prompt, a seed or a score.
+_HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py")
+_PROMPT = "caller's prompt"
 
 
 def compare(old: Edition, new: Edition, toolbox: Toolbox) -> Diff:
-    domains: dict[str, DomainDiff] = {}
+    diff = Diff(old=old.label, new=new.label, doubts=[*old.doubts, *new.doubts])
     for name in sorted({*old.domains, *new.domains}):
-        before, after = (side.domains.get(name, Domain(name, {})) for side in (old, new))
-        if _bytes(before) != _bytes(after):
-            found = _compare_domain(_View(before, toolbox), _View(after, toolbox))
-            domains |= {name: found} if found.bump != "none" else {}
-    pins = _changes(_pins(old), _pins(new)) if old.sources and new.sources else []
-    package = dict(_package_changes(old.manifest, new.manifest)) if old.manifest and new.manifest else {}
-    before_findings, after_findings = (_findings(side, domains, toolbox) for side in (old, new))
-    return Diff(
-        old=old.label,
-        new=new.label,
-        bump=_highest([*(domain.bump for domain in domains.values()), *package.values(), "patch" if pins else "none"]),
-        domains=domains,
-        pins=pins,
-        package=list(package),
-        new_findings=[finding for key, finding in after_findings.items() if key not in before_findings],
-        fixed_findings=[finding for key, finding in before_findings.items() if key not in after_findings],
+        if (old.stored(name), old.executables(name)) != (new.stored(name), new.executables(name)):
+            found = _compare_domain(View(old, name, toolbox), View(new, name, toolbox), diff.doubts)
+            if found.bump != "none":
+                diff.domains[name] = found
+    common = sorted(old.domains.keys() & new.domains.keys())
+    package: dict[str, Bump] = {}
+    if old.manifest and new.manifest:
+        diff.pins = _changes(_pins(old.manifest), _pins(new.manifest))
+        package = dict(_package_changes(old, new, common))
+        _compare_upstream_code(old.manifest, new.manifest, diff)
+    diff.doubts += _unseen(old, new, common, toolbox)
+    diff.package = list(package)
+    diff.bump = _highest(
+        [*(each.bump for each in diff.domains.values()), *package.values(), "patch" if diff.pins else "none"]
     )
+    before, after = (_findings(edition, diff.domains, toolbox) for edition in (old, new))
+    diff.new_findings = [finding for key, finding in after.items() if key not in before]
+    diff.fixed_findings = [finding for key, finding in before.items() if key not in after]
+    return diff
 
 
-class _View:
-    """One side of one domain. It goes by the files, as an index is stale in a folder that was edited by hand."""
-
-    def __init__(self, domain: Domain, toolbox: Toolbox) -> None:
-        self.domain = domain
-        self.family = toolbox.family_of(domain) or Family()
-        self.stored = stored_index(domain) if INDEX in domain.files else None
-        with expecting_shape(domain.name, "the diff"):
-            self.records = self.family.records(domain)
-            self.index = self._fresh_index()
-        self.ids = list(
-            dict.fromkeys(each.upstream_id for each in self.index.scenarios) if self.index else self.records
-        )
-        dbs = [name for name in self.family.shared_dbs if domain.has_db(name)]
-        hidden = {INDEX, *self.family.files_in_records(domain), *(f for db in dbs for f in domain.shards(db).values())}
-        self.shared = {*dbs, *domain.files} - hidden
-
-    def _fresh_index(self) -> Index | None:
-        options, language = (self.stored.options, self.stored.language) if self.stored else ({}, None)
-        try:
-            return self.family.index(self.domain, options, language)
-        except BenchpinError:  # A partial folder: its records and files can still be compared.
-            return None
-
-    def content(self, file: str) -> Any:
-        if suffix_of(file) in READERS:
-            return self.family.comparable(self.domain, file)
-        is_text = suffix_of(file) in TEXT_SUFFIXES
-        return self.domain.text(file) if is_text else f"sha256:{Digest.of(self.domain.file(file).data).sha256}"
-
-
-def _compare_domain(old: _View, new: _View) -> DomainDiff:
+def _compare_domain(old: View, new: View, doubts: list[str]) -> DomainDiff:
     kept = set(old.ids) & set(new.ids)
     result = DomainDiff(
         added=[key for key in new.ids if key not in kept], removed=[key for key in old.ids if key not in kept]
     )
     for key in (key for key in new.ids if key in kept):
-        if fields := _changes(old.records[key], new.records[key]):
+        fields = _changes(old.records[key], new.records[key])
+        if fields := fields + _changes({"files": old.own_files(key)}, {"files": new.own_files(key)}):
             result.changed[key] = fields
-    unscored = tuple(f"{path}." for path in new.family.unscored_fields(new.domain))
-    rescored = any(not f"{each.path}.".startswith(unscored) for fields in result.changed.values() for each in fields)
-
-    staged_anew: set[str] = set()
-    for before, after in ((old.index, new.index), (old.stored, new.stored)):
-        if before and after:
-            was, now = _staging(before), _staging(after)
-            staged_anew |= {key for key in kept & was.keys() & now.keys() if was[key] != now[key]}
-    result.reworded = [key for key in new.ids if key in staged_anew and key not in result.changed]
-
+    pairs = [(old.stored, new.stored)]
+    if old.is_edited or new.is_edited or not (old.stored and new.stored):
+        pairs.append((old.fresh, new.fresh))
+    listings = [(before, after) for before, after in pairs if before and after]
+    for before, after in listings:
+        _compare_scenarios(old, before, new, after, result)
+    is_judged = bool(listings and kept)
     if old.domain.files and new.domain.files:
-        result.shared = list(_shared_changes(old, new))
+        result.shared = list(_shared_changes(old, new, is_judged, bool(result.affected)))
+    if result.reordered:
+        doubts.append(f"{new.domain.name}: upstream's keys are in another order, and so are the lines of some prompts")
+    manifest = new.edition.manifest
+    record = manifest.domains.get(new.domain.name) if manifest else None
+    result.hand_authored = [key for key in (record.recipe.get("hand_authored", []) if record else []) if key in kept]
     by_kind: list[tuple[object, Bump]] = [
-        (result.removed or rescored or staged_anew, "major"),
-        (result.added, "minor"),
-        (result.changed or not (old.domain.files and new.domain.files), "patch"),
+        (result.removed or result.affected or (result.changed and not is_judged), "major"),
+        (old.domain.files and not new.domain.files, "major"),
+        (result.added or result.new_names or not old.domain.files, "minor"),
+        (result.changed or result.reordered, "patch"),
     ]
     result.bump = _highest([*(bump for found, bump in by_kind if found), *(item.bump for item in result.shared)])
     return result
 
 
-def _shared_changes(old: _View, new: _View) -> Iterator[SharedChange]:
+def _compare_scenarios(old: View, before: Listing, new: View, after: Listing, result: DomainDiff) -> None:
+    """For each name and alias that a harness may have used."""
+    was, now, unscored = _names(before), _names(after), new.family.unscored_fields(new.domain)
+    removed, added, reworded = set(result.removed), set(result.added), dict.fromkeys(result.reworded)
+    result.new_names = sorted(
+        {*result.new_names, *(name for name in now.keys() - was if _id(after, now[name]) not in added)}
+    )
+    for name, own_name in was.items():
+        key = _id(before, own_name)
+        if key not in old.records or (
+            key in removed and (name not in now or _id(after, now[name]) not in new.records)
+        ):
+            continue
+        parts = ["name"]
+        if name in now and _id(after, now[name]) in new.records:
+            try:
+                given, found = old.handed_out(before, own_name, unscored), new.handed_out(after, now[name], unscored)
+                parts = [part for part in given if not same(given[part], found[part])]
+            except FixtureError:  # A file is missing on one side at least, so a harness could not run it there.
+                parts = ["files"]
+            if parts == [_PROMPT] and _is_only_reordered(
+                old, new, key, before, after, given[_PROMPT][0], found[_PROMPT][0]
+            ):
+                result.reordered, parts = True, []
+        if parts:
+            result.affected[name] = sorted({*result.affected.get(name, []), *parts})
+            is_own = name not in now or _own_part(before, own_name) != _own_part(after, now[name])
+            if is_own and key not in result.changed and key not in removed:
+                reworded[key] = None
+    result.reworded = list(reworded)
+
+
+def _is_only_reordered(old: View, new: View, key: str, before: Listing, after: Listing, was: str, now: str) -> bool:
+    has_other_order = repr(old.records[key]) != repr(new.records[key]) and same(old.records[key], new.records[key])
+    has_same_lines = sorted(was.split("\n")) == sorted(now.split("\n"))
+    return has_other_order and has_same_lines and before.index["options"] == after.index["options"]
+
+
+def _names(listing: Listing) -> dict[str, str]:
+    return {name: own for own, entry in listing.entries.items() for name in (own, *entry.get("aliases", []))}
+
+
+def _id(listing: Listing, name: str) -> str:
+    return str(listing.entries[name]["upstream_id"])
+
+
+def _own_part(listing: Listing, name: str) -> dict[str, Any]:
+    return {
+        key: listing.entries[name].get(key) for key in ("upstream_id", "seeds", "success_signals", "user", "agent")
+    }
+
+
+def _shared_changes(old: View, new: View, is_judged: bool, has_effect: bool) -> Iterator[SharedChange]:
+    """A file that no scenario reaches may be read by a harness itself, so any change to it is major."""
     names = sorted(old.shared | new.shared)
     unscored = {name for pattern in new.family.unscored_files(new.domain) for name in matching(pattern, names)}
-    explained = False
+    reached = old.reached | new.reached if is_judged else set()
     for name in names:
-        bump: Bump = "patch" if name in unscored else "major"
+        is_harmless = (name in unscored and (is_judged or not old.ids)) or (name in reached and not has_effect)
+        bump: Bump = "patch" if is_harmless else "major"
         if name not in old.shared:
             yield SharedChange(name, "added", "patch" if name in unscored else "minor", [])
         elif name not in new.shared:
             yield SharedChange(name, "removed", bump, [])
         elif fields := _changes(old.content(name), new.content(name)):
-            explained |= bump == "major"
             yield SharedChange(name, "changed", bump, fields)
     scenarios = {*old.ids, *new.ids}
     idle = [{key: record for key, record in view.records.items() if key not in scenarios} for view in (old, new)]
     if fields := _changes(*idle):
         yield SharedChange("records that are no scenario", "changed", "patch", fields)
-    if old.stored and new.stored and not explained:
-        briefings = (
-            index.model_dump(include={"agent", "policies", "max_duration"}) for index in (old.stored, new.stored)
-        )
-        if fields := _changes(*briefings):
-            yield SharedChange(INDEX, "changed", "major", fields)
+    if old.stored and new.stored:
+        keys = ("agent", "max_duration", "options", "language")
+        if fields := _changes(*({key: each.index[key] for key in keys} for each in (old.stored, new.stored))):
+            yield SharedChange(INDEX, "changed", "major" if has_effect else "patch", fields)
 
 
-def _staging(index: Index) -> dict[str, list[str]]:
-    """What each id's scenarios are given. Lines are sorted, since their order follows the order of keys."""
-    staging: dict[str, list[str]] = {}
-    for entry in index.scenarios:
-        given = entry.model_dump(include={"policy", "seeds", "success_signals", "user", "agent"})
-        lines = (line for _, leaf in walk(given) for line in str(leaf).splitlines())
-        staging.setdefault(entry.upstream_id, []).extend(sorted(lines))
-    return staging
-
-
-def _package_changes(old: Manifest, new: Manifest) -> Iterator[tuple[str, Bump]]:
-    def library(manifest: Manifest) -> dict[str, Digest]:
-        return {name: digest for name, digest in manifest.code.items() if "/" not in name}
-
-    if old.prompt_layout != new.prompt_layout:
+def _package_changes(old: Edition, new: Edition, common: list[str]) -> Iterator[tuple[str, Bump]]:
+    if not (old.manifest and new.manifest):
+        return
+    if old.manifest.prompt_layout != new.manifest.prompt_layout:
         yield "the runtime lays out every prompt differently", "major"
-    if library(old) != library(new):
-        yield "the runtime library changed", "patch"
-    if old.known_issues != new.known_issues:
+    if old.runtime and new.runtime:
+        files = [
+            name for name in sorted({*old.runtime, *new.runtime}) if old.runtime.get(name) != new.runtime.get(name)
+        ]
+        classes = [
+            scenario_class(Listing.of(new.tree, name).index) for name in common if INDEX in new.domains[name].files
+        ]
+        used = tuple(cls.__module__.partition(".runtime.")[2].replace(".", "/") for cls in classes)
+        is_unused = [name for name in files if name.count("/") > 1 and not name.startswith(used)]
+        if deciding := [name for name in files if name not in (*_HARMLESS_CODE, *is_unused) and common]:
+            yield f"the runtime's code that renders, seeds or scores changed: {some(deciding)}", "major"
+        elif files:
+            yield "the runtime library changed", "patch"
+    if _issues(old.manifest) != _issues(new.manifest):
         yield "the known issues changed", "patch"
+
+
+def _issues(manifest: v1.Manifest) -> list[dict[str, Any]]:
+    return [issue.model_dump(exclude={"severity"}) for issue in manifest.known_issues]
+
+
+def _compare_upstream_code(old: v1.Manifest, new: v1.Manifest, diff: Diff) -> None:
+    unwatched = []
     for name in sorted(old.domains.keys() & new.domains.keys()):
-        was, now = (set(manifest.domains[name].recipe.aliases.items()) for manifest in (old, new))
-        if was != now:
-            yield f"the aliases of {name} changed", "major" if was - now else "minor"
+        before, after = old.domains[name], new.domains[name]
+        was, now = old.sources.get(before.recipe["source"]), new.sources.get(after.recipe["source"])
+        if _commits(old, before) == _commits(new, after):
+            continue
+        watched = [each.watched if isinstance(each, v2.DomainRecord) else None for each in (before, after)]
+        if watched[0] is None or watched[1] is None or not any(watched) or not (was and now):
+            unwatched.append(name)
+        elif was.commit != now.commit and (
+            files := [str(place[0]) for place, _, _ in changes(watched[0], watched[1])]
+        ):
+            is_on_the_web = now.url.startswith("http") and was.url == now.url
+            url = f"{now.url.removesuffix('.git')}/compare/{was.commit}...{now.commit}" if is_on_the_web else None
+            diff.upstream_code[name] = UpstreamCode(sorted(files), url)
+    if unwatched:
+        diff.notes.append(
+            f"upstream's code was not compared for {some(unwatched)}: the pin moved, and none is watched"
+        )
 
 
-def _findings(side: Edition, names: Iterable[str], toolbox: Toolbox) -> dict[object, Finding]:
-    findings = audit({name: side.domains[name] for name in names if name in side.domains}, {}, toolbox)
+def _commits(manifest: v1.Manifest, domain: v1.DomainRecord) -> set[str]:
+    return {manifest.sources[each.source].commit for each in domain.receipts if each.source in manifest.sources}
+
+
+def _unseen(old: Edition, new: Edition, common: list[str], toolbox: Toolbox) -> Iterator[str]:
+    """What decides scores, and is not in an edition."""
+    for edition in (old, new):
+        bare = [edition.domains[name] for name in common if INDEX not in edition.domains[name].files]
+        has_scenarios = len(bare) < len(common) or any(_has_records(domain, toolbox) for domain in bare)
+        if has_scenarios and not edition.runtime:
+            yield f"{edition.label} does not say which code renders its prompts and scores its runs"
+
+
+def _has_records(domain: Any, toolbox: Toolbox) -> bool:
+    family = toolbox.family_of(domain)
+    where = family and family.where_records(domain)
+    return bool(where and where.file in domain.files)
+
+
+def _findings(edition: Edition, names: Iterable[str], toolbox: Toolbox) -> dict[object, Finding]:
+    domains = {name: edition.domains[name] for name in names if name in edition.domains}
+    findings = audit_tree(edition.tree, domains, toolbox).findings
     return {(each.domain, each.rule, each.scenario or each.file, each.value): each for each in findings}
 
 
@@ -175,12 +232,8 @@ def _changes(old: Any, new: Any) -> list[Change]:
     return [Change(dotted(place), before, after) for place, before, after in changes(old, new)]
 
 
-def _pins(side: Edition) -> dict[str, str]:
-    return {name: source.url_of() for name, source in side.sources.items()}
-
-
-def _bytes(domain: Domain) -> dict[str, bytes]:
-    return {name: file.data for name, file in domain.files.items()}
+def _pins(manifest: v1.Manifest) -> dict[str, str]:
+    return {name: source.url_of() for name, source in manifest.sources.items()}
 
 
 def _highest(bumps: Iterable[Bump]) -> Bump:

@@ -1,33 +1,30 @@
 """A diff for a terminal, or for a pull-request comment."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from benchpin.errors import some
+from benchpin.errors import counted, some
 from benchpin.formats.markdown import escaped, table
 from benchpin.review.changes import Change, Diff, DomainDiff
-from benchpin.values import ABSENT
+from benchpin.runtime.places import ABSENT
+from benchpin.runtime.places import shown as as_shown
 
-VERDICTS = {
-    "none": "Nothing changed.",
-    "patch": "Old scores still compare.",
-    "minor": "Old scores still compare; there are additions.",
-    "major": "Old scores no longer compare.",
-}
 _COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters.
 _FIELDS_SHOWN = 20
+_GROUPED_FROM = 3
 
 
 def as_text(diff: Diff) -> str:
     lines = [f"{diff.old} -> {diff.new}", *_overview(diff)]
     for name, domain in diff.domains.items():
         lines += ["", f"{name}: {_counts(domain)}", *("  " * (depth + 1) + text for depth, text in _details(domain))]
-    lines += ["", *findings] if (findings := list(_findings(diff))) else []
-    return "\n".join([*lines, "", f"bump: {diff.bump}. {VERDICTS[diff.bump]}"])
+    if findings := list(_findings(diff)):
+        lines += ["", *findings]
+    return "\n".join([*lines, "", f"bump: {diff.bump}. {diff.verdict}"])
 
 
 def as_markdown(diff: Diff) -> str:
-    blocks = [f"### Fixtures: **{diff.bump}**", f"{escaped(diff.old)} → {escaped(diff.new)}. {VERDICTS[diff.bump]}"]
+    blocks = [f"### Fixtures: **{diff.bump}**", f"{escaped(diff.old)} → {escaped(diff.new)}. {diff.verdict}"]
     if diff.domains:
         rows = [[escaped(name), _counts(domain), domain.bump] for name, domain in diff.domains.items()]
         blocks.append(table(["Domain", "Changes", "Bump"], rows))
@@ -51,26 +48,83 @@ def as_markdown(diff: Diff) -> str:
 
 
 def _overview(diff: Diff) -> list[str]:
-    return [*(f"pin {_describe(pin)}" for pin in diff.pins), *diff.package]
+    code = (
+        f"{name}: upstream's scoring code changed: {', '.join(files)}" + (f"; see {url}" if url else "")
+        for name, (files, url) in diff.upstream_code.items()
+    )
+    return [
+        *(f"pin {_describe(pin)}" for pin in diff.pins),
+        *diff.package,
+        *code,
+        *dict.fromkeys(diff.doubts),
+        *diff.notes,
+    ]
 
 
 def _counts(domain: DomainDiff) -> str:
     kinds = {"added": domain.added, "removed": domain.removed, "changed": domain.changed, "reworded": domain.reworded}
     counts = [f"{len(found)} {kind}" for kind, found in kinds.items() if found]
-    return ", ".join(counts + ([f"{len(domain.shared)} shared files"] if domain.shared else [])) or "files only"
+    return ", ".join(counts + ([f"{len(domain.shared)} shared files"] if domain.shared else [])) or "no task changed"
 
 
 def _details(domain: DomainDiff) -> Iterator[tuple[int, str]]:
+    def named(ids: Iterable[str], most: int) -> str:
+        return some((f"{key} (hand-authored)" if key in domain.hand_authored else key for key in ids), most)
+
     for kind, ids in (("added", domain.added), ("removed", domain.removed), ("reworded", domain.reworded)):
         if ids:
-            yield 0, f"{kind}: {some(ids, 100)}"
-    shared = {f"{item.file} ({item.status})": item.fields for item in domain.shared}
-    for title, fields in (shared | {f"scenario {key}": fields for key, fields in domain.changed.items()}).items():
+            yield 0, f"{kind}: {named(ids, 100)}"
+    if domain.new_names:
+        yield 0, f"new names: {some(domain.new_names, 20)}"
+    by_part: dict[str, list[str]] = {}
+    for name, parts in domain.affected.items():
+        for part in parts:
+            by_part.setdefault(part, []).append(name)
+    yield from (
+        (0, f"a change to the {part} of {counted(len(names), 'name')}: {some(names, 3)}")
+        for part, names in by_part.items()
+    )
+    details = {
+        key: [detail for change in fields for detail in change.details()] for key, fields in domain.changed.items()
+    }
+    groups = _repeats(details)
+    for what, members in groups.items():
+        ids = list(dict.fromkeys(key for key, _ in members))
+        yield 0, f"{counted(len(members), 'field')} in {counted(len(ids), 'scenario')}: {what[0]}"
+        yield 1, f"such as {_describe(members[0][1])}"
+        yield 1, f"in {named(ids, 100)}"
+    grouped = {id(change) for members in groups.values() for _, change in members}
+    blocks = {
+        f"{each.file} ({each.status})": [part for change in each.fields for part in change.details()]
+        for each in domain.shared
+    }
+    for key, changes in details.items():
+        if own := [change for change in changes if id(change) not in grouped]:
+            blocks[f"scenario {named([key], 1)}"] = own
+    for title, changes in blocks.items():
         yield 0, title
-        lines = [_describe(detail) for change in fields for detail in change.details()]
-        yield from ((1, line) for line in lines[:_FIELDS_SHOWN])
-        if len(lines) > _FIELDS_SHOWN:
-            yield 1, f"and {len(lines) - _FIELDS_SHOWN} more fields; --json and --html show them all"
+        yield from ((1, _describe(change)) for change in changes[:_FIELDS_SHOWN])
+        if len(changes) > _FIELDS_SHOWN:
+            yield 1, f"and {len(changes) - _FIELDS_SHOWN} more fields; --json and --html show them all"
+
+
+def _repeats(details: dict[str, list[Change]]) -> dict[tuple[str, ...], list[tuple[str, Change]]]:
+    """Changes of one kind in several scenarios, by what they have in common."""
+    groups: dict[tuple[str, ...], list[tuple[str, Change]]] = {}
+    for key, changes in details.items():
+        for change in changes:
+            groups.setdefault(_kind_of(change), []).append((key, change))
+    return {what: members for what, members in groups.items() if len(dict(members)) >= _GROUPED_FROM}
+
+
+def _kind_of(change: Change) -> tuple[str, ...]:
+    """It begins with what a reviewer is told of it."""
+    if change.is_only_case:
+        return ("only the letter case changes",)
+    field = change.path.rpartition(".")[2]
+    if (change.old is ABSENT or change.new is ABSENT) and not field.isdecimal():
+        return (f"{change.path} is {'added' if change.old is ABSENT else 'removed'}",)
+    return f"the same change to {field}", repr(change.old), repr(change.new)
 
 
 def _findings(diff: Diff) -> Iterator[str]:
@@ -96,7 +150,7 @@ def _describe(change: Change) -> str:
 
 
 def _short(value: object) -> str:
-    return "(absent)" if value is ABSENT else _middle_out(json.dumps(value, ensure_ascii=False, default=str), 240)
+    return as_shown(value, 240)
 
 
 def _middle_out(text: str, most: int) -> str:

@@ -1,0 +1,223 @@
+"""`diff` says major exactly when a harness gets something else under an old name."""
+
+import copy
+import random
+import shutil
+import sys
+import zipfile
+
+import pytest
+from support.workspace import TAU2, OwnBenchmark, assert_error, benchpin, run
+
+HARNESS = """
+import json, eval_fixtures as fixtures
+names, given = json.loads(input()) or [*fixtures.list_scenarios(), "d__favourite"], {}
+for name in names:
+    try:
+        scenario, state = fixtures.get_scenario(name), {}
+    except KeyError:
+        continue
+    scenario.setup_shared_state(state, "agent")
+    given[name] = {
+        **{key: getattr(scenario, key) for key in ("upstream_id", "expected", "splits", "max_duration")},
+        "record": {key: value for key, value in scenario.record.items() if key != "note"},
+        "prompts": [scenario.get_user_prompt(), scenario.get_agent_prompt()],
+        "files": {path: data.hex() for path, data in scenario.files.items()},
+        "db": fixtures.resolve_shared_state(state)["db"],
+    }
+print(json.dumps(given))
+"""
+STEP = "def fill(file, context):\n    return {'tasks': [{'mood': 'calm', **task} for task in file.value['tasks']]}\n"
+
+
+def task(key):
+    return {"id": key, "ask": f"Refund {key}.", "style": "Brief.", "amount": 5, "answer": "yes", "note": "None."}
+
+
+BASE = {
+    "upstream": {
+        "train.json": {"tasks": [task("a-1"), task("b")]},
+        "test.json": {"tasks": [task("c"), task("e")]},
+        "db.json": {"orders": {"o1": 1, "o2": 2}},
+        "policy.md": b"Be fair.\n",
+        **{f"tasks/{key}/check.sh": b"exit 0\n" for key in ("a-1", "b", "c", "e")},
+    },
+    "scenarios": {
+        "file": ["train.json", "test.json"],
+        "at": "tasks",
+        "goal": "ask",
+        "persona": "style",
+        "information": ["amount", "mood"],
+        "expected": "answer",
+        "folders": "tasks/*",
+        "splits": {"train": "train.json", "test": "test.json"},
+        "policy": "policy.md",
+        "db": "db.json",
+        "unscored": ["note"],
+    },
+    "aliases": {"favourite": "b"},
+    "step": STEP,
+}
+
+
+def some_tasks(state, rng):
+    return state["upstream"][rng.choice(["train.json", "test.json"])]["tasks"]
+
+
+def set_field(field, *values):
+    return lambda state, rng: rng.choice(some_tasks(state, rng)).update({field: rng.choice(values)})
+
+
+def add_task(key):
+    def change(state, rng):
+        tasks = some_tasks(state, rng)
+        tasks.insert(rng.randrange(len(tasks)), task(key))
+        state["upstream"][f"tasks/{key}/check.sh"] = b""
+
+    return change
+
+
+def put(part, **values):
+    return lambda state, rng: state[part].update(values)
+
+
+def put_file(name, content):
+    return lambda state, rng: state["upstream"].update({name: content})
+
+
+def move_task(state, rng):
+    state["upstream"]["test.json"]["tasks"].append(state["upstream"]["train.json"]["tasks"].pop(rng.randrange(2)))
+
+
+def reverse_keys(state, rng):
+    tasks = some_tasks(state, rng)
+    tasks[:] = [dict(reversed(each.items())) for each in tasks]
+
+
+CHANGES = {
+    "a goal": set_field("ask", "Other.", "refund b."),
+    "a number becomes text": set_field("amount", "5"),
+    "an answer": set_field("answer", "no", ["yes"], True),
+    "a note": set_field("note", "Reworded.", 7),
+    "a default written out": set_field("mood", "calm"),
+    "a default overridden": set_field("mood", "glum"),
+    "an added task": add_task("new"),
+    "an added task whose name collides": add_task("a_1"),
+    "a task moves between splits": move_task,
+    "the order of tasks": lambda state, rng: some_tasks(state, rng).reverse(),
+    "the order of keys": reverse_keys,
+    "the order of the DB": put_file("db.json", {"orders": {"o2": 2, "o1": 1}}),
+    "the DB": put_file("db.json", {"orders": {"o1": 1}}),
+    "the policy": put_file("policy.md", b"Be firm.\n"),
+    "the policy's line ends": put_file("policy.md", b"Be fair.\r\n"),
+    "one more file in a task": put_file("tasks/c/.more", b""),
+    "a file that no recipe takes": put_file("README.md", b"Hello."),
+    "swapped roles": put("scenarios", goal="style", persona="ask"),
+    "another answer field": put("scenarios", expected="amount"),
+    "the time limit": put("scenarios", max_duration=60),
+    "the default time limit written out": put("scenarios", max_duration=900),
+    "swapped splits": put("scenarios", splits={"train": "test.json", "test": "train.json"}),
+    "an alias moves": put("aliases", favourite="c"),
+    "an added alias": put("aliases", second="c"),
+    "an extension's default": lambda state, rng: state.update(step=STEP.replace("calm", "glum")),
+    "an extension's comment": lambda state, rng: state.update(step=STEP + "# A comment.\n"),
+}
+
+
+def workspace_of(state, home):
+    filled = [{"from": f"{split}.json", "steps": ["own_steps:fill"]} for split in ("train", "test")]
+    mappings = [*filled, {"from": "db.json"}, {"from": "policy.md"}, {"from": "tasks/**", "to": "tasks/"}]
+    ws = OwnBenchmark(home, state["upstream"], mappings, **state["scenarios"])
+    ws.set("domains.d.aliases", state["aliases"])
+    ws.extension("own_steps.py", state["step"])
+    ws.make()
+    return ws
+
+
+def harness_gets(ws, names=()):
+    shutil.unpack_archive(ws.wheel, ws.root / "site", "zip")
+    names = str(list(names)).replace("'", '"')
+    return run(sys.executable, "-Sc", HARNESS, cwd=ws.root / "site", input=names).json
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    ws = workspace_of(BASE, tmp_path_factory.mktemp("base"))
+    return ws, harness_gets(ws)
+
+
+def diff(old, new, **options):
+    return benchpin("diff", old, new, "--json", **options).json
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_bump_is_major_exactly_when_the_wheels_differ_for_an_old_name(base, tmp_path, change, seed):
+    (old, before), state = base, copy.deepcopy(BASE)
+    CHANGES[change](state, random.Random(f"{change}{seed}"))
+    new = workspace_of(state, tmp_path)
+    differs = harness_gets(new, before) != before
+    assert len(before) == 5
+    for form in ("wheel", "tarball", "fixtures"):
+        found = diff(getattr(old, form), getattr(new, form))
+        assert (found["bump"] == "major", found["scores_compare"] is False) == (differs, differs), found
+
+
+def test_a_revision_is_built_with_its_own_extensions(tmp_path):
+    ws = workspace_of(BASE, tmp_path)
+    ws.commit()
+    ws.extension("own_steps.py", STEP.replace("calm", "glum"))
+    ws.commit()
+    assert_error(ws("diff", "HEAD~1", "data/fixtures", code=2), "out of date")
+    old = shutil.copy(ws.wheel, tmp_path)
+    ws.make()
+    pairs = [("HEAD~1", "HEAD"), ("HEAD~1", ws.fixtures), (old, "HEAD"), (old, ws.wheel)]
+    first, *others = (diff(*pair, cwd=ws.root)["domains"] for pair in pairs)
+    assert first["d"]["bump"] == "major" and others == [first] * 3
+
+
+def test_a_stale_folder_is_refused_after_a_pin_and_after_only_a_build(ws, sample):
+    ws.upstream("tau2", {f"{TAU2}/retail/policy.md": b"New."})
+    for stage in ("pull", "build", "audit"):
+        assert_error(ws("diff", sample.tarball, "data/fixtures", code=2), "out of date", "dvc repro")
+        ws(stage)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "bump"),
+    [
+        ("split_tasks.json", lambda splits: splits.update(train=["1"], test=["0", "2"]), "major"),
+        ("tasks_voice.json", lambda voice: voice["configs"]["0"].update(pace="fast"), "major"),
+        ("tasks.json", lambda tasks: tasks[0]["evaluation_criteria"]["actions"][0].update(info="A note."), "patch"),
+    ],
+)
+def test_tau2s_splits_and_voices_count_and_its_notes_do_not(ws, sample, name, change, bump):
+    ws.upstream("tau2", {f"{TAU2}/retail/{name}": change})
+    ws.make()
+    assert diff(sample.wheel, ws.wheel)["bump"] == bump
+
+
+def test_a_change_to_the_runtimes_scoring_is_major_and_is_not_run(sample, tmp_path):
+    with zipfile.ZipFile(sample.wheel) as old, zipfile.ZipFile(tmp_path / "new.whl", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, b"raise SystemExit(9)" if name.endswith("tau2/retail.py") else old.read(name))
+    found = diff(sample.wheel, tmp_path / "new.whl")
+    assert found["bump"] == "major" and "tau2/retail.py" in found["package"][0]
+
+
+def test_upstreams_scoring_code_leaves_the_verdict_open(own, tmp_path):
+    tasks = {"t.json": [task("a")]}
+    ws = own(tasks | {"grade.py": b"1"}, [{"from": "t.json"}], file="t.json", input="ask")
+
+    def moved_to(code):
+        ws.make()
+        old = shutil.copy(ws.wheel, tmp_path)
+        ws.move(tasks | code)
+        ws.make()
+        return diff(old, ws.wheel)["scores_compare"], benchpin("diff", old, ws.wheel).out
+
+    assert "upstream's code was not compared" in moved_to({"grade.py": b"2"})[1]
+    ws.set("domains.d.watch", ["*.py"])
+    assert moved_to({"grade.py": b"2", "README.md": b""})[0] is True
+    verdict, text = moved_to({"grade.py": b"3"})
+    assert verdict is None and "upstream's scoring code changed: grade.py" in text
