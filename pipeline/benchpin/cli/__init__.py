@@ -3,8 +3,8 @@
 import click
 
 from benchpin import __version__
-from benchpin.cli import maintaining, reviewing, stages, verifying
-from benchpin.cli.output import Group
+from benchpin.cli import adding, exporting, maintaining, reviewing, stages, verifying
+from benchpin.cli.output import Group, with_debug
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -13,7 +13,7 @@ def main() -> None:
     """Build pinned agent benchmarks into one versioned, verifiable fixture release.
 
     Start with `benchpin init DIR --sample`, then run `dvc repro` there.
-    Exit status: 0 is success, 1 a finding or a mismatch, 2 bad input or usage.
+    Exit status: 0 is success, 1 a finding or a mismatch, 2 bad input or usage, 3 a bug in benchpin.
     """
 
 
@@ -30,7 +30,8 @@ def completion(shell: str) -> None:
         click.echo(completer(main, {}, "benchpin", "_BENCHPIN_COMPLETE").source())
 
 
-for module in (stages, maintaining, reviewing, verifying):
-    for command in vars(module).values():
-        if isinstance(command, click.Command):
+for module in (stages, adding, maintaining, reviewing, verifying, exporting):
+    for name, command in vars(module).items():
+        if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)
+with_debug(main)

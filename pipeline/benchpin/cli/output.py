@@ -5,6 +5,7 @@ import gc
 import os
 import re
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,9 +13,12 @@ from typing import Any
 
 import click
 
+from benchpin.errors import BenchpinError, Bug, without_secrets
+
 PATH = click.Path(path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
+_DEBUG = "BENCHPIN_DEBUG"
 _FIXES = {
     errno.ENOSPC: "free some space, and run the command again",
     errno.EDQUOT: "free some space, and run the command again",
@@ -35,30 +39,54 @@ class Group(Command, click.Group):
     pass
 
 
+def with_debug(command: click.Command) -> None:
+    """Lets --debug stand before or after any command."""
+
+    def turn_on(ctx: click.Context, param: click.Parameter, is_on: bool) -> None:
+        if is_on and not os.environ.get(_DEBUG):
+            os.environ[_DEBUG] = "1"  # So that a child process has it too.
+            ctx.find_root().call_on_close(lambda: os.environ.pop(_DEBUG, None))
+
+    text = "Show tracebacks, and each git and HTTP call."
+    command.params.append(click.Option(["--debug"], is_flag=True, expose_value=False, callback=turn_on, help=text))
+    for child in getattr(command, "commands", {}).values():
+        with_debug(child)
+
+
 @contextmanager
 def _running() -> Iterator[None]:
-    from benchpin.errors import BenchpinError
-    from benchpin.runtime import FixtureError
-
     # Looking for Pydantic's plugins reads every installed package's metadata, and a plugin could change our output.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()  # Parsed JSON has no cycles, and scanning it again and again costs a fifth of a build.
     try:
-        try:
-            yield
-        except BrokenPipeError:
-            raise
-        except FixtureError as error:
-            raise BenchpinError(str(error)) from None
-        except OSError as error:
-            fix = _FIXES.get(error.errno or 0, "check the path")
-            raise BenchpinError(error.strerror or str(error), file=error.filename or "", fix=fix) from None
-    except BenchpinError as error:
-        say(f"error: {error}", err=True)
-        sys.exit(error.exit_code)
+        yield
+    except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except Exception as error:
+        if os.environ.get(_DEBUG):
+            say(without_secrets("".join(traceback.format_exception(error))), err=True)
+        known = _as_our_error(error)
+        say(f"error: {known}", err=True)
+        sys.exit(known.exit_code)
     finally:
         gc.freeze()  # Or the first collection, and the one at exit, would scan it all.
         gc.enable()
+
+
+def _as_our_error(error: Exception) -> BenchpinError:
+    if isinstance(error, BenchpinError):
+        return error
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        traceback.clear_frames(error.__traceback__)  # They hold what filled the memory.
+        return BenchpinError("there is not enough memory", fix="free some, or split the data into several releases")
+    from benchpin.runtime import FixtureError
+
+    if isinstance(error, FixtureError):
+        return BenchpinError(str(error), fix="correct that, and run `dvc repro`")
+    if isinstance(error, OSError):
+        fix = _FIXES.get(error.errno or 0, "check the path")
+        return BenchpinError(error.strerror or str(error), file=error.filename or "", fix=fix)
+    return Bug(f"a bug in benchpin: {error!r}"[:300], fix="run it again with --debug, and report what that prints")
 
 
 def say(text: str, err: bool = False) -> None:
@@ -88,7 +116,6 @@ def names_in(section: str) -> Any:
     """Completes a name from one section of `params.yaml`."""
 
     def complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-        from benchpin.errors import BenchpinError
         from benchpin.params import load_params
 
         try:

@@ -1,6 +1,5 @@
 """Commands for whoever reviews the data."""
 
-from collections import Counter
 from pathlib import Path
 
 import click
@@ -17,31 +16,18 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 
     Exits 1 on an error that is not accepted.
     """
-    from benchpin.errors import counted
-    from benchpin.review.audit import lines_to_accept
+    from benchpin.review.audit_text import audit_lines
 
     if root is None:
         from benchpin.stages.audit import audit
         from benchpin.workspace import Workspace
 
-        findings = audit(Workspace(Path()))
+        found = audit(Workspace(Path()))
     else:
         from benchpin.checking.auditing import audit_root
 
-        findings = audit_root(root, Path())
-    listed = [each for each in findings if in_full or each.blocks or each.rule == "stale-acceptance"]
-    lines = [
-        f"{each.status}: {' '.join(filter(None, [each.domain, each.scenario]))}: {each.message} [{each.rule}]\n"
-        f"  at {each.file}{'#' * bool(each.pointer)}{each.pointer}"
-        for each in listed
-    ]
-    counts = Counter(each.status for each in findings)
-    errors, warnings = (counted(counts[severity], severity) for severity in ("error", "warning"))
-    hint = "" if len(listed) == len(findings) else "; --all lists them"
-    lines.append(f"{errors}, {counts['accepted']} accepted, {warnings}{hint}")
-    if counts["error"]:
-        lines.append(f"To ship them as they are, merge these lines into params.yaml:\n\n{lines_to_accept(findings)}")
-    show(as_json, {"findings": [each.model_dump() for each in findings]}, lines, counts["error"] > 0)
+        found = audit_root(root, Path())
+    show(as_json, found.model_dump(include={"findings", "rules"}), audit_lines(found, in_full), found.blocks)
 
 
 @click.command()
@@ -54,10 +40,11 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_code: bool) -> None:
     """Compare two builds by meaning, and name the version bump.
 
-    OLD and NEW are each a tarball, a wheel, a folder of fixtures or a git revision of this workspace.
+    OLD and NEW are each a tarball, a wheel, a folder of fixtures, a git revision of this workspace, or one of its
+    released versions, such as v1.0.0.
     """
-    from benchpin.checking.auditing import audit_side
-    from benchpin.checking.revisions import open_side
+    from benchpin.checking.auditing import audit_anywhere
+    from benchpin.checking.revisions import open_edition
     from benchpin.engine.toolbox import Toolbox
     from benchpin.review.diff import compare
     from benchpin.review.diff_text import as_markdown, as_text
@@ -65,11 +52,10 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
 
     if as_json + markdown + html > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")
-    after = open_side(new, Path())
-    found = compare(open_side(old, Path()), after, Toolbox())
+    after = open_edition(new, Path())
+    found = compare(open_edition(old, Path()), after, Toolbox())
     if html:
-        findings = [each.model_dump() for each in audit_side(after, Path())]
-        click.echo(render_report(after.tree, findings, Toolbox(), found), nl=False)
+        click.echo(render_report(after.tree, audit_anywhere(after.tree, Path()), Toolbox(), found), nl=False)
     elif as_json:
         show(True, found.as_json(), [])
     else:

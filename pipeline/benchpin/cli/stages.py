@@ -10,6 +10,17 @@ domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1, sh
 
 
 @click.command()
+@json_option
+def fingerprint(as_json: bool) -> None:
+    """Write a digest of each stage's inputs, for DVC."""
+    from benchpin.stages.fingerprint import write_fingerprints
+    from benchpin.workspace import Workspace
+
+    digests = write_fingerprints(Workspace(Path()))
+    show(as_json, {"fingerprints": digests}, [f"wrote {len(digests)} fingerprints"])
+
+
+@click.command()
 @domains_argument
 @json_option
 def pull(domains: tuple[str, ...], as_json: bool) -> None:
@@ -88,9 +99,13 @@ def report(as_json: bool) -> None:
 @click.command()
 @json_option
 def publish(as_json: bool) -> None:
-    """Pack the tarball and the wheel, with their attestation."""
+    """Pack the tarball, the wheel and the sources, with their attestation."""
     from benchpin.stages.publish import publish
     from benchpin.workspace import Workspace
 
     paths = publish(Workspace(Path()))
-    show(as_json, {"archives": paths}, (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths))
+    show(
+        as_json,
+        {"archives": paths[:2], "sources": paths[2]},
+        (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths),
+    )

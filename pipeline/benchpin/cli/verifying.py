@@ -23,32 +23,45 @@ def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> st
 @click.option("--expect", metavar="DIGEST", callback=_digest, help="The SHA-256 that manifest.json must have.")
 @click.option("--key", type=PATH, help="Require a signature by this Ed25519 public key.")
 @click.option("--signature", type=PATH, help="The DSSE envelope, if it is not beside PATH.")
-@click.option("--rebuild", is_flag=True, help="Also pull the pins, run the recorded recipes and compare.")
-@click.option("--allow-code", is_flag=True, help="Let --rebuild import the models and plugins that the release names.")
+@click.option("--sources", type=PATH, help="The archive of upstream inputs, if it is not beside PATH.")
+@click.option("--rebuild", is_flag=True, help="Pull the inputs from upstream instead.")
+@click.option("--allow-code", is_flag=True, help="Import the models, steps and plugins that the release names.")
 @json_option
 def verify(
     path: Path,
     expect: str | None,
     key: Path | None,
     signature: Path | None,
+    sources: Path | None,
     rebuild: bool,
     allow_code: bool,
     as_json: bool,
 ) -> None:
-    """Prove a tarball, a wheel or an unpacked release, offline."""
-    from benchpin.errors import Mismatch
+    """Prove a tarball, a wheel or an unpacked release, offline.
+
+    With its archive of sources, every byte is built again and compared.
+    """
+    from benchpin.errors import BenchpinError, Mismatch
     from benchpin.release.contents import Release
-    from benchpin.release.verify import verify
+    from benchpin.release.rebuild import Inputs, sources_beside, verify_fully
+    from benchpin.release.verify import manifest_of
 
     if signature and not key:
         raise click.UsageError("--signature needs --key")
+    if sources and not sources.is_file():
+        raise BenchpinError("there is no such file", file=sources, fix="name the release's .sources.zip")
     try:
         release = Release.open(path)
-        verdict = verify(release)
+        inputs: Inputs | None = Inputs(sources, allow_code=allow_code)
+        if not (sources or rebuild):
+            beside = sources_beside(path, manifest_of(release))
+            inputs = Inputs(beside, Path(), allow_code, allow_code, may_be_anothers=path.is_dir()) if beside else None
+        verdict = verify_fully(release, inputs)
     except Mismatch as error:
         if not as_json:
             raise
-        show(True, {"ok": False, "problems": [{"file": error.file, "message": error.summary}]}, [], failed=True)
+        problems = [{"file": error.file, "message": error.summary}]
+        show(True, {"ok": False, "problems": problems, "unproven": [error.file]}, [], failed=True)
     if expect:
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
         verdict.add("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
@@ -56,25 +69,29 @@ def verify(
         from benchpin.release.signing import signature_problems
 
         verdict.add(f"signed by {key}", signature_problems(path, verdict, key, signature))
-    if rebuild:
-        from benchpin.checking.rebuild import rebuild_problems
-
-        verdict.add("a rebuild from the pins gives the same bytes", rebuild_problems(release, Path(), allow_code))
     result = verdict.as_json()
-    show(as_json, result, _verdict_lines(result), not result["ok"])
+    show(as_json, result, _verdict_lines(verdict.manifest.name, result), bool(verdict.problems))
+    if verdict.unanswered:
+        raise SystemExit(2)
 
 
-def _verdict_lines(result: dict[str, Any]) -> Iterator[str]:
-    yield f"eval-fixtures {result['version']}, manifest sha256 {result['manifest_sha256']}"
+def _verdict_lines(name: str, result: dict[str, Any]) -> Iterator[str]:
+    yield f"{name} {result['version']}, manifest sha256 {result['manifest_sha256']}"
     for source in result["sources"]:
-        status = "proven" if source["proven"] else "NOT proven"
-        caveat = " (weaker level: checked at pull against the hub's listing only)" * (source["proof"] == "listing")
-        yield f"{status} {source['name']}: {source['commit']} of {source['url']}{caveat}"
-    yield "files: {verbatim} proven verbatim, {derived} derived from proven inputs, {neither} neither".format(
+        line = (
+            f"{'proven' if source['proven'] else 'NOT proven'} {source['name']}: {source['commit']} of {source['url']}"
+        )
+        yield (
+            f"{line} (weaker level: checked at the pull against the hub's listing only)"
+            if source["proof"] == "listing"
+            else line
+        )
+    yield "files: {verbatim} copied from upstream, {derived} converted from it, {neither} others".format(
         **result["files"]
     )
     yield from result["confirmed"]
-    yield from problem_lines(result["problems"]) or ["OK"]
+    yield from problem_lines(result["problems"]) or ["OK" if result["ok"] else "NOT rebuilt"]
+    yield result["summary"]
 
 
 @click.command()
@@ -83,7 +100,7 @@ def _verdict_lines(result: dict[str, Any]) -> Iterator[str]:
 @json_option
 def explain(subject: str, path: Path, as_json: bool) -> None:
     """Show where a file or scenario came from, and what was done to it."""
-    from benchpin.errors import BenchpinError, some
+    from benchpin.errors import BenchpinError
     from benchpin.provenance.explain import explain
     from benchpin.release.contents import Release
 
@@ -91,21 +108,28 @@ def explain(subject: str, path: Path, as_json: bool) -> None:
         raise BenchpinError("there is no release here", file=path, fix="run `dvc repro`, or name one with --release")
     release = Release.open(path)
     result = explain(subject, release.manifest(), release.tree)
-    lines = (
-        ["{}: task {upstream_id} of {domain}".format(result["subject"], **found)]
-        if (found := result["scenario"])
-        else []
-    )
+    show(as_json, result, _explanation_lines(result))
+
+
+def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
+    from benchpin.errors import some
+
+    if scenario := result["scenario"]:
+        yield f"{result['subject']}: task {scenario['upstream_id']} of {scenario['domain']}"
     for chain in result["files"]:
         urls = chain["urls"]
-        lines.append(chain["file"])
-        lines += [f"  from     {url}" for url in urls[:2]] + [f"           and {len(urls) - 2} more"] * (len(urls) > 2)
-        lines += [f"  licence  {chain['license']}"] * bool(urls)
-        lines += [f"  step     {step['name']}: {step['note']}" for step in chain["steps"]] or [
+        yield chain["file"]
+        yield from (f"  from     {url}" for url in urls[:2])
+        if len(urls) > 2:
+            yield f"           and {len(urls) - 2} more"
+        if urls:
+            yield f"  licence  {chain['license']}"
+        yield from [f"  step     {step['name']}: {step['note']}" for step in chain["steps"]] or [
             "  step     copy, verbatim"
         ]
-        lines += [f"  stored   {some(chain['stored_as'])}"] * (chain["stored_as"] != [chain["file"]])
-    show(as_json, result, lines + [f"known issue: {issue['message']}" for issue in result["known_issues"]])
+        if chain["stored_as"] != [chain["file"]]:
+            yield f"  stored   {some(chain['stored_as'])}"
+    yield from (f"known issue: {issue['message']}" for issue in result["known_issues"])
 
 
 @click.command()

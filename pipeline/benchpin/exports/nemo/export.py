@@ -1,122 +1,125 @@
-"""`benchpin export nemo`: writes fixtures and scaffolds into a checkout of NeMo Labs Voice Agent."""
+"""`benchpin export nemo`: fixtures, their proofs and scenario modules for a checkout of NeMo Labs Voice Agent."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from benchpin.disk import apply_changes, under
-from benchpin.engine.assemble import assemble
-from benchpin.errors import BenchpinError, Mismatch
+from benchpin.engine.assemble import manifest_files
+from benchpin.errors import BenchpinError, Mismatch, notify, some, suggest
+from benchpin.exports.nemo.changes import Changes
+from benchpin.exports.nemo.checkout import DATA, DOMAINS, Checkout
+from benchpin.exports.nemo.modules import module_changes
+from benchpin.exports.nemo.scores import Effects, effects_of
 from benchpin.families import Domain, Family
-from benchpin.families.base import stored_index
-from benchpin.provenance.documents import render_readme
-from benchpin.provenance.manifest import NOTICES, README
 from benchpin.provenance.receipts import Built
 from benchpin.provenance.tree import Tree
-from benchpin.review.audit import audit, known_issues
-from benchpin.runtime.store import INDEX, whole_name
-from benchpin.scaffolds.modules import nemo_package
+from benchpin.release.making import make_release
+from benchpin.runtime import FixtureError
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.scaffolds.package import attribution_of
+from benchpin.spec import v1
+from benchpin.spec.layout import NOTICES, README
+from benchpin.spec.v2.documents import EXPORT_README
 from benchpin.workspace import Workspace
-
-DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
-EVALUATION = "nemo_voice_agent/evaluation"
-DATA, SCENARIOS = "data", "scenarios/data"
-_INTERRUPTED = b'raise ImportError("benchpin was stopped while it wrote this package; run the command again")\n'
+from benchpin.workspace.shipped import all_acceptances
 
 
-@dataclass(frozen=True)
-class Export:
-    folder: Path
-    changes: dict[str, bytes | None]
-
-    @classmethod
-    def of(cls, folder: Path, files: Mapping[str, bytes], replaced: set[str]) -> "Export":
-        """`replaced` names the files of earlier exports, which go unless they are written again."""
-        stale: dict[str, bytes | None] = dict.fromkeys(sorted(replaced - files.keys()))
-        paths = {name: under(folder, name) for name in sorted(files)}
-        new = {
-            name: files[name] for name, path in paths.items() if not path.is_file() or path.read_bytes() != files[name]
-        }
-        return cls(folder, stale | new)
-
-    def actions(self) -> dict[str, str]:
-        return {
-            f"{EVALUATION}/{name}": "remove"
-            if data is None
-            else "update"
-            if under(self.folder, name).exists()
-            else "add"
-            for name, data in self.changes.items()
-        }
-
-    def apply(self) -> None:
-        """While a domain is half written its package refuses to load, so that even a kill leaves no usable mix."""
-        inits = [
-            f"{SCENARIOS}/{domain}/__init__.py" for domain in DOMAINS if any(f"/{domain}/" in n for n in self.changes)
-        ]
-        last = {name: self.changes.get(name) or under(self.folder, name).read_bytes() for name in inits}
-        body = {name: data for name, data in self.changes.items() if name not in last}
-        apply_changes(self.folder, [dict.fromkeys(inits, _INTERRUPTED), body, last])
-        for name in (name for name, data in body.items() if data is None):
-            with suppress(OSError):  # Only a folder of shards that is now empty goes.
-                under(self.folder, name).parent.rmdir()
+class Export(NamedTuple):
+    changes: Changes
+    effects: Effects
 
 
-def evaluation_folder(checkout: Path) -> Path:
-    folder = checkout / EVALUATION
-    for domain in DOMAINS:
-        if not (folder / SCENARIOS / domain / "base.py").is_file():
-            cause = f"this is not a checkout of NeMo: it has no {EVALUATION}/{SCENARIOS}/{domain}/base.py"
-            raise BenchpinError(cause, file=checkout, fix="name the top folder of the checkout")
-    return folder
-
-
-def plan_export(workspace: Workspace, checkout: Path) -> Export:
-    folder, built = evaluation_folder(checkout), workspace.built(DOMAINS)
+def plan_export(workspace: Workspace, root: Path, domains: Sequence[str] = (), data_only: bool = False) -> Export:
+    checkout = Checkout(root)
+    if unknown := [name for name in domains if name not in DOMAINS]:
+        raise BenchpinError(f"NeMo has no domain {unknown[0]!r}", fix=suggest(unknown[0], DOMAINS))
+    chosen = sorted(set(domains)) or [name for name in DOMAINS if name in workspace.params.domains] or list(DOMAINS)
+    present = checkout.files_under(DATA)
+    built = dict(sorted((_already_there(workspace, present, chosen) | workspace.built(chosen)).items()))
     tree = Tree(workspace.fixture_files(built))
-    domains = tree.domains()
-    for name, domain in domains.items():
+    for name, domain in tree.domains().items():
         _check_loadable(domain, built[name])
-    findings = audit(domains, {name: workspace.params.accepted.get(name, []) for name in DOMAINS}, workspace.toolbox)
-    if any(finding.blocks for finding in findings):
+    made = make_release(
+        workspace.params, built, tree.files, workspace.toolbox, "nemo", all_acceptances(workspace.params, built)
+    )
+    if made.audit.blocks:
         raise Mismatch("the audit finds errors that are not accepted", fix="run `benchpin audit` to see them")
-    manifest, documents = assemble(workspace.params, built, known_issues(findings), {})
-    data = {name: content for name, content in tree.files.items() if whole_name(name).partition("/")[2] != INDEX}
-    data |= {README: render_readme(manifest, exported=True), NOTICES: documents[NOTICES]}
-    files = {f"{DATA}/{name}": content for name, content in data.items()}
-    replaced = set()
-    for name, domain in domains.items():
-        skip = workspace.params.domains[name].hand_authored
-        modules = nemo_package(name, stored_index(domain), attribution_of(domain, built[name]), skip)
-        files |= {f"{SCENARIOS}/{name}/{module}": source for module, source in modules.items()}
-        family = workspace.toolbox.family(workspace.params.domains[name].family)
-        replaced |= group_files(folder, name) | _earlier_data(folder, name, family)
-    return Export.of(folder, files, replaced)
+    ours, covered = _last_export(present)
+    if dropped := sorted(covered - built.keys()):
+        notify(f"note: the manifest no longer covers {some(dropped)}, whose data is not this workspace's")
+    stale = {name for name in ours if name.partition("/")[0] not in set(DOMAINS) - set(chosen)}
+    for name in chosen:
+        stale |= _earlier_data(present, name, workspace.toolbox.family(workspace.params.domains[name].family))
+    data: dict[str, bytes | None] = dict.fromkeys(sorted(stale - made.files.keys()))
+    # The manifest comes last: until then, the old one says which files are ours.
+    data |= {
+        name: made.files[name]
+        for name in sorted(made.files, key=lambda name: (name == MANIFEST, name))
+        if present.get(name) != made.files[name]
+    }
+    modules = {}
+    for name in [] if data_only else chosen:
+        index, skip = Listing.of(tree, name).index, workspace.params.domains[name].hand_authored
+        modules[name] = module_changes(checkout, name, index, attribution_of(name, index, built[name]), skip)
+    files = {name: source for each in modules.values() for name, source in each.files.items()}
+    files |= {f"{DATA}/{name}": content for name, content in data.items()}
+    documents = (
+        name for name in (MANIFEST, NOTICES, EXPORT_README) if name in data and name in present and name not in ours
+    )
+    by_hand = [
+        f"{DATA}/{name}" for name in documents if not (covered or present[name].startswith(b"# Third-party notices\n"))
+    ]
+    changes = Changes(checkout, files, {f"{DATA}/{name}" for name in ours}, by_hand, not data_only)
+    return Export(changes, effects_of(workspace, chosen, present, made.files, modules))
 
 
-def group_files(folder: Path, domain: str) -> set[str]:
-    names = (path.name for path in (folder / SCENARIOS / domain).iterdir())
-    return {f"{SCENARIOS}/{domain}/{name}" for name in names if re.fullmatch(r"group_\d+x\.py", name)}
+def _already_there(workspace: Workspace, present: dict[str, bytes], chosen: list[str]) -> dict[str, Built]:
+    """The other domains that the checkout holds as this workspace builds them. The manifest covers these too."""
+    found = {}
+    for name in (name for name in DOMAINS if name not in chosen and name in workspace.params.domains):
+        with suppress(BenchpinError):
+            built = workspace.built([name])[name]
+            stored = [
+                file for receipt, output in built.record.outputs() if receipt.source for file in output.stored_as
+            ]
+            if all(file in present and v1.Digest.of(present[file]) == built.files[file] for file in stored):
+                found[name] = built
+    return found
 
 
-def _earlier_data(folder: Path, name: str, family: Family) -> set[str]:
+def _last_export(present: dict[str, bytes]) -> tuple[set[str], set[str]]:
+    """The files that are still as an export wrote them, and the domains of its manifest."""
+    ours = set()
+    if b"\n\nGenerated by benchpin from the receipts of the build." in present.get(README, b"")[:200]:
+        ours.add(README)  # benchpin 0.1 wrote one of its own.
+    with suppress(BenchpinError, FixtureError):
+        if manifest := Tree(present).typed_manifest:
+            ours |= {name for name, data in manifest_files(manifest).items() if present.get(name) == data}
+            ours |= {
+                name
+                for name, digest in manifest.files.items()
+                if name in present and v1.Digest.of(present[name]) == digest
+            }
+            return ours, set(manifest.domains)
+    return ours, set()
+
+
+def _earlier_data(present: dict[str, bytes], name: str, family: Family) -> set[str]:
     """The DBs in either layout, and the files of the records that the checkout has now."""
-    home = folder / DATA / name
-    files = {f"{name}/{path.name}": path.read_bytes() for path in home.glob("*.json*") if path.is_file()}
-    owned = {*family.shared_dbs}
-    for db in family.shared_dbs:
-        owned |= {path.relative_to(home).as_posix() for path in (home / db.removesuffix(".json")).glob("*.json")}
-    with suppress(BenchpinError, KeyError):  # Where the old records cannot be read, none of their files is known.
-        owned |= family.files_in_records(Tree(files).domains()[name])
-    return {f"{DATA}/{name}/{file}" for file in owned if ".." not in file.split("/") and (home / file).is_file()}
+    domain = Tree({path: data for path, data in present.items() if path.startswith(f"{name}/")}).domains().get(name)
+    if domain is None:
+        return set()
+    owned = {file for db in family.shared_dbs for file in (db, *domain.under(db.removesuffix(".json"), ".json"))}
+    with suppress(BenchpinError):  # Where the old records cannot be read, none of their files is known.
+        owned |= family.files_in_records(domain)
+    return {f"{name}/{file}" for file in owned} & present.keys()
 
 
 def _check_loadable(domain: Domain, built: Built) -> None:
-    for _, output in built.record.outputs():
-        if output.fitting and output.fitting.name == "split" and output.path != f"{domain.name}/{INDEX}":
+    for receipt, output in built.record.outputs():
+        if receipt.source and output.stored and whole_name(output.stored[0]) == output.path:
             raise BenchpinError(
                 f"it is over the cap and in parts, which NeMo's loader cannot join, so {domain.name} is refused",
                 file=output.path,

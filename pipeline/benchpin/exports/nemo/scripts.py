@@ -1,28 +1,33 @@
 """The work behind the scripts of NeMo's maintainers, on files that lie outside the pipeline."""
 
+import json
 import os
 from pathlib import Path
 
 from benchpin.disk import apply_changes, under
-from benchpin.editing.create import TEMPLATE
 from benchpin.engine.build import build_domain
 from benchpin.engine.plan import make_plan
 from benchpin.engine.toolbox import Toolbox
-from benchpin.exports.nemo import export as nemo
+from benchpin.exports.nemo import checkout as nemo
+from benchpin.exports.nemo.changes import Changes
+from benchpin.exports.nemo.modules import module_changes, nemo_classes
 from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.eva import scenarios as eva
 from benchpin.families.index import Records
 from benchpin.formats.text import read_file
 from benchpin.params import PARAMS_FILE, Params, load_params
-from benchpin.provenance.receipts import Input, Pulled, Selection, SourceRecord
+from benchpin.provenance.receipts import Pulled, Selection
 from benchpin.release.archives import read_fixtures
 from benchpin.runtime.store import INDEX
-from benchpin.scaffolds.modules import Attribution, nemo_classes, nemo_package
+from benchpin.scaffolds.modules import Attribution
 from benchpin.sources.git_objects import object_id
+from benchpin.spec import CURRENT
+from benchpin.spec.v1 import Input, SourceRecord
 from benchpin.stages.scaffold import scaffold
 from benchpin.steps import File
-from benchpin.validation.schemas import shipped_schema, validate
+from benchpin.validation.schemas import validate
 from benchpin.workspace import Workspace
+from benchpin.workspace.graph import TEMPLATE
 from benchpin.workspace.tools import git
 
 
@@ -37,15 +42,15 @@ def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> lis
     plan = make_plan(_params(), domain, Toolbox())
     source, pin = plan.recipe.source, plan.params.sources[plan.recipe.source].commit
     selections = [
-        Selection(
-            origin=each.origin, paths=[each.rule.path or ""], extras={k: [v] for k, v in each.rule.extras.items()}
-        )
-        for each in plan.rules
+        Selection(paths=[each.path or ""], extras={name: [path] for name, path in each.extras.items()})
+        for each in plan.recipe.files
     ]
     paths = {path for each in selections for group in (each.paths, *each.extras.values()) for path in group}
     files = {path: read_file(under(checkout, path)) for path in sorted(paths)}
     inputs = {path: Input.pulled(path, object_id("blob", data), data) for path, data in files.items()}
-    pulled = Pulled(format_version=1, evidence={}, inputs={source: inputs}, selections=selections)
+    pulled = Pulled(
+        format_version=2, fingerprint="", watched={}, evidence={}, inputs={source: inputs}, selections=selections
+    )
     built = {name.partition("/")[2]: data for name, data in build_domain(plan, pulled, files.__getitem__)[1].items()}
     destination.mkdir(parents=True, exist_ok=True)
     apply_changes(destination, [{name: data for name, data in built.items() if not name.startswith(INDEX)}])
@@ -61,29 +66,35 @@ def rewrite_scaffolds(domain: str) -> Path:
         workspace = Workspace(Path())
         scaffold(workspace)
         return workspace.scenarios / domain
-    folder, params = nemo.evaluation_folder(Path()), _params()
+    checkout, params = nemo.Checkout(Path()), _params()
     recipe, members = params.recipe(domain), read_fixtures(data_root() / domain)
     files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
     index = FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language)
     naming.make_distinct(index.scenarios, index.scaffold.base_classes.values())
-    source = SourceRecord.of(params.sources[recipe.source], "git", None)
-    modules = nemo_package(domain, index, Attribution(source.url_of(), source.license_name), recipe.hand_authored)
-    named = {f"{nemo.SCENARIOS}/{domain}/{module}": content for module, content in modules.items()}
-    nemo.Export.of(folder, named, nemo.group_files(folder, domain)).apply()
-    return folder / nemo.SCENARIOS / domain
+    source = SourceRecord.model_validate(
+        params.sources[recipe.source].model_dump() | {"proof": "git", "license_text": None}
+    )
+    origin = Attribution(source.url_of(), source.license_name)
+    modules = module_changes(checkout, domain, json.loads(index.to_json()), origin, recipe.hand_authored)
+    changes = Changes(checkout, modules.files)
+    changes.check_nothing_is_lost()
+    changes.apply()
+    return checkout.folder / nemo.SCENARIOS / domain
 
 
 def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[str, list[str]]:
     """NeMo's classes for the records of a dataset, and their ids."""
     path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
     file = File("records.jsonl", read_file(path), str(path))
-    validate(file.value, shipped_schema("eva-dataset"), str(path), "eva-dataset")
+    validate(file.value, CURRENT.schema("eva-dataset"), str(path), "eva-dataset")
     files, style = Domain(domain, {file.name: file}), eva.scaffold_style(domain)
     entries = eva.make_entries(files, Records(file=file.name).read(files), None)
     naming.make_distinct(entries, style.base_classes.values())
     skip = _params().recipe(domain).hand_authored
     entries = [entry for entry in entries if entry.upstream_id not in skip and major in (None, entry.group)]
-    return "\n".join(nemo_classes(entries, style)).lstrip(), [entry.upstream_id for entry in entries]
+    return "\n".join(
+        nemo_classes([each.model_dump(exclude_defaults=True) for each in entries], style.model_dump())
+    ).lstrip(), [entry.upstream_id for entry in entries]
 
 
 def _params() -> Params:

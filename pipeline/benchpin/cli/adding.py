@@ -1,0 +1,99 @@
+"""`benchpin add`: a shipped recipe, or any benchmark."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchpin.cli.output import json_option, show
+
+
+@click.command()
+@click.argument("subject", metavar="[RECIPE | URL]", required=False)
+@click.option("--language", "languages", multiple=True, help="A language of the recipe's data. May repeat.")
+@click.option("--in-place", is_flag=True, help="With one --language: change the domain RECIPE, and keep its pin.")
+@click.option("--name", help="The name of the new domain and its source. By default, the repository's.")
+@click.option("--ref", help="The tag, branch or commit to pin. By default, HEAD.")
+@click.option("--path", "paths", multiple=True, metavar="GLOB", help="The data files. May repeat.")
+@click.option("--answers", multiple=True, metavar="GLOB", help="Files of answers, joined by id. May repeat.")
+@click.option("--id", metavar="FIELD", help="The field of the id; or @position, @key, @file or @folder.")
+@click.option("--input", metavar="FIELD", help="The field, or the task's file, that the model is given.")
+@click.option("--expected", metavar="FIELD", help="That of the answer, or none.")
+@click.option("--tools", metavar="FIELD", help="That of the tools, or none.")
+@click.option("--at", metavar="FIELD", help="Where the records are in each file.")
+@click.option("--license", "licence", metavar="SPDX-ID", help="The licence, where it cannot be found.")
+@json_option
+def add(
+    subject: str | None,
+    languages: tuple[str, ...],
+    in_place: bool,
+    name: str | None,
+    ref: str | None,
+    paths: tuple[str, ...],
+    answers: tuple[str, ...],
+    licence: str | None,
+    as_json: bool,
+    **wishes: str | None,
+) -> None:
+    """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
+
+    With no argument it lists the shipped recipes.
+    """
+    from benchpin.workspace.shipped import shipped
+
+    catalogue, is_drafted = shipped(), any([name, ref, paths, answers, licence, *wishes.values()])
+    if subject is None:
+        if languages or in_place or is_drafted:
+            raise click.UsageError("these options need a RECIPE or a URL")
+        listed = {recipe: recipe in catalogue["translated"] for recipe in sorted(catalogue["domains"])}
+        result = {"recipes": [{"name": recipe, "languages": translated} for recipe, translated in listed.items()]}
+        show(
+            as_json,
+            result,
+            (f"{recipe}  [--language L]" if translated else recipe for recipe, translated in listed.items()),
+        )
+    elif subject not in catalogue["domains"] and (is_drafted or re.search(r"[/:]", subject) or Path(subject).is_dir()):
+        from benchpin.editing.drafting import Request, draft
+        from benchpin.editing.drafting.fields import Wishes
+
+        name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
+        request = Request(subject, name, ref or "HEAD", list(paths), list(answers), licence, Wishes(**wishes))
+        drafted = draft(Path(), request)
+        show(as_json, drafted, _draft_lines(drafted))
+    elif is_drafted:
+        raise click.UsageError(f"{subject} is a shipped recipe, which takes only --language")
+    else:
+        _add_recipe(subject, languages, in_place, as_json)
+
+
+def _add_recipe(recipe: str, languages: tuple[str, ...], in_place: bool, as_json: bool) -> None:
+    from benchpin.editing import catalogue
+
+    if in_place:
+        if len(languages) != 1:
+            raise click.UsageError("--in-place needs exactly one --language")
+        catalogue.switch_in_place(Path(), recipe, languages[0])
+        show(
+            as_json, {"domains": [recipe], "added": []}, [f"{recipe} now has the multilingual recipe. Next: dvc repro"]
+        )
+        return
+    domains = catalogue.add(Path(), recipe, languages)
+    lines = (f"added {name}" if is_new else f"{name} is there already" for name, is_new in domains.items())
+    show(as_json, {"domains": list(domains), "added": [name for name in domains if domains[name]]}, lines)
+
+
+def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:
+    from benchpin.runtime.places import shown
+
+    yield f"added {drafted['added'][0]}: {drafted['count']} at {drafted['commit']}"
+    yield f"  licence   {drafted['license'] or 'as its licence file says; --license states an id'}"
+    if example := drafted["example"]:
+        for role, field in drafted["fields"].items():
+            absent = "the folder's name" if role == "id" else f"none; --{role} names one"
+            yield f"  {role:<9} {field or absent}"
+        yield f"  splits    {', '.join(drafted['splits']) or 'none'}"
+        yield f"example {example['name']}"
+        yield from (f"  {role:<9} {shown(example[role], 200)}" for role in ("input", "expected"))
+    yield "Next: dvc repro"

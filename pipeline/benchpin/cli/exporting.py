@@ -1,0 +1,89 @@
+"""Commands that write a release for another tool."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchpin.cli.output import PATH, json_option, show
+
+
+@click.group()
+def export() -> None:
+    """Write the release for another tool."""
+
+
+@click.command("nemo")
+@click.argument("checkout", type=PATH)
+@click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@click.option("--data-only", is_flag=True, help="Leave the scenario modules alone.")
+@click.option("--force", is_flag=True, help="Overwrite uncommitted work too.")
+@click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
+@click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
+@json_option
+def _nemo(
+    checkout: Path, domains: tuple[str, ...], data_only: bool, force: bool, dry_run: bool, check: bool, as_json: bool
+) -> None:
+    """Export to a checkout of NeMo Labs Voice Agent."""
+    from benchpin.errors import Mismatch, notify
+    from benchpin.exports.nemo.export import plan_export
+    from benchpin.workspace import Workspace
+
+    changes, effects = plan_export(Workspace(Path()), checkout, domains, data_only)
+    actions, applies = changes.actions(), not (dry_run or check)
+    try:
+        if not force:
+            changes.check_nothing_is_lost()
+    except Mismatch as error:
+        if applies:
+            raise
+        notify(f"warning: {error.cause}")
+    if applies:
+        changes.apply()
+    listed = [{"action": action, "file": name} for name, action in actions.items()]
+    lines = [*(f"{action} {name}" for name, action in actions.items()), *effects.lines()]
+    lines.append(f"{len(actions)} changes {'made' if applies else 'to make'}")
+    result = {"applied": applies, "changes": listed, "scores": vars(effects)}
+    show(as_json, result, lines if actions else ["up to date"], check and bool(actions))
+
+
+@click.command("table")
+@click.argument("folder", metavar="DIR", type=PATH)
+@json_option
+def _table(folder: Path, as_json: bool) -> None:
+    """Export tables that `datasets` and Inspect AI load."""
+    from benchpin.exports.table import export_table
+    from benchpin.runtime.store import MANIFEST
+    from benchpin.spec.v1 import Digest
+    from benchpin.stages.document import documented
+    from benchpin.workspace import Workspace
+
+    manifest, tree, _, _ = documented(Workspace(Path()))
+    counts = export_table(manifest, tree, Digest.of(tree.files[MANIFEST]).sha256, folder)
+    show(as_json, {"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
+
+
+export.add_command(_nemo)
+export.add_command(_table)
+
+
+def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
+    from benchpin.params.values import parse_size
+
+    try:
+        return parse_size(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--keep-source", is_flag=True, help="Keep FILE. While it is there, loaders read it and not the shards.")
+@click.option("--max-bytes", default="5MB", show_default=True, callback=_size, help="The cap for one table.")
+@json_option
+def shard(file: Path, keep_source: bool, max_bytes: int, as_json: bool) -> None:
+    """Split one DB into a file for each table."""
+    from benchpin.exports.nemo.sharding import shard_file
+
+    sizes = shard_file(file, keep_source, max_bytes)
+    show(as_json, {"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))

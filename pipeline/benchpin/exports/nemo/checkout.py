@@ -1,0 +1,60 @@
+"""A checkout of NeMo: where things are in it, and which of its files hold work that git does not have."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+from benchpin.disk import under
+from benchpin.errors import BenchpinError
+from benchpin.workspace.tools import git
+
+DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
+EVALUATION = "nemo_voice_agent/evaluation"
+DATA, SCENARIOS = "data", "scenarios/data"
+_END_OF_NOTICE = "limitations under the License"
+
+
+class Checkout:
+    """Names are relative to its evaluation folder."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.folder = root, root / EVALUATION
+        for domain in DOMAINS:
+            if not (self.folder / SCENARIOS / domain / "base.py").is_file():
+                cause = f"this is not a checkout of NeMo: it has no {EVALUATION}/{SCENARIOS}/{domain}/base.py"
+                raise BenchpinError(cause, file=root, fix="name the top folder of the checkout")
+
+    def read(self, name: str) -> bytes | None:
+        path = under(self.folder, name)
+        return path.read_bytes() if path.is_file() else None
+
+    def files_under(self, folder: str) -> dict[str, bytes]:
+        """By their paths below that folder."""
+        home = self.folder / folder
+        return {
+            path.relative_to(home).as_posix(): path.read_bytes() for path in sorted(home.rglob("*")) if path.is_file()
+        }
+
+    def licence_header(self, domain: str) -> list[str]:
+        """The notice that opens the domain's `base.py`: to its last line, or else as far as the others share it."""
+        own = leading_comments(self.read(f"{SCENARIOS}/{domain}/base.py"))
+        ends = [at for at, line in enumerate(own) if _END_OF_NOTICE in line]
+        others = [leading_comments(self.read(f"{SCENARIOS}/{each}/base.py")) for each in DOMAINS]
+        shared = takewhile(lambda lines: len(set(lines)) == 1, zip(*others, strict=False))
+        header = own[: ends[0] + 1] if ends else [lines[0] for lines in shared]
+        while header and header[-1] == "#":
+            header.pop()
+        return header
+
+    def uncommitted(self, names: Iterable[str]) -> set[str] | None:
+        """Those whose bytes are not in the last commit. None outside a git repository."""
+        if not git(self.folder, "rev-parse", "--git-dir", fine=(0, 128)):
+            return None
+        committed = set(git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", fine=(0, 128)).split("\0"))
+        edited = git(self.folder, "diff", "-z", "--name-only", "--relative", "HEAD", "--", fine=(0, 128)).split("\0")
+        return set(names) - (committed - set(edited))
+
+
+def leading_comments(source: bytes | None) -> list[str]:
+    lines = (source or b"").decode("utf-8-sig", errors="replace").splitlines()
+    return lines[: next((at for at, line in enumerate(lines) if not line.startswith("#")), len(lines))]

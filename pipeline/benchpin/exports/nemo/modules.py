@@ -1,0 +1,159 @@
+"""The modules that stand beside NeMo's hand-written `base.py`: writing them, and telling what must change."""
+
+import ast
+import hashlib
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from benchpin.exports.nemo.checkout import SCENARIOS, Checkout
+from benchpin.scaffolds.literals import import_lines
+from benchpin.scaffolds.modules import (
+    GENERATED,
+    PARTS,
+    VOICE_RULE,
+    Attribution,
+    Listed,
+    as_source,
+    class_lines,
+    group_imports,
+    grouped,
+)
+
+INTERRUPTED = b'raise ImportError("benchpin was stopped while it wrote this package; run the command again")\n'
+INIT = "__init__.py"
+_NEMO = "nemo_voice_agent.evaluation.scenarios"
+_GROUP = re.compile(r"group_(\d+)x")
+_MARKS = re.compile(rf"(?i)auto-generated|auto-scaffolded|{GENERATED}".encode())
+_SEAL = re.compile(rb"(?m)^# Checksum of the rest: (\w+)\n")
+
+
+class ModuleChanges(NamedTuple):
+    files: dict[str, bytes | None]
+    """By their names in the checkout. None removes one."""
+    old: dict[str, str]
+    """Each scenario's name, with the meaning of its class."""
+    new: dict[str, str]
+
+
+def module_changes(
+    checkout: Checkout, domain: str, index: dict[str, Any], origin: Attribution, skip: Collection[str]
+) -> ModuleChanges:
+    """A module whose classes are the same is left alone, and so is any other that no generator wrote."""
+    folder = f"{SCENARIOS}/{domain}"
+    present = {
+        name: data for name, data in checkout.files_under(folder).items() if _GROUP.fullmatch(name.removesuffix(".py"))
+    }
+    init = checkout.read(f"{folder}/{INIT}")
+    by_hand = [
+        module for module in _imported_groups(init) if not is_generated(present.get(f"{module}.py", INTERRUPTED))
+    ]
+    wanted = nemo_package(domain, index, origin, skip, checkout.licence_header(domain), by_hand)
+    files: dict[str, bytes | None] = {
+        name: None for name, data in present.items() if name not in wanted and is_generated(data)
+    }
+    files |= {
+        name: data
+        for name, data in wanted.items()
+        if name != INIT and classes_in(present.get(name)) != classes_in(data)
+    }
+    if init in (None, INTERRUPTED) or _imported_groups(init) != _imported_groups(wanted[INIT]):
+        files[INIT] = wanted[INIT]
+    old, new = (
+        {name: meaning for source in sources for name, meaning in classes_in(source)}
+        for sources in ([data for name, data in present.items() if name in wanted or name in files], wanted.values())
+    )
+    return ModuleChanges({f"{folder}/{name}": data for name, data in files.items()}, old, new)
+
+
+def nemo_package(
+    domain: str,
+    index: dict[str, Any],
+    origin: Attribution,
+    skip: Collection[str],
+    licence_header: list[str],
+    more_groups: Collection[str] = (),
+) -> dict[str, bytes]:
+    def module(docstring: str, body: list[str]) -> bytes:
+        head = [*licence_header, "#"] if licence_header else []
+        head += [
+            f"# AUTO-GENERATED. {GENERATED}; to change a scenario, subclass it.",
+            f"# Adapted from {origin.url} ({origin.license})",
+        ]
+        before, after = as_source(head), as_source([f'"""{docstring}"""', "", *body])
+        return b"%s# Checksum of the rest: %s\n%s" % (before, _checksum(before + after), after)
+
+    package, style = f"{_NEMO}.data.{domain}", index["scaffold"]
+    groups = grouped(entry for entry in index["scenarios"] if entry["upstream_id"] not in skip)
+    files = {}
+    for name, entries in groups.items():
+        imports = {
+            _NEMO: ["register_eval_scenario"],
+            f"{package}.base": sorted({style["base_classes"][each["policy"]] for each in entries}),
+        }
+        if style["spell_out_user"]:
+            imports |= {
+                f"{_NEMO}.classes": sorted(PARTS.values()),
+                "nemo_voice_agent.utils.voice_prompts": [VOICE_RULE],
+            }
+        lines = [line for source in sorted(imports) for line in import_lines(source, imports[source])]
+        files[f"{name}.py"] = module(f"Scenarios of {domain}.", lines + nemo_classes(entries, style))
+    base = next(iter(style["base_classes"].values()))
+    init = [
+        "# The order of these imports is the order of a run.",
+        "# isort: off",
+        *import_lines(f"{package}.base", [base]),
+        *group_imports(package, sorted({*groups, *more_groups}, key=lambda name: int(name[6:-1]))),
+        "",
+        f'__all__ = ["{base}"]',
+    ]
+    return files | {INIT: module(f"Importing this package registers the scenarios of {domain}.", init)}
+
+
+def nemo_classes(entries: list[Listed], style: dict[str, Any]) -> list[str]:
+    lines = []
+    for entry in entries:
+        attributes = {"name": entry["name"], style["id_attribute"]: entry["upstream_id"]}
+        base = style["base_classes"][entry["policy"]]
+        lines += ["", "", "@register_eval_scenario", *class_lines(entry, base, attributes, style["spell_out_user"])]
+    return lines
+
+
+def is_generated(source: bytes) -> bool:
+    """By a generator's note above the code."""
+    head = re.split(rb"(?m)^(?:from|import|class|def|@)", source)[0]
+    return source == INTERRUPTED or _MARKS.search(head) is not None
+
+
+def is_as_we_wrote_it(source: bytes) -> bool:
+    seal = _SEAL.search(source)
+    return source == INTERRUPTED or bool(seal and seal[1] == _checksum(source.replace(seal[0], b"", 1)))
+
+
+def classes_in(source: bytes | None) -> list[tuple[str, str]]:
+    """Each scenario's name with the meaning of its class, whatever its layout, comments and docstring."""
+    found = []
+    for node in _parsed(source).body:
+        if isinstance(node, ast.ClassDef):
+            body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+            members = sorted(map(ast.unparse, body))
+            names = [member.removeprefix("name = ").strip("'\"") for member in members if member.startswith("name = ")]
+            meaning = [node.name, *map(ast.unparse, [*node.decorator_list, *node.bases]), *members]
+            found.append((names[0] if names else node.name, "\n".join(meaning)))
+    return found
+
+
+def _imported_groups(source: bytes | None) -> list[str]:
+    imports = (ast.unparse(node) for node in _parsed(source).body if isinstance(node, ast.Import | ast.ImportFrom))
+    return list(dict.fromkeys(found[0] for line in imports for found in _GROUP.finditer(line)))
+
+
+def _parsed(source: bytes | None) -> ast.Module:
+    try:
+        return ast.parse(source or b"")
+    except (SyntaxError, ValueError):
+        return ast.parse(b"")
+
+
+def _checksum(source: bytes) -> bytes:
+    return hashlib.sha256(source).hexdigest()[:16].encode()

@@ -1,0 +1,88 @@
+"""What an export does to the scores that NeMo has recorded."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from benchpin.errors import BenchpinError, counted, some
+from benchpin.exports.nemo.modules import ModuleChanges
+from benchpin.provenance.tree import Tree
+from benchpin.review.diff import compare
+from benchpin.review.editions import Edition, View
+from benchpin.workspace import Workspace
+
+_CALLER, _AGENT = "caller's prompt", "agent's prompt"
+
+
+@dataclass
+class Effects:
+    """Each is a list of scenarios, by the names that NeMo runs them under."""
+
+    prompts_changed: list[str] = field(default_factory=list)
+    data_changed: list[str] = field(default_factory=list)
+    hand_authored_with_new_data: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)
+    """Domains whose old data could not be read."""
+
+    def lines(self) -> Iterator[str]:
+        labels = {
+            "prompts_changed": "get other prompts, so their old scores no longer compare",
+            "data_changed": "get other data, so their old scores no longer compare",
+            "hand_authored_with_new_data": "are hand-authored and get new data, so check their classes",
+            "added": "are added",
+            "removed": "are removed",
+        }
+        for key, label in labels.items():
+            if names := getattr(self, key):
+                yield f"{counted(len(names), 'scenario')} {label}: {some(names, 5 if key == 'added' else 100)}"
+        if self.not_compared:
+            yield f"the old data of {some(self.not_compared)} is missing or unreadable, so its scores may not compare"
+        elif not any(vars(self).values()):
+            yield "no scenario's prompts or data change"
+
+
+def effects_of(
+    workspace: Workspace,
+    domains: list[str],
+    old: Mapping[str, bytes],
+    new: Mapping[str, bytes],
+    modules: Mapping[str, ModuleChanges],
+) -> Effects:
+    effects = Effects()
+    for domain in domains:
+        if changes := modules.get(domain):
+            effects.added += [name for name in changes.new if name not in changes.old]
+            effects.removed += [name for name in changes.old if name not in changes.new]
+            effects.prompts_changed += [
+                name for name in changes.new if changes.old.get(name, changes.new[name]) != changes.new[name]
+            ]
+        after = {name: data for name, data in new.items() if name.startswith(f"{domain}/")}
+        before = {name: data for name, data in old.items() if name in after or name.startswith(f"{domain}/db")}
+        try:
+            if before != after:
+                _add_data_changes(
+                    workspace, domain, Edition("old", Tree(before)), Edition("new", Tree(after)), effects
+                )
+        except BenchpinError:
+            effects.not_compared.append(domain)
+    effects.prompts_changed = list(dict.fromkeys(effects.prompts_changed))
+    return effects
+
+
+def _add_data_changes(workspace: Workspace, domain: str, old: Edition, new: Edition, effects: Effects) -> None:
+    recipe, listing = workspace.params.domains[domain], View(new, domain, workspace.toolbox).fresh
+    found = compare(old, new, workspace.toolbox).domains.get(domain)
+    if listing is None or found is None:
+        return
+    if found.bump == "major" and not (found.affected or found.removed):
+        effects.not_compared.append(domain)
+    nemos_names = {key: f"{domain}__{alias}" for alias, key in recipe.aliases.items()}
+    for name, entry in listing.entries.items():
+        key, parts = entry["upstream_id"], set(found.affected.get(name, []))
+        if key in recipe.hand_authored and (parts or key in found.changed):
+            effects.hand_authored_with_new_data.append(f"{nemos_names.get(key, name)} ({key})")
+        elif parts:
+            # A class that spells out its caller changes that prompt only when its module does.
+            in_prompts = {_AGENT} if listing.index["scaffold"]["spell_out_user"] else {_AGENT, _CALLER}
+            (effects.prompts_changed if parts & in_prompts else effects.data_changed).append(name)

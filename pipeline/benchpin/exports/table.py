@@ -1,0 +1,144 @@
+"""`benchpin export table`: a JSON Lines file for each domain and split, that `datasets` and Inspect AI both load.
+
+Every value is text, since `datasets` changes numbers, dates and objects of varying shape as it reads them.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from benchpin.disk import apply_changes
+from benchpin.errors import BenchpinError, notify, some
+from benchpin.formats.json_format import write_json_lines
+from benchpin.provenance.tree import Tree
+from benchpin.review.licences import spdx_id
+from benchpin.runtime import Scenario
+from benchpin.runtime.catalog import lacking, make_scenario, splits_of
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.places import as_text, select
+from benchpin.sources.card import CARD, front_matter
+from benchpin.spec.layout import NOTICES
+from benchpin.spec.v1.documents import known_issues_section, notices, sources_section
+from benchpin.spec.v2 import Manifest
+
+_MARK = "Written by `benchpin export table`"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?")
+_METADATA = ("domain", "upstream_id", "record", "tool_schemas", "system_prompt", "user_prompt", "splits", "files")
+
+
+def export_table(manifest: Manifest, tree: Tree, digest: str, folder: Path) -> dict[str, int]:
+    """Gives the number of rows in each file."""
+    files: dict[str, bytes | None] = dict.fromkeys(_earlier_tables(folder))
+    counts, configs, infos = {}, [], []
+    for domain in (name for name, record in manifest.domains.items() if record.scenarios):
+        listing = Listing.of(tree, domain)
+        scenarios = [make_scenario(tree, domain, name) for name in listing.entries]
+        is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
+        paths, dated = {}, set()
+        for split, members in _by_split(listing, scenarios):
+            paths[split] = f"{domain}/{split}.jsonl"
+            rows = [_row(scenario, is_chat) for scenario in members]
+            files[paths[split]], counts[paths[split]] = write_json_lines(rows), len(rows)
+            dated |= _columns_of_dates(rows)
+        configs.append(
+            {"config_name": domain, "data_files": [{"split": key, "path": path} for key, path in paths.items()]}
+        )
+        infos.append({"config_name": domain, "features": _features(is_chat, dated)})
+    files |= {NOTICES: notices(manifest, tree.read), CARD: _card(manifest, digest, configs, infos)}
+    folder.mkdir(parents=True, exist_ok=True)
+    apply_changes(folder, [files])
+    return counts
+
+
+def _earlier_tables(folder: Path) -> list[str]:
+    card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
+    if (
+        _MARK.encode() not in card
+        and folder.exists()
+        and any(not path.name.startswith(".") for path in folder.iterdir())
+    ):
+        raise BenchpinError("it holds files that are no earlier export", file=folder, fix="name a new or empty folder")
+    listed = {path for _, path in select(front_matter(card), "configs.*.data_files.*.path")}
+    return [name for path in folder.glob("*/*.jsonl") if (name := path.relative_to(folder).as_posix()) in listed]
+
+
+def _by_split(listing: Listing, scenarios: list[Scenario]) -> Iterator[tuple[str, list[Scenario]]]:
+    splits = splits_of(listing)
+    if cut := [split for split in splits if lacking(listing, split)]:
+        notify(f"note: {listing.domain} holds only part of {some(cut)}, so no table is written for that")
+    whole = {split: ids for split, ids in splits.items() if ids and split not in cut}
+    rest = {scenario.upstream_id for scenario in scenarios}.difference(*whole.values())
+    for split, ids in (whole | {"unassigned" if whole else "test": rest}).items():
+        if members := [scenario for scenario in scenarios if scenario.upstream_id in ids]:
+            name = re.sub(r"\W", "_", split)
+            yield f"{name}_" if name == "all" else name, members  # `datasets` keeps that name for itself.
+
+
+def _is_chat(given: Any) -> bool:
+    """Whether it is a list of messages that both libraries take as they are."""
+
+    def is_plain(message: Any) -> bool:
+        is_whole = isinstance(message, dict) and message.keys() == {"role", "content"}
+        return is_whole and message["role"] in ("system", "user", "assistant") and isinstance(message["content"], str)
+
+    return isinstance(given, list) and bool(given) and all(map(is_plain, given))
+
+
+def _row(scenario: Scenario, is_chat: bool) -> dict[str, Any]:
+    given, expected, prompt = scenario.input, scenario.expected, scenario.get_user_prompt()
+    metadata = {
+        "domain": scenario.domain,
+        "upstream_id": scenario.upstream_id,
+        "record": scenario.record,
+        "tool_schemas": scenario.tool_schemas,
+        "system_prompt": scenario.get_agent_prompt(),
+        "user_prompt": prompt,
+        "splits": scenario.splits,
+        "files": list(scenario.files),
+    }
+    return {
+        "id": scenario.name,
+        # Inspect refuses an empty input, which a task that is only a folder has.
+        "input": given if is_chat else as_text(prompt if given is None else given) or scenario.upstream_id,
+        "target": "" if expected is None else as_text(expected),
+        "metadata": {key: as_text(metadata[key]) for key in _METADATA},
+    }
+
+
+def _columns_of_dates(rows: list[dict[str, Any]]) -> set[str]:
+    cells = [row | row["metadata"] for row in rows]
+    return {name for name in cells[0] if all(_DATE.fullmatch(str(each[name])) for each in cells)}
+
+
+def _features(is_chat: bool, dated: set[str]) -> list[dict[str, Any]]:
+    """`datasets` rewrites a column of text that holds only dates, unless its type is `json`."""
+
+    def texts(*names: str) -> list[dict[str, Any]]:
+        return [{"name": name, "dtype": "json" if name in dated else "string"} for name in names]
+
+    given = [{"name": "input", "list": texts("role", "content")}] if is_chat else texts("input")
+    return [*texts("id"), *given, *texts("target"), {"name": "metadata", "struct": texts(*_METADATA)}]
+
+
+def _card(manifest: Manifest, digest: str, configs: list[Any], infos: list[Any]) -> bytes:
+    ids = {spdx_id(source.license_name) or "" for source in manifest.sources.values()}
+    licences = {each.lower() if re.fullmatch(r"(?!LicenseRef)[\w.-]+", each) else "other" for each in ids}
+    front = {
+        "pretty_name": f"{manifest.name} {manifest.version}",
+        "license": sorted(licences),
+        "configs": configs,
+        "dataset_info": infos,
+    }
+    blocks = [
+        f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
+        f"# {manifest.name} {manifest.version}",
+        f"{_MARK} from the release whose manifest has the SHA-256 {digest}. The licence texts are in {NOTICES}.",
+        "Each row has `id`, `input`, `target` and `metadata`. A value that is not text upstream is stored as JSON "
+        "text, and `metadata.record` holds upstream's whole record so.",
+        *sources_section(manifest),
+        *known_issues_section(manifest),
+    ]
+    return "\n\n".join(blocks).encode() + b"\n"

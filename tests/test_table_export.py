@@ -1,0 +1,41 @@
+import json
+
+from benchpin.editing.create import write_repository
+from benchpin.runtime import get_scenario, list_scenarios
+from support.tables import load_unchanged
+from support.workspace import assert_error, snapshot
+
+AWKWARD = [
+    {"id": "2026-01-05", "question": "2026-01-05T10:00:00", "answer": "2026-01-05", "n": 2**63},
+    {"id": "007", "question": "null", "answer": {"fee": 0.1 + 0.2}, "n": 1.0},
+]
+DATES = [{"id": "2026-01-05", "question": "2026-01-05", "answer": "2026-01-06"}]
+CHAT = [{"id": 1, "messages": [{"role": "user", "content": "Hello."}], "answer": 5}]
+
+
+def test_datasets_and_inspect_load_every_value_unchanged(ws, tmp_path, monkeypatch):
+    tables = {"awkward": AWKWARD, "dates": DATES, "chat": CHAT}
+    write_repository(
+        tmp_path / "up", {"v1": {f"{name}.json": json.dumps(rows).encode() for name, rows in tables.items()}}
+    )
+    for name in tables:
+        ws("add", "../up", "--name", name, "--path", f"{name}.json", "--license", "MIT")
+    ws.make()
+    ws("export", "table", tmp_path / "out")
+    rows = load_unchanged(tmp_path / "out")
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
+    assert {name: repr(json.loads(row["metadata"]["record"])) for name, row in rows.items()} == {
+        name: repr(get_scenario(name).record) for name in list_scenarios()
+    }
+    assert (rows["chat__1"]["input"], rows["dates__2026_01_05"]["target"]) == (CHAT[0]["messages"], "2026-01-06")
+    card = (tmp_path / "out/README.md").read_text()
+    assert "license:\n- mit" in card and ws.params["sources"]["tau2"]["commit"] in card
+
+
+def test_it_replaces_its_own_export_and_no_other_folder(ws, tmp_path):
+    ws("export", "table", tmp_path / "out")
+    ws.keep_only("tau2_retail")
+    ws.make()
+    ws("export", "table", tmp_path / "out")
+    assert {name.partition("/")[0] for name in snapshot(tmp_path / "out") if "/" in name} == {"tau2_retail"}
+    assert_error(ws("export", "table", "extensions", code=2), "no earlier export")
