@@ -20,7 +20,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: scripts/test
+      - run: scripts/test --slow
       - run: scripts/lint
       - name: Rebuild from the pins and compare with fixtures.lock
         run: .venv/bin/benchpin check --recorded

@@ -2,82 +2,19 @@
 
 import argparse
 import os
-import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-PYTHON = shlex.quote(sys.executable)
-BUILD = "benchpin build eva_airline tau2_airline tau2_retail tau2_telecom"
-BASELINE = f"{PYTHON} {shlex.quote(str(HERE / 'baseline.py'))} data/upstream ../baseline"
-COLD = 'rm -rf data dvc.lock .dvc/cache .dvc/tmp "$BENCHPIN_CACHE"'
-
-
-class Job(NamedTuple):
-    folder: str
-    command: str
-    before: str = ""
-    """Not timed."""
-
-
-class Pair(NamedTuple):
-    work: str
-    ours: Job
-    theirs: Job
-    time_target: float
-    memory_target: float | None = None
-
-
-PAIRS = {
-    "build": Pair(
-        "`build` of the four NeMo domains, against the baseline script",
-        Job("real", BUILD, "rm -rf data/receipts/{tau2*,eva_airline*} data/fixtures/{tau2*,eva_airline}"),
-        Job("real", BASELINE, "rm -rf ../baseline"),
-        0.75,
-        0.7,
-    ),
-    "noop": Pair(
-        "`dvc repro` with nothing to do, against the empty graph",
-        Job("real", "dvc repro"),
-        Job("empty", "dvc repro"),
-        1.3,
-    ),
-    "cold": Pair(
-        "`dvc repro` from empty caches, against the empty graph, forced",
-        Job("real", "dvc repro", COLD),
-        Job("empty", "dvc repro --force"),
-        4,
-    ),
-    "help": Pair(
-        "`benchpin --help`, against `import click`",
-        Job("real", "benchpin --help"),
-        Job("real", f"{PYTHON} -c 'import click'"),
-        2,
-    ),
-    "verify": Pair(
-        "`verify` of the tarball, against the baseline script",
-        Job("real", "benchpin verify data/dist/*.tar.gz"),
-        Job("real", BASELINE, "rm -rf ../baseline"),
-        2,
-    ),
-    "scale": Pair(
-        "`build` of ten times the tasks and rows, against the usual size",
-        Job("large", BUILD),
-        Job("real", BUILD),
-        12,
-        10,
-    ),
-}
+from scripts.benchmarks.pairs import PAIRS, STAGES, Job, script
 
 
 def measure(job: Job, scratch: Path) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the largest process."""
-    folder = scratch / job.folder
+    folder = scratch / job.workspace
     if job.before:
         subprocess.run(["bash", "-c", job.before], cwd=folder, check=True)
     with tempfile.TemporaryFile() as log:
@@ -85,36 +22,38 @@ def measure(job: Job, scratch: Path) -> tuple[float, float]:
         process = subprocess.Popen(["bash", "-c", job.command], cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, status
-        if status:
-            log.seek(0)
-            sys.exit(f"`{job.command}` failed:\n{log.read().decode()[-2000:]}")
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        log.seek(0)
+        printed = log.read().decode()
+    if status:
+        sys.exit(f"`{job.command}` failed:\n{printed[-2000:]}")
+    return float(printed) if job.times_itself else seconds, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
 
 
-def prepare(scratch: Path, pins: list[str], chosen: list[str]) -> None:
-    commands = [
-        "benchpin init real",
-        "cd real",
-        *(f"benchpin pin {pin.replace('=', ' ')}" for pin in pins),
-        "dvc repro",
-    ]
-    if {"noop", "cold"} & set(chosen):
-        commands += ["cd ..", "benchpin init empty", f"{PYTHON} {shlex.quote(str(HERE / 'empty_graph.py'))} empty"]
-        commands += ["cd empty", "dvc repro"]
-    if "scale" in chosen:
-        commands += ["cd ..", f"{PYTHON} {shlex.quote(str(HERE / 'enlarge.py'))} real large"]
-    measure(Job("", " && ".join(commands)), scratch)
+def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
+    if workspace == "real":
+        commands = ["benchpin init real", "cd real", *(f"benchpin pin {pin.replace('=', ' ')}" for pin in pins)]
+        commands.append("dvc repro")
+    elif workspace == "empty":
+        commands = ["benchpin init empty", f"{script('empty_graph')} empty", "cd empty", "dvc repro"]
+    else:
+        commands = [f"{script('many_records')} {workspace} {workspace}", f"cd {workspace}"]
+        commands += [f"benchpin {stage}" for stage in STAGES]
+    if not (scratch / workspace).exists():
+        measure(Job("", " && ".join(commands)), scratch)
 
 
 def row(work: str, unit: str, ours: float, theirs: float, target: float) -> str:
-    verdict, digits = "met" if ours / theirs <= target else "missed", 2 if unit == "s" else 0
-    figures = f"{ours:.{digits}f} {unit} | {theirs:.{digits}f} {unit} | {ours / theirs:.2f}x"
-    return f"| {work} | {figures} | {target}x, {verdict} |"
+    if unit == "s" and theirs < 0.1:
+        unit, ours, theirs = "ms", 1000 * ours, 1000 * theirs
+    verdict = "met" if ours / theirs <= target else "missed"
+    return f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {ours / theirs:.2f}x | {target}x, {verdict} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", action="append", choices=PAIRS, help="may repeat")
     parser.add_argument("--pin", action="append", default=[], metavar="SOURCE=REF", help="a pin to move first")
     options = parser.parse_args()
@@ -122,15 +61,21 @@ def main() -> None:
         parser.error("set BENCHPIN_MIRROR, so that the network is not what is measured")
     with tempfile.TemporaryDirectory() as folder:
         scratch, chosen = Path(folder), options.only or list(PAIRS)
+        if "score" in chosen and not os.environ.get("BENCHPIN_TEST_RUNS"):
+            chosen.remove("score")
+            print("note: the rows of `score` need the runs in BENCHPIN_TEST_RUNS", file=sys.stderr)
         os.environ |= {"BENCHPIN_CACHE": f"{folder}/cache", "DVC_SITE_CACHE_DIR": f"{folder}/dvc"}
-        prepare(scratch, options.pin, chosen)
         print("| Work | benchpin | Compared with | Ratio | Target |\n| --- | --- | --- | --- | --- |")
-        for pair in (PAIRS[name] for name in chosen):
+        for pair in (pair for name in chosen for pair in PAIRS[name]):
+            for job in (pair.ours, pair.theirs):
+                prepare(job.workspace, scratch, options.pin)
             runs = [(*measure(pair.ours, scratch), *measure(pair.theirs, scratch)) for _ in range(options.runs)]
             our_time, our_memory, their_time, their_memory = map(statistics.median, zip(*runs, strict=True))
-            print(row(pair.work, "s", our_time, their_time, pair.time_target), flush=True)
+            if pair.time_target:
+                print(row(pair.work, "s", our_time, their_time, pair.time_target), flush=True)
             if pair.memory_target:
-                print(row("The same, peak memory", "MB", our_memory, their_memory, pair.memory_target), flush=True)
+                work = f"{'The same' if pair.time_target else pair.work}: peak memory"
+                print(row(work, "MB", our_memory, their_memory, pair.memory_target), flush=True)
 
 
 if __name__ == "__main__":

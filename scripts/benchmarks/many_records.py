@@ -1,0 +1,31 @@
+"""Makes a workspace with one generic domain of this many phone calls.
+
+usage: many_records.py WORKSPACE COUNT
+"""
+
+import random
+import sys
+from pathlib import Path
+
+from benchpin.editing.create import create_workspace, write_repository
+from benchpin.editing.params_text import edit_params
+from benchpin.formats.json_format import write_json_lines
+
+root, count = Path(sys.argv[1]), int(sys.argv[2])
+rng = random.Random(0)
+words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(2000)]
+records = (
+    {
+        "id": f"t{number}",
+        "goal": " ".join(rng.choices(words, k=30)) + ".",
+        "facts": {"order": f"A{number:06}", "city": rng.choice(words)},
+        "answer": " ".join(rng.choices(words, k=10)),
+    }
+    for number in range(count)
+)
+create_workspace(root, empty=True)
+commit = write_repository(root / "upstream", {"v1": {"records.jsonl": write_json_lines(records)}})["v1"]
+scenarios = {"file": "records.jsonl", "goal": "goal", "information": ["facts"], "expected": "answer"}
+recipe = {"family": "generic", "source": "up", "files": [{"from": "records.jsonl"}], "scenarios": scenarios}
+source = {"url": "upstream", "commit": commit, "license": "MIT"}
+edit_params(root, [(("sources", "up"), source), (("domains", "many"), recipe)])
