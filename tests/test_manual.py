@@ -1,0 +1,58 @@
+"""The manual's examples, run as they are written."""
+
+import re
+import shutil
+import sys
+import textwrap
+
+import pytest
+from support.workspace import CHECKOUT, Workspace, run
+
+
+def blocks(page, kind):
+    found = re.findall(rf"(?ms)^ *```{kind}\n(.*?)^ *```", (CHECKOUT / page).read_text())
+    return [textwrap.dedent(block) for block in found]
+
+
+def test_the_harness_authors_examples_print_what_the_page_says(ws, tmp_path):
+    ws("add", "tau2_banking")
+    ws.make("tau2_banking")
+    shutil.unpack_archive(ws.wheel, tmp_path / "site", "zip")
+    code, output = ("".join(blocks("docs/harness-authors.md", kind)) for kind in ("python", "text"))
+    assert run(sys.executable, "-Sc", code, cwd=tmp_path / "site").out == output
+
+
+def test_the_maintainers_page_leads_to_a_release_that_a_clone_verifies(through_the_mirror, tmp_path):
+    commands = "".join(blocks("docs/maintainers.md", "sh")).replace(" && ", "\n")
+    printed = run("bash", "-euc", commands, cwd=tmp_path).out
+    assert (
+        re.search(r"\nOK\nAll \d+ files are proven", printed)
+        and blocks("README.md", "console")[0].partition("...")[2] in printed
+    )
+    assert len(Workspace(tmp_path / "consumer").run("git", "tag").out.split()) == 9
+
+
+def test_adding_a_source_opens_with_three_commands_that_work(through_the_mirror, tmp_path):
+    commands = blocks("docs/adding-a-source.md", "sh")[0]
+    assert len(commands.splitlines()) == 3 and commands in blocks("README.md", "sh")
+    run("bash", "-euc", commands, cwd=tmp_path)
+    ws = Workspace(tmp_path / "ws")
+    assert ws.manifest["domains"]["humaneval"]["scenarios"] == 164
+    assert ws("verify", ws.tarball, "--json").json["unproven"] == []
+
+
+@pytest.mark.xdist_group("real")
+def test_the_readmes_examples_hold_for_the_real_release(real, tmp_path):
+    shutil.unpack_archive(real.wheel, tmp_path, "zip")
+    assert run(sys.executable, "-Sc", *blocks("README.md", "python"), cwd=tmp_path).out == "True\n"
+    assert real("verify", real.tarball).out.endswith(blocks("README.md", "console")[1].partition("...")[2])
+
+
+def test_every_link_leads_somewhere():
+    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
+        for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if heading else [""]
+            assert target.exists() and heading in [
+                re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in titles
+            ]
