@@ -108,8 +108,9 @@ def _scenarios(tree: Tree, domain: Domain, toolbox: Toolbox, texts: _Texts) -> I
     """Each is its name, id, the numbers of its prompts and policy, and an object with the rest."""
     if INDEX not in domain.files:
         return
-    family, listing = toolbox.family_of(domain) or Family(), Listing.of(tree, domain.name)
-    vars(domain.files[INDEX])["value"] = listing.index  # Parsed once for both.
+    listing = Listing.of(tree, domain.name)
+    domain.files[INDEX].value = listing.index  # Parsed once for both.
+    family = toolbox.family_of(domain) or Family()
     # Only a family that knows a task's solution needs the records in its own form.
     has_solutions = (type(family).solution, type(family).expected_change) != (Family.solution, Family.expected_change)
     records, policies = family.records(domain) if has_solutions else {}, {}

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import MutableMapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from .errors import MissingFileError
-from .places import copied
 from .store import MANIFEST, Store, get_eval_data_root, open_store
 
 FRAME_BYTES = 1_000_000
@@ -57,7 +57,7 @@ def patched(db: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
     merged = dict(db)
     for key, value in patch.items():
         both_objects = isinstance(value, dict) and isinstance(db.get(key), dict)
-        merged[key] = patched(db[key], value) if both_objects else copied(value)
+        merged[key] = patched(db[key], value) if both_objects else deepcopy(value)
     return merged
 
 

@@ -1,6 +1,7 @@
 """Places in a JSON value: reading what stands at a path, and finding where two values differ."""
 
 import json
+import marshal
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -59,10 +60,8 @@ def members(value: Any) -> Iterable[tuple[Any, Any]]:
 
 
 def copied(value: Any) -> Any:
-    """A deep copy of a JSON value, several times faster than `copy.deepcopy`."""
-    if isinstance(value, dict):
-        return {key: copied(member) for key, member in value.items()}
-    return [copied(item) for item in value] if isinstance(value, list) else value
+    """A deep copy of a JSON value, many times faster than `copy.deepcopy`."""
+    return marshal.loads(marshal.dumps(value, 2))  # Later versions keep a repeated object as one.
 
 
 def same(old: Any, new: Any) -> bool:

@@ -37,7 +37,7 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
     if kind is int and is_number and value == int(value):
         return int(value)
     if kind is Literal and value in arguments:
-        return value
+        return arguments[arguments.index(value)]
     if kind is list and isinstance(value, list | tuple):
         return [conformed(item, arguments[0], (*place, at)) for at, item in enumerate(value)]
     if kind is dict and isinstance(value, dict):

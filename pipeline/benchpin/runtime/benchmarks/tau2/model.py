@@ -110,16 +110,17 @@ class World:
             steps.append(Step(position, call, before, None, has_effect))
         return Replay(changes, steps)
 
-    def text(self, table: str, record: Record | None) -> str:
-        """Two records are the same to tau2 when these texts are equal."""
-        return json.dumps(record and self.dump(table, record), sort_keys=True)
+    def _alike(self, table: str, record: Record, other: Record | None) -> bool:
+        """As tau2's hash sees it. Equal values can still be written differently, as 0.0 and -0.0 are."""
+        if record != other:
+            return False
+        return len({json.dumps(self.dump(table, each), sort_keys=True) for each in (record, other)}) == 1
 
     def _after(self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft) -> tuple[Changes, bool]:
         after, has_effect = {table: dict(records) for table, records in changes.items()}, False
         for (table, key), record in draft.edited.items():
-            text = self.text(table, record)
-            has_effect |= text != self.text(table, before.find(table, key))
-            if text == self.text(table, seed[table].get(key)):
+            has_effect |= not self._alike(table, record, before.find(table, key))
+            if self._alike(table, record, seed[table].get(key)):
                 after.get(table, {}).pop(key, None)
             else:
                 after.setdefault(table, {})[key] = record
