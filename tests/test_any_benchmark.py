@@ -32,6 +32,7 @@ FORMS = {
     ).encode(),
     "documents.yaml": b"---\n" + LINES.replace(b"}\n{", b"}\n---\n{"),
     "t.csv": CSV.encode(),
+    "typed.csv": b'id, question, answer\n00000479, "Two, and; two?", 4\n7, "N\xc3\xa9\nwhen?", \n',
     "spreadsheet.csv": SPREADSHEET.encode(),
     "t.tsv": SPREADSHEET.replace(";", "\t").replace("and\t", "and;").encode("utf-16")[4:].join([b"\xff\xfe", b""]),
 }
@@ -157,6 +158,16 @@ def test_a_bad_record_line_or_file_can_be_left_out_with_a_reason(own):
     ws.make()
     assert list_scenarios() == ["d__00000479", "d__7"] and ws("verify", ws.wheel, "--json").json["unproven"] == []
     assert all(each["reason"] in (ws.fixtures / "README.md").read_text() for each in left_out)
+
+
+def test_add_has_a_way_round_a_bad_line_and_a_bad_record(empty, add):
+    files, options = {"t.jsonl": LINES + b'{"id": "x"}\n{broken\n'}, ["--path", "t.jsonl"]
+    assert_error(add(files, *options, code=2), "t.jsonl: line 4", "--leave-out FILE[:LINE] REASON")
+    options += ["--leave-out", "t.jsonl:4", "It is cut short."]
+    assert_error(add(files, *options, code=2), "--leave-out x REASON")
+    add(files, *options, "--leave-out", "x", "It asks nothing.")
+    empty.make()
+    assert len(content()) == 2
 
 
 def test_what_gzip_expands_to_counts_against_the_limit(add, monkeypatch):

@@ -1,6 +1,6 @@
-"""Makes a workspace with one generic domain of this many phone calls.
+"""Makes a workspace with one generic domain of many records, as phone calls or as plain questions.
 
-usage: many_records.py WORKSPACE COUNT
+usage: many_records.py calls-COUNT | questions-COUNT
 """
 
 import random
@@ -11,7 +11,7 @@ from benchpin.editing.create import create_workspace, write_repository
 from benchpin.editing.params_text import edit_params
 from benchpin.formats.json_format import write_json_lines
 
-root, count = Path(sys.argv[1]), int(sys.argv[2])
+root, (kind, count) = Path(sys.argv[1]), sys.argv[1].split("-")
 rng = random.Random(0)
 words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(2000)]
 records = (
@@ -21,11 +21,12 @@ records = (
         "facts": {"order": f"A{number:06}", "city": rng.choice(words)},
         "answer": " ".join(rng.choices(words, k=10)),
     }
-    for number in range(count)
+    for number in range(int(count))
 )
 create_workspace(root, empty=True)
 commit = write_repository(root / "upstream", {"v1": {"records.jsonl": write_json_lines(records)}})["v1"]
-scenarios = {"file": "records.jsonl", "goal": "goal", "information": ["facts"], "expected": "answer"}
+asked = {"goal": "goal", "information": ["facts"]} if kind == "calls" else {"input": "goal"}
+scenarios = {"file": "records.jsonl", **asked, "expected": "answer"}
 recipe = {"family": "generic", "source": "up", "files": [{"from": "records.jsonl"}], "scenarios": scenarios}
 source = {"url": "upstream", "commit": commit, "license": "MIT"}
 edit_params(root, [(("sources", "up"), source), (("domains", "many"), recipe)])

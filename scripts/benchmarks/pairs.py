@@ -78,31 +78,34 @@ PAIRS = {
     ],
     "report": [
         Pair(
-            "`report` of 10,000 records, against 2,500",
-            Job("10000", "benchpin report"),
-            Job("2500", "benchpin report"),
+            "`report` of 10,000 calls, against 2,500",
+            Job("calls-10000", "benchpin report"),
+            Job("calls-2500", "benchpin report"),
             4.5,
         )
     ],
     "scenario": [
         Pair(
             "`get_scenario` and its prompts among 100,000, against 1,000",
-            _calls("100000", "scenario"),
-            _calls("1000", "scenario"),
+            _calls("calls-100000", "scenario"),
+            _calls("calls-1000", "scenario"),
             2,
         )
     ],
     "stages": [
-        Pair(f"`{name}` of 100,000 records, against 10,000", Job("100000", command), Job("10000", command), 12)
+        Pair(
+            f"`{name}` of 100,000 calls, against 10,000", Job("calls-100000", command), Job("calls-10000", command), 12
+        )
         for name, command in _AT_SCALE.items()
     ],
     "memory": [
         Pair(
-            "The largest stage at 100,000 records, against a process that holds them parsed",
-            Job("100000", " && ".join(_AT_SCALE[stage] for stage in STAGES)),
-            Job("100000", f"{PYTHON} -c {shlex.quote(_HOLD)}"),
+            f"The largest stage at 100,000 {kind}, against a process that holds them parsed",
+            Job(f"{kind}-100000", " && ".join(_AT_SCALE[stage] for stage in STAGES)),
+            Job(f"{kind}-100000", f"{PYTHON} -c {shlex.quote(_HOLD)}"),
             None,
             4,
         )
+        for kind in ("questions", "calls")
     ],
 }

@@ -38,7 +38,7 @@ def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
     elif workspace == "empty":
         commands = ["benchpin init empty", f"{script('empty_graph')} empty", "cd empty", "dvc repro"]
     else:
-        commands = [f"{script('many_records')} {workspace} {workspace}", f"cd {workspace}"]
+        commands = [f"{script('many_records')} {workspace}", f"cd {workspace}"]
         commands += [f"benchpin {stage}" for stage in STAGES]
     if not (scratch / workspace).exists():
         measure(Job("", " && ".join(commands)), scratch)

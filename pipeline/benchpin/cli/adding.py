@@ -23,6 +23,13 @@ from benchpin.cli.output import json_option, show
 @click.option("--expected", metavar="FIELD", help="That of the answer, or none.")
 @click.option("--tools", metavar="FIELD", help="That of the tools, or none.")
 @click.option("--at", metavar="FIELD", help="Where the records are in each file.")
+@click.option(
+    "--leave-out",
+    nargs=2,
+    multiple=True,
+    metavar="WHAT REASON",
+    help="A record's id, FILE or FILE:LINE. May repeat.",
+)
 @click.option("--license", "licence", metavar="SPDX-ID", help="The licence, where it cannot be found.")
 @json_option
 def add(
@@ -33,6 +40,7 @@ def add(
     ref: str | None,
     paths: tuple[str, ...],
     answers: tuple[str, ...],
+    leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
     as_json: bool,
     **wishes: str | None,
@@ -43,7 +51,7 @@ def add(
     """
     from benchpin.workspace.shipped import shipped
 
-    catalogue, is_drafted = shipped(), any([name, ref, paths, answers, licence, *wishes.values()])
+    catalogue, is_drafted = shipped(), any([name, ref, paths, answers, leave_out, licence, *wishes.values()])
     if subject is None:
         if languages or in_place or is_drafted:
             raise click.UsageError("these options need a RECIPE or a URL")
@@ -59,7 +67,9 @@ def add(
         from benchpin.editing.drafting.fields import Wishes
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
-        request = Request(subject, name, ref or "HEAD", list(paths), list(answers), licence, Wishes(**wishes))
+        request = Request(
+            subject, name, ref or "HEAD", list(paths), list(answers), licence, Wishes(**wishes), dict(leave_out)
+        )
         drafted = draft(Path(), request)
         show(as_json, drafted, _draft_lines(drafted))
     elif is_drafted:

@@ -31,12 +31,16 @@ def read_csv(data: bytes, file: str, delimiter: str = "") -> Table:
         delimiter, text = hint[1], text[hint.end() :]
     if len(delimiter) > 1:
         raise BenchpinError("a delimiter is one character", file=file, fix=_DELIMITER_FIX)
-    rows = _rows(text, delimiter or _delimiter(text, file), file)
+    delimiter = delimiter or _delimiter(text, file)
+    rows = _rows(text, delimiter, file)
     start = next((at for at, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
     if len(rows) - start < 2 and start:  # One column, and a last row that has a stray delimiter.
         start = 0
     if not rows:
         raise BenchpinError("the file is empty", file=file, fix=FIX)
+    names = rows[start][1][1:]
+    if names and all(name.startswith(" ") for name in names):  # It was typed with a space after each delimiter.
+        rows = _rows(text, delimiter, file, is_spaced=True)
     titles = [cell for _, cells in rows[:start] for cell in cells if cell.strip()]
     columns = _columns(rows[start], rows[start + 1 :], file)
     records = [{name: cells[at] for at, name in columns.items()} for _, cells in rows[start + 1 :]]
@@ -47,10 +51,11 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _rows(text: str, delimiter: str, file: str, most: int | None = None) -> list[_Row]:
+def _rows(text: str, delimiter: str, file: str, most: int | None = None, is_spaced: bool = False) -> list[_Row]:
     """Those that are not empty."""
     csv.field_size_limit(limits.FILE_BYTES)
-    reader, line = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, strict=True), 1
+    stream, line = io.StringIO(text, newline=None), 1
+    reader = csv.reader(stream, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
     rows: list[_Row] = []
     try:
         for cells in reader:

@@ -1,5 +1,7 @@
 """`benchpin add URL`: pins any benchmark, reads its data, and drafts its recipe."""
 
+import re
+import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ from benchpin.engine.pull import pull_domain
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, counted
 from benchpin.families import Domain
+from benchpin.formats.json_format import FIX
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.provenance.tree import Tree
@@ -48,10 +51,23 @@ class Request(NamedTuple):
     answers: list[str]
     license: str | None
     wishes: Wishes
+    left_out: dict[str, str]
+    """A record's id, an upstream FILE or FILE:LINE, with the reason."""
 
 
 def draft(root: Path, request: Request) -> dict[str, Any]:
     """Nothing is written unless the recipe builds. Gives what was chosen, and an example."""
+    try:
+        return _draft(root, request)
+    except BenchpinError as error:
+        if error.fix == FIX or "leave_out" in error.fix:  # There is no recipe yet to say that in.
+            record = re.search(r'record: "(.*)", reason', error.fix)
+            what = shlex.quote(record[1]) if record else "FILE[:LINE]"
+            error.fix = f"correct it at its source, or pass `--leave-out {what} REASON`"
+        raise
+
+
+def _draft(root: Path, request: Request) -> dict[str, Any]:
     name, params = request.name, load_params(root)
     source = _pinned(root, request)
     with open_snapshot(name, Source.model_validate(source), root) as snapshot:
@@ -63,7 +79,10 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
             )
         source |= _licence(snapshot, request.license)
         layout = lay_out(snapshot, request.paths, request.answers)
+        left_out = [_subject(snapshot, what) | {"reason": reason} for what, reason in request.left_out.items()]
     recipe: dict[str, Any] = {"family": "generic", "source": name, "files": layout.mappings}
+    if left_out:
+        recipe["leave_out"] = left_out
 
     def plan() -> BuildPlan:
         value = {"format_version": 1, "version": params.version, "max_file_bytes": params.max_file_bytes}
@@ -93,6 +112,14 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
         "scenarios": built.record.scenarios,
         "example": first and {"name": first.name, "input": first.input, "expected": first.expected},
     }
+
+
+def _subject(snapshot: Snapshot, what: str) -> dict[str, Any]:
+    file, _, line = what.rpartition(":")
+    if line.isdecimal() and file and snapshot.entries(file):
+        return {"file": file, "line": int(line)}
+    is_file = "." in what and snapshot.entries(what, dotfiles=True)
+    return {"file" if is_file else "record": what}
 
 
 def _pinned(root: Path, request: Request) -> dict[str, Any]:
