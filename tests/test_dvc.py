@@ -221,7 +221,8 @@ def test_a_workspace_in_a_subfolder_releases_twice(tmp_path):
     ws.commit()
     ws("release")
     assert ws("diff", "v1.0.0", "v2.0.0", "--json").json["bump"] == "major"
-    run("dvc", "artifacts", "get", "top", "evals/ws:eval-fixtures", "--rev", "v1.0.0", "--out", "got", cwd=tmp_path)
+    url = (tmp_path / "top").as_uri()
+    run("dvc", "artifacts", "get", url, "evals/ws:eval-fixtures", "--rev", "v1.0.0", "--out", "got", cwd=tmp_path)
     assert (tmp_path / "got").read_bytes() == first
 
 

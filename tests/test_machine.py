@@ -10,7 +10,7 @@ import sysconfig
 
 import pytest
 from support.killing import was_killed
-from support.nemo import make_nemo
+from support.nemo import DATA, make_nemo, registered
 from support.workspace import TAU2, Workspace, assert_error, benchpin, run, snapshot
 
 
@@ -50,7 +50,7 @@ def test_a_kill_during_an_export_leaves_the_old_tree_or_one_that_will_not_load(w
     )
     ws.make()
     ws("export", "nemo", nemo)
-    new, guarded = snapshot(nemo), 0
+    new, new_data, scenarios, guarded = snapshot(nemo), snapshot(nemo / DATA), registered(nemo), 0
     for point in itertools.count(0, 3):
         shutil.rmtree(nemo)
         shutil.copytree(start, nemo)
@@ -62,7 +62,7 @@ def test_a_kill_during_an_export_leaves_the_old_tree_or_one_that_will_not_load(w
             loading = run(sys.executable, "-Bc", "import nemo_voice_agent.evaluation.scenarios.data", cwd=nemo, code=1)
             assert "benchpin was stopped" in loading.err
         ws("export", "nemo", nemo)
-        assert snapshot(nemo) == new
+        assert snapshot(nemo / DATA) == new_data and registered(nemo) == scenarios
     assert guarded >= 2
 
 

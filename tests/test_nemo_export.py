@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from support.nemo import EVALUATION, HEADER, as_nemo_generated, make_nemo, registered
+from support.nemo import DATA, HEADER, MODULES, as_nemo_generated, make_nemo, registered
 from support.workspace import (
     CHECKOUT,
     TAU2,
@@ -19,7 +19,6 @@ from support.workspace import (
     upstream_files,
 )
 
-DATA, MODULES = f"{EVALUATION}/data", f"{EVALUATION}/scenarios/data"
 SCRIPTS = CHECKOUT / "scripts"
 
 

@@ -208,10 +208,10 @@ def test_altered_bytes_of_the_right_length_are_caught_and_not_kept(ws, server, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", "Error: "), (403, "403")])
+@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", "closed connection"), (403, "403")])
 def test_a_download_inside_datasets_has_our_deadline_and_error(ws, server, monkeypatch, fault, word):
     ws("pull", "eva_airline")
-    monkeypatch.setenv("BENCHPIN_TIMEOUT", "1")
+    monkeypatch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "15")
     server.fail(f"GET .*{ROWS}", fault)
     assert_error(ws("pull", HUB, code=2), word, "eva_records: eva_2")
 

@@ -7,6 +7,7 @@ import sys
 from support.workspace import Workspace, run
 
 EVALUATION = "nemo_voice_agent/evaluation"
+DATA, MODULES = f"{EVALUATION}/data", f"{EVALUATION}/scenarios/data"
 _S = "nemo_voice_agent.evaluation.scenarios"
 _BASES = {
     "eva_airline": ["EvaAirlineBaseScenario"],
