@@ -5,8 +5,13 @@ from pathlib import Path
 import click
 
 from benchpin.cli.output import json_option, names_in, show
+from benchpin.errors import counted
 
 domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1, shell_complete=names_in("domains"))
+
+
+def _counts(by_plural: dict[str, int]) -> str:
+    return ", ".join(counted(number, plural.removesuffix("s")) for plural, number in by_plural.items())
 
 
 @click.command()
@@ -53,9 +58,7 @@ def build(domains: tuple[str, ...], as_json: bool) -> None:
         domain: {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
         for domain, built in ((domain, build(workspace, domain)) for domain in domains or workspace.domains)
     }
-    lines = (
-        "{}: {tasks} tasks, {scenarios} scenarios, {files} files".format(name, **row) for name, row in result.items()
-    )
+    lines = (f"{name}: {_counts(row)}" for name, row in result.items())
     show(as_json, {"domains": result}, lines)
 
 
@@ -81,7 +84,7 @@ def document(as_json: bool) -> None:
     domains = document(Workspace(Path())).domains.values()
     tasks, scenarios = sum(each.tasks for each in domains), sum(each.scenarios for each in domains)
     result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
-    show(as_json, result, [f"documented {len(domains)} domains, {tasks} tasks, {scenarios} scenarios"])
+    show(as_json, result, [f"documented {_counts(result)}"])
 
 
 @click.command()

@@ -64,7 +64,8 @@ def _overview(diff: Diff) -> list[str]:
 def _counts(domain: DomainDiff) -> str:
     kinds = {"added": domain.added, "removed": domain.removed, "changed": domain.changed, "reworded": domain.reworded}
     counts = [f"{len(found)} {kind}" for kind, found in kinds.items() if found]
-    return ", ".join(counts + ([f"{len(domain.shared)} shared files"] if domain.shared else [])) or "no task changed"
+    shared = [counted(len(domain.shared), "shared file")] if domain.shared else []
+    return ", ".join(counts + shared) or "no task changed"
 
 
 def _details(domain: DomainDiff) -> Iterator[tuple[int, str]]:
