@@ -101,7 +101,8 @@ class World:
             try:
                 self.writes[call.name](draft, **self.arguments_of(call))
             except (Refused, Misfit) as failure:
-                steps.append(Step(position, call, before, failure, False))
+                # Its traceback would make a cycle that keeps the whole DB alive.
+                steps.append(Step(position, call, before, failure.with_traceback(None), False))
                 continue
             except (LookupError, TypeError, AttributeError):
                 conformed(seed, self.shape)  # If the seed is sound, the fault is ours, and must show.
