@@ -1,6 +1,5 @@
 """Opens one side of a diff: a release, a folder of fixtures, or a git revision of the workspace."""
 
-import hashlib
 import io
 import re
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchpin.checking.storage import dvc_id
 from benchpin.disk import under
 from benchpin.engine.code import EXTENSIONS
 from benchpin.engine.plan import make_plan
@@ -22,7 +22,7 @@ from benchpin.release.archives import read_archive
 from benchpin.release.contents import Release
 from benchpin.release.making import make_release
 from benchpin.release.names import Names
-from benchpin.release.rebuild import rebuild
+from benchpin.release.rebuild import rebuild_all
 from benchpin.review.editions import Edition
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
@@ -129,16 +129,11 @@ def _revision(revision: str, root: Path) -> Edition:
         if tree and manifest and _is_built_from(manifest, params, toolbox):
             return Edition(revision, tree)
         notify(f"{revision}: DVC has no build of it; building it from that revision's pins and extensions")
-        built: dict[str, Built] = {}
-        files: dict[str, bytes] = {}
-        for domain in sorted(params.domains):
-            # An old pin's branch has moved on, and that is no fault of the old pin.
-            built[domain], own = rebuild(make_plan(params, domain, toolbox), check_refs=False)
-            files |= own
+        built, files = rebuild_all(make_plan(params, domain, toolbox) for domain in sorted(params.domains))
         edition = Edition(revision, Tree(_completed(params, built, files, toolbox), revision))
     locked = _locked_receipts(root, commit)
     for domain, each in built.items():
-        is_as_locked = locked.get(domain) == hashlib.md5(each.to_json(), usedforsecurity=False).hexdigest()
+        is_as_locked = locked.get(domain) == dvc_id(each.to_json())
         if not is_as_locked and (domain in locked or (has_outside_links and each.record.code)):
             edition.doubts.append(f"{revision} was built again here, and may not be what it built; `dvc fetch` it")
     return edition

@@ -25,13 +25,15 @@ def locked_objects(root: Path) -> Objects:
     objects: dict[str, Callable[[], bytes]] = {}
     for _, out in select(lock, "stages.*.outs.*"):
         path, oid = root / out["path"], str(out.get("md5"))
-        if path.is_file() and _md5(path.read_bytes()) == oid:
+        if path.is_file() and dvc_id(path.read_bytes()) == oid:
             objects[oid] = path.read_bytes
         elif path.is_dir():
             files = {file.relative_to(path).as_posix(): file for file in path.rglob("*") if file.is_file()}
-            own = {name: _md5(file.read_bytes()) for name, file in sorted(files.items()) if "__pycache__/" not in name}
+            own = {
+                name: dvc_id(file.read_bytes()) for name, file in sorted(files.items()) if "__pycache__/" not in name
+            }
             listing = json.dumps([{"md5": md5, "relpath": name} for name, md5 in own.items()]).encode()
-            if f"{_md5(listing)}.dir" == oid:
+            if f"{dvc_id(listing)}.dir" == oid:
                 objects |= {md5: files[name].read_bytes for name, md5 in own.items()} | {oid: partial(bytes, listing)}
     return objects
 
@@ -50,7 +52,7 @@ def mend_cache(root: Path, objects: Objects) -> None:
 def push_and_read_back(root: Path, objects: Objects, archives: list[Path]) -> None:
     """Afterwards the remote gives, for every object, the very bytes of the work tree."""
     for archive in archives:
-        if _md5(archive.read_bytes()) not in objects:
+        if dvc_id(archive.read_bytes()) not in objects:
             notify(f"note: dvc.yaml does not publish {archive.name}; `benchpin upgrade` adds it")
     dvc(root, "push", "--run-cache")
     with _repository(root) as repository, ThreadPoolExecutor(8) as pool:
@@ -74,12 +76,12 @@ def push_and_read_back(root: Path, objects: Objects, archives: list[Path]) -> No
                 raise Mismatch("the remote does not give back what was pushed", file=path, fix="check the remote")
 
 
-def _md5(data: bytes) -> str:
+def dvc_id(data: bytes) -> str:
     return hashlib.md5(data, usedforsecurity=False).hexdigest()
 
 
 def _is_sound(oid: str, data: bytes) -> bool:
-    return _md5(data) == oid.removesuffix(".dir")
+    return dvc_id(data) == oid.removesuffix(".dir")
 
 
 @contextmanager

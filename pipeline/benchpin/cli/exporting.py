@@ -58,7 +58,7 @@ def _table(folder: Path, as_json: bool) -> None:
     from benchpin.stages.document import documented
     from benchpin.workspace import Workspace
 
-    manifest, tree, _, _ = documented(Workspace(Path()))
+    manifest, tree, *_ = documented(Workspace(Path()))
     counts = export_table(manifest, tree, Digest.of(tree.files[MANIFEST]).sha256, folder)
     show(as_json, {"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
 

@@ -13,7 +13,7 @@ from benchpin.provenance.receipts import Evidence, Pulled, Selection
 from benchpin.sources.git_objects import EXECUTABLE
 from benchpin.sources.snapshot import Snapshot, open_snapshot
 from benchpin.spec import CURRENT
-from benchpin.spec.layout import LICENSE_FILES
+from benchpin.spec.layout import LICENSE_FILES, usual_license_file
 from benchpin.spec.v1 import Input, SourceRecord
 
 
@@ -103,7 +103,7 @@ def _evidence(snapshot: Snapshot) -> Evidence:
     source = snapshot.source
     path = source.license_file
     if not path and not source.license_from:
-        path = next((name for name in LICENSE_FILES if snapshot.entries(name)), None)
+        path = usual_license_file(snapshot.entries)
     if not (path or source.license or source.license_from):
         raise BenchpinError(
             f"the source has no licence: upstream has none of {', '.join(LICENSE_FILES)}",

@@ -10,7 +10,7 @@ from typing import Any
 from benchpin.formats.json_format import write_json
 from benchpin.provenance.receipts import Built
 from benchpin.release.names import Names
-from benchpin.review.licences import spdx_id
+from benchpin.review.licences import ids_in, spdx_id
 from benchpin.runtime.store import INDEX
 from benchpin.spec.v1 import Manifest, SourceRecord
 
@@ -104,8 +104,7 @@ def _owner(source: SourceRecord) -> str:
 
 
 def _licence_urls(source: SourceRecord) -> list[str]:
-    words = re.split(r"[ ()]+", spdx_id(source.license_name) or "")
-    ids = [word for word in words if word not in ("", "AND", "OR", "WITH") and not word.startswith("LicenseRef-")]
+    ids = [each for each in ids_in(spdx_id(source.license_name) or "") if not each.startswith("LicenseRef-")]
     own_text = _url(source, source.license_text.path if source.license_text else "")
     return [f"https://spdx.org/licenses/{each}.html" for each in ids] or [own_text]
 

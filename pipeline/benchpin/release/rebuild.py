@@ -1,6 +1,6 @@
 """Runs a release's recipes on proven inputs, and compares every byte that comes out with the release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,16 @@ class _CannotJudge(Exception):
 def rebuild(plan: BuildPlan, archive: Path | None = None, check_refs: bool = True) -> tuple[Built, dict[str, bytes]]:
     pulled, files = pull_domain(plan, archive, check_refs)
     return build_domain(plan, pulled, files.__getitem__)
+
+
+def rebuild_all(plans: Iterable[BuildPlan], archive: Path | None = None) -> tuple[dict[str, Built], dict[str, bytes]]:
+    """Of an earlier build. Its tags and branches may have moved since, and that says nothing about its commits."""
+    built: dict[str, Built] = {}
+    files: dict[str, bytes] = {}
+    for plan in plans:
+        built[plan.domain], own = rebuild(plan, archive, check_refs=False)
+        files |= own
+    return built, files
 
 
 def sources_beside(path: Path, manifest: v1.Manifest) -> Path | None:
@@ -121,13 +131,9 @@ def _made_again(manifest: v2.Manifest, inputs: Inputs) -> tuple[Made, list[str]]
     schemas = {path: schema for domain in manifest.domains.values() for path, schema in domain.schemas.items()}
     toolbox = Toolbox(inputs.root, inputs.allow_code, schemas)
     plans = [make_plan(params, domain, toolbox) for domain in sorted(manifest.domains)]
-    built: dict[str, Built] = {}
-    files: dict[str, bytes] = {}
+    built, files = rebuild_all(plans, inputs.archive)
     other_code: dict[str, None] = {}
     for plan in plans:
-        # The commit is the pin. A tag may have moved since, and that says nothing about these bytes.
-        built[plan.domain], own = rebuild(plan, inputs.archive, check_refs=False)
-        files |= own
         recorded = manifest.domains[plan.domain].code
         if [each.name for each in recorded] == [each.name for each in plan.code]:
             other_code |= dict.fromkeys(each.package for each in recorded if each not in plan.code)

@@ -16,7 +16,7 @@ from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
 from benchpin.runtime.store import MANIFEST, is_litter, whole_name
 from benchpin.sources.git_objects import EXECUTABLE, is_object
 from benchpin.spec import FORMATS, v2
-from benchpin.spec.layout import LICENSE_FILES, license_file, package_of, proof_file
+from benchpin.spec.layout import license_file, package_of, proof_file, usual_license_file
 from benchpin.spec.v1 import Digest, DomainRecord, Input, Manifest, Output, Proof, Receipt, SourceRecord, shards_of
 from benchpin.validation.models import require_shape
 from benchpin.validation.schemas import check_schema, validate
@@ -136,8 +136,8 @@ class _Verifier:
                 if name in self._provers:
                     self._verdict.kinds[license_file(name)] = "verbatim"
             if prover := self._provers.get(name):
-                usual = [] if source.license_from else [path for path in LICENSE_FILES if prover.find(path)]
-                path = source.license_file or next(iter(usual), None)
+                usual = None if source.license_from else usual_license_file(prover.find)
+                path = source.license_file or usual
                 if path != (source.license_text and source.license_text.path):
                     raise Mismatch(f"must be upstream's {path}" if path else "is no licence file of upstream's")
 

@@ -42,6 +42,10 @@ def spdx_id(given: str) -> str | None:
         return None
 
 
+def ids_in(expression: str) -> list[str]:
+    return [word for word in re.split(r"[ ()]+", expression) if word not in ("", "AND", "OR", "WITH")]
+
+
 def identify(text: str) -> str | None:
     """The SPDX id of a text that names one licence, and leaves no doubt about its version."""
     kinds, version = kinds_in(text), re.search(r"\b[1-4]\.[05]\b", text[:300])
@@ -58,7 +62,6 @@ def licence_faults(stated: str, text: str) -> Iterator[tuple[str, str]]:
     if canonical is None:
         yield "unknown-licence", f"{stated} is no SPDX id; write one such as Apache-2.0, or LicenseRef-NAME"
         return
-    ids = [word for word in re.split(r"[ ()]+", canonical) if word not in ("", "AND", "OR", "WITH")]
-    own = {next((kind for kind in _WORDS if each.startswith(kind)), None) for each in ids}
+    own = {next((kind for kind in _WORDS if each.startswith(kind)), None) for each in ids_in(canonical)}
     if kinds and None not in own and own.isdisjoint(kinds):
         yield "licence-contradicted", f"the licence is stated as {stated}, and its text is that of {kinds[0]}"

@@ -1,11 +1,17 @@
 """The names of a release's own files. Every format has these."""
 
+from collections.abc import Callable
+
 README = "README.md"
 NOTICES = "THIRD_PARTY_NOTICES.md"
 PROVENANCE = "provenance"
 DEFAULT_NAME = "eval-fixtures"
 LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")
 """Where a source's licence text is looked for, in this order."""
+
+
+def usual_license_file(exists: Callable[[str], object]) -> str | None:
+    return next(filter(exists, LICENSE_FILES), None)
 
 
 def proof_file(source: str) -> str:

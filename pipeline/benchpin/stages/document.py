@@ -12,7 +12,7 @@ from benchpin.scaffolds.package import package_code
 from benchpin.spec.layout import NOTICES, PROVENANCE, README
 from benchpin.spec.v1 import Digest
 from benchpin.spec.v2 import Manifest
-from benchpin.stages.audit import passed_audit
+from benchpin.stages.audit import Passed, passed_audit
 from benchpin.stages.scaffold import scaffolded
 from benchpin.workspace import Workspace
 
@@ -22,6 +22,7 @@ class Documented(NamedTuple):
     tree: Tree
     code: dict[str, bytes]
     built: dict[str, Built]
+    audit: Passed
 
 
 def document(workspace: Workspace) -> Manifest:
@@ -42,14 +43,13 @@ def document(workspace: Workspace) -> Manifest:
 
 def documented(workspace: Workspace) -> Documented:
     """The whole data root, provided that it is what today's params and receipts give."""
-    built, issues, code = workspace.built(), passed_audit(workspace).issues, package_code(scaffolded(workspace))
-    manifest, files = assemble(workspace.params, built, issues, code)
+    built, audit, code = workspace.built(), passed_audit(workspace), package_code(scaffolded(workspace))
+    manifest, files = assemble(workspace.params, built, audit.issues, code)
     if workspace.output(workspace.fixtures / MANIFEST) != files[MANIFEST]:
         raise workspace.stale(workspace.fixtures / MANIFEST)
     digests = manifest.files | {name: Digest.of(data) for name, data in files.items()}
-    return Documented(
-        manifest, Tree(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures), code, built
-    )
+    tree = Tree(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures)
+    return Documented(manifest, tree, code, built, audit)
 
 
 def _metrics(manifest: Manifest) -> dict[str, Any]:

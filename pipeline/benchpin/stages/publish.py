@@ -21,7 +21,7 @@ from benchpin.workspace import Workspace, tags
 
 def publish(workspace: Workspace) -> list[Path]:
     """Nothing is written unless it passes `verify`, and a harness can use every scenario."""
-    (manifest, tree, code, built), names = documented(workspace), workspace.names
+    (manifest, tree, code, built, _), names = documented(workspace), workspace.names
     members = wheel_members(manifest, tree.files, code)
     check_readable(members, names.wheel)
     release = Release.of(members, "the new release")

@@ -3,12 +3,11 @@
 from benchpin.disk import write_file
 from benchpin.review.findings import Audit
 from benchpin.review.report import render_report
-from benchpin.stages.audit import passed_audit
 from benchpin.stages.document import documented
 from benchpin.workspace import Workspace
 
 
 def report(workspace: Workspace) -> None:
-    tree, passed = documented(workspace).tree, passed_audit(workspace)
-    audit = Audit(findings=passed.findings, rules=passed.rules)
-    write_file(workspace.report, render_report(tree, audit, workspace.toolbox))
+    current = documented(workspace)
+    audit = Audit(findings=current.audit.findings, rules=current.audit.rules)
+    write_file(workspace.report, render_report(current.tree, audit, workspace.toolbox))

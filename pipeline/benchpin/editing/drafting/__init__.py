@@ -26,7 +26,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import dotted, select
 from benchpin.sources.card import CARD, front_matter
 from benchpin.sources.snapshot import Snapshot, open_snapshot
-from benchpin.spec.layout import LICENSE_FILES
+from benchpin.spec.layout import usual_license_file
 from benchpin.validation.models import explained
 
 _COMMENTS = {
@@ -132,9 +132,9 @@ def _pinned(root: Path, request: Request) -> dict[str, Any]:
 
 
 def _licence(snapshot: Snapshot, stated: str | None) -> dict[str, str]:
-    usual = [name for name in LICENSE_FILES if snapshot.entries(name)]
+    usual = usual_license_file(snapshot.entries)
     others = [name for name in snapshot.entries("*") if name.lower().startswith(("license", "licence", "copying"))]
-    path = next(iter(usual + others), None)
+    path = usual or next(iter(others), None)
     found = identify(snapshot.read([path])[path].data.decode(errors="replace")) if path else None
     if not found and snapshot.entries(CARD):
         card = front_matter(snapshot.read([CARD])[CARD].data) if snapshot.source.type == "hub" else {}

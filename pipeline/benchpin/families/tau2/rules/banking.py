@@ -6,7 +6,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import variants
 from benchpin.families.tau2.layout import TASKS
-from benchpin.families.tau2.rules.calls import all_calls
+from benchpin.families.tau2.rules.calls import GoldCall, all_calls
 from benchpin.families.tau2.rules.faults import in_action, only
 from benchpin.runtime.benchmarks.tau2.scoring import reward_basis
 
@@ -15,12 +15,16 @@ _UNLOCK, _CALL = "unlock_discoverable_agent_tool", "call_discoverable_agent_tool
 _GIVE, _USER_CALL = "give_discoverable_user_tool", "call_discoverable_user_tool"
 
 
+def _scored_by_db(domain: Domain) -> list[GoldCall]:
+    return [call for call in all_calls(domain) if "DB" in reward_basis(domain.value(TASKS)[call.task])]
+
+
 @RULES.error("unlocked-never-called")
 def _unlocked_never_called(domain: Domain) -> Iterator[Fault]:
-    called = {(call.task, call.discovered) for call in all_calls(domain) if call.name == _CALL}
-    for call in all_calls(domain):
-        is_scored = "DB" in reward_basis(domain.value(TASKS)[call.task])
-        if call.name == _UNLOCK and is_scored and (call.task, call.discovered) not in called:
+    calls = _scored_by_db(domain)
+    called = {(call.task, call.discovered) for call in calls if call.name == _CALL}
+    for call in calls:
+        if call.name == _UNLOCK and (call.task, call.discovered) not in called:
             message = f"{call.discovered} is unlocked and never called; the DB records calls, so using it fails"
             yield in_action(domain, call.task, call.position, message, call.discovered)
 
@@ -28,11 +32,10 @@ def _unlocked_never_called(domain: Domain) -> Iterator[Fault]:
 @RULES.error("called-never-unlocked")
 def _called_never_unlocked(domain: Domain) -> Iterator[Fault]:
     unlocked = set()
-    for call in all_calls(domain):
+    for call in _scored_by_db(domain):
         if call.name == _UNLOCK:
             unlocked.add((call.task, call.discovered))
-        is_scored = "DB" in reward_basis(domain.value(TASKS)[call.task])
-        if call.name == _CALL and is_scored and (call.task, call.discovered) not in unlocked:
+        if call.name == _CALL and (call.task, call.discovered) not in unlocked:
             message = f"{call.discovered} is called before it is unlocked, so the call fails"
             yield in_action(domain, call.task, call.position, message, call.discovered)
 

@@ -15,11 +15,11 @@ def checks(expected: dict[str, Any], db: dict[str, Any] | None) -> Iterator[Chec
     wanted, found = _session(expected), _session(db)
     wrong = (key for key, value in wanted.items() if _folded(value) != _folded(found.get(key)))
     yield db_check("SESSION", ((("session", key), wanted[key], found.get(key, ABSENT)) for key in wrong))
-    described = db_check("DB", changes(as_hashed(expected), as_hashed(db), into_lists=True))
     # The hash decides. It reads a date as its text, say, where a comparison of values does not.
     if get_dict_hash(db) == get_dict_hash(expected):
         yield Check("DB", True, "it has the expected hash")
     else:
+        described = db_check("DB", changes(as_hashed(expected), as_hashed(db), into_lists=True))
         yield Check("DB", False, "it has another hash" if described.verdict else described.reason)
 
 
