@@ -151,6 +151,16 @@ def test_litter_is_no_damage(ws):
     assert ws("verify", ws.fixtures, "--json").json["ok"]
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["eval_fixtures/__pycache__/scenario.cpython-311.pyc", "eval_fixtures/data/__pycache__/a.pyc", "._start.pth"],
+)
+def test_in_a_wheel_what_looks_like_litter_is_refused_since_python_may_run_it(ws, name):
+    with zipfile.ZipFile(ws.wheel, "a") as wheel:
+        wheel.writestr(name, b"\0")
+    assert list(problems(ws.wheel)) == [name]
+
+
 def test_the_schemas_the_cap_and_the_documents_are_checked(ws):
     forge(ws.fixtures, "tau2_telecom/user_db.json", b'{"device": {"battery_level": "full"}}')
     forge(ws.fixtures, "tau2_airline/db/users.json", b"{}" + b" " * 60_000)

@@ -61,6 +61,10 @@ class Release:
         return self.tree.typed_manifest
 
     @property
+    def is_archive(self) -> bool:
+        return self.executables is not None
+
+    @property
     def digest(self) -> str:
         """The release's identity. Archives are not: two builds of zlib compress differently."""
         return hashlib.sha256(self.tree.files[MANIFEST]).hexdigest()

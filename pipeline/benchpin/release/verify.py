@@ -105,9 +105,19 @@ class _Verifier:
                 name: Digest.of(content) for name, content in members if ".dist-info" in name.partition("/")[0]
             }
         self._compare(metadata, release.outside, "", capped=False)
+        self._verdict.problems += [(name, AGAINST_MANIFEST["extra"]) for name in self._litter_in_wheel()]
         if release.executables is not None and manifest.format_version > 1:
             wrong = sorted((release.executables ^ self._executables) & data.keys())
             self._verdict.problems += [(name, "has another mode than the manifest says") for name in wrong]
+
+    def _litter_in_wheel(self) -> list[str]:
+        """Once a wheel is installed, Python would run its bytecode, or its `._x.pth`, in place of the proven code."""
+        release, package = self._release, self._release.package
+        if not (package and release.is_archive):
+            return []
+        data = (f"{package}/data/{name}" for name in release.tree.files if name not in self._manifest.files)
+        code = (f"{package}/{name}" for name in release.code)
+        return [name for name in (*data, *code, *release.outside) if is_litter(name)]
 
     def _compare(
         self, listed: Mapping[str, Digest], found: Mapping[str, bytes], prefix: str, capped: bool = True
