@@ -65,6 +65,22 @@ def test_each_form_of_the_same_records_gives_the_same_scenarios(empty, add, name
     assert empty("verify", empty.wheel, "--json").json["unproven"] == []
 
 
+@pytest.mark.parametrize("at", ["topics.*.items", "topics.*.items.*"])
+def test_records_are_taken_from_every_place_that_a_wildcard_leads_to(empty, add, tmp_path, at):
+    def topics(*questions):
+        return {"t.json": json.dumps({"topics": [{"items": [{"question": each}]} for each in questions]}).encode()}
+
+    add(topics("a", "b", "c"), "--path", "t.json", "--at", at)
+    empty.make()
+    assert content() == [("0", "a", None), ("1", "b", None), ("2", "c", None)]
+    old = shutil.copy(empty.tarball, tmp_path)
+    write_repository(tmp_path / "up", {"v2": MIT | topics("a", "b", "other")})
+    empty("pin", "d", "v2")
+    empty.make()
+    found = empty("diff", old, empty.tarball, "--json").json["domains"]["d"]
+    assert (found["bump"], list(found["affected"]), found["shared"]) == ("major", ["d__2"], [])
+
+
 def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, add):
     turns = [
         [{"role": "system", "content": "Be exact."}, {"role": "user", "content": "Add."}],

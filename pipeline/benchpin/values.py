@@ -38,7 +38,7 @@ def without(value: Any, path: str) -> Any:
     if isinstance(value, dict) and path in value:
         return {key: member for key, member in value.items() if key != path}
     if not rest:
-        return value
+        return None if step == "*" and isinstance(value, dict | list) else value
     if isinstance(value, dict):
         return {key: without(member, rest) if step in ("*", key) else member for key, member in value.items()}
     if isinstance(value, list):

@@ -11,6 +11,7 @@ from benchpin.formats import suffix_of
 from benchpin.formats.json_format import FIX
 from benchpin.paths import is_glob, matching
 from benchpin.runtime.places import Place, members, same, select, value_at
+from benchpin.steps import File
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
 
@@ -58,16 +59,22 @@ def json_file(domain: Domain, name: str) -> str:
 
 
 def candidates(domain: Domain, files: list[str], at: str, template: str | None) -> Iterator[Candidate]:
-    """In upstream's order. A list holds records, a mapping holds them by id, and any other object is one."""
+    """In upstream's order, from every place that `at` leads to."""
     for file in files:
-        [(place, holder)] = (select(domain.value(file), at) if at else [((), domain.value(file))])[:1] or [((), None)]
-        if not isinstance(holder, list | dict):
-            raise BenchpinError("there are no records here", file=domain.file(file).origin, place=at, fix=FIX)
+        for position, (place, value) in enumerate(_records_in(domain.file(file), at, template)):
+            yield Candidate(file, place, position, value)
+
+
+def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Place, Any]]:
+    """A list holds records, a mapping holds them by id, and any other object is one."""
+    holders = select(file.value, at) if at else [((), file.value)]
+    if not holders or not all(isinstance(holder, list | dict) for _, holder in holders):
+        raise BenchpinError("there are no records here", file=file.origin, place=at, fix=FIX)
+    for place, holder in holders:
         if isinstance(holder, dict) and not ("{@key}" in template if template else is_keyed(holder)):
-            yield Candidate(file, place, 0, holder)
+            yield place, holder
         else:
-            for position, (key, value) in enumerate(members(holder)):
-                yield Candidate(file, (*place, key), position, value)
+            yield from (((*place, key), value) for key, value in members(holder))
 
 
 def is_keyed(holder: dict[str, Any]) -> bool:
