@@ -186,6 +186,15 @@ def test_add_has_a_way_round_a_bad_line_and_a_bad_record(empty, add):
     assert len(content()) == 2
 
 
+def test_the_flags_that_an_error_advises_work_as_they_are_typed(add):
+    rows = [{"id": "a", "the $ask": "Why?", "it's": 1}, {"id": 'say "no"; $x'}]
+    files, options = {"t.json": json.dumps(rows).encode()}, ["--path", "t.json"]
+    for _ in range(2):
+        advice = add(files, *options, code=2).err.split("`")[-2]
+        options += run("bash", "-c", f"printf '%s\\n' {advice}").out.replace("REASON", "It is empty.").splitlines()
+    assert add(files, *options, "--json").json["example"]["input"] == "Why?"
+
+
 def test_what_gzip_expands_to_counts_against_the_limit(add, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
     assert_error(add({"t.jsonl.gz": gzip.compress(LINES * 1000)}, "--path", "t.jsonl.gz", code=2), "limit of 10,000")

@@ -1,5 +1,6 @@
 """Finds the records of any benchmark in its files, and gives each an id."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -36,7 +37,8 @@ class Candidate(NamedTuple):
 
 
 def leave_out_fix(record: str) -> str:
-    return f'correct it at its source, or add `leave_out: [{{record: "{record}", reason: ...}}]` to the recipe'
+    entry = f"{{record: {json.dumps(record, ensure_ascii=False)}, reason: ...}}"
+    return f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
 
 
 def json_files(domain: Domain, patterns: list[str]) -> list[str]:

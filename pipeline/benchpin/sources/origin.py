@@ -1,6 +1,7 @@
 """A source where it lives: on a server, in a mirror or in a checkout. All that it gives is checked and cached."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -60,7 +61,7 @@ class LiveOrigin:
                 f"the ref {ref!r} has moved: it names {found}, and the pin is {commit}",
                 file=PARAMS_FILE,
                 place=f"sources.{name}",
-                fix=f"follow it: `benchpin pin {name} {ref}`; or stay: `benchpin pin {name} {commit}`",
+                fix=f"follow it: `benchpin pin {name} {shlex.quote(ref)}`; or stay: `benchpin pin {name} {commit}`",
             )
 
     @cached_property

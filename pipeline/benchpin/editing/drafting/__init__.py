@@ -1,5 +1,6 @@
 """`benchpin add URL`: pins any benchmark, reads its data, and drafts its recipe."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -61,8 +62,8 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
         return _draft(root, request)
     except BenchpinError as error:
         if error.fix == FIX or "leave_out" in error.fix:  # There is no recipe yet to say that in.
-            record = re.search(r'record: "(.*)", reason', error.fix)
-            what = shlex.quote(record[1]) if record else "FILE[:LINE]"
+            record = re.search(r'record: (".*"), reason', error.fix)
+            what = shlex.quote(json.loads(record[1])) if record else "FILE[:LINE]"
             error.fix = f"correct it at its source, or pass `--leave-out {what} REASON`"
         raise
 

@@ -1,6 +1,7 @@
 """Which fields of a benchmark's records are the id, the input, the answer and the tools. It asks, never guesses."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -153,7 +154,7 @@ def _role(role: str, wished: str | None, fields: list[str], otherwise: list[str]
 def _only(what: str, flag: str, choices: list[str]) -> str | None:
     if len(choices) > 1:
         cause = f"{what} could be any of: {some(choices, 30)}; nothing was written"
-        raise BenchpinError(cause, fix=f"pick one with `{flag} {choices[0]}`")
+        raise BenchpinError(cause, fix=f"pick one with `{flag} {shlex.quote(choices[0])}`")
     return next(iter(choices), None)
 
 
