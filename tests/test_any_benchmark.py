@@ -81,6 +81,18 @@ def test_records_are_taken_from_every_place_that_a_wildcard_leads_to(empty, add,
     assert (found["bump"], list(found["affected"]), found["shared"]) == ("major", ["d__2"], [])
 
 
+@pytest.mark.parametrize("first_row", ["Two and two?,5,4", "Two and two?,4,4"])
+def test_csv_with_no_header_keeps_its_first_row(empty, add, first_row):
+    files, options = {"t.csv": f"{first_row}\nOne and one?,3,2\n".encode()}, ["--path", "t.csv"]
+    assert_error(add(files, *options, code=2), "--columns")
+    assert_error(add(files, *options, "--columns", "question,answer", code=2), "line 1", "3 cells", "names 2")
+    assert_error(add(files, *options, "--columns", "question,,question", code=2), "distinct names")
+    add(files, *options, "--columns", "question, decoy, answer")
+    empty.make()
+    assert content() == [("0", "Two and two?", "4"), ("1", "One and one?", "2")]
+    assert empty("verify", empty.tarball, "--json").json["unproven"] == []
+
+
 def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, add):
     turns = [
         [{"role": "system", "content": "Be exact."}, {"role": "user", "content": "Add."}],

@@ -23,6 +23,7 @@ from benchpin.cli.output import json_option, show
 @click.option("--expected", metavar="FIELD", help="That of the answer, or none.")
 @click.option("--tools", metavar="FIELD", help="That of the tools, or none.")
 @click.option("--at", metavar="FIELD", help="Where the records are in each file.")
+@click.option("--columns", metavar="A,B,C", help="The names of the columns, for CSV with no header.")
 @click.option(
     "--leave-out",
     nargs=2,
@@ -40,6 +41,7 @@ def add(
     ref: str | None,
     paths: tuple[str, ...],
     answers: tuple[str, ...],
+    columns: str | None,
     leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
     as_json: bool,
@@ -51,7 +53,8 @@ def add(
     """
     from benchpin.workspace.shipped import shipped
 
-    catalogue, is_drafted = shipped(), any([name, ref, paths, answers, leave_out, licence, *wishes.values()])
+    catalogue = shipped()
+    is_drafted = any([name, ref, paths, answers, columns, leave_out, licence, *wishes.values()])
     if subject is None:
         if languages or in_place or is_drafted:
             raise click.UsageError("these options need a RECIPE or a URL")
@@ -68,7 +71,15 @@ def add(
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
         request = Request(
-            subject, name, ref or "HEAD", list(paths), list(answers), licence, Wishes(**wishes), dict(leave_out)
+            url=subject,
+            name=name,
+            ref=ref or "HEAD",
+            paths=list(paths),
+            answers=list(answers),
+            columns=[column.strip() for column in columns.split(",")] if columns else [],
+            license=licence,
+            wishes=Wishes(**wishes),
+            left_out=dict(leave_out),
         )
         drafted = draft(Path(), request)
         show(as_json, drafted, _draft_lines(drafted))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchpin import limits
@@ -25,7 +26,8 @@ class Table(NamedTuple):
     """What stood above the header."""
 
 
-def read_csv(data: bytes, file: str, delimiter: str = "") -> Table:
+def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str] = ()) -> Table:
+    """`columns` are the names for a file that has no header."""
     text = read_text(data, file)
     if hint := re.match(r"(?i)sep=(.)(?=[\r\n])", text):  # Excel's way to say it.
         delimiter, text = hint[1], text[hint.end() :]
@@ -33,18 +35,18 @@ def read_csv(data: bytes, file: str, delimiter: str = "") -> Table:
         raise BenchpinError("a delimiter is one character", file=file, fix=_DELIMITER_FIX)
     delimiter = delimiter or _delimiter(text, file)
     rows = _rows(text, delimiter, file)
+    if not rows:
+        raise BenchpinError("the file is empty", file=file, fix=FIX)
+    if columns:
+        return Table(_records((0, list(columns)), rows, file), "")
     start = next((at for at, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
     if len(rows) - start < 2 and start:  # One column, and a last row that has a stray delimiter.
         start = 0
-    if not rows:
-        raise BenchpinError("the file is empty", file=file, fix=FIX)
     names = rows[start][1][1:]
     if names and all(name.startswith(" ") for name in names):  # It was typed with a space after each delimiter.
         rows = _rows(text, delimiter, file, is_spaced=True)
     titles = [cell for _, cells in rows[:start] for cell in cells if cell.strip()]
-    columns = _columns(rows[start], rows[start + 1 :], file)
-    records = [{name: cells[at] for at, name in columns.items()} for _, cells in rows[start + 1 :]]
-    return Table(records, " ".join(titles))
+    return Table(_records(rows[start], rows[start + 1 :], file), " ".join(titles))
 
 
 def _filled(cells: list[str]) -> int:
@@ -86,17 +88,18 @@ def _delimiter(text: str, file: str) -> str:
     return best[0] if best else ","
 
 
-def _columns(header: _Row, body: list[_Row], file: str) -> dict[int, str]:
-    """The name of each column that is used, by its position."""
+def _records(header: _Row, body: list[_Row], file: str) -> list[dict[str, str]]:
+    """A header on line 0 is the recipe's."""
     line, names = header[0], [name.strip() for name in header[1]]
     title_fix = "if this line is a title, leave it out with `leave_out: [{file: ..., line: ..., reason: ...}]`"
     used = max(at for at, name in enumerate(names) if name) + 1
     for number, cells in body:
         if len(cells) < used or _filled(cells[used:]):
-            cause = f"it has {len(cells)} cells, and the header on line {line} names {used}"
+            namer = f"the header on line {line}" if line else "`columns`"
+            cause = f"it has {len(cells)} cells, and {namer} names {used}"
             raise BenchpinError(cause, file=file, place=f"line {number}", fix=f"{FIX}; {title_fix}")
     columns = {at: name for at, name in enumerate(names[:used]) if name or any(cells[at] for _, cells in body)}
     if twice := [name for name, count in Counter(columns.values()).items() if count > 1]:
         cause = f"two columns have the name {twice[0]!r}"
         raise BenchpinError(cause, file=file, place=f"line {line}", fix=f"rename one at its source; {title_fix}")
-    return columns
+    return [{name: cells[at] for at, name in columns.items()} for _, cells in body]

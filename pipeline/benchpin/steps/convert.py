@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from benchpin.errors import BenchpinError, counted
@@ -49,8 +50,11 @@ def gunzip(file: File, context: Context) -> Result:
 
 
 @step("csv")
-def csv(file: File, context: Context, delimiter: str = "") -> Result:
-    table = read_csv(file.data, file.origin, delimiter or ("\t" if suffix_of(file.name) == ".tsv" else ""))
+def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str] = ()) -> Result:
+    is_list = isinstance(columns, list | tuple) and all(isinstance(name, str) and name.strip() for name in columns)
+    if not is_list or len(set(columns)) < len(columns):
+        raise BenchpinError("`columns` is not a list of distinct names", fix="give each column a name of its own")
+    table = read_csv(file.data, file.origin, delimiter or ("\t" if suffix_of(file.name) == ".tsv" else ""), columns)
     note = f"converted {counted(len(table.records), 'row')}"
     if table.title:
         note += f", and skipped the title {table.title!r}"

@@ -50,6 +50,7 @@ class Request(NamedTuple):
     ref: str
     paths: list[str]
     answers: list[str]
+    columns: list[str]
     license: str | None
     wishes: Wishes
     left_out: dict[str, str]
@@ -61,10 +62,11 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
     try:
         return _draft(root, request)
     except BenchpinError as error:
-        if error.fix == FIX or "leave_out" in error.fix:  # There is no recipe yet to say that in.
-            record = re.search(r'record: (".*"), reason', error.fix)
+        fix, *other_ways = error.fix.split("\n")
+        if fix == FIX or "leave_out" in fix:  # There is no recipe yet to say that in.
+            record = re.search(r'record: (".*"), reason', fix)
             what = shlex.quote(json.loads(record[1])) if record else "FILE[:LINE]"
-            error.fix = f"correct it at its source, or pass `--leave-out {what} REASON`"
+            error.fix = "\n".join([f"correct it at its source, or pass `--leave-out {what} REASON`", *other_ways])
         raise
 
 
@@ -79,7 +81,7 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
                 f"it has a source or domain {name} already", file=PARAMS_FILE, fix="choose another --name"
             )
         source |= _licence(snapshot, request.license)
-        layout = lay_out(snapshot, request.paths, request.answers)
+        layout = lay_out(snapshot, request.paths, request.answers, request.columns)
         left_out = [_subject(snapshot, what) | {"reason": reason} for what, reason in request.left_out.items()]
     recipe: dict[str, Any] = {"family": "generic", "source": name, "files": layout.mappings}
     if left_out:
@@ -90,7 +92,13 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
         value |= {"sources": {name: source}, "domains": {name: recipe}}
         return make_plan(checked_params(value, "the drafted recipe", dotted), name, Toolbox(root))
 
-    if scenarios := _scenarios(plan(), layout, request.wishes):
+    try:
+        scenarios = _scenarios(plan(), layout, request.wishes)
+    except BenchpinError as error:
+        if layout.tables and re.search("could be any of|two columns", error.cause):
+            error.fix += "\nor, if the first row is no header, name the columns with `--columns A,B,C`"
+        raise
+    if scenarios:
         recipe["scenarios"] = scenarios
     pulled, files = pull_domain(plan())
     built, stored = build_domain(plan(), pulled, files.__getitem__)

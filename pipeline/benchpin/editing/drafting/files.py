@@ -41,6 +41,11 @@ class Layout:
     answers: list[str] = field(default_factory=list)
     folders: str | None = None
 
+    @property
+    def tables(self) -> list[dict[str, Any]]:
+        """The mappings that take the names of their fields from the first row."""
+        return [each for each in self.mappings if "csv" in each.get("steps", [])]
+
 
 def likely_data(snapshot: Snapshot) -> str:
     paths = [path for path in snapshot.entries("**") if _suffix(path) in _KINDS and not _SETTINGS.search(path)]
@@ -58,7 +63,7 @@ def likely_data(snapshot: Snapshot) -> str:
     return "\n  ".join(["these files look like data:", *listed]) if paths else "no file looks like a table of records"
 
 
-def lay_out(snapshot: Snapshot, paths: list[str], answers: list[str]) -> Layout:
+def lay_out(snapshot: Snapshot, paths: list[str], answers: list[str], columns: list[str]) -> Layout:
     patterns, answer_patterns = (_patterns(snapshot, given) for given in (paths, answers))
     matched = {pattern: list(snapshot.entries(pattern)) for pattern in patterns}
     nested = [
@@ -68,6 +73,10 @@ def lay_out(snapshot: Snapshot, paths: list[str], answers: list[str]) -> Layout:
         return _task_folders(snapshot, patterns[0], nested)
     layout = Layout()
     layout.records = _add_mappings(snapshot, layout, patterns, "")
+    if columns and not layout.tables:
+        raise BenchpinError("--path names no CSV or TSV file", file="--columns", fix="leave the flag out")
+    for mapping in layout.tables if columns else []:
+        mapping["steps"][-1] = {"csv": {"columns": columns}}
     layout.answers = _add_mappings(snapshot, layout, answer_patterns, "answers/")
     return layout
 
