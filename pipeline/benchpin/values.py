@@ -57,4 +57,5 @@ def as_json(value: Any, file: str, place: Place = ()) -> Any:
     if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     what = repr(value) if isinstance(value, float) else f"a value of type {type(value).__name__}"
-    raise BenchpinError(f"JSON cannot hold {what}", file=file, place=pointer(place), fix="store it as text")
+    fix = "store it as text; or copy the file with no steps, or convert it with a step of your own in extensions/"
+    raise BenchpinError(f"JSON cannot hold {what}", file=file, place=pointer(place), fix=fix)
