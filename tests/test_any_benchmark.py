@@ -93,6 +93,16 @@ def test_csv_with_no_header_keeps_its_first_row(empty, add, first_row):
     assert empty("verify", empty.tarball, "--json").json["unproven"] == []
 
 
+def test_a_row_of_totals_is_named_by_add_and_by_the_audit(empty, add):
+    assert "1 record (Total)" in add({"t.csv": f"{CSV}Total, ,4\n".encode()}, "--path", "t.csv").err
+    empty.make()
+    assert [[issue.rule for issue in get_scenario(name).warnings] for name in list_scenarios()] == [
+        [],
+        [],
+        ["empty-input"],
+    ]
+
+
 def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, add):
     turns = [
         [{"role": "system", "content": "Be exact."}, {"role": "user", "content": "Add."}],

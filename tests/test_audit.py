@@ -325,7 +325,7 @@ def test_a_rule_that_crashes_or_a_family_with_none_is_no_silent_pass(sample, mon
 def test_every_rule_has_a_case_and_a_line_in_the_manual():
     rules = {*GENERAL_RULES, *(rule.name for family in FAMILIES.values() for rule in family.rules)}
     tested_apart = {"stale-acceptance", "age-contradicts-birth-date", "no-rules", "rule-crashed", "tools-changed"}
-    tested_apart |= {"policy-changed", "tools-unconfirmed", "unknown-licence", "licence-contradicted"}
+    tested_apart |= {"policy-changed", "tools-unconfirmed", "unknown-licence", "licence-contradicted", "empty-input"}
     assert {case[0] for case in FAULTS} | tested_apart == rules
     assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (CHECKOUT / "docs/audit-rules.md").read_text())) == rules
 

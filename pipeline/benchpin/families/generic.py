@@ -70,6 +70,18 @@ def _duplicate_id(domain: Domain) -> Iterator[Fault]:
     return duplicate_ids([{"id": value_at(record, where["id"])} for record in listed], where["file"])
 
 
+@RULES.warning("empty-input")
+def _empty_input(domain: Domain) -> Iterator[Fault]:
+    for key in ids_without_input(domain.value(INDEX)):
+        yield Fault("its input is empty; a row of totals or of units is no task", INDEX, (), key)
+
+
+def ids_without_input(stored: dict[str, Any]) -> list[str]:
+    """Outside a phone call, an entry's description is the start of its input."""
+    has_inputs = "input" in stored.get("roles", {}) and not stored.get("spoken", True)
+    return [entry["upstream_id"] for entry in stored["scenarios"] if has_inputs and not entry["description"]]
+
+
 class Generic(Family):
     name = "generic"
     rules = RULES

@@ -15,8 +15,9 @@ from benchpin.engine.mapping import run_mapping
 from benchpin.engine.plan import BuildPlan, make_plan
 from benchpin.engine.pull import pull_domain
 from benchpin.engine.toolbox import Toolbox
-from benchpin.errors import BenchpinError, counted
+from benchpin.errors import BenchpinError, counted, notify, some
 from benchpin.families import Domain
+from benchpin.families.generic import ids_without_input
 from benchpin.formats.json_format import FIX
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
@@ -109,6 +110,9 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
     }
     edit_params(root, [(("sources", name), source), (("domains", name), recipe)], comments)
     listing = Listing.of(Tree(stored), name)
+    if empty := ids_without_input(listing.index):
+        fix = f"if that is a row of totals or the like, list it under `leave_out` in {PARAMS_FILE}"
+        notify(f"warning: the input is empty in {counted(len(empty), 'record')} ({some(empty)}); {fix}")
     first = make_scenario(listing.store, name, next(iter(listing.entries))) if listing.entries else None
     return {
         "domains": [name],
