@@ -59,7 +59,11 @@ def test_verify_passes_in_the_checkout_and_names_an_edited_fixture(ws, lived_in)
     ws("export", "nemo", lived_in)
     (lived_in / DATA / "their_own.jsonl").write_text("{}")
     assert benchpin("verify", DATA, "--json", cwd=lived_in).json["files"]["verbatim"] > 15
-    assert benchpin("verify", DATA, "--sources", ws.sources, "--json", cwd=lived_in).json["unproven"] == []
+    verdict = benchpin("verify", DATA, "--sources", ws.sources, "--json", cwd=lived_in).json
+    assert (verdict["unproven"], verdict["not_checked"]) == ([], ["README.md", "their_own.jsonl"])
+    assert "their_own.jsonl went unchecked" in verdict["summary"]
+    packed = shutil.make_archive(ws.root / "packed", "gztar", lived_in / DATA)
+    assert "FAIL their_own.jsonl" in benchpin("verify", packed, code=1).out
     assert (
         not list((lived_in / DATA).rglob("answer_key.json"))
         and len(snapshot(lived_in / DATA / "tau2_airline/db")) == 3

@@ -21,6 +21,8 @@ class Verdict:
     """For each file that the manifest lists: `verbatim`, `derived` or `neither`."""
     members: set[str] = field(default_factory=set)
     unproven: set[str] = field(default_factory=set)
+    not_checked: list[str] = field(default_factory=list)
+    """In an export, the harness's own files."""
     proven: set[str] = field(default_factory=set)
     """The sources whose commit objects are in the release."""
     confirmed: list[str] = field(default_factory=list)
@@ -41,11 +43,12 @@ class Verdict:
         failed, total = list(dict.fromkeys(file for file, _ in self.problems)), len(self.members)
         if failed:
             return f"Not proven: {some(failed, 3)} failed, so do not use this copy."
+        beside = f"; the harness's own {some(self.not_checked, 2)} went unchecked" if self.not_checked else ""
         if not self.unproven:
-            return f"All {total:,} files are proven to come from the commits above."
+            return f"All {total:,} files are proven to come from the commits above{beside}."
         rest = f"the other {counted(len(self.unproven), 'file')} only match the manifest"
         proven = f"{total - len(self.unproven):,} of {total:,} files are proven to come from the commits above"
-        return f"{proven}; {rest}, {self.limit}."
+        return f"{proven}; {rest}, {self.limit}{beside}."
 
     def as_json(self) -> dict[str, Any]:
         counts = Counter(self.kinds.values())
@@ -61,5 +64,6 @@ class Verdict:
             "confirmed": self.confirmed,
             "problems": [{"file": file, "message": message} for file, message in dict.fromkeys(self.problems)],
             "unproven": sorted(self.unproven | {file for file, _ in self.problems if file in self.members}),
+            "not_checked": self.not_checked,
             "summary": self.summary,
         }

@@ -38,7 +38,8 @@ def own_files(release: Release) -> dict[str, bytes]:
     """The data root less litter and, in an export, less the harness's own files, unless they would change a DB."""
     manifest = release.manifest()
     dbs = {name.removesuffix(".json") for name in (*manifest.shards, *manifest.files)}
-    is_export = isinstance(manifest, v2.Manifest) and manifest.export
+    # An export is a folder. An archive that calls itself one could hold anything.
+    is_export = isinstance(manifest, v2.Manifest) and manifest.export and not release.is_archive
 
     def is_foreign(name: str) -> bool:
         is_ours = name == MANIFEST or name.startswith(f"provenance/{MANIFEST}")
@@ -89,6 +90,7 @@ class _Verifier:
 
     def _check_listing(self) -> None:
         manifest, release, data = self._manifest, self._release, own_files(self._release)
+        self._verdict.not_checked = [name for name in release.tree.files if name not in data and not is_litter(name)]
         with self._checking(MANIFEST):
             own = {name: Digest.of(content) for name, content in manifest_files(manifest).items()}
             self._compare(manifest.files | own, data, "")
