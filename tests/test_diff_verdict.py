@@ -205,6 +205,15 @@ def test_a_change_to_the_runtimes_scoring_is_major_and_is_not_run(sample, tmp_pa
     assert found["bump"] == "major" and "tau2/retail.py" in found["package"][0]
 
 
+def test_an_edited_scenario_class_leaves_the_verdict_open(sample, tmp_path):
+    with zipfile.ZipFile(sample.wheel) as old, zipfile.ZipFile(tmp_path / "new.whl", "w") as new:
+        edited = next(name for name in old.namelist() if "scenarios/eva_airline/group_" in name)
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"caller", b"robot") if name == edited else old.read(name))
+    found = diff(sample.wheel, tmp_path / "new.whl")
+    assert found["scores_compare"] is None and edited.partition("/")[2] in found["caveats"][0]
+
+
 def test_upstreams_scoring_code_leaves_the_verdict_open(own, tmp_path):
     tasks = {"t.json": [task("a")]}
     ws = own(tasks | {"grade.py": b"1"}, [{"from": "t.json"}], file="t.json", input="ask")

@@ -214,6 +214,8 @@ def _unseen(old: Edition, new: Edition, common: list[str], toolbox: Toolbox) -> 
         has_scenarios = len(bare) < len(common) or any(_has_records(domain, toolbox) for domain in bare)
         if has_scenarios and not edition.runtime:
             yield f"{edition.label} does not say which code renders its prompts and scores its runs"
+        if edited := edition.edited_modules:
+            yield f"{edition.label} was edited in {some(edited, 3)}, and its code is not run here"
 
 
 def _has_records(domain: Any, toolbox: Toolbox) -> bool:

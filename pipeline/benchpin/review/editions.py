@@ -47,6 +47,13 @@ class Edition:
         found = {name: hashlib.sha256(data).hexdigest() for name, data in self.code.items() if name.endswith(".py")}
         return {name: digest for name, digest in (listed | found).items() if not name.startswith("scenarios/")}
 
+    @property
+    def edited_modules(self) -> list[str]:
+        """The scenario modules of a wheel that are not those which were generated from its indexes."""
+        listed = self.manifest.code if self.manifest else {}
+        modules = (name for name in self.code if name.startswith("scenarios/") and name.endswith(".py"))
+        return [name for name in modules if listed.get(name) != v1.Digest.of(self.code[name])]
+
     def stored(self, domain: str) -> dict[str, bytes]:
         return {name: data for name, data in self.tree.files.items() if name.startswith(f"{domain}/")}
 
