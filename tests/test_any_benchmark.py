@@ -93,6 +93,12 @@ def test_csv_with_no_header_keeps_its_first_row(empty, add, first_row):
     assert empty("verify", empty.tarball, "--json").json["unproven"] == []
 
 
+def test_in_plain_tsv_quotes_are_text(empty, add):
+    add({"t.tsv": b'question\tanswer\n"Yes," he said\t"a"\n"Unclosed\t5"\n'}, "--path", "t.tsv")
+    empty.make()
+    assert content() == [("0", '"Yes," he said', '"a"'), ("1", '"Unclosed', '5"')]
+
+
 def test_a_row_of_totals_is_named_by_add_and_by_the_audit(empty, add):
     assert "1 record (Total)" in add({"t.csv": f"{CSV}Total, ,4\n".encode()}, "--path", "t.csv").err
     empty.make()

@@ -34,7 +34,13 @@ def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str]
     if len(delimiter) > 1:
         raise BenchpinError("a delimiter is one character", file=file, fix=_DELIMITER_FIX)
     delimiter = delimiter or _delimiter(text, file)
-    rows = _rows(text, delimiter, file)
+    try:
+        rows = _rows(text, delimiter, file)
+    except BenchpinError:
+        if delimiter != "\t":
+            raise
+        # No spreadsheet wrote it, and in plain TSV a quote is text like any other.
+        rows = _rows(text, delimiter, file, has_quoting=False)
     if not rows:
         raise BenchpinError("the file is empty", file=file, fix=FIX)
     if columns:
@@ -53,11 +59,14 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _rows(text: str, delimiter: str, file: str, most: int | None = None, is_spaced: bool = False) -> list[_Row]:
+def _rows(
+    text: str, delimiter: str, file: str, most: int | None = None, is_spaced: bool = False, has_quoting: bool = True
+) -> list[_Row]:
     """Those that are not empty."""
     csv.field_size_limit(limits.FILE_BYTES)
     stream, line = io.StringIO(text, newline=None), 1
-    reader = csv.reader(stream, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
+    quote = '"' if has_quoting else None
+    reader = csv.reader(stream, delimiter=delimiter, quotechar=quote, strict=True, skipinitialspace=is_spaced)
     rows: list[_Row] = []
     try:
         for cells in reader:
