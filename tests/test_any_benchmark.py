@@ -93,6 +93,28 @@ def test_csv_with_no_header_keeps_its_first_row(empty, add, first_row):
     assert empty("verify", empty.tarball, "--json").json["unproven"] == []
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [[{"id": 7, "question": "a"}, {"id": 3, "question": "b"}], {"7": {"question": "a"}, "3": {"question": "b"}}],
+)
+@pytest.mark.parametrize("answers", [{"3": "no", "7": "yes"}, {"3": {"label": "no"}, "7": {"label": "yes"}}])
+def test_answers_may_be_a_mapping_from_ids(empty, add, asked, answers):
+    add(
+        {"q.json": json.dumps(asked).encode(), "a.json": json.dumps(answers).encode()},
+        "--path",
+        "q.json",
+        "--answers",
+        "a.json",
+    )
+    empty.make()
+    assert content() == [("7", "a", "yes"), ("3", "b", "no")]
+
+
+def test_answers_with_no_ids_are_not_joined_by_their_position(add):
+    files = {"q.json": b'[{"id": 1, "question": "a"}, {"id": 0, "question": "b"}]', "a.json": b'["yes", "no"]'}
+    assert_error(add(files, "--path", "q.json", "--answers", "a.json", code=2), "a.json", "record 1")
+
+
 def test_in_plain_tsv_quotes_are_text(empty, add):
     add({"t.tsv": b'question\tanswer\n"Yes," he said\t"a"\n"Unclosed\t5"\n'}, "--path", "t.tsv")
     empty.make()

@@ -209,7 +209,7 @@ class _Tasks:
         self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in template)
         if not chosen.answers:
             return found
-        answers = list(records.candidates(domain, records.json_files(domain, chosen.answers), chosen.at, template))
+        answers, template = records.answers_in(domain, records.json_files(domain, chosen.answers), chosen.at, template)
         return records.joined(domain, found, records.by_id(domain, answers, template, self.left_out))
 
     def _check_fields(self) -> None:

@@ -79,6 +79,15 @@ def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Pla
             yield from (((*place, key), value) for key, value in members(holder))
 
 
+def answers_in(domain: Domain, files: list[str], at: str, template: str) -> tuple[list[Candidate], str]:
+    """With the template of their ids: that of the records or, in a mapping from ids to answers, the key."""
+    found = list(candidates(domain, files, at, template))
+    if any(id_of(each, template) for each in found):
+        return found, template
+    keyed = list(candidates(domain, files, at, "{@key}"))
+    return (keyed, "{@key}") if all(isinstance(each.place[-1], str) for each in keyed) else (found, template)
+
+
 def is_keyed(holder: dict[str, Any]) -> bool:
     return bool(holder) and all(isinstance(value, dict) for value in holder.values())
 

@@ -54,6 +54,9 @@ _USUAL = {
         "output",
         "expected_output",
         "eval",
+        "ideal",
+        "correct_answer",
+        "final_answer",
     ),
     "tools": ("tools", "function", "functions"),
 }
@@ -77,11 +80,11 @@ def choose_fields(domain: Domain, layout: Layout, wishes: Wishes) -> dict[str, A
     found = list(records.candidates(domain, files, at, None))
     if not found:
         raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path")
-    answers = list(records.candidates(domain, records.json_files(domain, layout.answers), at, None))
-    fields, answer_fields = _fields(found), _fields(answers)
+    fields = _fields(found)
     template = _id(found, fields, wishes.id, several_files=len(files) > 1)
+    answers, _ = records.answers_in(domain, records.json_files(domain, layout.answers), at, template)
     # In files of answers, any field that the records lack may be the answer.
-    only_in_answers = [name for name in answer_fields if name not in fields]
+    only_in_answers = [name for name in _fields(answers) if name not in fields]
     options = {
         "file": _one_or_more(layout.records),
         "at": at,
