@@ -206,6 +206,24 @@ def test_release_replaces_a_damaged_object_in_the_cache_and_on_the_remote(tmp_pa
     assert all(stored(tmp_path / "store", file).read_bytes() == file.read_bytes() for file in damaged.values())
 
 
+def test_a_clone_pulls_every_file_of_a_task_whole(own, tmp_path):
+    files = {"tasks/a/ask.md": b"Do it.", "tasks/a/__pycache__/é.cpython-311.pyc": b"Committed upstream."}
+    ws = own(files, [{"from": "tasks/**", "to": "tasks/"}], folders="tasks/*", input="ask.md")
+    ws.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    ws.repro()
+    ws.run("dvc", "push")
+    ws.commit()
+    md5 = hashlib.md5(b"Committed upstream.").hexdigest()
+    stored = tmp_path / "store/files/md5" / md5[:2] / md5[2:]
+    stored.unlink()
+    stored.write_bytes(b"Damaged.")
+    stored.chmod(0o444)
+    assert md5 in ws("release").err
+    run("git", "clone", "--quiet", ws.root, tmp_path / "clone")
+    run("dvc", "pull", cwd=tmp_path / "clone")
+    assert benchpin("verify", "data/fixtures", "--json", cwd=tmp_path / "clone").json["unproven"] == []
+
+
 def test_a_workspace_in_a_subfolder_releases_twice(tmp_path):
     run("git", "init", "--quiet", tmp_path / "top")
     ws = small_workspace(tmp_path / "top/evals/ws", "tau2_retail")

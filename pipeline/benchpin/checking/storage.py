@@ -23,19 +23,24 @@ def locked_objects(root: Path) -> Objects:
     """The objects of `dvc.lock` whose bytes the work tree has."""
     lock = read_yaml((root / "dvc.lock").read_bytes(), "dvc.lock") if (root / "dvc.lock").is_file() else None
     objects: dict[str, Callable[[], bytes]] = {}
-    for _, out in select(lock, "stages.*.outs.*"):
-        path, oid = root / out["path"], str(out.get("md5"))
-        if path.is_file() and dvc_id(path.read_bytes()) == oid:
-            objects[oid] = path.read_bytes
-        elif path.is_dir():
-            files = {file.relative_to(path).as_posix(): file for file in path.rglob("*") if file.is_file()}
-            own = {
-                name: dvc_id(file.read_bytes()) for name, file in sorted(files.items()) if "__pycache__/" not in name
-            }
-            listing = json.dumps([{"md5": md5, "relpath": name} for name, md5 in own.items()]).encode()
-            if f"{dvc_id(listing)}.dir" == oid:
-                objects |= {md5: files[name].read_bytes for name, md5 in own.items()} | {oid: partial(bytes, listing)}
+    with _repository(root) as repository:
+        for _, out in select(lock, "stages.*.outs.*"):
+            path, oid = root.resolve() / out["path"], str(out.get("md5"))
+            if path.is_file() and dvc_id(path.read_bytes()) == oid:
+                objects[oid] = path.read_bytes
+            elif path.is_dir():
+                tracked = map(Path, repository.dvcignore.find(repository.fs, str(path)))
+                objects |= _folder_objects(oid, {file.relative_to(path).as_posix(): file for file in tracked})
     return objects
+
+
+def _folder_objects(oid: str, files: dict[str, Path]) -> Objects:
+    """The files and DVC's listing of them, provided that they are the folder with this id."""
+    ids = {name: dvc_id(file.read_bytes()) for name, file in sorted(files.items())}
+    listing = json.dumps([{"md5": md5, "relpath": name} for name, md5 in ids.items()]).encode()
+    if f"{dvc_id(listing)}.dir" != oid:
+        return {}
+    return {md5: files[name].read_bytes for name, md5 in ids.items()} | {oid: partial(bytes, listing)}
 
 
 def mend_cache(root: Path, objects: Objects) -> None:
