@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.workspace import Workspace, benchpin, run, snapshot
+from support.workspace import CHECKOUT, Workspace, benchpin, run, snapshot
 
 RELEASED = Path(__file__).parent / "released/format-1"
 WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
@@ -71,3 +71,9 @@ def test_the_plugin_builds_what_it_built(old, monkeypatch):
     built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "ledger").items()}
     assert built == dict(line.split()[::-1] for line in (RELEASED / "plugin/built.sha256").read_text().splitlines())
     assert "short-ask" in old("audit", "--all").out
+
+
+@pytest.mark.parametrize("row", ["build", "noop", "cold", "help", "verify", "scale"])
+def test_the_benchmark_still_takes_each_row_that_it_offered(row):
+    refused = run(sys.executable, "-m", "scripts.benchmarks.run", "--only", row, cwd=CHECKOUT, code=2)
+    assert "set BENCHPIN_MIRROR" in refused.err

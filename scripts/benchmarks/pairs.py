@@ -66,6 +66,23 @@ PAIRS = {
             1.3,
         )
     ],
+    "help": [
+        Pair(
+            "`benchpin --help`, against `import click`",
+            Job("real", "benchpin --help"),
+            Job("real", f"{PYTHON} -c 'import click'"),
+            2,
+        )
+    ],
+    "scale": [
+        Pair(
+            "`build` of ten times the tasks and rows, against the usual size",
+            Job("large", _BUILD),
+            Job("real", _BUILD),
+            12,
+            10,
+        )
+    ],
     "verify": [Pair("`verify` with the sources, against the baseline script", Job("real", _VERIFY), _BASELINE, 2.5)],
     "score": [
         Pair(

@@ -35,6 +35,9 @@ def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
     if workspace == "real":
         commands = ["benchpin init real", "cd real", *(f"benchpin pin {pin.replace('=', ' ')}" for pin in pins)]
         commands.append("dvc repro")
+    elif workspace == "large":
+        prepare("real", scratch, pins)
+        commands = [f"{script('enlarge')} real large"]
     elif workspace == "empty":
         commands = ["benchpin init empty", f"{script('empty_graph')} empty", "cd empty", "dvc repro"]
     else:
