@@ -14,9 +14,9 @@ from benchpin.formats import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.provenance.explain import files_of
 from benchpin.provenance.tree import Tree
 from benchpin.runtime import FixtureError
-from benchpin.runtime.benchmarks.tau2.model import with_numbers
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
+from benchpin.runtime.places import int_if_whole, with_numbers
 from benchpin.runtime.store import INDEX
 from benchpin.spec import CURRENT, v1
 from benchpin.validation.schemas import validate
@@ -198,5 +198,5 @@ class View:
 
 
 def _digest_of(value: Any) -> str:
-    whole = with_numbers(value, lambda number: int(number) if number % 1 == 0 else number)
+    whole = with_numbers(value, int_if_whole)
     return hashlib.sha256(json.dumps(whole, sort_keys=True, default=str).encode()).hexdigest()

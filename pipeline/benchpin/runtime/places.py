@@ -64,6 +64,18 @@ def copied(value: Any) -> Any:
     return marshal.loads(marshal.dumps(value, 2))  # Later versions keep a repeated object as one.
 
 
+def with_numbers(value: Any, convert: Callable[[float], float]) -> Any:
+    if isinstance(value, dict):
+        return {key: with_numbers(member, convert) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_numbers(item, convert) for item in value]
+    return convert(value) if type(value) in (int, float) else value
+
+
+def int_if_whole(number: float) -> float:
+    return int(number) if number % 1 == 0 else number
+
+
 def same(old: Any, new: Any) -> bool:
     """Equal in meaning: key order and `1` against `1.0` do not count, `true` against `1` does."""
     if old is new:

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method, with_numbers
+from ...places import int_if_whole, with_numbers
+from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
 
 NOW = "2024-05-15T15:00:00"
 BAG_FEE, _INSURANCE_FEE = 50, 30
@@ -149,7 +150,7 @@ def _settle(db: Draft, reservation: Record, payment_id: str, amount: int) -> Non
 
 
 def _dump(table: str, record: Record) -> Record:
-    dumped: Record = with_numbers(record, lambda number: int(number) if number % 1 == 0 else number)
+    dumped: Record = with_numbers(record, int_if_whole)
     if table == "reservations":
         dumped.setdefault("status", None)
     if table == "users":

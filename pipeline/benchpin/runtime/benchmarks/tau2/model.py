@@ -150,11 +150,3 @@ def payment_method(user: Record, method_id: str) -> Record:
 def check_funds(method_id: str, held: float, needed: float) -> None:
     if held < needed:
         raise Refused(f"it needs {needed:.2f} from {method_id}, which holds {held:.2f}", method_id)
-
-
-def with_numbers(value: Any, convert: Callable[[float], float]) -> Any:
-    if isinstance(value, dict):
-        return {key: with_numbers(member, convert) for key, member in value.items()}
-    if isinstance(value, list):
-        return [with_numbers(item, convert) for item in value]
-    return convert(value) if type(value) in (int, float) else value

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any, Literal, NotRequired, TypedDict
 
-from ...places import copied
-from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method, with_numbers
+from ...places import copied, with_numbers
+from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
 
 _NULL_BY_DEFAULT = (
     "cancel_reason",
