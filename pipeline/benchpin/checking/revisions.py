@@ -16,7 +16,7 @@ from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.formats.json_format import read_json
 from benchpin.formats.yaml_format import read_yaml
 from benchpin.params import PARAMS_FILE, Params, Recipe, parse_params
-from benchpin.provenance.receipts import Built
+from benchpin.provenance.receipts import Built, digests_of
 from benchpin.provenance.tree import Tree
 from benchpin.release.archives import read_archive
 from benchpin.release.contents import Release
@@ -67,11 +67,8 @@ def _current(workspace: Workspace, edition: Edition) -> Edition:
     if manifest is None:  # The audit has stopped the pipeline, and that is a good time for a review.
         built = workspace.built()
         files = {name: data for name, data in edition.tree.files.items() if name.partition("/")[0] in built}
-        documents = (
-            _completed(workspace.params, built, workspace.fixture_files(built), workspace.toolbox)
-            if _is_whole(built, files)
-            else {}
-        )
+        is_whole = digests_of(built) == {name: v1.Digest.of(data) for name, data in files.items()}
+        documents = _completed(workspace.params, built, files, workspace.toolbox) if is_whole else {}
         return Edition(label, Tree(documents | files, label))
     receipts = (workspace.receipt(domain) for domain in manifest.domains)
     is_older = isinstance(manifest, v2.Manifest) and any(_is_newer_than(manifest, path) for path in receipts)
@@ -80,12 +77,6 @@ def _current(workspace: Workspace, edition: Edition) -> Edition:
         fix = f"{REPRO}; if the audit stops that, delete {Path(label, MANIFEST)} to compare the new build as it is"
         raise BenchpinError(cause, file=label, fix=fix)
     return edition
-
-
-def _is_whole(built: dict[str, Built], files: dict[str, bytes]) -> bool:
-    return {name: digest for each in built.values() for name, digest in each.files.items()} == {
-        name: v1.Digest.of(data) for name, data in files.items()
-    }
 
 
 def _is_newer_than(manifest: v2.Manifest, receipt: Path) -> bool:

@@ -10,7 +10,7 @@ from benchpin.engine.cap import in_parts, over_cap
 from benchpin.engine.code import builder_digest
 from benchpin.formats.json_format import write_json
 from benchpin.params import Params
-from benchpin.provenance.receipts import Built
+from benchpin.provenance.receipts import Built, digests_of
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
 from benchpin.runtime.store import MANIFEST
@@ -59,8 +59,8 @@ def assemble(
     )
     whole |= CURRENT.documents(manifest, whole.__getitem__)
     files = {part: data for name in whole for part, data in fitted(name, whole[name], cap).items()}
-    digests = {name: digest for each in built.values() for name, digest in each.files.items()}
-    manifest.files = dict(sorted((digests | {name: v1.Digest.of(data) for name, data in files.items()}).items()))
+    digests = digests_of(built) | {name: v1.Digest.of(data) for name, data in files.items()}
+    manifest.files = dict(sorted(digests.items()))
     files |= manifest_files(manifest)
     for name, data in (*files.items(), *code.items()):
         if len(data) > cap:

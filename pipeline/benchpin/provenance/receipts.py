@@ -1,5 +1,6 @@
 """What the pull and the build write down as they work. The manifest is made from these."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from benchpin.spec.v1 import Digest, Input, SourceRecord
@@ -49,3 +50,8 @@ class Built(Model):
     evidence: dict[str, Evidence]
     files: dict[str, Digest]
     executables: list[str]
+
+
+def digests_of(built: Mapping[str, Built]) -> dict[str, Digest]:
+    """Of every file that these domains store."""
+    return {name: digest for each in built.values() for name, digest in each.files.items()}

@@ -11,7 +11,7 @@ from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE, Params, load_params
-from benchpin.provenance.receipts import Built, Pulled
+from benchpin.provenance.receipts import Built, Pulled, digests_of
 from benchpin.release.names import Names
 from benchpin.spec.v1 import Digest
 from benchpin.validation.models import Model
@@ -70,7 +70,7 @@ class Workspace:
         return model.from_value(value, str(path), REPRO)
 
     def fixture_files(self, built: Mapping[str, Built]) -> dict[str, bytes]:
-        return self.read_checked(self.fixtures, {name: d for each in built.values() for name, d in each.files.items()})
+        return self.read_checked(self.fixtures, digests_of(built))
 
     def read_checked(self, folder: Path, digests: Mapping[str, Digest]) -> dict[str, bytes]:
         files = {name: self.output(under(folder, name)) for name in digests}
