@@ -256,4 +256,4 @@ class _Tasks:
     def _fault(self, key: str, cause: str) -> BenchpinError:
         found = self.found[key]
         origin = self._domain.file(found.file).origin if found.parts else self._domain.name
-        return BenchpinError(cause, file=origin, place=f"id {key}", fix=records.leave_out_fix(key))
+        return records.BadRecord(cause, file=origin, place=f"id {key}", record=key)

@@ -36,9 +36,14 @@ class Candidate(NamedTuple):
     value: Any
 
 
-def leave_out_fix(record: str) -> str:
-    entry = f"{{record: {json.dumps(record, ensure_ascii=False)}, reason: ...}}"
-    return f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
+class BadRecord(BenchpinError):
+    """One that `leave_out` can name as `record`."""
+
+    def __init__(self, cause: str, *, file: str, place: str, record: str) -> None:
+        entry = f"{{record: {json.dumps(record, ensure_ascii=False)}, reason: ...}}"
+        fix = f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
+        super().__init__(cause, file=file, place=place, fix=fix)
+        self.record = record
 
 
 def json_files(domain: Domain, patterns: list[str]) -> list[str]:
@@ -113,7 +118,7 @@ def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[s
         elif key is None or key in records:
             cause = f"duplicate id {key!r}" if key else f"{template!r} is not text or a whole number"
             place = f"record {each.position + 1}"
-            raise BenchpinError(cause, file=domain.file(each.file).origin, place=place, fix=leave_out_fix(address))
+            raise BadRecord(cause, file=domain.file(each.file).origin, place=place, record=address)
         else:
             records[key] = Found(record, [[each.file, *each.place]])
     return records
@@ -142,11 +147,11 @@ def joined(domain: Domain, records: dict[str, Found], answers: dict[str, Found])
     for key, found in records.items():
         origin = domain.file(found.file).origin
         if key not in answers:
-            raise BenchpinError("no answer has this id", file=origin, place=f"id {key}", fix=leave_out_fix(key))
+            raise BadRecord("no answer has this id", file=origin, place=f"id {key}", record=key)
         answer = answers[key].record
         if both := [field for field in answer if not same(found.record.get(field, answer[field]), answer[field])]:
             cause = f"the record and its answer disagree on {both[0]!r}"
-            raise BenchpinError(cause, file=origin, place=f"id {key}", fix=leave_out_fix(key))
+            raise BadRecord(cause, file=origin, place=f"id {key}", record=key)
     return {
         key: Found(own.record | answers[key].record, own.parts + answers[key].parts) for key, own in records.items()
     }

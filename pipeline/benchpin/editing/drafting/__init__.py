@@ -1,6 +1,5 @@
 """`benchpin add URL`: pins any benchmark, reads its data, and drafts its recipe."""
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -10,7 +9,6 @@ from benchpin.editing.drafting.fields import Wishes, choose_fields, choose_for_f
 from benchpin.editing.drafting.files import Layout, lay_out, likely_data
 from benchpin.editing.params_text import Comments, edit_params
 from benchpin.editing.pins import resolve_ref
-from benchpin.engine.build import build_domain
 from benchpin.engine.mapping import run_mapping
 from benchpin.engine.plan import BuildPlan, make_plan
 from benchpin.engine.pull import pull_domain
@@ -18,10 +16,12 @@ from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, counted, notify, some
 from benchpin.families import Domain
 from benchpin.families.generic import ids_without_input
+from benchpin.families.records import BadRecord
 from benchpin.formats.json_format import FIX
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.provenance.tree import Tree
+from benchpin.release.rebuild import rebuild
 from benchpin.review.licences import identify, spdx_id
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
@@ -65,8 +65,7 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
     except BenchpinError as error:
         fix, *other_ways = error.fix.split("\n")
         if fix == FIX or "leave_out" in fix:  # There is no recipe yet to say that in.
-            record = re.search(r'record: (".*"), reason', fix)
-            what = shlex.quote(json.loads(record[1])) if record else "FILE[:LINE]"
+            what = shlex.quote(error.record) if isinstance(error, BadRecord) else "FILE[:LINE]"
             error.fix = "\n".join([f"correct it at its source, or pass `--leave-out {what} REASON`", *other_ways])
         raise
 
@@ -101,8 +100,7 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
         raise
     if scenarios:
         recipe["scenarios"] = scenarios
-    pulled, files = pull_domain(plan())
-    built, stored = build_domain(plan(), pulled, files.__getitem__)
+    built, stored = rebuild(plan())
     comments: Comments = {
         ("sources", name, "commit"): f"{request.ref} when it was added. `benchpin pin {name} REF` moves it.",
         ("domains", name, "files"): _COMMENTS["files"],
