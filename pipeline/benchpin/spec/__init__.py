@@ -4,6 +4,7 @@ A released format is never edited: `verify` renders old releases again, and comp
 """
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,11 +27,17 @@ class Format(NamedTuple):
     schema_folders: tuple[str, ...]
 
     def schema(self, name: str) -> dict[str, Any]:
-        folders = [Path(__file__).parent / folder / "schemas" for folder in reversed(self.schema_folders)]
-        paths = {path.name.removesuffix(SUFFIX): path for folder in folders for path in folder.glob(f"*{SUFFIX}")}
+        paths = _schema_paths(self.schema_folders)
         if name not in paths:
             raise BenchpinError(f"unknown schema {name!r}", fix=suggest(name, paths))
         return fast_schema(paths[name])
+
+
+@cache
+def _schema_paths(versions: tuple[str, ...]) -> dict[str, Path]:
+    """By name. Of two with one name, that of the first version counts."""
+    folders = [Path(__file__).parent / version / "schemas" for version in reversed(versions)]
+    return {path.name.removesuffix(SUFFIX): path for folder in folders for path in folder.glob(f"*{SUFFIX}")}
 
 
 FORMATS = {
