@@ -52,11 +52,8 @@ def audit_tree(tree: Tree, domains: Mapping[str, Domain], toolbox: Toolbox) -> A
         record = manifest.domains.get(name) if manifest else None
         used = {receipt.source for receipt in record.receipts} if record else set()
         sources = manifest.sources if manifest else {}
-        sources = {
-            key: each
-            for key, each in sources.items()
-            if used & {key, *(k for k, s in sources.items() if s.license_from == key)}
-        }
+        used |= {each.license_from for key, each in sources.items() if key in used}
+        sources = {key: each for key, each in sources.items() if key in used}
         texts = {key: tree.read(license_file(key)) if tree.exists(license_file(key)) else b"" for key in sources}
         _DomainAudit(domain, toolbox, result).run(record, _licences(sources, texts))
     return result

@@ -26,13 +26,9 @@ _ENGLISH_NAMES = {
 }
 
 
-class _Truth(TypedDict):
-    expected_scenario_db: dict[str, Any]
-
-
 class _Row(TypedDict):
     user_goal: dict[str, Any]
-    ground_truth: _Truth
+    ground_truth: layout.Truth
     starting_utterances: dict[str, str]
     culture_overrides: dict[str, dict[str, Any]]
 

@@ -17,14 +17,14 @@ class _Goal(TypedDict):
     information_required: dict[str, Any]
 
 
-class _Truth(TypedDict):
+class Truth(TypedDict):
     expected_scenario_db: dict[str, Any]
 
 
 class _Record(TypedDict):
     id: Any
     user_goal: _Goal
-    ground_truth: _Truth
+    ground_truth: Truth
 
 
 class _Seed(TypedDict):
