@@ -1,31 +1,21 @@
-"""What benchpin 0.1.0 wrote, and what was written against it, must keep working. `released/` never changes."""
+"""What benchpin 0.1.0 wrote, and what was written against it, must keep working."""
 
 import hashlib
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from support.workspace import CHECKOUT, Workspace, benchpin, run, snapshot
+from support.released import FORMAT_1 as RELEASED
+from support.released import built_by_the_plugin, program_prints, released_workspace
+from support.workspace import CHECKOUT, benchpin, run, snapshot
 
-RELEASED = Path(__file__).parent / "released/format-1"
 WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
 
 
 @pytest.fixture
 def old(tmp_path):
-    shutil.unpack_archive(RELEASED / "workspace.tar.gz", tmp_path / "old", filter="data")
-    workspace = Workspace(tmp_path / "old")
-    for archive in (WHEEL, TARBALL):
-        shutil.copy(archive, workspace.dist)
-    workspace.run("git", "init", "--quiet")
-    return workspace
-
-
-def program_prints(wheel, folder, data=""):
-    shutil.unpack_archive(wheel, folder, "zip")
-    return run(sys.executable, RELEASED / "program.py", env={"PYTHONPATH": folder, "EVAL_DATA_ROOT": data}).out
+    return released_workspace(RELEASED, tmp_path / "old")
 
 
 @pytest.mark.parametrize("archive", [WHEEL, TARBALL])
@@ -41,7 +31,8 @@ def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_
     old.run("dvc", "repro", "--force")
     old("verify", old.wheel)
     printed = (RELEASED / "program.txt").read_text()
-    assert program_prints(old.wheel, tmp_path / "new") == program_prints(old.wheel, tmp_path / "new", data) == printed
+    assert program_prints(RELEASED, old.wheel, tmp_path / "new") == printed
+    assert program_prints(RELEASED, old.wheel, tmp_path / "new", data) == printed
     assert old("check", "desk").out == "desk: reproduces\n"
 
 
@@ -69,7 +60,7 @@ def test_the_plugin_builds_what_it_built(old, monkeypatch):
     old.set("domains.ledger", json.loads((RELEASED / "plugin/recipe.json").read_bytes()))
     old.make()
     built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "ledger").items()}
-    assert built == dict(line.split()[::-1] for line in (RELEASED / "plugin/built.sha256").read_text().splitlines())
+    assert built == built_by_the_plugin(RELEASED)
     assert "short-ask" in old("audit", "--all").out
 
 

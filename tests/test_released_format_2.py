@@ -1,0 +1,64 @@
+"""What benchpin 0.2.0 wrote, and what was written against it, must keep working."""
+
+import hashlib
+import json
+import shutil
+
+import pytest
+from support.released import FORMAT_2 as RELEASED
+from support.released import built_by_the_plugin, program_prints, released_workspace
+from support.workspace import benchpin, snapshot
+
+WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
+TARBALL = RELEASED / "eval-fixtures-1.0.0.tar.gz"
+WITH_CODE = RELEASED / "plugin/quiz-1.0.0.tar.gz"
+
+
+@pytest.fixture
+def old(tmp_path):
+    return released_workspace(RELEASED, tmp_path / "old")
+
+
+@pytest.fixture
+def export(tmp_path):
+    shutil.unpack_archive(RELEASED / "nemo-export.tar.gz", tmp_path / "export", filter="data")
+    return tmp_path / "export"
+
+
+@pytest.mark.parametrize(("archive", "copied"), [(WHEEL, 32), (TARBALL, 32), (WITH_CODE, 1)])
+def test_the_release_alone_verifies_so_its_documents_render_as_they_did(archive, copied, tmp_path):
+    told = benchpin("verify", shutil.copy(archive, tmp_path), "--json").json
+    assert (told["problems"], told["files"]["verbatim"]) == ([], copied)
+
+
+def test_the_export_verifies(export):
+    told = benchpin("verify", export, "--json").json
+    assert (told["problems"], told["not_checked"]) == ([], ["README.md"])
+
+
+def test_the_release_explains_and_compares():
+    assert "skipped the title 'Flash cards'" in benchpin("explain", "cards/cards.jsonl", "--release", WHEEL).out
+    assert benchpin("diff", TARBALL, WHEEL, "--json").json["bump"] == "none"
+
+
+@pytest.mark.slow
+def test_the_workspace_builds_as_it_is_and_the_programs_run_on_old_and_new_data(old, tmp_path):
+    data = shutil.copytree(old.fixtures, tmp_path / "data")
+    old.repro()
+    assert old("verify", old.wheel, "--json").json["unproven"] == []
+    printed = (RELEASED / "program.txt").read_text()
+    assert program_prints(RELEASED, old.wheel, tmp_path / "new") == printed
+    assert program_prints(RELEASED, old.wheel, tmp_path / "new", data) == printed
+
+
+def test_the_lock_holds(old):
+    assert old("check").out.count(": reproduces") == 8
+
+
+def test_the_plugin_builds_what_it_built(old, monkeypatch):
+    monkeypatch.syspath_prepend(RELEASED / "plugin")
+    old.set("domains", {"quiz": json.loads((RELEASED / "plugin/recipe.json").read_bytes())})
+    old.make()
+    built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "quiz").items()}
+    assert built == built_by_the_plugin(RELEASED)
+    assert "one-word-answer" in old("audit", "--all").out
