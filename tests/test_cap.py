@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from benchpin.engine.cap import in_parts, shard
+from benchpin.engine.cap import shard
 from benchpin.provenance.tree import Tree
 from benchpin.runtime import FixtureError, get_scenario, list_scenarios, load_db_artifact
+from benchpin.spec.v1 import in_parts
 from hypothesis import given
 from hypothesis import strategies as st
 from support.nemo import load_as_nemo_does, make_nemo

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from benchpin import __version__
-from benchpin.engine.cap import in_parts, over_cap
+from benchpin.engine.cap import over_cap
 from benchpin.engine.code import builder_digest
 from benchpin.formats.json_format import write_json
+from benchpin.formats.text import read_text
 from benchpin.params import Params
 from benchpin.provenance.receipts import Built, digests_of
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
-from benchpin.runtime.store import MANIFEST
 from benchpin.spec import CURRENT, v1, v2
-from benchpin.spec.layout import PROVENANCE, license_file, proof_file
+from benchpin.spec.layout import license_file, proof_file
 
 
 class Issues(NamedTuple):
@@ -33,6 +33,9 @@ def assemble(
     cap = params.max_file_bytes
     evidence = [(name, item) for each in built.values() for name, item in each.evidence.items()]
     whole = {license_file(name): base64.b64decode(item.license) for name, item in evidence if item.license is not None}
+    for name, item in evidence:
+        if item.source.license_text:  # The notices quote it, so it must be text.
+            read_text(whole[license_file(name)], f"{name}:{item.source.license_text.path}")
     # Two pulls of one hub may have met different servers. The weaker proof then stands for both.
     sources = {name: item.source for name, item in sorted(evidence, key=lambda pair: (pair[0], pair[1].source.proof))}
     for name in (name for name, source in sources.items() if source.proof == "git"):
@@ -58,32 +61,14 @@ def assemble(
         code={name: v1.Digest.of(code[name]) for name in sorted(code)},
     )
     whole |= CURRENT.documents(manifest, whole.__getitem__)
-    files = {part: data for name in whole for part, data in fitted(name, whole[name], cap).items()}
+    files = {part: data for name in whole for part, data in v1.fitted(name, whole[name], cap).items()}
     digests = digests_of(built) | {name: v1.Digest.of(data) for name, data in files.items()}
     manifest.files = dict(sorted(digests.items()))
-    files |= manifest_files(manifest)
+    files |= v1.manifest_files(manifest)
     for name, data in (*files.items(), *code.items()):
         if len(data) > cap:
             raise over_cap(name, len(data), cap)
     return manifest, files
-
-
-def fitted(name: str, data: bytes, cap: int) -> dict[str, bytes]:
-    """A document at the top that is over the cap goes into parts under `provenance/`, and a note takes its place."""
-    if "/" in name or len(data) <= cap:
-        return in_parts(name, data, cap)
-    note = f"This file is over the size cap. Join the parts in {PROVENANCE}/{name}.parts/ to read it.\n"
-    return {name: note.encode(), **in_parts(f"{PROVENANCE}/{name}", data, cap)}
-
-
-def manifest_files(manifest: v1.Manifest) -> dict[str, bytes]:
-    data = manifest.to_json()
-    if len(data) <= manifest.max_file_bytes:
-        return {MANIFEST: data}
-    parts = in_parts(f"{PROVENANCE}/{MANIFEST}", data, manifest.max_file_bytes)
-    digest = hashlib.sha256(data).hexdigest()
-    head = v1.ManifestInParts(format_version=manifest.format_version, sha256=digest, parts=list(parts))
-    return {MANIFEST: head.to_json(), **parts}
 
 
 def _prompt_layout() -> str:

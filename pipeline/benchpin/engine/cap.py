@@ -7,13 +7,11 @@ from benchpin.formats.json_format import write_json
 from benchpin.paths import check_file_stems
 from benchpin.provenance.tree import Tree
 from benchpin.runtime.places import Place
-from benchpin.runtime.store import part_names
-from benchpin.spec.v1 import StepRecord
+from benchpin.spec.v1 import StepRecord, in_parts
 from benchpin.steps import File
 from benchpin.values import pointer
 
 RAISE_THE_CAP = "raise `max_file_bytes` in params.yaml"
-_MOST_PARTS = 9999
 
 
 def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes], StepRecord | None]:
@@ -26,6 +24,8 @@ def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes],
     if is_db:  # One record of that size is a fault in the data.
         _check_records(file.value, (), path, len(file.data), cap)
     parts = in_parts(path, file.data, cap)
+    if path in parts:
+        raise over_cap(path, len(file.data), cap)
     return parts, StepRecord(name="split", note=f"cut into {len(parts)} parts")
 
 
@@ -38,22 +38,6 @@ def shard(path: str, db: Any, origin: str) -> dict[str, bytes]:
     if shards and Tree(shards).load_db(path) != db:
         raise Mismatch("the shards do not read back as the source", file=origin, fix="report this as a bug")
     return shards
-
-
-def in_parts(path: str, data: bytes, cap: int) -> dict[str, bytes]:
-    """Slices of the bytes, cut at line ends. Joined they are the file; alone, no loader takes one for the data."""
-    if len(data) <= cap:
-        return {path: data}
-    slices, start = [], 0
-    while start < len(data):
-        end = start + cap
-        if end < len(data):
-            end = data.rfind(b"\n", start, end) + 1 or end
-        slices.append(data[start:end])
-        start = end
-        if len(slices) > _MOST_PARTS:
-            raise over_cap(path, len(data), cap)
-    return dict(zip(part_names(path, len(slices)), slices, strict=True))
 
 
 def over_cap(path: str, size: int, cap: int) -> BenchpinError:

@@ -11,8 +11,3 @@ def escaped(value: object) -> str:
 
 def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows])
-
-
-def fenced(text: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", text)))
-    return f"{fence}text\n{text.rstrip()}\n{fence}"

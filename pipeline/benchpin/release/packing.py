@@ -1,9 +1,7 @@
 """Writes the tarball, the wheel and the sources. Nothing of the machine, the clock or the umask gets in."""
 
 import base64
-import csv
 import gzip
-import hashlib
 import io
 import tarfile
 import zipfile
@@ -12,8 +10,8 @@ from functools import partial
 
 from benchpin.provenance.receipts import Built
 from benchpin.sources.archive import SOURCES_INDEX
-from benchpin.spec import FORMATS, v1, v2
-from benchpin.spec.layout import NOTICES, package_of
+from benchpin.spec import v1, v2
+from benchpin.spec.layout import package_of
 
 _TIME = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip file can hold.
 _TIMESTAMP = 315532800
@@ -58,21 +56,6 @@ def pack_sources(built: Mapping[str, Built], read: Callable[[str, str, v1.Input]
     return _zip(((name, readers[name]()) for name in sorted(readers)), (), level=1)
 
 
-def wheel_members(manifest: v1.Manifest, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
-    """`verify` makes these again and compares, so their form is part of every format."""
-    package = package_of(manifest.name)
-    info = f"{package}-{manifest.version}.dist-info"
-    members = {f"{package}/{name}": code[name] for name in sorted(code)}
-    members |= {f"{package}/data/{name}": data[name] for name in sorted(data)}
-    members[f"{info}/METADATA"] = FORMATS[manifest.format_version].wheel_metadata(manifest)
-    members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: benchpin\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    members[f"{info}/licenses/{NOTICES}"] = data.get(NOTICES, b"")
-    record = io.StringIO()
-    rows = [(name, f"sha256={_record_digest(content)}", len(content)) for name, content in members.items()]
-    csv.writer(record, lineterminator="\n").writerows([*rows, (f"{info}/RECORD", "", "")])
-    return members | {f"{info}/RECORD": record.getvalue().encode()}
-
-
 def _zip(members: Iterable[tuple[str, bytes]], executables: Collection[str], level: int) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -85,7 +68,3 @@ def _zip(members: Iterable[tuple[str, bytes]], executables: Collection[str], lev
 
 def _mode(name: str, executables: Collection[str]) -> int:
     return 0o755 if name in executables else 0o644
-
-
-def _record_digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

@@ -3,22 +3,33 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from benchpin.engine.assemble import fitted, manifest_files
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats import read_value
+from benchpin.formats.json_format import read_json
 from benchpin.provenance.proofs import Prover
 from benchpin.release.contents import Release
-from benchpin.release.packing import wheel_members
 from benchpin.release.recipes import RecipeCheck, RecordedRecipe
 from benchpin.release.verdict import Verdict
 from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
 from benchpin.runtime.store import MANIFEST, is_litter, whole_name
 from benchpin.sources.git_objects import EXECUTABLE, is_object
-from benchpin.spec import FORMATS, v2
+from benchpin.spec import FORMATS, v2, wheel_members
 from benchpin.spec.layout import license_file, package_of, proof_file, usual_license_file
-from benchpin.spec.v1 import Digest, DomainRecord, Input, Manifest, Output, Proof, Receipt, SourceRecord, shards_of
-from benchpin.validation.models import require_shape
+from benchpin.spec.v1 import (
+    Digest,
+    DomainRecord,
+    Input,
+    Manifest,
+    Output,
+    Proof,
+    Receipt,
+    SourceRecord,
+    fitted,
+    manifest_files,
+    shards_of,
+)
+from benchpin.validation.models import parsed, require_shape
 from benchpin.validation.schemas import check_schema, validate
 
 
@@ -135,7 +146,8 @@ class _Verifier:
     def _check_source(self, name: str, source: SourceRecord) -> None:
         with self._checking(proof_file(name)):
             if source.proof == "git":
-                proof = Proof.from_json(self._tree.read(proof_file(name)), proof_file(name), "")
+                file = proof_file(name)
+                proof = parsed(Proof, read_json(self._tree.read(file), file), file, "")
                 self._provers[name] = Prover(proof, source.commit)
                 self._verdict.proven.add(name)
             elif source.type == "git":

@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
+from benchpin.formats.json_format import read_json
 from benchpin.limits import check_size
 from benchpin.params import Source
 from benchpin.sources.git_objects import is_object
 from benchpin.spec.v2 import SourcesIndex
+from benchpin.validation.models import parsed
 
 SOURCES_INDEX = "sources.json"
 _FIX = "get the archive of sources that was published with this release"
@@ -59,7 +61,8 @@ class ArchivedOrigin:
     @cached_property
     def _index(self) -> SourcesIndex:
         try:
-            return SourcesIndex.from_json(self._read([SOURCES_INDEX])[SOURCES_INDEX], SOURCES_INDEX, _FIX)
+            value = read_json(self._read([SOURCES_INDEX])[SOURCES_INDEX], SOURCES_INDEX)
+            return parsed(SourcesIndex, value, SOURCES_INDEX, _FIX)
         except BenchpinError as error:
             raise Mismatch(error.cause, file=self._path, place=error.place, fix=_FIX) from None
 

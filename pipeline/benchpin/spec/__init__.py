@@ -1,9 +1,10 @@
 """What a release is, in each format. A release is read, rendered and checked by the rules of its own.
 
-A released format is never edited: `verify` renders old releases again, and compares every byte.
+A released format is never edited, and imports nothing else of benchpin's: `verify` renders old releases again, and
+compares every byte.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.json_format import read_json
 from benchpin.runtime.store import INDEX, MANIFEST
 from benchpin.spec import v1, v2
+from benchpin.validation.models import parsed
 from benchpin.validation.schemas import SUFFIX, fast_schema
 
 
@@ -53,4 +55,8 @@ def read_manifest(data: bytes) -> v1.Manifest:
     value = read_json(data, MANIFEST)
     version = value.get("format_version") if isinstance(value, dict) else None
     known = FORMATS.get(version, CURRENT) if isinstance(version, int) else CURRENT
-    return known.manifest.from_value(value, MANIFEST, "get the release again")
+    return parsed(known.manifest, value, MANIFEST, "get the release again")
+
+
+def wheel_members(manifest: v1.Manifest, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
+    return v1.wheel_members(manifest, data, code, FORMATS[manifest.format_version].wheel_metadata(manifest))

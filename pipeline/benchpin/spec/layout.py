@@ -1,7 +1,8 @@
-"""The names of a release's own files. Every format has these."""
+"""The names of a release's own files. Every format has these, so they are frozen too."""
 
 from collections.abc import Callable
 
+MANIFEST = "manifest.json"
 README = "README.md"
 NOTICES = "THIRD_PARTY_NOTICES.md"
 PROVENANCE = "provenance"

@@ -11,9 +11,10 @@ from benchpin.release.attestation import library_versions, render_checksums, ren
 from benchpin.release.contents import Release
 from benchpin.release.croissant import render_croissant
 from benchpin.release.names import CHECKSUMS, CROISSANT, Names
-from benchpin.release.packing import pack_sources, pack_tarball, pack_wheel, wheel_members
+from benchpin.release.packing import pack_sources, pack_tarball, pack_wheel
 from benchpin.release.rehearsal import rehearse
 from benchpin.release.verify import verify
+from benchpin.spec import wheel_members
 from benchpin.spec.v1 import Input
 from benchpin.stages.document import documented
 from benchpin.workspace import Workspace, tags

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self, get_args
+from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,6 +12,8 @@ from benchpin.runtime.places import Place
 from benchpin.runtime.shapes import Misfit, conformed
 from benchpin.runtime.store import FORMAT_VERSIONS
 from benchpin.values import pointer
+
+M = TypeVar("M", bound=BaseModel)
 
 
 class Model(BaseModel):
@@ -23,9 +25,7 @@ class Model(BaseModel):
 
     @classmethod
     def from_value(cls, value: Any, file: str, fix: str) -> Self:
-        check_format_version(value, cls, file)
-        with explained(cls, file, fix):
-            return cls.model_validate(value)
+        return parsed(cls, value, file, fix)
 
     def to_json(self) -> bytes:
         return write_json(self.model_dump())
@@ -35,6 +35,12 @@ class OpenModel(BaseModel):
     """Upstream's records: we check the keys that are read, and let the rest through."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+def parsed(model: type[M], value: Any, file: str, fix: str) -> M:
+    check_format_version(value, model, file)
+    with explained(model, file, fix):
+        return model.model_validate(value)
 
 
 def check_format_version(value: Any, model: type[BaseModel], file: str, newest: int = FORMAT_VERSIONS[-1]) -> None:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from benchpin.engine.assemble import manifest_files
 from benchpin.errors import BenchpinError, Mismatch, notify, some, suggest
 from benchpin.exports.nemo.changes import Changes
 from benchpin.exports.nemo.checkout import DATA, DOMAINS, Checkout
@@ -96,7 +95,7 @@ def _last_export(present: dict[str, bytes]) -> tuple[set[str], set[str]]:
         ours.add(README)  # benchpin 0.1 wrote one of its own.
     with suppress(BenchpinError, FixtureError):
         if manifest := Tree(present).typed_manifest:
-            ours |= {name for name, data in manifest_files(manifest).items() if present.get(name) == data}
+            ours |= {name for name, data in v1.manifest_files(manifest).items() if present.get(name) == data}
             ours |= {
                 name
                 for name, digest in manifest.files.items()

@@ -15,6 +15,8 @@ from benchpin.spec.v1.manifest import (
     StepRecord,
     shards_of,
 )
+from benchpin.spec.v1.parts import fitted, in_parts, manifest_files
+from benchpin.spec.v1.wheel import wheel_members
 
 __all__ = [
     "Digest",
@@ -29,6 +31,10 @@ __all__ = [
     "SourceRecord",
     "StepRecord",
     "documents",
+    "fitted",
+    "in_parts",
+    "manifest_files",
     "shards_of",
+    "wheel_members",
     "wheel_metadata",
 ]

@@ -1,12 +1,11 @@
 """The README, the notices and the wheel's metadata."""
 
+import codecs
 from collections.abc import Callable
 
-from benchpin.errors import some
-from benchpin.formats.markdown import escaped, fenced, table
-from benchpin.formats.text import read_text
 from benchpin.spec.layout import NOTICES, README, license_file
 from benchpin.spec.v1.manifest import DomainRecord, Manifest
+from benchpin.spec.v1.markdown import escaped, fenced, table
 
 _PROOFS = {"git": "git objects", "listing": "the hub's listing only"}
 
@@ -72,12 +71,21 @@ def notices(manifest: Manifest, read: Callable[[str], bytes]) -> bytes:
     for name, source in manifest.sources.items():
         blocks += [f"## {name}", f"From {_link(source.url_of())}. Licence: {source.license_name}."]
         if source.license_text:
-            blocks.append(fenced(read_text(read(license_file(name)), f"{name}:{source.license_text.path}")))
+            blocks.append(fenced(_text(read(license_file(name)))))
         elif source.license_from:
             blocks.append(f"Its text is that of {source.license_from}.")
         else:
             blocks.append("Upstream has no licence file. The licence is as the maintainer of this release states it.")
     return "\n\n".join(blocks).encode() + b"\n"
+
+
+def _text(data: bytes) -> str:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_utf16 else "utf-8", "replace").removeprefix("\ufeff")
+
+
+def _first_two(names: list[str]) -> str:
+    return ", ".join(names[:2]) + (f" and {len(names) - 2} more" if len(names) > 2 else "")
 
 
 def _link(url: str) -> str:
@@ -89,7 +97,7 @@ def _files(domain: DomainRecord) -> str:
         [
             _code(stored),
             receipt.source or "",
-            some((_code(item.path) for item in receipt.inputs_for(output)), 2),
+            _first_two([_code(item.path) for item in receipt.inputs_for(output)]),
             escaped(", ".join(map(str, receipt.steps_of(output))) or "copy"),
         ]
         for receipt, output in domain.outputs()

@@ -7,8 +7,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from benchpin.formats.json_format import write_json
-from benchpin.validation.models import Model
+from benchpin.spec.v1.model import Model, write_json
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 GitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 
-from benchpin.formats.markdown import escaped, table
-from benchpin.runtime.places import select
 from benchpin.spec.layout import NOTICES, README, package_of
 from benchpin.spec.v1.documents import domains_section, known_issues_section, notices, sources_section
+from benchpin.spec.v1.markdown import escaped, table
 from benchpin.spec.v2.manifest import Manifest
 
 EXPORT_README = "PROVENANCE.md"
@@ -59,7 +58,8 @@ def _left_out(manifest: Manifest) -> list[list[object]]:
             each.get("reason"),
         ]
         for name, domain in manifest.domains.items()
-        for _, each in select(domain.recipe, "leave_out.*")
+        if isinstance(entries := domain.recipe.get("leave_out"), list)
+        for each in entries
         if isinstance(each, dict)
     ]
 

@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from benchpin.formats.json_format import write_json
 from benchpin.spec import v1
 from benchpin.spec.v1.manifest import GitId, Name, Sha256
-from benchpin.validation.models import Model
+from benchpin.spec.v1.model import Model, write_json
 
 
 class Code(Model):
