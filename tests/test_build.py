@@ -4,6 +4,7 @@ import sys
 import pytest
 from benchpin import limits
 from benchpin.sources.git_objects import lfs_pointer
+from support.forging import forged_manifest, receipt_of
 from support.workspace import STAGES, TAU2, Workspace, assert_error, run, snapshot, upstream_files
 
 RETAIL, TELECOM = f"{TAU2}/retail", f"{TAU2}/telecom"
@@ -221,3 +222,16 @@ def test_the_readme_and_notices_say_where_each_file_came_from(sample):
     assert "The sample's one planted fault." in readme
     assert upstream_files("tau2")["LICENSE"] in (sample.fixtures / "THIRD_PARTY_NOTICES.md").read_bytes()
     assert "sample-upstream" not in json.dumps(sample.manifest)
+
+
+@pytest.mark.parametrize("upstream", [{"a.json": {"id": "a"}}, {"a.json": {"id": "a"}, "b.json": {"id": "b"}}])
+def test_a_receipt_records_each_use_of_a_step(own, upstream):
+    steps = [{"my:put": {"key": "p"}}, {"my:put": {"key": "q"}}, {"my:put": {"key": "q"}}, "collect", "trim", "trim"]
+    ws = own(upstream, [{"from": "*.json", "to": "t.json", "steps": steps}], file="t.json", input="q")
+    ws.extension("my.py", 'def put(file, context, key=""):\n    return {**file.value, key: "x"}\n')
+    ws.make()
+    with forged_manifest(ws.fixtures) as manifest:
+        recorded = receipt_of(manifest, "d/t.json").steps
+        assert [step.options.get("key", step.name) for step in recorded] == ["p", "q", "q", "collect", "trim", "trim"]
+        del recorded[1]
+    assert "FAIL d/t.json" in ws("verify", ws.fixtures, code=1).out

@@ -12,6 +12,7 @@ from benchpin.cli import main
 from benchpin.editing.create import write_repository
 from benchpin.editing.params_text import edit_params
 from benchpin.formats.json_format import write_json
+from benchpin.runtime.store import Store
 from benchpin.sample import sample_repositories
 from click.testing import CliRunner
 
@@ -123,7 +124,7 @@ class Workspace:
 
     @property
     def manifest(self):
-        return json.loads((self.fixtures / "manifest.json").read_bytes())
+        return Store(self.fixtures).manifest
 
     @property
     def tarball(self):

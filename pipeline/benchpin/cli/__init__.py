@@ -7,8 +7,23 @@ from benchpin.cli import adding, exporting, maintaining, reviewing, stages, veri
 from benchpin.cli.output import Group, with_debug
 
 
+def _show_version(ctx: click.Context, param: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        from benchpin.engine.code import builder_digest
+
+        click.echo(f"benchpin, version {__version__} (code {builder_digest()})")
+        ctx.exit()
+
+
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="benchpin")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the digest of the code, and exit.",
+)
 def main() -> None:
     """Build pinned agent benchmarks into one versioned, verifiable fixture release.
 

@@ -2,20 +2,19 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from benchpin import __version__
 from benchpin.engine.cap import over_cap
-from benchpin.engine.code import builder_digest
+from benchpin.engine.code import BUILDER, builder_digest, builder_files
 from benchpin.formats.json_format import write_json
 from benchpin.formats.text import read_text
 from benchpin.params import Params
 from benchpin.provenance.receipts import Built, digests_of
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
-from benchpin.spec import CURRENT, v1, v2
-from benchpin.spec.layout import license_file, proof_file
+from benchpin.spec import FORMATS, v1, v2, v3
+from benchpin.spec.layout import is_runtime_module, license_file, proof_file
 
 
 class Issues(NamedTuple):
@@ -28,7 +27,7 @@ class Issues(NamedTuple):
 
 def assemble(
     params: Params, built: Mapping[str, Built], issues: Issues, code: Mapping[str, bytes], export: str | None = None
-) -> tuple[v2.Manifest, dict[str, bytes]]:
+) -> tuple[v3.Manifest, dict[str, bytes]]:
     """The manifest, and every file of the data root that is not a domain's."""
     cap = params.max_file_bytes
     evidence = [(name, item) for each in built.values() for name, item in each.evidence.items()]
@@ -41,12 +40,14 @@ def assemble(
     for name in (name for name, source in sources.items() if source.proof == "git"):
         objects = sorted(pair for owner, item in evidence if owner == name for pair in item.objects.items())
         whole[proof_file(name)] = v1.Proof(format_version=1, objects=dict(objects)).to_json()
-    manifest = v2.Manifest(
-        format_version=2,
+    files = {part: data for name in whole for part, data in v1.in_parts(name, whole[name], cap).items()}
+    manifest = v3.Manifest(
+        format_version=3,
         name=params.name,
         version=params.version,
-        builder=f"benchpin {__version__}",
+        builder=BUILDER,
         builder_sha256=builder_digest(),
+        builder_tree=v3.git_tree_id(builder_files()),
         export=export,
         max_file_bytes=cap,
         prompt_layout=_prompt_layout(),
@@ -57,18 +58,25 @@ def assemble(
         warnings=issues.warnings,
         shards=v1.shards_of(each.record for each in built.values()),
         executables=sorted(name for each in built.values() for name in each.executables),
-        files={},
+        files=digests_of(built) | {name: v1.Digest.of(data) for name, data in files.items()},
         code={name: v1.Digest.of(code[name]) for name in sorted(code)},
+        runtime={name: v3.meaning_of(code[name]) for name in sorted(code) if is_runtime_module(name)},
     )
-    whole |= CURRENT.documents(manifest, whole.__getitem__)
-    files = {part: data for name in whole for part, data in v1.fitted(name, whole[name], cap).items()}
-    digests = digests_of(built) | {name: v1.Digest.of(data) for name, data in files.items()}
-    manifest.files = dict(sorted(digests.items()))
-    files |= v1.manifest_files(manifest)
+    files |= add_documents(manifest, lambda name: whole.get(name, b""))
     for name, data in (*files.items(), *code.items()):
         if len(data) > cap:
             raise over_cap(name, len(data), cap)
     return manifest, files
+
+
+def add_documents(manifest: v1.Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """Renders the README and the notices, and lists them in the manifest. Gives their files and the manifest's."""
+    files: dict[str, bytes] = {}
+    for name, text in FORMATS[manifest.format_version].documents(manifest, read).items():
+        files |= v1.fitted(name, text, manifest.max_file_bytes)
+    digests = manifest.files | {name: v1.Digest.of(data) for name, data in files.items()}
+    manifest.files = dict(sorted(digests.items()))
+    return files | v1.manifest_files(manifest)
 
 
 def _prompt_layout() -> str:

@@ -16,7 +16,7 @@ from benchpin.provenance.receipts import Built, Pulled
 from benchpin.runtime.store import INDEX, PARTS
 from benchpin.spec import CURRENT
 from benchpin.spec.v1 import Digest, Output, Receipt, StepRecord
-from benchpin.spec.v2 import DomainRecord
+from benchpin.spec.v3 import DomainRecord
 from benchpin.steps import File
 from benchpin.validation.schemas import validate
 

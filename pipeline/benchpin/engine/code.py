@@ -1,73 +1,60 @@
-"""Code as an input of a build: the digests of benchpin, of plugins and of `extensions/`, and loading the last."""
+"""Code as an input of a build: the files and digests of benchpin, of a package and of `extensions/`."""
 
-import hashlib
-import importlib
 import os
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 
 import benchpin
 from benchpin.runtime.store import is_litter
+from benchpin.spec.v3 import code_digest
 
+BUILDER = f"benchpin {benchpin.__version__}"
 EXTENSIONS = "extensions"
 
-_imported_from: dict[str, str] = {}
-"""The folder of extensions that is on `sys.path`, with its digest at the time."""
+_SECRETS = (".env", ".env.*", "*.key", "*.pem")
+# They lie above the engine in the layers of imports, and the `build` stage runs none of them.
+_AFTER_THE_BUILD = ("checking/", "editing/", "exports/", "release/", "review/", "sample/", "scaffolds/")
+
+
+@cache
+def builder_files() -> dict[str, bytes]:
+    """The same for a checkout and for a wheel of it, on any machine."""
+    return code_files(Path(benchpin.__file__).parent)
 
 
 @cache
 def builder_digest() -> str:
-    """The same for a checkout and for a wheel of it, on any machine."""
-    return package_digest(benchpin)
+    return code_digest(builder_files())
 
 
-def package_digest(module: ModuleType) -> str:
-    top = sys.modules[module.__name__.partition(".")[0]]
-    return _digest(map(Path, getattr(top, "__path__", None) or [top.__file__ or ""]))
+@cache
+def build_code_digest() -> str:
+    """The digest of the part of benchpin that builds a domain."""
+    return code_digest({name: data for name, data in builder_files().items() if not name.startswith(_AFTER_THE_BUILD)})
 
 
-def extensions_digest(folder: Path) -> str:
-    return _digest([folder], skip="README.md")
+def extension_files(folder: Path) -> dict[str, bytes]:
+    """The archive of sources publishes these, so what is named like a secret is left out."""
+    return {
+        name: data
+        for name, data in code_files(folder).items()
+        if name != "README.md" and not any(fnmatchcase(name.rpartition("/")[2], secret) for secret in _SECRETS)
+    }
 
 
-def import_extension(folder: Path, name: str) -> ModuleType:
-    """From the folder as it is now, even where another revision's was imported before."""
-    wanted = {str(folder.absolute()): extensions_digest(folder)}
-    if wanted != _imported_from or not wanted.keys() <= set(sys.path):
-        for earlier in _imported_from:
-            sys.path[:] = [entry for entry in sys.path if entry != earlier]
-            for key in [key for key, module in sys.modules.items() if lies_in(module, Path(earlier))]:
-                del sys.modules[key]
-        _imported_from.clear()
-        _imported_from.update(wanted)
-        sys.path[:0] = wanted
-        importlib.invalidate_caches()
-    # Bytecode is trusted by size and second, so it can outlive a quick edit. None is read or written here.
-    before = sys.pycache_prefix, sys.dont_write_bytecode
-    sys.pycache_prefix, sys.dont_write_bytecode = str(folder / ".no-bytecode"), True
-    try:
-        return importlib.import_module(name)
-    finally:
-        sys.pycache_prefix, sys.dont_write_bytecode = before
+def code_files(root: Path) -> dict[str, bytes]:
+    """A folder's files by their paths in it, or one file by its name. Text has the line ends that git stores."""
+    files = {}
+    for name, path in _walk(root, root.name if root.is_file() else "", ()):
+        data = path.read_bytes()
+        is_text = b"\0" not in data
+        files[os.fsencode(name).decode(errors="surrogateescape")] = data.replace(b"\r\n", b"\n") if is_text else data
+    return files
 
 
-def lies_in(module: ModuleType | None, folder: Path) -> bool:
-    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    return isinstance(file, str) and file.startswith(f"{folder.absolute()}{os.sep}")
-
-
-def _digest(roots: Iterable[Path], skip: str = "") -> str:
-    digest = hashlib.sha256()
-    for name, path in sorted(pair for root in roots for pair in _files(root, "", ()) if pair[0] != skip):
-        content = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest()
-        digest.update(os.fsencode(name) + b"\0" + content)
-    return digest.hexdigest()
-
-
-def _files(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
+def _walk(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
     """Links are followed, as Python follows them."""
     if path.is_file():
         yield name, path
@@ -75,4 +62,4 @@ def _files(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str
         for child in path.iterdir():
             is_cache = child.name in ("__pycache__", ".git", ".venv") or child.name.endswith("_cache")
             if not (is_litter(child.name) or (is_cache and child.name.startswith((".", "__")))):
-                yield from _files(child, f"{name}/{child.name}".lstrip("/"), (*above, real))
+                yield from _walk(child, f"{name}/{child.name}".lstrip("/"), (*above, real))

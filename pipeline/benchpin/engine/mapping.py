@@ -1,5 +1,6 @@
 """Runs one file mapping of a recipe: loads its files, applies its steps, and names the results."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -118,18 +119,22 @@ def _apply(step: Step, options: dict[str, Any], batch: Batch, context: Context) 
         for file in batch.files if is_foreign else []:
             file.settle()
     if step.name != "copy":
-        batch.steps += _merged([[StepRecord(name=step.name, options=options, note=done.note)] for done in results])
+        notes = [done.note for done in results] or ["an earlier step left it no file"]
+        batch.steps += _merged([[StepRecord(name=step.name, options=options, note=note)] for note in notes])
 
 
 def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
-    """One record for a step that ran on many files."""
+    """One record for each use of a step, however many files it ran on."""
     if len(histories) == 1:
         return list(histories[0])
-    by_name: dict[str, list[StepRecord]] = {}
-    for record in (record for history in histories for record in history):
-        by_name.setdefault(record.name, []).append(record)
+    by_use: dict[tuple[str, int], list[StepRecord]] = {}
+    for history in histories:
+        uses: Counter[str] = Counter()
+        for record in history:
+            uses[record.name] += 1
+            by_use.setdefault((record.name, uses[record.name]), []).append(record)
     merged = []
-    for records in by_name.values():
+    for records in by_use.values():
         notes = list(dict.fromkeys(record.note for record in records))
         merged.append(records[0].model_copy(update={"note": f"in {len(records)} files: {some(notes, 3)}"}))
     return merged

@@ -10,7 +10,7 @@ from benchpin.families.index import Index
 from benchpin.formats.json_format import write_json
 from benchpin.params import Params
 from benchpin.spec.v1 import Proof
-from benchpin.spec.v2 import Manifest
+from benchpin.spec.v3 import Manifest
 from benchpin.validation.schemas import SUFFIX
 
 _OWN_FORMATS: list[type[BaseModel]] = [Index, Manifest, Params, Proof]

@@ -4,11 +4,14 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel
 
-from benchpin.engine.code import EXTENSIONS, extensions_digest, import_extension, lies_in, package_digest
+from benchpin.engine.code import EXTENSIONS
+from benchpin.engine.extensions import extensions_digest, import_extension, lies_in
+from benchpin.engine.imports import imported_packages, package_digest
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.formats import read_value
@@ -101,7 +104,8 @@ class Toolbox:
         if lies_in(module, self._home / EXTENSIONS):
             self.loaded[name] = self.extensions().model_copy(update={"name": name})
         else:
-            self.loaded[name] = Code(name=name, package=module_name, sha256=package_digest(module))
+            self.loaded[name] = Code(name=name, package=module_name, sha256=package_digest(module_name))
+        self._note_imports(module)
         return found
 
     def _plugin(self, group: str, name: str, known: Mapping[str, object], kind: type[Any]) -> Any:
@@ -120,9 +124,15 @@ class Toolbox:
         if not isinstance(plugin, kind):
             raise BenchpinError(f"the entry point {name!r} is not a {kind.__name__}", fix="correct its package")
         package = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
-        code = Code(name=f"{noun} {name}", package=package, sha256=package_digest(sys.modules[point.module]))
+        code = Code(name=f"{noun} {name}", package=package, sha256=package_digest(point.module))
         self.loaded[code.name] = code
+        self._note_imports(sys.modules[point.module])
         return plugin
+
+    def _note_imports(self, module: ModuleType) -> None:
+        for package in imported_packages(module, self._home / EXTENSIONS):
+            name = f"import {package}"
+            self.loaded[name] = Code(name=name, package=package, sha256=package_digest(package))
 
     def _check_allowed(self, what: str) -> None:
         if not self.allow_code:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from benchpin.spec.v1 import Digest, Input, SourceRecord
-from benchpin.spec.v2 import DomainRecord
+from benchpin.spec.v3 import DomainRecord
 from benchpin.validation.models import Model
 
 

@@ -11,12 +11,12 @@ from benchpin.provenance.tree import Tree
 from benchpin.review.audit import audit_built
 from benchpin.review.findings import Accepted, Audit
 from benchpin.scaffolds.package import package_code, scenario_modules
-from benchpin.spec import v2
+from benchpin.spec import v3
 from benchpin.spec.layout import package_of
 
 
 class Made(NamedTuple):
-    manifest: v2.Manifest
+    manifest: v3.Manifest
     files: dict[str, bytes]
     """The whole data root."""
     code: dict[str, bytes]

@@ -35,10 +35,15 @@ def pack_wheel(manifest: v2.Manifest, members: Mapping[str, bytes]) -> bytes:
     return _zip(members.items(), executables, level=6)
 
 
-def pack_sources(built: Mapping[str, Built], read: Callable[[str, str, v1.Input], bytes]) -> bytes:
-    """Every input at `<source>/<path>`, with the git objects that prove it. `read` takes a domain and a source too."""
+def pack_sources(
+    built: Mapping[str, Built], read: Callable[[str, str, v1.Input], bytes], code: Mapping[str, bytes]
+) -> bytes:
+    """Every input at `<source>/<path>`, the git objects that prove it, and the code that built the release.
+
+    `read` takes a domain and a source too.
+    """
     index = v2.SourcesIndex(format_version=2, files={}, objects={}, listings={})
-    readers: dict[str, Callable[[], bytes]] = {}
+    readers: dict[str, Callable[[], bytes]] = {name: partial(bytes, data) for name, data in code.items()}
     for domain, each in built.items():
         for name, evidence in each.evidence.items():
             index.objects |= evidence.objects

@@ -69,11 +69,11 @@ class RecipeCheck:
     def _check(self, mapping: dict[str, Any]) -> Iterator[Problem]:
         source = mapping["source"] or self._recipe["source"]
         calls = [{step: None} if isinstance(step, str) else step for step in mapping["steps"]]
-        steps = {name: options or {} for call in calls for name, options in call.items() if name != "copy"}
+        steps = [(name, options or {}) for call in calls for name, options in call.items() if name != "copy"]
         own = [
             receipt
             for receipt in self._unclaimed.values()
-            if receipt.source == source and _steps_of(receipt) == steps and self._lands_right(receipt, mapping)
+            if receipt.source == source and self._ran(receipt, steps) and self._lands_right(receipt, mapping)
         ]
         extras = [path for _, pattern in sorted(mapping["with"].items()) for path in self._paths(source, pattern, own)]
         by_inputs: dict[tuple[str, ...], list[Receipt]] = {}
@@ -92,6 +92,12 @@ class RecipeCheck:
                 del self._unclaimed[id(found[0])]
             else:
                 yield name, f"the recipe makes it from {source}:{path}, and no receipt does"
+
+    def _ran(self, receipt: Receipt, steps: list[tuple[str, dict[str, Any]]]) -> bool:
+        recorded = [(step.name, step.options) for step in receipt.steps if step.name not in _ADDED_STEPS]
+        if self._format in (FORMATS[1], FORMATS[2]):  # Their receipts may lack the second use of a step.
+            return dict(recorded) == dict(steps)
+        return recorded == steps
 
     def _lands_right(self, receipt: Receipt, mapping: dict[str, Any]) -> bool:
         inside = f"{self._domain}/{mapping['to']}"
@@ -128,7 +134,3 @@ class RecipeCheck:
                     prover.object("blob", card.oid), mapping["config"], mapping["split"], prover.walk("")
                 )
         return None
-
-
-def _steps_of(receipt: Receipt) -> dict[str, Any]:
-    return {step.name: step.options for step in receipt.steps if step.name not in _ADDED_STEPS}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.json_format import read_json
 from benchpin.runtime.store import INDEX, MANIFEST
-from benchpin.spec import v1, v2
+from benchpin.spec import v1, v2, v3
 from benchpin.validation.models import parsed
 from benchpin.validation.schemas import SUFFIX, fast_schema
 
@@ -20,7 +20,7 @@ from benchpin.validation.schemas import SUFFIX, fast_schema
 class Format(NamedTuple):
     manifest: type[v1.Manifest]
     documents: Callable[[Any, Callable[[str], bytes]], dict[str, bytes]]
-    """The README and the notices, from a manifest and a reader of the licence texts."""
+    """The README and the notices, from a manifest and a reader of the release, which gives b"" for a missing file."""
     wheel_metadata: Callable[[Any], bytes]
     takes_dotfiles: Callable[[dict[str, Any]], bool]
     """Whether the glob of a recipe's file mapping matches a leading dot."""
@@ -47,8 +47,11 @@ FORMATS = {
     2: Format(
         v2.Manifest, v2.documents, v2.wheel_metadata, v2.takes_dotfiles, (INDEX, "answer_key.json"), ("v2", "v1")
     ),
+    3: Format(
+        v3.Manifest, v3.documents, v2.wheel_metadata, v2.takes_dotfiles, (INDEX, "answer_key.json"), ("v2", "v1")
+    ),
 }
-CURRENT = FORMATS[2]
+CURRENT = FORMATS[3]
 
 
 def read_manifest(data: bytes) -> v1.Manifest:

@@ -26,3 +26,8 @@ def license_file(source: str) -> str:
 def package_of(name: str) -> str:
     """What the wheel of a release with this name is imported as."""
     return name.replace("-", "_")
+
+
+def is_runtime_module(name: str) -> bool:
+    """Whether a file of the wheel's package is the library's own code, and not a generated scenario module."""
+    return name.endswith(".py") and not name.startswith("scenarios/")

@@ -11,7 +11,7 @@ from benchpin.runtime.store import MANIFEST
 from benchpin.scaffolds.package import package_code
 from benchpin.spec.layout import NOTICES, PROVENANCE, README
 from benchpin.spec.v1 import Digest
-from benchpin.spec.v2 import Manifest
+from benchpin.spec.v3 import Manifest
 from benchpin.stages.audit import Passed, passed_audit
 from benchpin.stages.scaffold import scaffolded
 from benchpin.workspace import Workspace

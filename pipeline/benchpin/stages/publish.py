@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchpin.disk import remove, write_file
+from benchpin.engine.code import EXTENSIONS, builder_files, extension_files
 from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.params import PARAMS_FILE
 from benchpin.release.archives import check_readable
@@ -14,7 +15,7 @@ from benchpin.release.names import CHECKSUMS, CROISSANT, Names
 from benchpin.release.packing import pack_sources, pack_tarball, pack_wheel
 from benchpin.release.rehearsal import rehearse
 from benchpin.release.verify import verify
-from benchpin.spec import wheel_members
+from benchpin.spec import v3, wheel_members
 from benchpin.spec.v1 import Input
 from benchpin.stages.document import documented
 from benchpin.workspace import Workspace, tags
@@ -25,6 +26,8 @@ def publish(workspace: Workspace) -> list[Path]:
     (manifest, tree, code, built, _), names = documented(workspace), workspace.names
     members = wheel_members(manifest, tree.files, code)
     check_readable(members, names.wheel)
+    build_code = _build_code(workspace, manifest)
+    check_readable(build_code, names.sources)
     release = Release.of(members, "the new release")
     _keep_released_names(workspace, release.digest)
     pulls = {domain: workspace.pulled(workspace.plan(domain)) for domain in built}
@@ -37,7 +40,7 @@ def publish(workspace: Workspace) -> list[Path]:
         packing = {
             names.tarball: pool.submit(pack_tarball, manifest, tree.files),
             names.wheel: pool.submit(pack_wheel, manifest, members),
-            names.sources: pool.submit(pack_sources, built, read_input),
+            names.sources: pool.submit(pack_sources, built, read_input, build_code),
         }
         if problems := verify(release, check_schemas=False).problems:
             raise Mismatch(problems[0][1], file=problems[0][0], fix="run `dvc repro --force`")
@@ -51,6 +54,15 @@ def publish(workspace: Workspace) -> list[Path]:
     for name, data in (files | {CHECKSUMS: render_checksums(files)}).items():
         write_file(workspace.dist / name, data)
     return [workspace.dist / name for name in archives]
+
+
+def _build_code(workspace: Workspace, manifest: v3.Manifest) -> dict[str, bytes]:
+    """The code that the archive of sources carries, by its names there."""
+    code = {v3.BUILDER_FOLDER + name: data for name, data in builder_files().items()}
+    if any(domain.code for domain in manifest.domains.values()):
+        extensions = extension_files(workspace.root / EXTENSIONS)
+        code |= {v3.EXTENSIONS_FOLDER + name: data for name, data in extensions.items()}
+    return code
 
 
 def _keep_released_names(workspace: Workspace, digest: str) -> None:

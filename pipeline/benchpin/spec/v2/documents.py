@@ -1,10 +1,17 @@
 """The README, the notices and the wheel's metadata."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from benchpin.spec.layout import NOTICES, README, package_of
-from benchpin.spec.v1.documents import domains_section, known_issues_section, notices, sources_section
+from benchpin.spec.v1.documents import (
+    PathWriter,
+    domains_section,
+    known_issues_section,
+    notices,
+    paths_as_in,
+    sources_section,
+)
 from benchpin.spec.v1.markdown import escaped, table
 from benchpin.spec.v2.manifest import Manifest
 
@@ -13,7 +20,8 @@ EXPORT_README = "PROVENANCE.md"
 
 
 def documents(manifest: Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
-    return {EXPORT_README if manifest.export else README: _readme(manifest), NOTICES: notices(manifest, read)}
+    name = EXPORT_README if manifest.export else README
+    return {name: readme(manifest, paths_as_in(name, read)), NOTICES: notices(manifest, read)}
 
 
 def wheel_metadata(manifest: Manifest) -> bytes:
@@ -25,23 +33,24 @@ def wheel_metadata(manifest: Manifest) -> bytes:
     ).encode()
 
 
-def _readme(manifest: Manifest) -> bytes:
+def readme(manifest: Manifest, as_code: PathWriter, more_sections: Sequence[str] = ()) -> bytes:
     blocks = [
         f"# {manifest.name} {manifest.version}",
         f"Built by {escaped(manifest.builder)}. Do not edit these files: `benchpin verify PATH` checks them.\n"
         f"No file is over {manifest.max_file_bytes:,} bytes. The licence texts are in {NOTICES}.",
         *sources_section(manifest),
         *known_issues_section(manifest),
-        *_section("Warnings", ["Domain", "Rule", "Findings"], _warnings(manifest)),
-        *_section("Left out", ["Domain", "What", "Reason"], _left_out(manifest)),
-        *_section("Plugins and extensions", ["Domain", "Name", "Package", "SHA-256"], _code(manifest)),
-        *domains_section(manifest),
+        *section("Warnings", ["Domain", "Rule", "Findings"], _warnings(manifest)),
+        *section("Left out", ["Domain", "What", "Reason"], _left_out(manifest)),
+        *section("Plugins and extensions", ["Domain", "Name", "Package", "SHA-256"], _code(manifest)),
+        *more_sections,
+        *domains_section(manifest, as_code),
         f"Rendered from a manifest whose claims have the digest {manifest.claims_digest()}.",
     ]
     return "\n\n".join(blocks).encode() + b"\n"
 
 
-def _section(title: str, header: list[str], rows: list[list[object]]) -> list[str]:
+def section(title: str, header: list[str], rows: list[list[object]]) -> list[str]:
     return [f"## {title}", table(header, [[escaped(cell) for cell in row] for row in rows])] if rows else []
 
 
