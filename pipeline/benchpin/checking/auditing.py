@@ -4,6 +4,7 @@ from pathlib import Path
 
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
+from benchpin.formats.text import same_under_any_python
 from benchpin.params import PARAMS_FILE, load_params
 from benchpin.provenance.tree import Tree
 from benchpin.release.contents import Release
@@ -28,7 +29,13 @@ def audit_anywhere(tree: Tree, root: Path) -> Audit:
     # An older benchpin may have worded a finding otherwise.
     has_our_words = manifest is not None and manifest.format_version > 1
     known = {
-        (each.rule, each.domain, each.scenario, each.file, has_our_words and each.message): each.reason
+        (
+            each.rule,
+            each.domain,
+            each.scenario,
+            each.file,
+            has_our_words and same_under_any_python(each.message),
+        ): each.reason
         for each in (manifest.known_issues if manifest else [])
     }
     for each in audit.findings:

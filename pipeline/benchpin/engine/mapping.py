@@ -11,7 +11,7 @@ from benchpin.engine.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.engine.toolbox import OWN_STEPS
 from benchpin.errors import BenchpinError, some
 from benchpin.formats import TEXT_SUFFIXES, suffix_of
-from benchpin.formats.text import as_utf8
+from benchpin.formats.text import as_utf8, same_under_any_python
 from benchpin.paths import glob_base, matching
 from benchpin.provenance.receipts import Pulled
 from benchpin.spec.v1 import Input, StepRecord
@@ -119,7 +119,7 @@ def _apply(step: Step, options: dict[str, Any], batch: Batch, context: Context) 
         for file in batch.files if is_foreign else []:
             file.settle()
     if step.name != "copy":
-        notes = [done.note for done in results] or ["an earlier step left it no file"]
+        notes = [same_under_any_python(done.note) for done in results] or ["an earlier step left it no file"]
         batch.steps += _merged([[StepRecord(name=step.name, options=options, note=note)] for note in notes])
 
 

@@ -1,6 +1,7 @@
 """Text as people save it: UTF-8, with or without a byte order mark, or UTF-16 with one."""
 
 import codecs
+import unicodedata
 from pathlib import Path
 
 from benchpin.errors import BenchpinError
@@ -34,3 +35,14 @@ def as_utf8(data: bytes, file: str) -> bytes:
         return data
     text = read_text(data, file)
     return text.encode() if data.startswith((codecs.BOM_UTF8, *_UTF16_MARKS)) else data
+
+
+def same_under_any_python(message: str) -> str:
+    """For a message that enters a release. `repr` escapes the characters that are newer than its Python.
+
+    So all that are newer than Unicode 3.2, whose tables every Python keeps, are escaped here as it would.
+    """
+    if message.isascii():
+        return message
+    category = unicodedata.ucd_3_2_0.category
+    return "".join(ascii(char)[1:-1] if category(char) in ("Cn", "Cs") else char for char in message)

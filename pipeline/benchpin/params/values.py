@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 from benchpin.paths import path_fault, target_fault
+from benchpin.spec.v3.text import is_visible
 
 DEFAULT_CAP = 5_000_000
 PLACEHOLDER_REASON = "WHY IT MAY SHIP"
@@ -63,7 +64,7 @@ def _url(value: str) -> str:
     scheme = re.match(r"(\w+)(://|::)", value)
     if scheme and scheme[0] not in ("https://", "http://", "ssh://", "git://", "file://"):
         raise ValueError("unknown kind of URL; use https, http, ssh, git, file, or a folder")
-    if not value.strip("/") or not value.isprintable():
+    if not value.strip("/") or not is_visible(value):
         raise ValueError("not a URL; write the repository's URL")
     return value.rstrip("/")
 

@@ -9,6 +9,7 @@ from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import READERS, suffix_of
 from benchpin.formats.json_format import DuplicateKey
+from benchpin.formats.text import same_under_any_python
 from benchpin.provenance.receipts import Built
 from benchpin.provenance.tree import Tree
 from benchpin.review.findings import STALE, Audit, Coverage, Finding
@@ -150,7 +151,7 @@ class _DomainAudit:
             scenario=fault.scenario,
             file=f"{self._domain.name}/{fault.file}".rstrip("/"),
             pointer=at or pointer(fault.place),
-            message=fault.message.encode(errors="backslashreplace").decode(),
+            message=same_under_any_python(fault.message),
             value=fault.value,
         )
         self._findings.append(finding)

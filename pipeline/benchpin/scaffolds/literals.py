@@ -3,6 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
+from benchpin.spec.v3.text import is_visible
+
 WIDTH = 119
 INDENT = "    "
 
@@ -65,13 +67,13 @@ def import_lines(module: str, names: list[str]) -> list[str]:
 
 def quoted(text: str, ascii_only: bool = False) -> str:
     quote = "'" if text.count('"') > text.count("'") else '"'
-    plain = text.isprintable() and (text.isascii() or not ascii_only) and "\\" not in text
+    plain = is_visible(text) and (text.isascii() or not ascii_only) and "\\" not in text
     body = text if plain else "".join(char if _is_plain(char, ascii_only) else ascii(char)[1:-1] for char in text)
     return quote + body.replace(quote, "\\" + quote) + quote
 
 
 def _is_plain(char: str, ascii_only: bool) -> bool:
-    return char.isprintable() and char != "\\" and (char.isascii() or not ascii_only)
+    return is_visible(char) and char != "\\" and (char.isascii() or not ascii_only)
 
 
 def _chunks(text: str, depth: int, ascii_only: bool = False) -> list[str]:

@@ -181,7 +181,7 @@ def tools_of(variant: str) -> set[str]:
 
 
 def is_discoverable(tool: str) -> bool:
-    return re.search(r"_\d{4}$", tool) is not None
+    return re.search(r"_[0-9]{4}$", tool) is not None
 
 
 def writes(tool: str) -> bool:

@@ -27,7 +27,7 @@ _MOST_PASSENGERS = 5
 _MOST_PAYMENTS = {"certificate": 1, "credit_card": 1, "gift_card": 3}
 _COMPENSATION = {"cancelled": 100, "delayed": 50}
 _INSURED_REASON = re.compile(
-    r"(?i)\b(sick\w*|ill|illness|unwell|not feeling well|health|medical|hospital\w*|injur\w+|surgery|flu|covid"
+    r"(?ai)\b(sick\w*|ill|illness|unwell|not feeling well|health|medical|hospital\w*|injur\w+|surgery|flu|covid"
     r"|weather|storm\w*|hurricane|snow\w*|blizzard)\b"
 )
 

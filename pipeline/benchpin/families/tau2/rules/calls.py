@@ -51,7 +51,7 @@ def inner_arguments(given: Any) -> dict[str, Any] | None:
 @RULES.error("unknown-tool")
 def _unknown_tool(domain: Domain) -> Iterator[Fault]:
     known = variants.tools_of(variants.variant_of(domain))
-    documented = set(re.findall(r"\w+", layout.text_of_documents(domain)))
+    documented = set(re.findall(r"(?a)\w+", layout.text_of_documents(domain)))
     for call in all_calls(domain):
         place = (call.task, "evaluation_criteria", "actions", call.position)
         is_documented = call.name in documented and "_" in call.name and not variants.is_discoverable(call.name)

@@ -25,7 +25,7 @@ _CALLS = (
 _CREATES = {"book_reservation": "reservation_id", "order_debit_card": "card_id", "open_bank_account": "account_id"}
 # Ids in prose: a payment method, an order, a user, a flight, or a reservation after the word.
 _ID_IN_TEXT = re.compile(
-    r"\b(?:credit_card|gift_card|certificate|paypal)_\d+\b|#W\d+\b|\b[a-z]+_[a-z]+_\d{4}\b|\bHAT\d+\b"
+    r"(?a)\b(?:credit_card|gift_card|certificate|paypal)_\d+\b|#W\d+\b|\b[a-z]+_[a-z]+_\d{4}\b|\bHAT\d+\b"
     r"|(?<=reservation )(?=[A-Z0-9]{6}\b)[A-Z0-9]{6}"
 )
 

@@ -19,22 +19,22 @@ from benchpin.values import strings
 
 RULES = RuleSet()
 
-_RESIDUE = re.compile(r"\$\d[\d,.]* days\b|\[\[\w+\]\]|\{\{\w+\}\}")
-_DOLLARS = re.compile(r"\$(\d[\d,]*(?:\.\d+)?)")
-_OF_A_CHARGE = re.compile(r"(?i)\b(charg\w+|pa(y|ys|id|yments?)|refund\w*)\b")
-_NEGATED = re.compile(r"(?i)\b(not|no|never|would|if)\b|n't")
+_RESIDUE = re.compile(r"(?a)\$\d[\d,.]* days\b|\[\[\w+\]\]|\{\{\w+\}\}")
+_DOLLARS = re.compile(r"(?a)\$(\d[\d,]*(?:\.\d+)?)")
+_OF_A_CHARGE = re.compile(r"(?ai)\b(charg\w+|pa(y|ys|id|yments?)|refund\w*)\b")
+_NEGATED = re.compile(r"(?ai)\b(not|no|never|would|if)\b|n't")
 _MONTHS = {
     name.lower(): number
     for names in (calendar.month_name, calendar.month_abbr)
     for number, name in enumerate(names)
     if name
 }
-_DAY = re.compile(rf"(?i)\b({'|'.join(_MONTHS)})\.? (\d\d?)(?:st|nd|rd|th)?\b|\b\d{{4}}-(\d\d)-(\d\d)")
-_PERCENT = re.compile(r"(\d+(?:\.\d+)?) ?%")
+_DAY = re.compile(rf"(?ai)\b({'|'.join(_MONTHS)})\.? (\d\d?)(?:st|nd|rd|th)?\b|\b\d{{4}}-(\d\d)-(\d\d)")
+_PERCENT = re.compile(r"(?a)(\d+(?:\.\d+)?) ?%")
 _BARE_PERIOD = re.compile(
-    r"(?i)\b(?:period of|(?:waived|runs|lasts|valid|covered|protected) for) \d+(?=\.(?!\d)|,(?!\d)| is\b|$)"
+    r"(?ai)\b(?:period of|(?:waived|runs|lasts|valid|covered|protected) for) \d+(?=\.(?!\d)|,(?!\d)| is\b|$)"
 )
-_AGE = re.compile(r"(?i)\b(\d\d)[- ]years?[- ]old\b")
+_AGE = re.compile(r"(?ai)\b(\d\d)[- ]years?[- ]old\b")
 _MOST_PAYMENTS = 12
 
 
