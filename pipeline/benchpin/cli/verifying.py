@@ -43,6 +43,7 @@ def verify(
     """
     from benchpin.errors import BenchpinError, Mismatch
     from benchpin.release.contents import Release
+    from benchpin.release.labels import path_problems
     from benchpin.release.rebuild import Inputs, sources_beside, verify_fully
     from benchpin.release.verify import manifest_of
 
@@ -62,6 +63,7 @@ def verify(
             raise
         problems = [{"file": error.file, "message": error.summary}]
         show(True, {"ok": False, "problems": problems, "unproven": [error.file]}, [], failed=True)
+    verdict.problems += path_problems(path, release)
     if expect:
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
         verdict.add("the manifest has the expected digest", mismatch if expect != verdict.digest else [])

@@ -22,8 +22,10 @@ class Release:
     code: dict[str, bytes]
     outside: dict[str, bytes]
     """Members that are neither data nor code."""
-    executables: set[str] | None
-    """None for a folder, since DVC and pip do not keep modes."""
+    root: str
+    """The folder of the data among the members, with its slash."""
+    modes: dict[str, int] | None
+    """By member. None for a folder, since DVC and pip do not keep modes."""
 
     @classmethod
     def open(cls, path: Path) -> "Release":
@@ -51,9 +53,8 @@ class Release:
                 code[name.removeprefix(f"{package}/")] = content
             else:
                 outside[name] = content
-        modes = members.executables if isinstance(members, Members) else None
-        executables = None if modes is None else {name.removeprefix(root) for name in modes}
-        return cls(label, Tree(data, label), package, code, outside, executables)
+        modes = members.modes if isinstance(members, Members) else None
+        return cls(label, Tree(data, label), package, code, outside, root, modes)
 
     def manifest(self) -> Manifest:
         if self.tree.typed_manifest is None:
@@ -62,7 +63,7 @@ class Release:
 
     @property
     def is_archive(self) -> bool:
-        return self.executables is not None
+        return self.modes is not None
 
     @property
     def digest(self) -> str:

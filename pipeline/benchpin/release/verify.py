@@ -8,8 +8,9 @@ from benchpin.formats import read_value
 from benchpin.formats.json_format import read_json
 from benchpin.provenance.proofs import Prover
 from benchpin.release.contents import Release
+from benchpin.release.labels import folder_problems
 from benchpin.release.recipes import RecipeCheck, RecordedRecipe
-from benchpin.release.verdict import Verdict
+from benchpin.release.verdict import Problem, Verdict
 from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
 from benchpin.runtime.store import MANIFEST, is_litter, whole_name
@@ -118,19 +119,19 @@ class _Verifier:
                 name: Digest.of(content) for name, content in members if ".dist-info" in name.partition("/")[0]
             }
         self._compare(metadata, release.outside, "", capped=False)
-        self._verdict.problems += [(name, AGAINST_MANIFEST["extra"]) for name in self._litter_in_wheel()]
-        if release.executables is not None and manifest.format_version > 1:
-            wrong = sorted((release.executables ^ self._executables) & data.keys())
-            self._verdict.problems += [(name, "has another mode than the manifest says") for name in wrong]
+        self._verdict.problems += folder_problems(release)
+        if release.modes is not None:
+            self._verdict.problems += self._member_problems(release.modes)
 
-    def _litter_in_wheel(self) -> list[str]:
-        """Once a wheel is installed, Python would run its bytecode, or its `._x.pth`, in place of the proven code."""
-        release, package = self._release, self._release.package
-        if not (package and release.is_archive):
-            return []
-        data = (f"{package}/data/{name}" for name in release.tree.files if name not in self._manifest.files)
-        code = (f"{package}/{name}" for name in release.code)
-        return [name for name in (*data, *code, *release.outside) if is_litter(name)]
+    def _member_problems(self, modes: Mapping[str, int]) -> Iterator[Problem]:
+        for member, mode in modes.items():
+            name = member.removeprefix(self._release.root)
+            expected = 0o755 if name in self._executables else 0o644
+            if name in self._verdict.members and mode != expected:
+                yield name, f"has another mode than the manifest says: {mode:o}, and not {expected:o}"
+            # Once it is unpacked, Python would run its bytecode or its `._x.pth`, and macOS applies a `._x` to `x`.
+            elif name not in self._verdict.members and is_litter(name):
+                yield member, AGAINST_MANIFEST["extra"]
 
     def _compare(
         self, listed: Mapping[str, Digest], found: Mapping[str, bytes], prefix: str, capped: bool = True

@@ -1,0 +1,49 @@
+"""Holds the names of a release's file and folders against its manifest. People and pip choose a version by them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchpin.release.contents import Release
+from benchpin.release.names import Names
+from benchpin.release.verdict import Problem
+from benchpin.spec.layout import package_of
+
+_VERSION = re.compile(r"[-_@ ]v?([0-9]+(?:\.[0-9]+)+(?:[a-z+][a-z0-9]*|\.(?:post|dev)[0-9]*)?)")
+
+
+def folder_problems(release: Release) -> Iterator[Problem]:
+    manifest = release.manifest()
+    stem, folder = Names(manifest.name, manifest.version).stem, release.root.removesuffix("/")
+    if not folder or release.package:
+        return
+    is_wrong = folder != stem if release.is_archive else _is_of_another_version(folder, release)
+    if is_wrong:
+        yield folder, f"is the folder of {stem}, under another name"
+
+
+def path_problems(path: Path, release: Release) -> Iterator[Problem]:
+    """A name that states no version, such as `download.tar.gz`, claims nothing."""
+    manifest = release.manifest()
+    names, name = Names(manifest.name, manifest.version), path.absolute().name
+    if not release.is_archive:
+        is_wrong = _is_of_another_version(name, release)
+    elif name.endswith(".whl") and (name.count("-") >= 4 or not release.package):  # pip goes by every part of it.
+        is_wrong = not release.package or re.sub(r" ?\([0-9]+\)", "", name) != names.wheel
+    else:
+        is_wrong = _states_another_version(name, manifest.version)
+    if is_wrong:
+        right = names.stem if not release.is_archive else names.wheel if release.package else names.tarball
+        yield name, f"has the name of another release; by its manifest it is {right}"
+
+
+def _is_of_another_version(folder: str, release: Release) -> bool:
+    """A folder on disk may be called anything, and may have a version of something else in its name."""
+    manifest = release.manifest()
+    is_named_for_it = package_of(folder).startswith(package_of(manifest.name))
+    return is_named_for_it and _states_another_version(folder, manifest.version)
+
+
+def _states_another_version(name: str, version: str) -> bool:
+    stated = _VERSION.findall(name)
+    return bool(stated) and stated[0] != version
