@@ -77,15 +77,6 @@ def test_an_altered_or_cut_archive_of_sources_is_named(small, tmp_path):
     assert "FAIL sources.zip" in benchpin("verify", small.wheel, "--sources", forged, code=1).out
 
 
-def test_another_builders_release_is_neither_forged_nor_rebuilt(small, tmp_path):
-    root = shutil.copytree(small.fixtures, tmp_path / "root")
-    with forged_manifest(root) as manifest:
-        manifest.builder, manifest.builder_sha256 = "benchpin 9.0.0", "9" * 64
-    asked = verdict(root, "--sources", small.sources, code=2)
-    assert (asked["ok"], asked["problems"], asked["confirmed"]) == (False, [], [])
-    assert "install benchpin 9.0.0" in asked["summary"] and "tau2_telecom/db.json" in verdict(root)["unproven"]
-
-
 def test_a_release_is_built_again_from_its_sources_after_upstream_is_gone(ws, sample, cold, monkeypatch):
     shutil.rmtree(ws.root / "sample-upstream")
     shutil.rmtree(ws.root / "data")

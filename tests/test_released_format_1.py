@@ -36,9 +36,15 @@ def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_
     assert old("check", "desk").out == "desk: reproduces\n"
 
 
-def test_a_rebuild_of_the_old_release_says_what_to_install():
-    told = benchpin("verify", TARBALL, "--rebuild", "--json", code=2).json
-    assert told["problems"] == [] and "install benchpin 0.1.0" in told["summary"]
+def test_a_rebuild_proves_what_came_from_upstream_and_names_the_commit_for_the_rest(old):
+    told = old("verify", TARBALL, "--rebuild", "--json", code=2).json
+    assert (told["problems"], told["verdict"]) == ([], "PARTIAL")
+    assert "install benchpin 0.1.0 from its commit 238e14d" in told["summary"]
+    assert [name for name in told["unproven"] if not name.startswith("provenance/") and "index.json" not in name] == [
+        "README.md",
+        "manifest.json",
+    ]
+    assert told["unproven"] == told["differing"]
 
 
 def test_upgrade_shows_its_change_and_keeps_a_stage_of_ones_own(old):

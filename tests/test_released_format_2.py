@@ -5,6 +5,10 @@ import json
 import shutil
 
 import pytest
+from benchpin.release.contents import Release
+from benchpin.spec.early_builders import released_runtime
+from benchpin.spec.v1 import Digest
+from benchpin.spec.v3 import meaning_of
 from support.released import FORMAT_2 as RELEASED
 from support.released import built_by_the_plugin, program_prints, released_workspace
 from support.workspace import benchpin, snapshot
@@ -31,9 +35,31 @@ def test_the_release_alone_verifies_so_its_documents_render_as_they_did(archive,
     assert (told["problems"], told["files"]["verbatim"]) == ([], copied)
 
 
+@pytest.mark.parametrize("archive", [WHEEL, TARBALL])
+def test_with_its_sources_every_file_is_proven_and_its_commit_is_named(archive):
+    printed = benchpin("verify", archive, "--strict").out
+    assert "\nOK\n" in printed and "commit 2bbdccb" in printed
+
+
+def test_a_release_with_a_plugin_and_an_extension_is_proven_with_that_code(old, monkeypatch):
+    assert "quiz/cards.jsonl" not in old("verify", WITH_CODE, "--json").json["unproven"]
+    assert "it takes quiz-plugin 2.0" in old("verify", WITH_CODE, "--allow-code", code=2).out
+    monkeypatch.syspath_prepend(RELEASED / "plugin")
+    old("verify", WITH_CODE, "--allow-code", "--strict")
+
+
+def test_the_runtime_is_known_by_the_digests_that_it_had():
+    release = Release.open(WHEEL)
+    runtime = {name: data for name, data in release.code.items() if not name.startswith("scenarios/")}
+    assert released_runtime(release.manifest()) == {
+        name: (Digest.of(data), meaning_of(data) if name.endswith(".py") else None) for name, data in runtime.items()
+    }
+
+
 def test_the_export_verifies(export):
     told = benchpin("verify", export, "--json").json
     assert (told["problems"], told["not_checked"]) == ([], ["README.md"])
+    assert "\nOK\n" in benchpin("verify", export, "--sources", RELEASED / "eval-fixtures-1.0.0.sources.zip").out
 
 
 def test_the_release_explains_and_compares():

@@ -12,7 +12,7 @@ from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE
 from benchpin.release.attestation import render_statement
 from benchpin.release.contents import Release
-from benchpin.release.rebuild import Inputs, verify_fully
+from benchpin.release.proving import Inputs, verify_fully
 from benchpin.release.verify import verify
 from benchpin.review.changes import Bump
 from benchpin.review.diff import compare
@@ -97,7 +97,7 @@ def _verify_archives(workspace: Workspace, tarball: Release) -> None:
         names.tarball: verify(tarball, check_schemas=False),
     }
     for name, verdict in verdicts.items():
-        if verdict.digest != tarball.digest or verdict.unanswered:
+        if verdict.digest != tarball.digest or (verdict.is_unsettled and not verdict.problems):
             raise workspace.stale(dist / name)
         if verdict.problems:
             file, message = verdict.problems[0]

@@ -25,7 +25,8 @@ def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> st
 @click.option("--signature", type=PATH, help="The DSSE envelope, if it is not beside PATH.")
 @click.option("--sources", type=PATH, help="The archive of upstream inputs, if it is not beside PATH.")
 @click.option("--rebuild", is_flag=True, help="Pull the inputs from upstream instead.")
-@click.option("--allow-code", is_flag=True, help="Import the models, steps and plugins that the release names.")
+@click.option("--allow-code", is_flag=True, help="Run the builder, extensions and plugins that the release names.")
+@click.option("--strict", is_flag=True, help="Exit 1 unless every file is proven.")
 @json_option
 def verify(
     path: Path,
@@ -35,16 +36,18 @@ def verify(
     sources: Path | None,
     rebuild: bool,
     allow_code: bool,
+    strict: bool,
     as_json: bool,
 ) -> None:
     """Prove a tarball, a wheel or an unpacked release, offline.
 
-    With its archive of sources, every byte is built again and compared.
+    With its archive of sources, every byte is built again and compared. It prints OK if every file is proven, and
+    PARTIAL if some could not be judged.
     """
     from benchpin.errors import BenchpinError, Mismatch
     from benchpin.release.contents import Release
     from benchpin.release.labels import path_problems
-    from benchpin.release.rebuild import Inputs, sources_beside, verify_fully
+    from benchpin.release.proving import Inputs, inputs_beside, verify_fully
     from benchpin.release.verify import manifest_of
 
     if signature and not key:
@@ -55,14 +58,13 @@ def verify(
         release = Release.open(path)
         inputs: Inputs | None = Inputs(sources, allow_code=allow_code)
         if not (sources or rebuild):
-            beside = sources_beside(path, manifest_of(release))
-            inputs = Inputs(beside, Path(), allow_code, allow_code, may_be_anothers=path.is_dir()) if beside else None
+            inputs = inputs_beside(path, manifest_of(release), allow_code=allow_code)
         verdict = verify_fully(release, inputs)
     except Mismatch as error:
         if not as_json:
             raise
         problems = [{"file": error.file, "message": error.summary}]
-        show(True, {"ok": False, "problems": problems, "unproven": [error.file]}, [], failed=True)
+        show(True, {"ok": False, "verdict": "FAILED", "problems": problems, "unproven": [error.file]}, [], failed=True)
     verdict.problems += path_problems(path, release)
     if expect:
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
@@ -71,29 +73,61 @@ def verify(
         from benchpin.release.signing import signature_problems
 
         verdict.add(f"signed by {key}", signature_problems(path, verdict, key, signature))
-    result = verdict.as_json()
-    show(as_json, result, _verdict_lines(verdict.manifest.name, result), bool(verdict.problems))
-    if verdict.unanswered:
-        raise SystemExit(2)
+    has_failed = verdict.word == "FAILED" or (strict and verdict.word != "OK")
+    is_unanswered = verdict.is_unsettled and bool(sources or rebuild or allow_code)
+    result = {"ok": not (has_failed or is_unanswered), **verdict.as_json()}
+    show(as_json, result, _verdict_lines(verdict.manifest.name, result), has_failed)
+    if is_unanswered:
+        raise BenchpinError(
+            "the rebuild that was asked for did not settle every file",
+            file=path,
+            fix=verdict.advice or verdict.limits[0],
+        )
 
 
 def _verdict_lines(name: str, result: dict[str, Any]) -> Iterator[str]:
+    from benchpin.errors import some
+
     yield f"{name} {result['version']}, manifest sha256 {result['manifest_sha256']}"
     for source in result["sources"]:
         line = (
             f"{'proven' if source['proven'] else 'NOT proven'} {source['name']}: {source['commit']} of {source['url']}"
         )
-        yield (
-            f"{line} (weaker level: checked at the pull against the hub's listing only)"
-            if source["proof"] == "listing"
-            else line
-        )
+        is_weaker = source["proof"] == "listing"
+        yield f"{line} (weaker level: checked at the pull against the hub's listing only)" if is_weaker else line
+    yield from _builder_lines(result["builder"])
     yield "files: {verbatim} copied from upstream, {derived} converted from it, {neither} others".format(
         **result["files"]
     )
     yield from result["confirmed"]
-    yield from problem_lines(result["problems"]) or ["OK" if result["ok"] else "NOT rebuilt"]
+    yield from (f"note: {note}" for note in result["notes"])
+    if files := result["only_by_its_builder"]:
+        yield f"note: only the builder that the release carries proved {some(files, 3)}; find its commit, as above"
+    if files := result["differing"]:
+        yield f"differing from a rebuild, and so unproven: {some(files, 20)}"
+    yield from problem_lines(result["problems"]) or [result["verdict"]]
     yield result["summary"]
+
+
+def _builder_lines(builder: dict[str, str | None]) -> Iterator[str]:
+    code = f" with code {builder['sha256'][:12]}" if builder["sha256"] else ""
+    if builder["commit"]:
+        yield f"names as its builder {builder['name']}{code}: commit {builder['commit']} of benchpin"
+    elif builder["find_commit"]:
+        yield f"names as its builder {builder['name']}{code}; in a clone of benchpin, this lists its commit first:"
+        yield f"  {builder['find_commit']}"
+    else:
+        yield f"names as its builder {builder['name']}{code}, which is no released commit of benchpin"
+
+
+@click.command("rebuild", hidden=True)
+@click.argument("folder", type=PATH)
+@click.argument("sources", type=PATH)
+def rebuild_for_a_later_version(folder: Path, sources: Path) -> None:
+    """Build again the release whose manifest is in FOLDER. A later benchpin's `verify --allow-code` calls this."""
+    from benchpin.release.carried_builder import answer_rebuild
+
+    answer_rebuild(folder, sources)
 
 
 @click.command()

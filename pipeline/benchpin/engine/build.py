@@ -23,10 +23,8 @@ from benchpin.validation.schemas import validate
 
 def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) -> tuple[Built, dict[str, bytes]]:
     """The receipts, and the files to store, by their names under the data root."""
-    with _checked_reader(plan.domain, pulled, read) as checked:
-        batches = [batch for at in range(len(plan.mappings)) for batch in run_mapping(plan, at, pulled, checked)]
+    batches = run_mappings(plan, pulled, read)
     files = [file for batch in batches for file in batch.files]
-    _check_targets(plan.domain, files)
     for file in files:
         _check_content(plan, file)
     left_out = {each.record for each in plan.recipe.leave_out if each.record}
@@ -64,6 +62,14 @@ def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) 
         executables=executables,
     )
     return built, stored
+
+
+def run_mappings(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) -> list[Batch]:
+    """The files that the recipe makes from upstream's."""
+    with _checked_reader(plan.domain, pulled, read) as checked:
+        batches = [batch for at in range(len(plan.mappings)) for batch in run_mapping(plan, at, pulled, checked)]
+    _check_targets(plan.domain, [file for batch in batches for file in batch.files])
+    return batches
 
 
 @contextmanager

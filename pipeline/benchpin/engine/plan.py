@@ -14,6 +14,7 @@ from benchpin.errors import BenchpinError
 from benchpin.families import Family
 from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
 from benchpin.paths import is_glob
+from benchpin.spec import CURRENT, Format
 from benchpin.spec.v2 import Code
 from benchpin.steps import Step
 
@@ -43,6 +44,8 @@ class BuildPlan:
     schemas: dict[str, dict[str, Any]]
     code: list[Code]
     toolbox: Toolbox
+    format: Format = CURRENT
+    """An earlier one where an earlier release is built again."""
 
     @property
     def watch(self) -> list[str]:

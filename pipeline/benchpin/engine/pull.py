@@ -12,13 +12,12 @@ from benchpin.paths import is_glob, matching
 from benchpin.provenance.receipts import Evidence, Pulled, Selection
 from benchpin.sources.git_objects import EXECUTABLE
 from benchpin.sources.snapshot import Snapshot, open_snapshot
-from benchpin.spec import CURRENT
 from benchpin.spec.layout import LICENSE_FILES, usual_license_file
 from benchpin.spec.v1 import Input, SourceRecord
 
 
 def pull_domain(
-    plan: BuildPlan, archive: Path | None = None, check_refs: bool = True
+    plan: BuildPlan, archive: Path | None = None, check_refs: bool = True, check_leave_out: bool = True
 ) -> tuple[Pulled, dict[str, bytes]]:
     """The record, and the files by the names that they are stored under. `archive` stands in for every source."""
     pulled = Pulled(
@@ -46,7 +45,8 @@ def pull_domain(
             pulled.evidence[name] = _evidence(snapshot)
         pulled.inputs[name] = {path: Input.pulled(path, *blob) for path, blob in blobs.items()}
         files |= {pulled.stored_name(name, path): blob.data for path, blob in blobs.items()}
-    if unused := [each.file for each in plan.recipe.leave_out if each.file and each.file not in left_out]:
+    unused = [each.file for each in plan.recipe.leave_out if each.file and each.file not in left_out]
+    if unused and check_leave_out:
         with in_recipe(plan.domain, "leave_out"):
             raise BenchpinError(f"{unused[0]} is no upstream file of this domain", fix="correct it, or remove it")
     pulled.selections = [selections[position] for position in sorted(selections)]
@@ -70,7 +70,7 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
 
     mapping, origin = planned.mapping, f"{snapshot.name}:{planned.label}"
     if mapping.path:
-        main = paths(mapping.path, CURRENT.takes_dotfiles(mapping.model_dump()))
+        main = paths(mapping.path, plan.format.takes_dotfiles(mapping.model_dump()))
         hidden = set(paths(mapping.path, dotfiles=True)) - set(main)
     else:
         main, hidden = snapshot.config_paths(mapping.config or "", mapping.split), set()

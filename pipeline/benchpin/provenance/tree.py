@@ -29,6 +29,9 @@ class Tree(Store):
     def exists(self, name: str) -> bool:
         return name in self.files or name + PARTS in self._folders
 
+    def read_or_empty(self, name: str) -> bytes:
+        return self.read(name) if self.exists(name) else b""
+
     def is_listed(self, name: str) -> bool:
         return self._strict and super().is_listed(name)
 

@@ -1,10 +1,11 @@
-"""Runs a release's recipes on proven inputs, and compares every byte that comes out with the release."""
+"""Runs a release's recipes again on proven inputs, as far as the code at hand allows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from benchpin import __version__
+from benchpin.engine.assemble import add_documents
 from benchpin.engine.build import build_domain
 from benchpin.engine.code import builder_digest
 from benchpin.engine.plan import BuildPlan, make_plan
@@ -14,36 +15,40 @@ from benchpin.errors import BenchpinError, some
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.provenance.receipts import Built
-from benchpin.release.comparing import first_difference
+from benchpin.provenance.tree import Tree
 from benchpin.release.contents import Release
 from benchpin.release.making import Made, make_release
-from benchpin.release.names import Names
-from benchpin.release.verdict import Problem, Verdict
-from benchpin.release.verify import manifest_of, own_files, verify
-from benchpin.runtime.integrity import differences
+from benchpin.release.shipped_steps import made_by_shipped_steps, run_shipped_steps
 from benchpin.runtime.places import dotted
-from benchpin.runtime.store import MANIFEST
-from benchpin.sources.archive import NotArchived
-from benchpin.spec import v1, v2
-from benchpin.spec.layout import license_file
+from benchpin.runtime.store import MANIFEST, whole_name
+from benchpin.scaffolds.package import SCENARIOS, package_code, scenario_modules
+from benchpin.spec import FORMATS, v1, v2, v3
+from benchpin.spec.early_builders import released_runtime
+from benchpin.spec.layout import NOTICES, PROVENANCE, README, package_of
+from benchpin.spec.v2.documents import EXPORT_README
 
-_CLAIM = "a rebuild from the pins gives the same bytes"
-
-
-class Inputs(NamedTuple):
-    """Where a rebuild gets what it needs."""
-
-    archive: Path | None
-    """None to pull from upstream."""
-    root: Path = Path()
-    allow_code: bool = False
-    is_asked_for: bool = True
-    may_be_anothers: bool = False
-    """For an archive that was only found near a folder, and so may be of an earlier build."""
+_DOCUMENTS = {
+    folder + name for folder in ("", f"{PROVENANCE}/") for name in (MANIFEST, NOTICES, README, EXPORT_README)
+}
 
 
-class _CannotJudge(Exception):
-    pass
+@dataclass
+class Rebuilt:
+    """What came out of a rebuild. A builder that a release carries hands this over, so its fields may only grow."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Of the data root."""
+    code: dict[str, bytes] = field(default_factory=dict)
+    """Of the wheel's package."""
+    by_shipped_steps: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """Why a part of the release was not built again."""
+    has_failed: bool = False
+    """Whether a gap is due to an error, and not to code that is missing or not allowed."""
+    other_code: list[str] = field(default_factory=list)
+    """The plugins and extensions that ran, and are not the code that the manifest names."""
+    unlisted_errors: list[str] = field(default_factory=list)
+    """What the audit finds, and the release does not own up to."""
 
 
 def rebuild(plan: BuildPlan, archive: Path | None = None, check_refs: bool = True) -> tuple[Built, dict[str, bytes]]:
@@ -61,107 +66,103 @@ def rebuild_all(plans: Iterable[BuildPlan], archive: Path | None = None) -> tupl
     return built, files
 
 
-def sources_beside(path: Path, manifest: v1.Manifest) -> Path | None:
-    name = Names(manifest.name, manifest.version).sources
-    places = [path.absolute().parent / name, *([path.absolute().parent / "dist" / name] if path.is_dir() else [])]
-    return next((place for place in places if place.is_file()), None)
+def is_ours(manifest: v1.Manifest) -> bool:
+    """Whether it names this very benchpin as its builder."""
+    return isinstance(manifest, v3.Manifest) and manifest.builder_sha256 == builder_digest()
 
 
-def verify_fully(release: Release, inputs: Inputs | None) -> Verdict:
-    """`verify`, and then a rebuild, as far as one can be had."""
-    manifest = manifest_of(release)
-    try:
-        problems, doubted = _compared(release, manifest, inputs)
-    except _CannotJudge as limit:
-        verdict = verify(release)
-        verdict.limit, verdict.unanswered = str(limit), bool(inputs and inputs.is_asked_for)
-        return verdict
-    verdict = verify(release, check_schemas=bool(problems))
-    verdict.add(_CLAIM, problems)
-    if not problems:
-        verdict.unproven &= doubted.keys()
-        verdict.limit = "since " + " and ".join(dict.fromkeys(doubted.values()))
-    return verdict
-
-
-def _compared(release: Release, manifest: v1.Manifest, inputs: Inputs | None) -> tuple[list[Problem], dict[str, str]]:
-    """What differs from a rebuild, and the files that even a rebuild leaves in doubt, each with the reason."""
-    if not isinstance(manifest, v2.Manifest) or manifest.builder_sha256 != builder_digest():
-        raise _CannotJudge(_another_builder(manifest))
-    if inputs is None:
-        sources = Names(manifest.name, manifest.version).sources
-        raise _CannotJudge(f"until you put {sources} beside it, or pass --sources or --rebuild")
-    try:
-        made, other_code = _made_again(manifest, inputs)
-    except (CodeNotAllowed, CodeMissing) as error:
-        if inputs.is_asked_for:
-            raise
-        raise _CannotJudge(f"since {error.cause}; {error.fix}") from None
-    except BenchpinError as error:
-        if inputs.archive is None:
-            raise
-        if inputs.may_be_anothers and isinstance(error, NotArchived):
-            raise _CannotJudge(f"since {inputs.archive.name} is of another build; pass --sources") from None
-        return [(inputs.archive.name if error.file == str(inputs.archive) else MANIFEST, error.summary)], {}
-    problems = list(_differences(made.files, own_files(release), ""))
-    if release.package:
-        problems += _differences(made.code, release.code, f"{release.package}/")
-    problems += [
-        (MANIFEST, f"it ships an error that it does not list: {each.message}")
-        for each in made.audit.findings
-        if each.blocks
-    ]
-    if problems and other_code:
-        raise _CannotJudge(f"since {some(other_code)} here is not the code that built it; install that, and try again")
-    doubted = dict.fromkeys(_from_listings(manifest, release), "a hub gave no git objects to prove them by")
-    return problems, doubted | (
-        {MANIFEST: f"{some(other_code)} here is not the code that it names"} if other_code else {}
-    )
-
-
-def _another_builder(manifest: v1.Manifest) -> str:
-    if not isinstance(manifest, v2.Manifest):
-        return f"since another builder made it; install {manifest.builder}, and run `benchpin verify --rebuild`"
-    ours = f"benchpin {__version__} with code {builder_digest()[:12]}"
-    return f"since this is {ours}; to rebuild it, install {manifest.builder} with code {manifest.builder_sha256[:12]}"
-
-
-def _made_again(manifest: v2.Manifest, inputs: Inputs) -> tuple[Made, list[str]]:
-    params = _recorded_params(manifest, None if inputs.archive else inputs.root)
+def rebuild_release(release: Release, archive: Path | None, toolbox: Toolbox) -> Rebuilt:
+    """With no archive of sources, the inputs are pulled from upstream."""
+    manifest, rebuilt = release.manifest(), Rebuilt()
+    params = _recorded_params(manifest, None if archive else toolbox.workspace)
     schemas = {path: schema for domain in manifest.domains.values() for path, schema in domain.schemas.items()}
-    toolbox = Toolbox(inputs.root, inputs.allow_code, schemas)
-    plans = [make_plan(params, domain, toolbox) for domain in sorted(manifest.domains)]
-    built, files = rebuild_all(plans, inputs.archive)
-    other_code: dict[str, None] = {}
-    for plan in plans:
-        recorded = manifest.domains[plan.domain].code
-        if [each.name for each in recorded] == [each.name for each in plan.code]:
-            other_code |= dict.fromkeys(each.package for each in recorded if each not in plan.code)
-            built[plan.domain].record.code = recorded
-    return make_release(params, built, files, toolbox, manifest.export), list(other_code)
+    toolbox = replace(toolbox, schemas=schemas)
+    built: dict[str, Built] = {}
+    for domain in sorted(manifest.domains):
+        if whole := _rebuild_domain(params, manifest, domain, archive, toolbox, rebuilt):
+            built[domain], files = whole
+            rebuilt.files |= files
+            rebuilt.by_shipped_steps += made_by_shipped_steps([built[domain].record])
+        if not whole or manifest.format_version == 1:  # Its families saved other files as UTF-8 than ours do.
+            files = run_shipped_steps(params, manifest, domain, toolbox.workspace, archive)
+            rebuilt.files |= files
+            rebuilt.by_shipped_steps += files
+    if rebuilt.gaps:
+        modules = scenario_modules(package_of(params.name), Tree(rebuilt.files), built)
+        rebuilt.code = package_code(modules)
+        del rebuilt.code[f"{SCENARIOS}/__init__.py"]  # It speaks of every domain.
+        return rebuilt
+    export = manifest.export if isinstance(manifest, v2.Manifest) else None
+    made = make_release(params, built, rebuilt.files, toolbox, export)
+    rebuilt.unlisted_errors = [each.message for each in made.audit.findings if each.blocks]
+    rebuilt.files, rebuilt.code = (made.files, made.code) if is_ours(manifest) else _under_its_builder(made, release)
+    return rebuilt
 
 
-def _differences(rebuilt: Mapping[str, bytes], found: Mapping[str, bytes], prefix: str) -> Iterator[Problem]:
-    for name, difference in differences(rebuilt, found):
-        if difference == "altered":
-            yield prefix + name, f"differs from a rebuild, first at {first_difference(rebuilt[name], found[name])}"
-        elif difference == "extra":
-            yield prefix + name, "does not come out of a rebuild"
-        else:
-            yield prefix + name, "comes out of a rebuild, and is not in the release"
+def _rebuild_domain(
+    params: Params, manifest: v1.Manifest, domain: str, archive: Path | None, toolbox: Toolbox, rebuilt: Rebuilt
+) -> tuple[Built, dict[str, bytes]] | None:
+    """None where that takes other code than is here. The reason is then noted in `rebuilt`."""
+    record = manifest.domains[domain]
+    recorded_code = record.code if isinstance(record, v2.DomainRecord) else []
+    other_code: list[str] = []
+    try:
+        plan = replace(make_plan(params, domain, toolbox), format=FORMATS[manifest.format_version])
+        if plan.code:
+            # Before format 3, a manifest did not name what such code imports.
+            unnamed = [each for each in plan.code if each not in recorded_code and manifest.format_version >= 3]
+            other_code = [
+                each.package for each in (*recorded_code, *unnamed) if each in unnamed or each not in plan.code
+            ]
+            rebuilt.other_code = list(dict.fromkeys([*rebuilt.other_code, *other_code]))
+        built, files = rebuild(plan, archive, check_refs=False)
+    except CodeNotAllowed as error:
+        rebuilt.gaps.append(f"{error.cause}; {error.fix}")
+        return None
+    except CodeMissing as error:
+        packages = some(dict.fromkeys(each.package for each in recorded_code)) or "the benchpin that built it"
+        rebuilt.gaps.append(f"code is missing here ({error.cause}); it takes {packages}")
+        return None
+    except BenchpinError as error:
+        if is_ours(manifest) and not other_code:
+            raise
+        rebuilt.has_failed = True
+        rebuilt.gaps.append(f"the code here cannot build {domain} ({error.summary})")
+        return None
+    if plan.code:
+        built.record.code = recorded_code
+    return built, files
 
 
-def _from_listings(manifest: v2.Manifest, release: Release) -> Iterator[str]:
-    weak = {name for name, source in manifest.sources.items() if source.proof != "git"}
-    yield from (license_file(name) for name in weak)
-    for name, domain in manifest.domains.items():
-        if any(receipt.source in weak for receipt in domain.receipts):
-            outputs = (output for receipt, output in domain.outputs() if receipt.source in (None, *weak))
-            yield from (stored for output in outputs for stored in output.stored_as)
-            yield from (f"{release.package}/{path}" for path in release.code if path.startswith(f"scenarios/{name}/"))
+def _under_its_builder(made: Made, release: Release) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Our rebuild in the release's own format, and with its builder's name. All else must then be the same."""
+    recorded, code = release.manifest(), made.code
+    if not isinstance(recorded, v2.Manifest) or not re.fullmatch(v3.BUILDER_NAME, recorded.builder):
+        return made.files, code
+    files = {name: data for name, data in made.files.items() if whole_name(name) not in _DOCUMENTS}
+    fields = made.manifest.model_dump(include=set(type(recorded).model_fields))
+    fields |= recorded.model_dump(include={"format_version", "builder", "builder_sha256", "builder_tree"})
+    fields["files"] = {name: digest for name, digest in fields["files"].items() if name in files}
+    if recorded.format_version == 2:
+        for domain in fields["domains"].values():
+            del domain["patches"]
+    if code and (runtime := released_runtime(recorded)):
+        code = {name: data for name, data in code.items() if name.startswith(f"{SCENARIOS}/")}
+        digests = {name: v1.Digest.of(data) for name, data in code.items()}
+        digests |= {name: file.digest for name, file in runtime.items()}
+        fields["code"] = dict(sorted(digests.items()))
+        # That runtime is known here by its digests alone, so the release's own files stand for it where they fit.
+        code |= {
+            name: data
+            for name, data in release.code.items()
+            if name in runtime and v1.Digest.of(data) == digests[name]
+        }
+    tree = Tree({**release.tree.files, **files})
+    files |= add_documents(type(recorded).model_validate(fields), tree.read_or_empty)
+    return files, code
 
 
-def _recorded_params(manifest: v2.Manifest, root: Path | None) -> Params:
+def _recorded_params(manifest: v1.Manifest, root: Path | None) -> Params:
     local: Mapping[str, Source] = load_params(root).sources if root and (root / PARAMS_FILE).is_file() else {}
     sources = {name: pin.model_dump(exclude={"license_text"}) for name, pin in manifest.sources.items()}
     for name, source in sources.items():

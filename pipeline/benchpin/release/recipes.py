@@ -13,7 +13,7 @@ from benchpin.sources.card import CARD, files_in_card
 from benchpin.spec import FORMATS
 from benchpin.spec.v1 import Manifest, Receipt
 
-_ADDED_STEPS = ("copy", "utf-8", "leave-out")
+ADDED_STEPS = ("copy", "utf-8", "leave-out")
 
 
 _Mapping = TypedDict(
@@ -94,7 +94,7 @@ class RecipeCheck:
                 yield name, f"the recipe makes it from {source}:{path}, and no receipt does"
 
     def _ran(self, receipt: Receipt, steps: list[tuple[str, dict[str, Any]]]) -> bool:
-        recorded = [(step.name, step.options) for step in receipt.steps if step.name not in _ADDED_STEPS]
+        recorded = [(step.name, step.options) for step in receipt.steps if step.name not in ADDED_STEPS]
         if self._format in (FORMATS[1], FORMATS[2]):  # Their receipts may lack the second use of a step.
             return dict(recorded) == dict(steps)
         return recorded == steps

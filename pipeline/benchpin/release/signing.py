@@ -39,7 +39,7 @@ def sign(statement: bytes, private_key: Path) -> bytes:
 
 
 def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope: Path | None) -> list[tuple[str, str]]:
-    """The signed statement must name this very manifest and, for an archive, these very bytes."""
+    """The signed statement must name this very manifest, and the very bytes of each archive that was checked."""
     key = SSlibKey.from_crypto(_public_key(public_key))
     name = Names(verdict.manifest.name, verdict.manifest.version).envelope
     beside = [path.absolute().parent / folder / name for folder in ("", "dist")]
@@ -57,6 +57,9 @@ def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope:
     is_signed = path.is_dir() or hashlib.sha256(path.read_bytes()).hexdigest() in archives
     if verdict.digest not in manifests or not is_signed:
         return [(envelope.name, "is a valid signature, but of other bytes than these")]
+    sources = verdict.sources_archive
+    if sources and hashlib.sha256(sources.read_bytes()).hexdigest() not in archives:
+        return [(sources.name, f"is not the archive of sources that {envelope.name} signs")]
     return []
 
 

@@ -227,12 +227,9 @@ class _Verifier:
     def _check_documents(self) -> list[str]:
         rendered: dict[str, bytes] = {}
         with self._checking(MANIFEST):
-            for name, text in self._format.documents(self._manifest, self._licence_text).items():
+            for name, text in self._format.documents(self._manifest, self._tree.read_or_empty).items():
                 rendered |= fitted(name, text, self._manifest.max_file_bytes)
         for name, text in rendered.items():
             if self._tree.files.get(name) != text:
                 self._verdict.problems.append((name, f"is not what {MANIFEST} renders"))
         return list(rendered)
-
-    def _licence_text(self, name: str) -> bytes:
-        return self._tree.read(name) if self._tree.exists(name) else b""

@@ -55,7 +55,7 @@ def audit_tree(tree: Tree, domains: Mapping[str, Domain], toolbox: Toolbox) -> A
         sources = manifest.sources if manifest else {}
         used |= {each.license_from for key, each in sources.items() if key in used}
         sources = {key: each for key, each in sources.items() if key in used}
-        texts = {key: tree.read(license_file(key)) if tree.exists(license_file(key)) else b"" for key in sources}
+        texts = {key: tree.read_or_empty(license_file(key)) for key in sources}
         _DomainAudit(domain, toolbox, result).run(record, _licences(sources, texts))
     return result
 

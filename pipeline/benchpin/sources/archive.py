@@ -45,9 +45,9 @@ class ArchivedOrigin:
         index = self._index
         if lacking := [name for oid, name in wanted.items() if oid not in index.files and oid not in index.objects]:
             raise NotArchived(f"it does not hold {lacking[0]}", file=self._path, fix=_FIX)
-        members = self._read([index.files[oid] for oid in wanted if oid in index.files])
+        members = _read(self._path, [index.files[oid] for oid in wanted if oid in index.files])
         found = {
-            oid: members[index.files[oid]] if oid in index.files else _decoded(index.objects[oid]) for oid in wanted
+            oid: members[index.files[oid]] if oid in index.files else decoded(index.objects[oid]) for oid in wanted
         }
         for oid, data in found.items():
             if not is_object(kind, oid, data):
@@ -60,24 +60,29 @@ class ArchivedOrigin:
 
     @cached_property
     def _index(self) -> SourcesIndex:
-        try:
-            value = read_json(self._read([SOURCES_INDEX])[SOURCES_INDEX], SOURCES_INDEX)
-            return parsed(SourcesIndex, value, SOURCES_INDEX, _FIX)
-        except BenchpinError as error:
-            raise Mismatch(error.cause, file=self._path, place=error.place, fix=_FIX) from None
-
-    def _read(self, members: list[str]) -> dict[str, bytes]:
-        try:
-            with zipfile.ZipFile(self._path) as archive:
-                for member in members:
-                    check_size(archive.getinfo(member).file_size, f"{self._path}:{member}")
-                return {member: archive.read(member) for member in members}
-        except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError) as error:
-            raise Mismatch(f"it is damaged, or no archive of sources: {error}", file=self._path, fix=_FIX) from None
+        return read_index(self._path)
 
 
-def _decoded(text: str) -> bytes:
+def read_index(path: Path) -> SourcesIndex:
     try:
-        return base64.b64decode(text)
+        value = read_json(_read(path, [SOURCES_INDEX])[SOURCES_INDEX], SOURCES_INDEX)
+        return parsed(SourcesIndex, value, SOURCES_INDEX, _FIX)
+    except BenchpinError as error:
+        raise Mismatch(error.cause, file=path, place=error.place, fix=_FIX) from None
+
+
+def _read(path: Path, members: list[str]) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in members:
+                check_size(archive.getinfo(member).file_size, f"{path}:{member}")
+            return {member: archive.read(member) for member in members}
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError) as error:
+        raise Mismatch(f"it is damaged, or no archive of sources: {error}", file=path, fix=_FIX) from None
+
+
+def decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
     except ValueError:
         return b""

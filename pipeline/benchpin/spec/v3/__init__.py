@@ -2,11 +2,12 @@
 
 from benchpin.spec.v3.code import BUILDER_FOLDER, EXTENSIONS_FOLDER, code_digest, git_tree_id
 from benchpin.spec.v3.documents import documents
-from benchpin.spec.v3.manifest import DomainRecord, Manifest, Patch
+from benchpin.spec.v3.manifest import BUILDER_NAME, DomainRecord, Manifest, Patch
 from benchpin.spec.v3.meaning import meaning_of
 
 __all__ = [
     "BUILDER_FOLDER",
+    "BUILDER_NAME",
     "EXTENSIONS_FOLDER",
     "DomainRecord",
     "Manifest",

@@ -9,6 +9,8 @@ from benchpin.spec import v2
 from benchpin.spec.v1.manifest import GitId, Name
 from benchpin.spec.v1.model import Model
 
+BUILDER_NAME = r"^benchpin [0-9][0-9A-Za-z.+]{0,40}$"
+
 
 class Patch(Model):
     """A declared change to upstream's data."""
@@ -25,7 +27,7 @@ class DomainRecord(v2.DomainRecord):
 
 class Manifest(v2.Manifest):
     format_version: int = Field(ge=3, le=3)
-    builder: str = Field(pattern=r"^benchpin [0-9][0-9A-Za-z.+]{0,40}$")
+    builder: str = Field(pattern=BUILDER_NAME)
     domains: Mapping[Name, DomainRecord]
     builder_tree: GitId = Field(description="Git's id for the folder of the builder's code.")
     runtime: dict[str, str] = Field(description="The digest of each module of the runtime, less comments and layout.")
