@@ -1,10 +1,15 @@
 # `benchpin init` writes this file, and `benchpin upgrade` brings it up to date.
 stages:
-  # DVC cannot see benchpin itself, a plugin or a linked package change. This stage writes a digest of all that goes
-  # into each of the others, so that a change reruns just the stages that it touches.
+  # This stage writes a digest of all that goes into each of the others, so that a change reruns just the stages that
+  # it touches. builder.lock stands for the code that DVC cannot see: benchpin, plugins, and what they import.
   fingerprint:
     cmd: benchpin fingerprint
-    always_changed: true
+    deps:
+      - builder.lock
+      - extensions
+      - pipeline/benchpin  # This checkout builds with its own code.
+    params:
+      - params.yaml:
     outs:
       - data/fingerprints
 

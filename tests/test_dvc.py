@@ -32,15 +32,37 @@ def small_workspace(root, *domains):
 
 def test_the_graph_reruns_only_what_changed_and_forgets_a_removed_domain(tmp_path):
     ws = small_workspace(tmp_path / "a folder é", "tau2_retail", "eva_airline")
-    assert len(ws.repro()) == 9 and ws.repro() == []
+    assert len(ws.repro()) == 9 and "Running" not in ws.run("dvc", "repro").out
+    ws.run("dvc", "status", "--quiet")
     ws.upstream("eva", {"unrelated": b""})
+    ws.run("dvc", "status", "--quiet", code=1)
+    status = ws.run("dvc", "status", "--json").json
+    assert status == {"fingerprint": [{"changed deps": {"params.yaml": {"sources": "modified"}}}]}
     assert ws.repro() == ["pull@eva_airline", "build@eva_airline", *DOWNSTREAM]
     ws.keep_only("tau2_retail")
     assert ws.repro() == DOWNSTREAM
+    ws.run("dvc", "status", "--quiet")
     assert not any("eva_airline" in name for name in zipfile.ZipFile(ws.wheel).namelist())
     ws("verify", ws.fixtures)
     metrics = ws.run("dvc", "metrics", "show", "--json").json[""]["data"]["data/metrics.json"]["data"]
     assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 7)
+
+
+def test_a_fresh_clone_fetches_what_is_unchanged_and_builds_the_rest(tmp_path):
+    ws = small_workspace(tmp_path / "ws", "tau2_retail", "eva_airline")
+    ws.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    ws.repro()
+    ws.run("dvc", "push")
+    ws.commit()
+    run("git", "clone", "--quiet", ws.root, tmp_path / "clone")
+    clone = Workspace(tmp_path / "clone")
+    assert "Running" not in clone.run("dvc", "repro", "--pull", "--allow-missing").out
+    eva = "sample-upstream/sample.invalid/eva"
+    shutil.copytree(ws.root / eva, clone.root / eva)
+    clone("pin", "eva", "v2")
+    log = clone.run("dvc", "repro", "--pull", env={"BENCHPIN_CACHE": tmp_path / "empty"}).out
+    assert stages_run(log) == ["pull@eva_airline", "build@eva_airline", *DOWNSTREAM]
+    clone("verify", "--strict", clone.wheel)
 
 
 def test_after_a_failed_stage_dvc_brings_back_the_last_release(tmp_path):
@@ -277,7 +299,8 @@ def test_installed_from_a_wheel_a_workspace_builds_the_same_and_its_workflow_pas
     (installed.root / "requirements.txt").write_text(f"./{wheel.name}\n")
     installed("check", "--record")
     installed.run("git", "add", "--force", "sample-upstream", wheel.name)
-    assert run_workflow("runner", 0).count(": reproduces") == 6
+    printed = run_workflow("runner", 0)
+    assert printed.count(": reproduces") == 6 and "\nOK\n" in printed
 
 
 def test_with_no_network_repro_says_so_before_it_installs_anything(tmp_path):

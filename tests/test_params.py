@@ -8,7 +8,7 @@ from benchpin.editing.params_text import edited
 from benchpin.errors import BenchpinError
 from benchpin.params import load_params, parse_params
 from benchpin.validation.schemas import validate
-from benchpin.workspace.graph import TEMPLATE
+from benchpin.workspace.graph import GRAPH_TEMPLATE, TEMPLATE
 from hypothesis import given
 from support.strategies import mutations_of
 from support.workspace import CHECKOUT, assert_error, benchpin, snapshot
@@ -166,9 +166,11 @@ def test_an_edit_that_would_change_an_alias_is_refused():
 
 
 def test_the_checkout_is_a_workspace_like_any_other():
-    for name in ("dvc.yaml", ".dvc/config", ".dvcignore", ".gitattributes"):
+    for name in (".dvc/config", ".dvcignore", ".gitattributes"):
         template = (TEMPLATE / TEMPLATE_FILES.get(name, name)).read_text()
         assert (CHECKOUT / name).read_text().startswith(template)
+    graph = [line for line in (CHECKOUT / "dvc.yaml").read_text().splitlines() if "pipeline/benchpin" not in line]
+    assert graph == GRAPH_TEMPLATE.read_text().splitlines()
     assert load_params(CHECKOUT).format_version == 1
 
 

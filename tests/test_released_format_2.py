@@ -77,6 +77,13 @@ def test_the_workspace_builds_as_it_is_and_the_programs_run_on_old_and_new_data(
     assert program_prints(RELEASED, old.wheel, tmp_path / "new", data) == printed
 
 
+def test_its_pulls_still_hold_and_are_what_a_pull_gives_today(old):
+    pulled = snapshot(old.root / "data/upstream")
+    old("build")
+    old("pull")
+    assert snapshot(old.root / "data/upstream") == pulled, "a pull that gives something else needs a new _PULL_EPOCH"
+
+
 def test_the_lock_holds(old):
     assert old("check").out.count(": reproduces") == 8
 

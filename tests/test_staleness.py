@@ -1,9 +1,7 @@
 """A stage knows all that went into it, and nothing is published that a harness or `verify` would refuse."""
 
 import shutil
-from pathlib import Path
 
-import benchpin as package
 import pytest
 from benchpin import limits
 from benchpin.runtime import get_scenario, resolve_shared_state
@@ -28,21 +26,11 @@ def test_an_edited_extension_is_built_again(own, tmp_path, is_linked, under_dvc)
     (home / "__init__.py").write_text(MODEL.replace("calm", "glum"))
     for stage in ("audit", "scaffold", "document", "report", "publish"):
         assert_error(ws(stage, code=2), "out of date", "dvc repro")
+    if is_linked:  # DVC does not follow the link.
+        assert_error(ws("publish", code=2), "benchpin upgrade")
+        ws("upgrade")
     build()
     assert get_scenario("d__a").record["mood"] == "glum"
-
-
-def test_another_benchpin_does_not_publish_this_ones_build(own, tmp_path):
-    ws = own(TASKS, file="t.json", goal="goal")
-    ws.make()
-    before = ws("fingerprint", "--json").json["fingerprints"]
-    later = shutil.copytree(Path(package.__file__).parent, tmp_path / "later/benchpin")
-    with (later / "families/generic.py").open("a") as source:
-        source.write("# The version number stays the same.\n")
-    env = {"PYTHONPATH": later.parent}
-    assert_error(ws.run("benchpin", "publish", env=env, code=2), "out of date")
-    after = ws.run("benchpin", "fingerprint", "--json", env=env).json["fingerprints"]
-    assert before.keys() == after.keys() and set(before.values()).isdisjoint(after.values())
 
 
 def test_moving_a_pin_touches_only_the_domains_that_read_it(ws):

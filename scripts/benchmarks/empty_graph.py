@@ -12,7 +12,7 @@ fingerprints = ["audit", "scaffold", *(f"{stage}/{domain}" for stage in ("pull",
 for stage in (stage.get("do", stage) for stage in graph["stages"].values()):
     outputs = [*stage["outs"], *stage.get("metrics", [])]
     files = [output if Path(output).suffix or "SUMS" in output else f"{output}/empty" for output in outputs]
-    if stage.get("always_changed"):  # Later stages depend on single files of its output.
+    if stage["cmd"].endswith("fingerprint"):  # Later stages depend on single files of its output.
         files = [f"data/fingerprints/{name}" for name in fingerprints]
     stage["cmd"] = f"mkdir -p {' '.join(file.rpartition('/')[0] for file in files)} && touch {' '.join(files)}"
 path.write_text(yaml.safe_dump(graph, sort_keys=False))

@@ -57,7 +57,7 @@ def is_formatted(*paths, **options):
 
 
 def stages_run(log):
-    """Those that DVC ran, but for the one that it always runs."""
+    """Those that DVC ran, but for the one that only decides which the others are."""
     stages = (line.split("'")[1] for line in log.splitlines() if line.startswith("Running stage"))
     return [stage for stage in stages if stage != "fingerprint"]
 

@@ -38,7 +38,7 @@ def release(workspace: Workspace) -> list[str]:
     objects = storage.locked_objects(root)
     storage.mend_cache(root, objects)
     status = json.loads(dvc(root, "status", "--json") or "{}")
-    if stale := [stage for stage, reasons in status.items() if reasons != ["always changed"]]:
+    if stale := [stage for stage, reasons in status.items() if reasons != ["always changed"]]:  # As in 0.2's graph.
         raise Mismatch(f"the workspace is stale: {some(stale)}", fix=f"{REPRO}, and commit dvc.lock")
     _verify_archives(workspace, new)
     message = f"{name} {version}\n\nmanifest-sha256: {new.digest}"

@@ -33,11 +33,12 @@ def init(folder: Path, sample: bool, empty: bool, name: str, as_json: bool) -> N
 @click.command()
 @json_option
 def upgrade(as_json: bool) -> None:
-    """Bring dvc.yaml up to date, and show what changed."""
+    """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
     from benchpin.editing.upgrading import upgrade
 
-    diff = upgrade(Path())
-    last = "Updated dvc.yaml. Next: dvc repro" if diff else "dvc.yaml is up to date."
+    changes = upgrade(Path())
+    diff = [line for lines in changes.values() for line in lines]
+    last = f"Updated {' and '.join(changes)}. Next: dvc repro" if diff else "dvc.yaml is up to date."
     show(as_json, {"changed": bool(diff), "diff": diff}, [*diff, last])
 
 

@@ -12,6 +12,7 @@ from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.sample import SAMPLE_FOLDER, sample_edits, sample_repositories
 from benchpin.spec.layout import DEFAULT_NAME
+from benchpin.workspace.builder_lock import BUILDER_LOCK, pins_of, render_pins
 from benchpin.workspace.graph import GRAPH, TEMPLATE, render_graph
 from benchpin.workspace.tags import folder_in_repository
 from benchpin.workspace.tools import git
@@ -35,6 +36,7 @@ def create_workspace(root: Path, sample: bool = False, empty: bool = False, name
     files = {path: (TEMPLATE / template).read_text(encoding="utf-8") for path, template in templates.items()}
     requirement = _requirement()
     files[GRAPH] = render_graph(name)
+    files[BUILDER_LOCK] = render_pins(pins_of([]))
     files["requirements.txt"] = (
         f"# Where the workflow installs benchpin from. This workspace was made with {__version__}.\n"
         "# It is not on PyPI, so write `benchpin @ git+https://HOST/PATH@COMMIT`, or the path of a wheel kept here.\n"

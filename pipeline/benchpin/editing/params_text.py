@@ -1,4 +1,4 @@
-"""Edits `params.yaml` as text, so that every byte outside the edit stays: comments, order and layout."""
+"""Edits `params.yaml` or `dvc.yaml` as text, so that every byte outside the edit stays: comments, order and layout."""
 
 import json
 import re
@@ -34,9 +34,9 @@ def edit_params(root: Path, edits: Iterable[Edit], comments: Comments | None = N
         write_file(path, after.encode())
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
+def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
     for keys, value in edits:
-        current = read_yaml(text.encode(), PARAMS_FILE)
+        current = read_yaml(text.encode(), file)
         wanted = _with(current, keys, value)
         if wanted == current:
             continue
@@ -48,7 +48,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
             is_right = False
         if not is_right:
             cause = "it cannot be edited here without changing something else, as where an anchor is shared"
-            raise BenchpinError(cause, file=PARAMS_FILE, place=dotted(keys), fix=f"set it by hand to {value}")
+            raise BenchpinError(cause, file=file, place=dotted(keys), fix=f"set it by hand to {value}")
     return text
 
 

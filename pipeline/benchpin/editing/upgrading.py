@@ -1,31 +1,50 @@
-"""`benchpin upgrade`: brings a workspace's `dvc.yaml` up to date."""
+"""`benchpin upgrade`: moves a workspace to the installed code."""
 
 import difflib
+import re
 from pathlib import Path
 
-from benchpin.disk import write_file
-from benchpin.editing.params_text import Edit, edited
+from benchpin.disk import apply_changes
+from benchpin.editing.graph_merge import merged_graph
+from benchpin.engine.code import EXTENSIONS
+from benchpin.errors import BenchpinError, notify
 from benchpin.formats.text import read_file, read_text
-from benchpin.formats.yaml_format import read_yaml
-from benchpin.params import load_params
-from benchpin.runtime.places import members, value_at
-from benchpin.workspace.graph import GRAPH, read_graph, render_graph
+from benchpin.spec.v2 import Code
+from benchpin.workspace import Workspace
+from benchpin.workspace.builder_lock import BUILDER_LOCK, Pins, render_pins
+from benchpin.workspace.graph import GRAPH, TEMPLATE
 
 
-def upgrade(root: Path) -> list[str]:
-    """Gives the change as the lines of a unified diff. Stages and sections of the maintainer's own are kept."""
-    text, old = render_graph(load_params(root).name), read_graph(root)
-    new = read_yaml(text.encode(), GRAPH)
-    edits: list[Edit] = [((key,), section) for key, section in members(old) if key not in new]
-    edits += [(("stages", key), stage) for key, stage in members(value_at(old, "stages")) if key not in new["stages"]]
-    for key, artifact in members(value_at(old, "artifacts")):
-        if not str(value_at(artifact, "path")).startswith("data/dist/"):
-            edits.append((("artifacts", key), artifact))
-    if [keys for keys, _ in edits] == [("vars",)]:
-        edits = []  # Only our own stages of 0.1 used them.
-    text = edited(text, edits)
-    if read_yaml(text.encode(), GRAPH) == old:
-        return []
-    before = read_text(read_file(root / GRAPH), GRAPH) if old else ""
-    write_file(root / GRAPH, text.encode())
-    return list(difflib.unified_diff(before.splitlines(), text.splitlines(), GRAPH, GRAPH, lineterm=""))
+def upgrade(root: Path) -> dict[str, list[str]]:
+    """Gives each file that changed, with the lines of its unified diff."""
+    workspace = Workspace(root)
+    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK)}
+    before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
+    after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
+    if not (root / EXTENSIONS).exists():  # DVC fails on a dependency that is not there.
+        after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
+    changed = {name: text for name, text in after.items() if text != before.get(name)}
+    files = {
+        name: text.replace("\n", "\r\n") if "\r\n" in saved.get(name, "") else text for name, text in changed.items()
+    }
+    apply_changes(root, [{name: text.encode() for name, text in files.items()}])
+    return {
+        name: list(difflib.unified_diff(before.get(name, "").splitlines(), text.splitlines(), name, name, lineterm=""))
+        for name, text in changed.items()
+    }
+
+
+def _text_of(path: Path) -> str:
+    return read_text(read_file(path), path.name) if path.is_file() else ""
+
+
+def _pins(workspace: Workspace) -> Pins:
+    code: list[Code] = []
+    is_incomplete = False
+    for domain in sorted(workspace.params.domains):
+        try:
+            code += workspace.plan(domain).code
+        except BenchpinError as error:
+            notify(f"warning: the code of {domain} keeps its pins: {error.summary}")
+            is_incomplete = True
+    return workspace.builder_lock.moved_to(code, keep_others=is_incomplete)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from benchpin.engine.code import builder_digest
+from benchpin.engine.code import build_code_digest
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.families import Family
@@ -17,6 +17,10 @@ from benchpin.paths import is_glob
 from benchpin.spec import CURRENT, Format
 from benchpin.spec.v2 import Code
 from benchpin.steps import Step
+
+# It stands for the code that pulls, so that a new benchpin downloads nothing again. Change it when a pull of the
+# same pins must give other files or another record. 0.2.0 had its own digest here, and its pulls still hold.
+_PULL_EPOCH = "d81a591416fa6c7df41bbad44bc9a97c60aa3c595bf2dcd057cbad0b96756b1e"
 
 
 @dataclass(frozen=True)
@@ -60,17 +64,19 @@ class BuildPlan:
             for each in self.mappings
         ]
         left_out = [each.file for each in self.recipe.leave_out if each.file and not each.line]
-        return fingerprint(sources, reads, left_out, self.recipe.source, self.watch)
+        return fingerprint(_PULL_EPOCH, sources, reads, left_out, self.recipe.source, self.watch)
 
     @cached_property
     def build_fingerprint(self) -> str:
         """A digest of all that decides what is built."""
         code, cap = [each.model_dump() for each in self.code], self.params.max_file_bytes
-        return fingerprint(self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code)
+        return fingerprint(
+            build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code
+        )
 
 
 def fingerprint(*inputs: object) -> str:
-    return hashlib.sha256(json.dumps([builder_digest(), *inputs], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
 def make_plan(params: Params, domain: str, toolbox: Toolbox) -> BuildPlan:

@@ -53,7 +53,7 @@ def judge(release: Release, rebuilt: Rebuilt, *, by_its_builder: bool) -> Judgem
         found.problems.append((name, _described(difference, ours.get(name, b""), theirs.get(name, b""))))
     if rebuilt.other_code:
         found.proven.discard(MANIFEST)
-        found.caveats.append(f"{some(rebuilt.other_code)} here is not the code that built it; install that code")
+        found.caveats.append(f"{some(rebuilt.other_code)} here is not the code that it names; install that code")
     if rebuilt.unlisted_errors and by_its_builder and not rebuilt.other_code:
         found.problems += [
             (MANIFEST, f"it ships an error that it does not list: {each}") for each in rebuilt.unlisted_errors

@@ -7,7 +7,7 @@ from benchpin.workspace import Workspace
 
 
 def build(workspace: Workspace, domain: str) -> Built:
-    plan, upstream, prefix = workspace.plan(domain), workspace.upstream / domain, f"{domain}/"
+    plan, upstream, prefix = workspace.plan_to_run(domain), workspace.upstream / domain, f"{domain}/"
     built, files = build_domain(plan, workspace.pulled(plan), lambda name: workspace.output(under(upstream, name)))
     remove(workspace.receipt(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(

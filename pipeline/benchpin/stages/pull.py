@@ -7,6 +7,6 @@ from benchpin.workspace import PULL_RECORD, Workspace
 
 
 def pull(workspace: Workspace, domain: str) -> Pulled:
-    pulled, files = pull_domain(workspace.plan(domain))
+    pulled, files = pull_domain(workspace.plan_to_run(domain))
     write_folder(workspace.upstream / domain, files | {PULL_RECORD: pulled.to_json()})
     return pulled

@@ -1,5 +1,6 @@
 """`dvc.yaml`: the one that this benchpin writes, and the one that a workspace has."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,22 @@ from benchpin.spec.layout import DEFAULT_NAME, package_of
 
 GRAPH = "dvc.yaml"
 TEMPLATE = Path(__file__).parent / "template"
+GRAPH_TEMPLATE = TEMPLATE / "graph.yaml"  # DVC would take a `dvc.yaml` for a pipeline of this checkout.
 FINGERPRINT = "fingerprint"
 
 
-def render_graph(name: str) -> str:
+def render_graph(name: str, template: Path = GRAPH_TEMPLATE) -> str:
     """DVC cannot give a key of `params.yaml` a default, so the release's name is written out."""
-    text = (TEMPLATE / GRAPH).read_text(encoding="utf-8")
-    return text.replace(f"{package_of(DEFAULT_NAME)}-", f"{package_of(name)}-").replace(DEFAULT_NAME, name)
+    return renamed(template.read_text(encoding="utf-8"), DEFAULT_NAME, name)
+
+
+def renamed(text: str, old: str, new: str) -> str:
+    """A graph with another name in the paths and the artifacts of its release."""
+    text = text.replace(f"data/dist/{package_of(old)}-${{version}}-", f"data/dist/{package_of(new)}-${{version}}-")
+    text = text.replace(f"data/dist/{old}-${{version}}.", f"data/dist/{new}-${{version}}.")
+    above, heading, artifacts = text.partition("\nartifacts:")
+    keys = rf"""(?m)^( +["']?){re.escape(old)}(?=(-wheel|-sources)?["']?:)"""
+    return above + heading + re.sub(keys, rf"\g<1>{new}", artifacts)
 
 
 def read_graph(root: Path) -> Any:

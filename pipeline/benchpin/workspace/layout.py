@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from benchpin.disk import remove, under
+from benchpin.engine.code import EXTENSIONS, builder_digest
 from benchpin.engine.plan import BuildPlan, fingerprint, make_plan
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, Mismatch
@@ -16,6 +17,7 @@ from benchpin.release.names import Names
 from benchpin.spec.v1 import Digest
 from benchpin.validation.models import Model
 from benchpin.workspace import graph
+from benchpin.workspace.builder_lock import MOVE_THE_PIN, BuilderLock
 
 REPRO = "run `dvc repro`"
 PULL_RECORD = ".pulled.json"
@@ -28,6 +30,7 @@ class Workspace:
         self.root = root
         self.params = params or load_params(root)
         self.toolbox = Toolbox(root)
+        self.builder_lock = BuilderLock(root)
         self.names = Names(self.params.name, self.params.version)
         self.data = root / "data"
         self.fingerprints = self.data / "fingerprints"
@@ -51,6 +54,18 @@ class Workspace:
     def plan(self, domain: str) -> BuildPlan:
         return make_plan(self.params, domain, self.toolbox)
 
+    def pinned_plan(self, domain: str) -> BuildPlan:
+        """The plan, provided that all its code is what the workspace pins."""
+        plan = self.plan(domain)
+        self.builder_lock.check(plan.code)
+        return plan
+
+    def plan_to_run(self, domain: str) -> BuildPlan:
+        """The same, for a stage. Code that it is the first to use gets pinned."""
+        plan = self.pinned_plan(domain)
+        self.builder_lock.extend(plan.code)
+        return plan
+
     def receipt(self, domain: str) -> Path:
         return self.receipts / f"{domain}.json"
 
@@ -59,7 +74,7 @@ class Workspace:
 
     def built(self, domains: Iterable[str] | None = None) -> dict[str, Built]:
         """The receipts of these domains, or of all. They go by `params.yaml`, never by a folder's listing."""
-        plans = map(self.plan, self.domains if domains is None else domains)
+        plans = map(self.pinned_plan, self.domains if domains is None else domains)
         return {plan.domain: self.record(Built, self.receipt(plan.domain), plan.build_fingerprint) for plan in plans}
 
     def record(self, model: type[M], path: Path, wanted: str) -> M:
@@ -88,17 +103,17 @@ class Workspace:
         cause = (
             f"it was edited, or is out of date with {PARAMS_FILE}, extensions/, a plugin, benchpin or an earlier stage"
         )
-        fix = (
-            REPRO
-            if graph.has_fingerprints(self.root)
-            else f"run `benchpin upgrade`, and then {REPRO.removeprefix('run ')}"
-        )
-        return BenchpinError(cause, file=path, fix=fix)
+        return BenchpinError(cause, file=path, fix=REPRO if self._dvc_sees_all_inputs() else MOVE_THE_PIN)
+
+    def _dvc_sees_all_inputs(self) -> bool:
+        """It does not follow a link, and the graph of benchpin 0.1 does not name benchpin's code."""
+        has_links = any(path.is_symlink() for path in (self.root / EXTENSIONS).rglob("*"))
+        return graph.has_fingerprints(self.root) and not has_links
 
     def stamp(self, *facts: object) -> str:
         """Ties an output's content to the receipts and settings behind it, for stages that are run by hand."""
         receipts = [hashlib.sha256(self.output(self.receipt(domain))).hexdigest() for domain in self.domains]
-        return fingerprint(receipts, *facts)
+        return fingerprint(builder_digest(), receipts, *facts)
 
     def prune(self) -> None:
         """DVC leaves behind the outputs of a domain that was taken out, and a killed stage leaves its draft."""

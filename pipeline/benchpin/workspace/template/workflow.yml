@@ -30,3 +30,9 @@ jobs:
         run: benchpin check
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      - name: Build the release, and prove every file of it
+        run: |
+          dvc repro publish
+          benchpin verify --strict --allow-code data/dist/*.whl
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}

@@ -1,0 +1,104 @@
+"""`builder.lock`: the code that builds a workspace. DVC cannot see installed code, so it depends on this file."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchpin.disk import write_file
+from benchpin.engine.code import BUILDER, EXTENSIONS, builder_digest, code_files
+from benchpin.errors import BenchpinError
+from benchpin.formats.text import read_file
+from benchpin.formats.yaml_format import read_yaml
+from benchpin.spec.v2 import Code
+from benchpin.spec.v3 import code_digest
+
+BUILDER_LOCK = "builder.lock"
+MOVE_THE_PIN = "run `benchpin upgrade`, and then `dvc repro`"
+
+_BENCHPIN = "benchpin"
+_EXTENSIONS = f"{EXTENSIONS}/"
+_FOLDER = "folder "
+_HEADER = """\
+# The code that builds this workspace. Commit this file. `benchpin upgrade` moves its pins to the installed code.
+format_version: 1
+code:
+"""
+
+Pins = dict[str, str]
+"""By what a recipe calls the code: its package and digest. benchpin's own pin may be a folder of the workspace."""
+
+
+def pins_of(code: Iterable[Code]) -> Pins:
+    """The pins of the running benchpin, and of this other code."""
+    pins = {_BENCHPIN: f"{BUILDER} {builder_digest()}"}
+    for each in code:
+        pins[_EXTENSIONS if each.package == EXTENSIONS else each.name] = f"{each.package} {each.sha256}"
+    return pins
+
+
+def render_pins(pins: Pins) -> str:
+    return _HEADER + "".join(f"  {json.dumps(name)}: {json.dumps(pins[name])}\n" for name in sorted(pins))
+
+
+def parse_pins(data: bytes) -> Pins:
+    try:
+        lock = read_yaml(data, BUILDER_LOCK)
+    except BenchpinError as error:
+        error.fix = "run `benchpin upgrade` to write it anew"
+        raise
+    pins = lock.get("code") if isinstance(lock, dict) and lock.get("format_version") == 1 else None
+    if not (isinstance(pins, dict) and _BENCHPIN in pins and all(isinstance(pin, str) for pin in pins.values())):
+        fix = "restore it from git, install a newer benchpin, or run `benchpin upgrade` to write it anew"
+        raise BenchpinError("it is no list of pins in format 1", file=BUILDER_LOCK, fix=fix)
+    return pins
+
+
+def pinned_builder(pins: Pins) -> str | None:
+    """The digest of the pinned benchpin. None where the pin is a folder."""
+    return None if pins[_BENCHPIN].startswith(_FOLDER) else pins[_BENCHPIN].rpartition(" ")[2]
+
+
+class BuilderLock:
+    """A workspace of benchpin 0.1 or 0.2 has no such file, and then any code may build it."""
+
+    def __init__(self, root: Path) -> None:
+        self.path = root / BUILDER_LOCK
+
+    def read(self) -> Pins:
+        return parse_pins(read_file(self.path)) if self.path.exists() else {}
+
+    def check(self, code: Iterable[Code] = ()) -> None:
+        """Raises if benchpin, or any of this code that is pinned, is other than its pin."""
+        pinned = self.read()
+        for name, here in pins_of(code).items():
+            # The extensions are the workspace's own, and an edit there needs no command.
+            if name != _EXTENSIONS and name in pinned and not self._is_same(pinned[name], here):
+                cause = f"it is out of date: it pins {_shown(pinned[name])}, and the code here is {_shown(here)}"
+                raise BenchpinError(cause, file=self.path, fix=f"install the pinned code; or {MOVE_THE_PIN}")
+
+    def extend(self, code: Iterable[Code]) -> None:
+        """Pins code that a recipe has come to use. It moves no pin but that of `extensions/`."""
+        pinned = self.read()
+        new = {name: pin for name, pin in pins_of(code).items() if name not in pinned or name == _EXTENSIONS}
+        if pinned and pinned | new != pinned:
+            write_file(self.path, render_pins(pinned | new).encode())
+
+    def moved_to(self, code: Iterable[Code], *, keep_others: bool) -> Pins:
+        try:
+            pinned = self.read()
+        except BenchpinError:  # Such as after a merge.
+            pinned = {}
+        pins = pins_of(code)
+        if _BENCHPIN in pinned and self._is_same(pinned[_BENCHPIN], pins[_BENCHPIN]):
+            pins[_BENCHPIN] = pinned[_BENCHPIN]
+        return pinned | pins if keep_others else pins
+
+    def _is_same(self, pin: str, here: str) -> bool:
+        if pin.startswith(_FOLDER):
+            return here.endswith(code_digest(code_files(self.path.parent / pin.removeprefix(_FOLDER))))
+        return pin == here
+
+
+def _shown(pin: str) -> str:
+    package, _, digest = pin.rpartition(" ")
+    return f"the {pin}" if pin.startswith(_FOLDER) else f"{package} with code {digest[:12]}"
