@@ -1,28 +1,25 @@
-"""`fixtures.lock` and `benchpin check`: a record of what each domain builds to, and the test of it."""
+"""`fixtures.lock`: a record of what each domain, and the release as a whole, builds to."""
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from benchpin.disk import under, write_file
+from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
 from benchpin.formats.text import read_file, read_text
-from benchpin.provenance.receipts import Built
 from benchpin.release.comparing import first_difference
-from benchpin.release.rebuild import rebuild
-from benchpin.runtime.integrity import differences
-from benchpin.spec import CURRENT
-from benchpin.workspace import Workspace
 
 LOCK = "fixtures.lock"
+RELEASE = "@release"
+"""The section of the files that are no one domain's. Format 1 has none."""
 _HEADER = """\
 # What each domain builds to. `benchpin check --record` writes it; `benchpin check` tests it.
 # A pin is <domain>/@<source> and its commit. A file is its path, size, SHA-256, and marks that locate a difference.
-format_version 1
+# Under @release are the manifest and the other documents, and the code of the wheel.
+format_version 2
 """
-_LINE = re.compile(r"(\w+/@\w+)  ([0-9a-f]{40})|(\w+/.+)  (\d{1,12}  [0-9a-f]{64}  [0-9a-f]{0,32})")
+_LINE = re.compile(r"(\w+/@\w+)  ([0-9a-f]{40})|(@?\w+/.+)  (\d{1,12}  [0-9a-f]{64}  [0-9a-f]{0,32})")
 _BLOCKS, _MARK = 8, 4
 
 Lock = dict[str, str]
@@ -32,9 +29,9 @@ def read_lock(root: Path) -> Lock:
     text = read_text(read_file(root / LOCK), LOCK) if (root / LOCK).exists() else _HEADER
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
-    if not lines or lines[0][1] != "format_version 1":
+    if not lines or lines[0][1] not in ("format_version 1", "format_version 2"):
         fix = "restore it from git, or upgrade benchpin if its format is newer"
-        raise BenchpinError("it does not open with `format_version 1`", file=LOCK, fix=fix)
+        raise BenchpinError("it does not open with `format_version 2`, or 1", file=LOCK, fix=fix)
     lock: Lock = {}
     for number, line in lines[1:]:
         found = _LINE.fullmatch(line)
@@ -48,58 +45,23 @@ def read_lock(root: Path) -> Lock:
 
 
 def recorded_domains(lock: Lock) -> list[str]:
-    return sorted({_domain(key) for key in lock})
+    return sorted({section_of(key) for key in lock} - {RELEASE})
 
 
-def record(workspace: Workspace, domains: Sequence[str]) -> None:
-    """Domains that are no longer in `params.yaml` are dropped."""
-    others = workspace.params.domains.keys() - set(domains)
-    lock = {key: value for key, value in read_lock(workspace.root).items() if _domain(key) in others}
-    for domain in domains:
-        lock |= _entries(domain, *rebuild(workspace.plan(domain)))
+def write_lock(root: Path, lock: Lock) -> None:
+    sections = sorted({section_of(key) for key in lock}, key=lambda section: (section == RELEASE, section))
     blocks = (
-        "".join(f"{key}  {lock[key]}\n" for key in sorted(lock) if _domain(key) == domain)
-        for domain in recorded_domains(lock)
+        "".join(f"{key}  {lock[key]}\n" for key in sorted(lock) if section_of(key) == section) for section in sections
     )
-    write_file(workspace.root / LOCK, "\n".join([_HEADER, *blocks]).encode())
+    write_file(root / LOCK, "\n".join([_HEADER, *blocks]).encode())
 
 
-def check(workspace: Workspace, domains: Sequence[str]) -> Iterator[tuple[str, str]]:
-    lock = read_lock(workspace.root)
-    for domain in domains:
-        recorded = {key: value for key, value in lock.items() if _domain(key) == domain}
-        if recorded and domain not in workspace.params.domains:
-            yield domain, f"is in {LOCK}, and no longer in params.yaml"
-            continue
-        plan = workspace.plan(domain)
-        if not recorded:
-            yield domain, f"has no record in {LOCK}; run `benchpin check --record {domain}`"
-            continue
-        built, files = rebuild(plan)
-        entries = _entries(domain, built, files)
-        for key, difference in differences(recorded, entries):
-            if difference != "altered":
-                message = (
-                    "is recorded, and no longer built" if difference == "missing" else "is built, and not recorded"
-                )
-            elif key in files:
-                message = f"differs, first {_place(recorded[key], files[key], under(workspace.fixtures, key))}"
-            else:
-                message = f"is pinned at {entries[key]}, and recorded at {recorded[key]}"
-            is_ours = key.partition("/")[2] in CURRENT.made_here
-            yield key, f"{message} (benchpin writes this file, so an upgrade can change it)" if is_ours else message
-
-
-def _domain(key: str) -> str:
+def section_of(key: str) -> str:
     return key.partition("/")[0]
 
 
-def _entries(domain: str, built: Built, files: dict[str, bytes]) -> Lock:
-    pins = {f"{domain}/@{name}": evidence.source.commit for name, evidence in built.evidence.items()}
-    return pins | {
-        name: f"{digest.size}  {digest.sha256}  {''.join(_marks(files[name], digest.size))}"
-        for name, digest in built.files.items()
-    }
+def file_entry(data: bytes) -> str:
+    return f"{len(data)}  {hashlib.sha256(data).hexdigest()}  {''.join(_marks(data, len(data)))}"
 
 
 def _marks(data: bytes, size: int) -> list[str]:
@@ -108,7 +70,7 @@ def _marks(data: bytes, size: int) -> list[str]:
     return [hashlib.sha256(data[start:end]).hexdigest()[:_MARK] for start, end in pairwise(edges)]
 
 
-def _place(recorded: str, data: bytes, last_build: Path) -> str:
+def place_of_difference(recorded: str, data: bytes, last_build: Path) -> str:
     """Exact where the workspace still has the recorded bytes; else as near as the marks can say."""
     size, sha256, marks = recorded.split("  ")
     if last_build.is_file() and hashlib.sha256(old := last_build.read_bytes()).hexdigest() == sha256:

@@ -175,20 +175,26 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
 @json_option
 def check(domains: tuple[str, ...], record: bool, recorded: bool, as_json: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
-    from benchpin.checking import lock
+    from benchpin.checking import lock, reproducing
+    from benchpin.errors import notify
     from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     in_lock = lock.recorded_domains(lock.read_lock(workspace.root))
     everything = sorted({*workspace.domains, *([] if record else in_lock)})
     chosen = list(domains) or (recorded and in_lock) or everything
-    if record:
-        lock.record(workspace, chosen)
-    problems = [] if record else [{"file": file, "message": text} for file, text in lock.check(workspace, chosen)]
-    lines = [f"{domain}: {'recorded' if record else 'reproduces'}" for domain in chosen]
+    outcome = (reproducing.record if record else reproducing.check)(workspace, chosen)
+    problems = [{"file": file, "message": message} for file, message in outcome.problems]
+    word = "recorded" if record else "reproduces"
+    lines = [f"{domain}: {word}" for domain in chosen]
+    if outcome.covers_the_release:
+        lines.append(f"{workspace.names.stem} {word} as a whole, with its manifest and the code of its wheel")
     if problems:
         lines = [
             *problem_lines(problems),
             "If the change is meant, run `benchpin check --record` and commit the lock.",
         ]
-    show(as_json, {"ok": not problems, "domains": chosen, "problems": problems}, lines, bool(problems))
+    for what in outcome.not_compared:
+        notify(f"not {'recorded' if record else 'compared'}: {what}")
+    result = {"ok": not problems, "domains": chosen, "problems": problems, "not_compared": outcome.not_compared}
+    show(as_json, result, lines, bool(problems))
