@@ -38,6 +38,21 @@ def with_code(request, own, tmp_path, monkeypatch):
     return ws, library / ("shout_plugin.py" if is_plugin else "words.py")
 
 
+def test_no_command_takes_the_build_for_fresh_once_its_code_is_edited(with_code):
+    ws, file = with_code
+    by_hand(ws, *STAGES, "check --record")
+    ws.commit()
+    file.write_text(file.read_text().replace("first", "second"))
+    for command in ("build", "publish", "check --record", "diff data/fixtures data/fixtures"):
+        assert_error(by_hand(ws, command, code=2), "builder.lock", "benchpin upgrade")
+    assert_error(by_hand(ws, "release", code=1), "builder.lock")
+    assert "FAIL builder.lock" in by_hand(ws, "check", code=1).out
+    by_hand(ws, "upgrade")
+    for command in ("publish", "diff data/fixtures data/fixtures"):
+        assert_error(by_hand(ws, command, code=2), "out of date")
+    assert "FAIL d/t.json" in by_hand(ws, "check", code=1).out
+
+
 @pytest.mark.slow
 def test_dvc_sees_such_an_edit_once_the_pin_is_moved(with_code):
     ws, file = with_code

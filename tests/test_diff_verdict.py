@@ -176,11 +176,13 @@ def test_a_revision_is_built_with_its_own_extensions(tmp_path):
     assert first["d"]["bump"] == "major" and others == [first] * 3
 
 
-def test_a_stale_folder_is_refused_after_a_pin_and_after_only_a_build(ws, sample):
+def test_a_stale_domain_is_never_taken_for_unchanged(ws, sample):
     ws.upstream("tau2", {f"{TAU2}/retail/policy.md": b"New."})
-    for stage in ("pull", "build", "audit"):
-        assert_error(ws("diff", sample.tarball, "data/fixtures", code=2), "out of date", "dvc repro")
+    for stage in ("pull", "build"):
+        told = ws("diff", sample.tarball, "data/fixtures", "--json", "--exit-code", code=1).json
+        assert told["scores_compare"] is None and "tau2_retail" in told["not_compared"]
         ws(stage)
+    assert ws("diff", sample.tarball, "data/fixtures", "--json").json["bump"] == "major"
 
 
 @pytest.mark.parametrize(

@@ -7,28 +7,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchpin.checking.own_build import completed, fresh_part, is_built_from
 from benchpin.checking.storage import dvc_id
 from benchpin.disk import under
-from benchpin.engine.code import EXTENSIONS
+from benchpin.engine.code import EXTENSIONS, builder_digest
 from benchpin.engine.plan import make_plan
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.formats.json_format import read_json
 from benchpin.formats.yaml_format import read_yaml
-from benchpin.params import PARAMS_FILE, Params, Recipe, parse_params
-from benchpin.provenance.receipts import Built, digests_of
+from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.provenance.tree import Tree
 from benchpin.release.archives import read_archive
 from benchpin.release.contents import Release
-from benchpin.release.making import make_release
 from benchpin.release.names import Names
 from benchpin.release.rebuild import rebuild_all
 from benchpin.review.editions import Edition
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
-from benchpin.spec import v1, v2
-from benchpin.workspace import REPRO, Workspace, tags
-from benchpin.workspace.shipped import all_acceptances
+from benchpin.spec import v1
+from benchpin.workspace import Workspace, tags
+from benchpin.workspace.builder_lock import BUILDER_LOCK, parse_pins, pinned_builder
 from benchpin.workspace.tools import git, git_bytes
 
 _Read = Callable[[Path], bytes | None]
@@ -45,7 +44,7 @@ def open_edition(name: str, root: Path) -> Edition:
         )
     home = path.resolve().parent.parent
     if path.resolve().parts[-2:] == ("data", "fixtures") and (home / PARAMS_FILE).is_file():
-        return _current(Workspace(home), edition)
+        return fresh_part(Workspace(home), edition)
     return edition
 
 
@@ -61,73 +60,38 @@ def released(workspace: Workspace, tag: str, version: str) -> Release | None:
     return None if data is None else Release.of(read_archive(io.BytesIO(data), name), tag)
 
 
-def _current(workspace: Workspace, edition: Edition) -> Edition:
-    """A workspace's own folder, provided that it is what its params build."""
-    manifest, label = edition.manifest, edition.label
-    if manifest is None:  # The audit has stopped the pipeline, and that is a good time for a review.
-        built = workspace.built()
-        files = {name: data for name, data in edition.tree.files.items() if name.partition("/")[0] in built}
-        is_whole = digests_of(built) == {name: v1.Digest.of(data) for name, data in files.items()}
-        documents = _completed(workspace.params, built, files, workspace.toolbox) if is_whole else {}
-        return Edition(label, Tree(documents | files, label))
-    receipts = (workspace.receipt(domain) for domain in manifest.domains)
-    is_older = isinstance(manifest, v2.Manifest) and any(_is_newer_than(manifest, path) for path in receipts)
-    if is_older or not _is_built_from(manifest, workspace.params, workspace.toolbox):
-        cause = f"it is out of date: its manifest is not of what {PARAMS_FILE} and {EXTENSIONS}/ now build"
-        fix = f"{REPRO}; if the audit stops that, delete {Path(label, MANIFEST)} to compare the new build as it is"
-        raise BenchpinError(cause, file=label, fix=fix)
-    return edition
-
-
-def _is_newer_than(manifest: v2.Manifest, receipt: Path) -> bool:
-    if not receipt.is_file():
-        return False
-    try:
-        built = Built.from_json(receipt.read_bytes(), str(receipt), REPRO)
-    except BenchpinError:
-        return True
-    return any(manifest.files.get(name) != digest for name, digest in built.files.items())
-
-
-def _is_built_from(manifest: v1.Manifest, params: Params, toolbox: Toolbox) -> bool:
-    if manifest.domains.keys() != params.domains.keys() or manifest.max_file_bytes != params.max_file_bytes:
-        return False
-    for name, domain in manifest.domains.items():
-        pins = params.sources_of(name).items()
-        if any(key not in manifest.sources or manifest.sources[key].commit != pin.commit for key, pin in pins):
-            return False
-        if Recipe.from_value(domain.recipe, MANIFEST, "upgrade benchpin") != params.recipe(name):
-            return False
-        if isinstance(domain, v2.DomainRecord) and domain.code and toolbox.extensions() not in domain.code:
-            return False
-    return True
-
-
-def _completed(params: Params, built: dict[str, Built], files: dict[str, bytes], toolbox: Toolbox) -> dict[str, bytes]:
-    return make_release(params, built, files, toolbox, accepted=all_acceptances(params, built)).files
-
-
 def _revision(revision: str, root: Path) -> Edition:
     """What DVC holds for the revision where that fits its pins, recipes and extensions; else a rebuild from those."""
     commit = _commit_of(revision, root)
     params = parse_params(git_bytes(root, "show", f"{commit}:./{PARAMS_FILE}"), f"{revision}:{PARAMS_FILE}")
+    builder = _pinned_builder(root, commit)
     with TemporaryDirectory(prefix="benchpin-") as folder:
         has_outside_links = _check_out_extensions(root, commit, Path(folder))
         toolbox = Toolbox(root, extensions_in=Path(folder))
         with _dvc_outputs(root, commit) as read:
             tree = _stored(read, revision)
         manifest = tree and tree.typed_manifest
-        if tree and manifest and _is_built_from(manifest, params, toolbox):
+        is_by_its_pin = builder in (None, getattr(manifest, "builder_sha256", None))
+        if tree and manifest and is_by_its_pin and is_built_from(manifest, params, toolbox):
             return Edition(revision, tree)
         notify(f"{revision}: DVC has no build of it; building it from that revision's pins and extensions")
         built, files = rebuild_all(make_plan(params, domain, toolbox) for domain in sorted(params.domains))
-        edition = Edition(revision, Tree(_completed(params, built, files, toolbox), revision))
+        edition = Edition(revision, Tree(completed(params, built, files, toolbox), revision))
+    if builder not in (None, builder_digest()):
+        edition.doubts.append(
+            f"{revision} pins another benchpin than the one that built it again here; `dvc fetch` it"
+        )
     locked = _locked_receipts(root, commit)
     for domain, each in built.items():
         is_as_locked = locked.get(domain) == dvc_id(each.to_json())
         if not is_as_locked and (domain in locked or (has_outside_links and each.record.code)):
             edition.doubts.append(f"{revision} was built again here, and may not be what it built; `dvc fetch` it")
     return edition
+
+
+def _pinned_builder(root: Path, commit: str) -> str | None:
+    data = git_bytes(root, "show", f"{commit}:./{BUILDER_LOCK}", fine=(0, 128))
+    return pinned_builder(parse_pins(data)) if data else None
 
 
 def _commit_of(revision: str, root: Path) -> str:

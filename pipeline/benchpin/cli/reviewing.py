@@ -53,12 +53,17 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
     if as_json + markdown + html > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")
     after = open_edition(new, Path())
-    found = compare(open_edition(old, Path()), after, Toolbox())
+    before = open_edition(old, Path())
+    found = compare(before, after, Toolbox())
     if html:
         click.echo(render_report(after.tree, audit_anywhere(after.tree, Path()), Toolbox(), found), nl=False)
     elif as_json:
         show(True, found.as_json(), [])
     else:
         say(as_markdown(found) if markdown else as_text(found))
-    if exit_code and found.bump != "none":
+    # A domain that neither side has any files of cannot hide a change.
+    may_have_changed = any(
+        name in side.domains or name in side.stale for name in found.not_compared for side in (before, after)
+    )
+    if exit_code and (found.bump != "none" or may_have_changed):
         raise SystemExit(1)

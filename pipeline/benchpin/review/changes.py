@@ -120,6 +120,8 @@ class Diff:
     """By domain, the watched files that changed."""
     doubts: list[str] = field(default_factory=list)
     """What else may change scores, and cannot be judged."""
+    not_compared: list[str] = field(default_factory=list)
+    """The domains that a workspace on either side has not built, or has built from something else."""
     notes: list[str] = field(default_factory=list)
     new_findings: list[Finding] = field(default_factory=list)
     fixed_findings: list[Finding] = field(default_factory=list)
@@ -146,6 +148,7 @@ class Diff:
             "scores_comparable": self.scores_compare is True,
             "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
             "caveats": [*dict.fromkeys(self.doubts), *self.notes],
+            "not_compared": self.not_compared,
             "old": self.old,
             "new": self.new,
             "domains": {name: domain.as_json() for name, domain in self.domains.items()},

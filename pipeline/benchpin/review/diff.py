@@ -1,6 +1,6 @@
 """Compares two builds. What the runtime hands a harness decides the verdict; the fields that differ explain it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from benchpin.engine.toolbox import Toolbox
@@ -16,6 +16,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import changes, dotted, same
 from benchpin.runtime.store import INDEX
 from benchpin.spec import v1, v2
+from benchpin.spec.early_builders import RuntimeFile
 
 # Of the runtime's files, these alone have no say in a prompt, a seed or a score.
 _HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py")
@@ -24,17 +25,26 @@ _PROMPT = "caller's prompt"
 
 def compare(old: Edition, new: Edition, toolbox: Toolbox) -> Diff:
     diff = Diff(old=old.label, new=new.label, doubts=[*old.doubts, *new.doubts])
-    for name in sorted({*old.domains, *new.domains}):
+    skipped = old.unbuilt.keys() | new.unbuilt.keys()
+    diff.not_compared = sorted(skipped)
+    for edition in (old, new):
+        diff.doubts += [f"{name} was not compared: in {edition.label}, {why}" for name, why in edition.unbuilt.items()]
+    for name in sorted({*old.domains, *new.domains} - skipped):
         if (old.stored(name), old.executables(name)) != (new.stored(name), new.executables(name)):
             found = _compare_domain(View(old, name, toolbox), View(new, name, toolbox), diff.doubts)
             if found.bump != "none":
                 diff.domains[name] = found
-    common = sorted(old.domains.keys() & new.domains.keys())
+    common = sorted(old.domains.keys() & new.domains.keys() - skipped)
     package: dict[str, Bump] = {}
     if old.manifest and new.manifest:
-        diff.pins = _changes(_pins(old.manifest), _pins(new.manifest))
-        package = dict(_package_changes(old, new, common))
-        _compare_upstream_code(old.manifest, new.manifest, diff)
+        was, now = _without(old.manifest, skipped), _without(new.manifest, skipped)
+        diff.pins = _changes(_pins(was), _pins(now))
+        package = dict(_runtime_changes(old, new, common))
+        if was.prompt_layout != now.prompt_layout:
+            package["the runtime lays out every prompt differently"] = "major"
+        if _issues(was) != _issues(now):
+            package["the known issues changed"] = "patch"
+        _compare_upstream_code(was, now, diff)
     diff.doubts += _unseen(old, new, common, toolbox)
     diff.package = list(package)
     diff.bump = _highest(
@@ -155,26 +165,48 @@ def _shared_changes(old: View, new: View, is_judged: bool, has_effect: bool) -> 
             yield SharedChange(INDEX, "changed", "major" if has_effect else "patch", fields)
 
 
-def _package_changes(old: Edition, new: Edition, common: list[str]) -> Iterator[tuple[str, Bump]]:
-    if not (old.manifest and new.manifest):
+def _without(manifest: v1.Manifest, skipped: Collection[str]) -> v1.Manifest:
+    """Less these domains, their known issues, and the sources that only they read."""
+    if not skipped:
+        return manifest
+    domains = {name: domain for name, domain in manifest.domains.items() if name not in skipped}
+    read = {receipt.source for domain in domains.values() for receipt in domain.receipts}
+    sources = {name: source for name, source in manifest.sources.items() if name in read}
+    issues = [issue for issue in manifest.known_issues if issue.domain not in skipped]
+    return manifest.model_copy(update={"domains": domains, "sources": sources, "known_issues": issues})
+
+
+def _runtime_changes(old: Edition, new: Edition, common: list[str]) -> Iterator[tuple[str, Bump]]:
+    if not (old.runtime and new.runtime):
         return
-    if old.manifest.prompt_layout != new.manifest.prompt_layout:
-        yield "the runtime lays out every prompt differently", "major"
-    if old.runtime and new.runtime:
-        files = [
-            name for name in sorted({*old.runtime, *new.runtime}) if old.runtime.get(name) != new.runtime.get(name)
-        ]
-        classes = [
-            scenario_class(Listing.of(new.tree, name).index) for name in common if INDEX in new.domains[name].files
-        ]
-        used = tuple(cls.__module__.partition(".runtime.")[2].replace(".", "/") for cls in classes)
-        is_unused = [name for name in files if name.count("/") > 1 and not name.startswith(used)]
-        if deciding := [name for name in files if name not in (*_HARMLESS_CODE, *is_unused) and common]:
-            yield f"the runtime's code that renders, seeds or scores changed: {some(deciding)}", "major"
-        elif files:
-            yield "the runtime library changed", "patch"
-    if _issues(old.manifest) != _issues(new.manifest):
-        yield "the known issues changed", "patch"
+    held = {
+        scenario_class(Listing.of(edition.tree, name).index).__module__.rpartition(".")[2]
+        for edition in (old, new)
+        for name in common
+        if INDEX in edition.domains[name].files
+    }
+    changed = [
+        name
+        for name in sorted({*old.runtime, *new.runtime})
+        if _benchmark_of(name) in (None, *held) and not _does_the_same(old.runtime.get(name), new.runtime.get(name))
+    ]
+    deciding = [name for name in changed if name not in _HARMLESS_CODE]
+    if deciding and common:
+        yield f"the runtime's code that renders, seeds or scores changed: {some(deciding)}", "major"
+    elif changed:
+        yield "the runtime library changed", "patch"
+
+
+def _benchmark_of(module: str) -> str | None:
+    """The benchmark whose own scoring a file of the runtime is."""
+    folders = module.split("/")[:-1]
+    return folders[1] if len(folders) > 1 and folders[0] == "benchmarks" else None
+
+
+def _does_the_same(old: RuntimeFile | None, new: RuntimeFile | None) -> bool:
+    if old is None or new is None:
+        return False
+    return old.digest == new.digest or (old.meaning is not None and old.meaning == new.meaning)
 
 
 def _issues(manifest: v1.Manifest) -> list[dict[str, Any]]:

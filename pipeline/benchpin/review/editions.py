@@ -18,7 +18,9 @@ from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import int_if_whole, with_numbers
 from benchpin.runtime.store import INDEX
-from benchpin.spec import CURRENT, v1
+from benchpin.spec import CURRENT, v1, v3
+from benchpin.spec.early_builders import RuntimeFile, released_runtime
+from benchpin.spec.layout import is_runtime_module
 from benchpin.validation.schemas import validate
 from benchpin.values import without
 
@@ -31,6 +33,10 @@ class Edition:
     """A wheel's own. It is compared, and never run."""
     doubts: list[str] = field(default_factory=list)
     """Why it may not be what was really built."""
+    unbuilt: dict[str, str] = field(default_factory=dict)
+    """The domains of a workspace that are left out since they are not built and fresh, each with the reason."""
+    stale: set[str] = field(default_factory=set)
+    """Those of them of which an earlier build lies there."""
 
     @property
     def manifest(self) -> v1.Manifest | None:
@@ -41,11 +47,18 @@ class Edition:
         return self.tree.domains()
 
     @cached_property
-    def runtime(self) -> dict[str, str]:
-        """The digest of each file of the library that comes with the data."""
-        listed = {name: digest.sha256 for name, digest in self.manifest.code.items()} if self.manifest else {}
-        found = {name: hashlib.sha256(data).hexdigest() for name, data in self.code.items() if name.endswith(".py")}
-        return {name: digest for name, digest in (listed | found).items() if not name.startswith("scenarios/")}
+    def runtime(self) -> dict[str, RuntimeFile]:
+        """Each file of the library that comes with the data. A wheel's own code outranks what its manifest says."""
+        manifest = self.manifest
+        listed = manifest.code if manifest else {}
+        known = released_runtime(manifest) if manifest else {}
+        meanings = manifest.runtime if isinstance(manifest, v3.Manifest) else {}
+        files = {name: RuntimeFile(digest, meanings.get(name)) for name, digest in listed.items()}
+        files |= {name: file for name, file in known.items() if listed.get(name) == file.digest}
+        for name, data in self.code.items():
+            if is_runtime_module(name):
+                files[name] = RuntimeFile(v1.Digest.of(data), v3.meaning_of(data))
+        return {name: file for name, file in files.items() if not name.startswith("scenarios/")}
 
     @property
     def edited_modules(self) -> list[str]:
