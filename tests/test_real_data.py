@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import sys
+import sysconfig
 import venv
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,7 @@ import pytest
 from benchpin.runtime import get_dict_hash, get_scenario, list_scenarios, load_db_artifact
 from benchpin.values import strings
 from support.forging import forge
+from support.later import INDEX_WRITER, later_benchpin
 from support.nemo import EVALUATION, make_nemo, registered
 from support.servers import Server
 from support.workspace import STAGES, TAU2, Workspace, benchpin, real_workspace, run, snapshot
@@ -64,8 +66,19 @@ def test_repro_builds_nemos_bytes_and_then_has_nothing_to_do(real):
     metrics = json.loads((real.root / "data/metrics.json").read_bytes())
     assert [metrics[key] for key in ("domains", "tasks", "scenarios")] == [6, 491, 605]
     assert (len(real.stages), real.repro()) == (17, [])
+    real.run("dvc", "status", "--quiet")
     assert_nemos_bytes(real.fixtures)
     assert max(map(len, snapshot(real.fixtures).values())) <= 5_000_000
+
+
+@six_domains
+def test_a_benchpin_with_another_index_writer_proves_the_release_offline(real, tmp_path, cold, monkeypatch):
+    monkeypatch.delenv("BENCHPIN_MIRROR")
+    env = later_benchpin(tmp_path, INDEX_WRITER) | {"PATH": sysconfig.get_path("scripts")}
+    verify = ("benchpin", "verify", real.tarball, "--strict", "--json")
+    unproven = run(*verify, cwd=tmp_path, env=env, code=1).json["unproven"]
+    assert {Path(name).name for name in unproven} == {"index.json", "manifest.json"}
+    assert run(*verify, "--allow-code", cwd=tmp_path, env=env).json["verdict"] == "OK"
 
 
 @six_domains
