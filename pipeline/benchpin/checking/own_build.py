@@ -54,6 +54,7 @@ def _is_by_the_code_here(workspace: Workspace, manifest: v1.Manifest) -> bool:
     if not isinstance(manifest, v2.Manifest) or manifest.builder_sha256 != builder_digest():
         return False
     try:
+        workspace.built(name for name, domain in manifest.domains.items() if domain.code)
         return all(workspace.pinned_plan(name).code == domain.code for name, domain in manifest.domains.items())
     except BenchpinError:
         return False

@@ -23,6 +23,8 @@ from benchpin.stages.document import documented
 from benchpin.workspace import REPRO, Workspace, graph, tags
 from benchpin.workspace.tools import dvc, git
 
+_ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/ that are not named like secrets"
+
 
 def release(workspace: Workspace) -> list[str]:
     """Gives the tags. Every step may be repeated, so a second run finishes what a failure left."""
@@ -97,11 +99,14 @@ def _verify_archives(workspace: Workspace, tarball: Release) -> None:
         names.tarball: verify(tarball, check_schemas=False),
     }
     for name, verdict in verdicts.items():
-        if verdict.digest != tarball.digest or (verdict.is_unsettled and not verdict.problems):
+        if verdict.digest != tarball.digest:
             raise workspace.stale(dist / name)
         if verdict.problems:
             file, message = verdict.problems[0]
-            raise Mismatch(message, file=dist / name, place=file, fix="run `dvc repro --force`")
+            fix = f"run `dvc repro --force`; if it stays, and a step of yours makes that file, {_ONLY_CARRIED_FILES}"
+            raise Mismatch(message, file=dist / name, place=file, fix=fix)
+        if verdict.is_unsettled:
+            notify(f"warning: auditors cannot prove all of {name}: {verdict.limits[-1]}; {_ONLY_CARRIED_FILES}")
 
 
 def _numbers(version: str) -> tuple[int, ...]:

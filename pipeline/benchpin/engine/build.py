@@ -29,7 +29,8 @@ def build_domain(plan: BuildPlan, pulled: Pulled, read: Callable[[str], bytes]) 
         _check_content(plan, file)
     left_out = {each.record for each in plan.recipe.leave_out if each.record}
     domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
-    tasks, scenarios, made_here = _make_index(plan, domain)
+    with plan.beside_its_extensions():
+        tasks, scenarios, made_here = _make_index(plan, domain)
     _check_targets(plan.domain, [*files, *(file for batch in made_here for file in batch.files)])
     stored: dict[str, bytes] = {}
     receipts, executables = [], []

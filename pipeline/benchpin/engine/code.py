@@ -14,6 +14,10 @@ BUILDER = f"benchpin {benchpin.__version__}"
 EXTENSIONS = "extensions"
 
 _SECRETS = (".env", ".env.*", "*.key", "*.pem")
+_LEFT_BY_TOOLS = (
+    *("__pycache__", ".git", ".venv", ".*_cache", ".ipynb_checkpoints", ".idea", ".vscode"),
+    *(".*.sw?", "*~", ".#*", "#*#", "Thumbs.db"),
+)
 # They lie above the engine in the layers of imports, and the `build` stage runs none of them.
 _AFTER_THE_BUILD = ("checking/", "editing/", "exports/", "release/", "review/", "sample/", "scaffolds/")
 
@@ -37,21 +41,36 @@ def build_code_digest() -> str:
 
 def extension_files(folder: Path) -> dict[str, bytes]:
     """The archive of sources publishes these, so what is named like a secret is left out."""
-    return {
-        name: data
-        for name, data in code_files(folder).items()
-        if name != "README.md" and not any(fnmatchcase(name.rpartition("/")[2], secret) for secret in _SECRETS)
-    }
+    return {name: data for name, data in code_files(folder).items() if _is_published(name)}
+
+
+def unpublished_digest(folder: Path) -> str:
+    """No release names the other files, but a step may read one, so a build goes stale with them."""
+    return code_digest({name: data for name, data in code_files(folder).items() if not _is_published(name)})
 
 
 def code_files(root: Path) -> dict[str, bytes]:
-    """A folder's files by their paths in it, or one file by its name. Text has the line ends that git stores."""
-    files = {}
-    for name, path in _walk(root, root.name if root.is_file() else "", ()):
-        data = path.read_bytes()
-        is_text = b"\0" not in data
-        files[os.fsencode(name).decode(errors="surrogateescape")] = data.replace(b"\r\n", b"\n") if is_text else data
-    return files
+    """Text has the line ends that git stores."""
+    return {name: with_stored_line_ends(data) for name, data in files_on_disk(root).items()}
+
+
+def files_on_disk(root: Path) -> dict[str, bytes]:
+    """A folder's files by their paths in it, or one file by its name."""
+    found = _walk(root, root.name if root.is_file() else "", ())
+    return {os.fsencode(name).decode(errors="surrogateescape"): path.read_bytes() for name, path in found}
+
+
+def with_stored_line_ends(data: bytes) -> bytes:
+    is_text = b"\0" not in data
+    return data.replace(b"\r\n", b"\n") if is_text else data
+
+
+def _is_published(name: str) -> bool:
+    return name != "README.md" and not _matches(name.rpartition("/")[2], _SECRETS)
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _walk(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
@@ -60,6 +79,5 @@ def _walk(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str,
         yield name, path
     elif path.is_dir() and (real := path.resolve()) not in above:
         for child in path.iterdir():
-            is_cache = child.name in ("__pycache__", ".git", ".venv") or child.name.endswith("_cache")
-            if not (is_litter(child.name) or (is_cache and child.name.startswith((".", "__")))):
+            if not (is_litter(child.name) or _matches(child.name, _LEFT_BY_TOOLS)):
                 yield from _walk(child, f"{name}/{child.name}".lstrip("/"), (*above, real))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from benchpin.engine.plan import BuildPlan, PlannedMapping, in_recipe
-from benchpin.engine.toolbox import OWN_STEPS
+from benchpin.engine.toolbox import OWN_STEPS, CodeFailed
 from benchpin.errors import BenchpinError, some
 from benchpin.formats import TEXT_SUFFIXES, suffix_of
 from benchpin.formats.text import as_utf8, same_under_any_python
@@ -60,7 +60,7 @@ def run_mapping(plan: BuildPlan, position: int, pulled: Pulled, read: Reader) ->
     }
     extra_files = {key: [batch.files[0] for batch in group] for key, group in extras.items()}
     context = Context(plan.domain, plan.recipe.language, plan.toolbox.model, extra_files)
-    with in_recipe(plan.domain, f"files, {planned.label}"):
+    with in_recipe(plan.domain, f"files, {planned.label}"), plan.beside_its_extensions():
         for step, options in planned.calls:
             if step.gathers:
                 inputs = [item for batch in batches for item in batch.inputs]
@@ -99,7 +99,7 @@ def foreign_code(what: str, file: str, is_foreign: bool) -> Iterator[None]:
         if not is_foreign:
             raise
         cause = f"{what} failed: {' '.join(repr(error).split())[:200]}"
-        raise BenchpinError(cause, file=file, fix="correct that code, or the data; --debug shows where") from error
+        raise CodeFailed(cause, file=file, fix="correct that code, or the data; --debug shows where") from error
 
 
 def _without_lines(data: bytes, numbers: set[int], origin: str) -> bytes:

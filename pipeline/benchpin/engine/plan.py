@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from benchpin.engine.code import build_code_digest
+from benchpin.engine.code import EXTENSIONS, build_code_digest, unpublished_digest
 from benchpin.engine.toolbox import Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.families import Family
@@ -70,9 +70,13 @@ class BuildPlan:
     def build_fingerprint(self) -> str:
         """A digest of all that decides what is built."""
         code, cap = [each.model_dump() for each in self.code], self.params.max_file_bytes
+        unpublished = unpublished_digest(self.toolbox.home / EXTENSIONS) if self.code else None
         return fingerprint(
-            build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code
+            build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code, unpublished
         )
+
+    def beside_its_extensions(self) -> AbstractContextManager[object]:
+        return chdir(self.toolbox.home) if self.code else nullcontext()
 
 
 def fingerprint(*inputs: object) -> str:

@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import chdir
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchpin.engine.code import EXTENSIONS
-from benchpin.engine.extensions import extensions_digest, import_extension, lies_in
+from benchpin.engine.extensions import extensions_digest, folder_to_run_in, import_extension, lies_in
 from benchpin.engine.imports import imported_packages, package_digest
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES, Domain, Family
@@ -22,6 +24,9 @@ from benchpin.steps import STEPS, Step
 from benchpin.steps.functions import as_step
 from benchpin.validation.schemas import check_schema
 
+IMPORT = "import "
+"""How the name of a package begins, where a recipe does not name it but its code imports it."""
+
 MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}
 OWN_STEPS = {step.name: step for steps in (STEPS, *(family.steps for family in FAMILIES.values())) for step in steps}
 
@@ -31,6 +36,10 @@ class CodeNotAllowed(BenchpinError):
 
 
 class CodeMissing(BenchpinError):
+    pass
+
+
+class CodeFailed(BenchpinError):
     pass
 
 
@@ -78,30 +87,33 @@ class Toolbox:
     def schema(self, path: str) -> dict[str, Any]:
         if path in self.schemas:
             return self.schemas[path]
-        if not path.startswith(f"{EXTENSIONS}/") or not (self._home / path).is_file():
+        file = (self.extensions_in or self.workspace) / path
+        if not path.startswith(f"{EXTENSIONS}/") or not file.is_file():
             fix = f"put it in {EXTENSIONS}/, and write `schema: {EXTENSIONS}/NAME.json`"
             raise BenchpinError(f"there is no such schema under {EXTENSIONS}/", file=path, fix=fix)
-        schema = read_value(read_file(self._home / path), path)
+        schema = read_value(read_file(file), path)
         check_schema(schema, path)
         return dict(schema)
 
     def extensions(self) -> Code:
-        return Code(name=f"{EXTENSIONS}/", package=EXTENSIONS, sha256=extensions_digest(self._home / EXTENSIONS))
+        return Code(name=f"{EXTENSIONS}/", package=EXTENSIONS, sha256=extensions_digest(self.home / EXTENSIONS))
 
-    @property
-    def _home(self) -> Path:
-        return self.extensions_in or self.workspace
+    @cached_property
+    def home(self) -> Path:
+        """Other people's code runs in this folder, so that it opens the `extensions/` that it came with."""
+        return folder_to_run_in((self.extensions_in or self.workspace).absolute())
 
     def _extension(self, noun: str, name: str) -> Any:
         self._check_allowed(f"the {noun} {name!r}")
         module_name, _, attribute = name.partition(":")
         try:
-            module = import_extension(self._home / EXTENSIONS, module_name)
+            with chdir(self.home):
+                module = import_extension(self.home / EXTENSIONS, module_name)
             found = getattr(module, attribute)
         except Exception as error:  # It is the user's code, which may raise anything.
             fix = f"put the module in {EXTENSIONS}/, or install its package"
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix=fix) from None
-        if lies_in(module, self._home / EXTENSIONS):
+        if lies_in(module, self.home / EXTENSIONS):
             self.loaded[name] = self.extensions().model_copy(update={"name": name})
         else:
             self.loaded[name] = Code(name=name, package=module_name, sha256=package_digest(module_name))
@@ -117,7 +129,8 @@ class Toolbox:
             raise CodeMissing(f"unknown {noun} {name!r}", fix=suggest(name, [*known, *points.names]))
         point = points[name]
         try:
-            loaded = point.load()
+            with chdir(self.home):
+                loaded = point.load()
         except Exception as error:  # As above.
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix="reinstall its package") from None
         plugin = loaded() if isinstance(loaded, type) else loaded
@@ -130,8 +143,8 @@ class Toolbox:
         return plugin
 
     def _note_imports(self, module: ModuleType) -> None:
-        for package in imported_packages(module, self._home / EXTENSIONS):
-            name = f"import {package}"
+        for package in imported_packages(module, self.home / EXTENSIONS):
+            name = IMPORT + package
             self.loaded[name] = Code(name=name, package=package, sha256=package_digest(package))
 
     def _check_allowed(self, what: str) -> None:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from benchpin.disk import write_folder
 from benchpin.engine.code import EXTENSIONS
 from benchpin.engine.extensions import extensions_digest
-from benchpin.engine.toolbox import Toolbox
+from benchpin.engine.toolbox import IMPORT, Toolbox
 from benchpin.errors import BenchpinError
 from benchpin.release.carried_builder import rebuild_with
 from benchpin.release.contents import Release
@@ -80,14 +80,21 @@ def verify_fully(release: Release, inputs: Inputs | None) -> Verdict:
 
 @contextmanager
 def _extensions(manifest: v1.Manifest, inputs: Inputs, sources: SourcesCheck) -> Iterator[Path]:
-    """The folder that holds `extensions/`: the one here if that is the code, or if the archive carries none."""
+    """The folder that holds `extensions/`. The carried copy comes first, as no unpinned file lies beside it."""
     is_carried = inputs.allow_code and sources.extensions
-    if not is_carried or extensions_digest(inputs.root / EXTENSIONS) == recorded_extensions(manifest):
+    if not is_carried or _needs_the_workspace(manifest, inputs.root):
         yield inputs.root
         return
     with TemporaryDirectory(prefix="benchpin-") as folder:
         write_folder(Path(folder, EXTENSIONS), sources.extensions)
         yield Path(folder)
+
+
+def _needs_the_workspace(manifest: v1.Manifest, root: Path) -> bool:
+    """A module that an extension imports is not carried, and the extension may find it by its own place on disk."""
+    domains = manifest.domains.values() if isinstance(manifest, v2.Manifest) else []
+    has_imports = any(code.name.startswith(IMPORT) for domain in domains for code in domain.code)
+    return has_imports and extensions_digest(root / EXTENSIONS) == recorded_extensions(manifest)
 
 
 def _with_this_benchpin(release: Release, inputs: Inputs, extensions_in: Path) -> Judgement:

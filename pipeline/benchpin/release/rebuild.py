@@ -10,7 +10,7 @@ from benchpin.engine.build import build_domain
 from benchpin.engine.code import builder_digest
 from benchpin.engine.plan import BuildPlan, make_plan
 from benchpin.engine.pull import pull_domain
-from benchpin.engine.toolbox import CodeMissing, CodeNotAllowed, Toolbox
+from benchpin.engine.toolbox import CodeFailed, CodeMissing, CodeNotAllowed, Toolbox
 from benchpin.errors import BenchpinError, some
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.params.loading import checked_params
@@ -124,7 +124,8 @@ def _rebuild_domain(
         rebuilt.gaps.append(f"code is missing here ({error.cause}); it takes {packages}")
         return None
     except BenchpinError as error:
-        if is_ours(manifest) and not other_code:
+        # A step that fails here may lack a file or a library, which says nothing against the release.
+        if is_ours(manifest) and not other_code and not isinstance(error, CodeFailed):
             raise
         rebuilt.has_failed = True
         rebuilt.gaps.append(f"the code here cannot build {domain} ({error.summary})")
