@@ -99,3 +99,20 @@ def test_what_editors_leave_behind_is_neither_pinned_nor_published(own):
     ws("publish")
     with zipfile.ZipFile(before) as old, zipfile.ZipFile(ws.sources) as new:
         assert new.namelist() == old.namelist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "pattern"), [("token.txt", "token.txt"), ("lib/helper.py", "lib/")])
+def test_a_file_that_git_ignores_is_not_released(own, name, pattern):
+    ws = reading(own, "words.txt")
+    (ws.root / "extensions/lib").mkdir()
+    ws.extension(name, "# Private.")
+    (ws.root / ".git/info/exclude").write_text(pattern)
+    ws.run("dvc", "add", "extensions/words.txt")
+    releasable(ws)
+    assert f"warning: git ignores extensions/{name}, which" in ws("publish").err
+    assert_error(ws("release", code=1), f"git ignores extensions/{name}, which", "git add --force")
+    assert not (ws.root / "../store").exists()
+    ws.run("git", "add", "--force", f"extensions/{name}")
+    ws.commit()
+    assert ws("release").err == ""

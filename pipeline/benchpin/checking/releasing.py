@@ -21,6 +21,7 @@ from benchpin.runtime.store import MANIFEST
 from benchpin.spec.v2 import Manifest
 from benchpin.stages.document import documented
 from benchpin.workspace import REPRO, Workspace, graph, tags
+from benchpin.workspace.ignored import check_none_is_ignored
 from benchpin.workspace.tools import dvc, git
 
 _ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/ that are not named like secrets"
@@ -32,7 +33,8 @@ def release(workspace: Workspace) -> list[str]:
     if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
         cause = f"the workspace has uncommitted changes: {some(line[3:] for line in dirty)}"
         raise Mismatch(cause, fix="commit them, dvc.lock too")
-    _, new = _current_release(workspace)
+    manifest, new = _current_release(workspace)
+    check_none_is_ignored(root, manifest)
     earlier = tags.released(root, name)
     if version in earlier and earlier[version].digest != new.digest:
         cause = f"version {version} was already released with other bytes, as {earlier[version].name}"

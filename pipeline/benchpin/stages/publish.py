@@ -19,6 +19,7 @@ from benchpin.spec import v3, wheel_members
 from benchpin.spec.v1 import Input
 from benchpin.stages.document import documented
 from benchpin.workspace import Workspace, tags
+from benchpin.workspace.ignored import check_none_is_ignored
 
 
 def publish(workspace: Workspace) -> list[Path]:
@@ -28,6 +29,10 @@ def publish(workspace: Workspace) -> list[Path]:
     check_readable(members, names.wheel)
     build_code = _build_code(workspace, manifest)
     check_readable(build_code, names.sources)
+    try:
+        check_none_is_ignored(workspace.root, manifest)
+    except Mismatch as error:  # Only `release` refuses it.
+        notify(f"warning: {error.cause}; {error.fix}")
     release = Release.of(members, "the new release")
     _keep_released_names(workspace, release.digest)
     pulls = {domain: workspace.pulled(workspace.plan(domain)) for domain in built}
