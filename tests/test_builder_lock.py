@@ -64,6 +64,59 @@ def test_dvc_sees_such_an_edit_once_the_pin_is_moved(with_code):
     ws.run("dvc", "status", "--quiet")
 
 
+def diff_of_the_last_commit(ws):
+    told = by_hand(ws, "diff HEAD~1 HEAD --json").json
+    return told["bump"], told["scores_compare"]
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+def test_a_revision_that_is_built_again_with_other_code_is_not_said_to_compare(with_code, is_pinned):
+    ws, file = with_code
+    if is_pinned:
+        by_hand(ws, "upgrade")
+    ws.commit()
+    file.write_text(file.read_text().replace("first", "second"))
+    by_hand(ws, "upgrade")
+    ws.commit()
+    assert diff_of_the_last_commit(ws) == ("none", None)
+    assert by_hand(ws, "diff HEAD HEAD --json").json["scores_compare"] is True
+
+
+@pytest.mark.slow
+def test_dvcs_build_does_not_stand_for_a_revision_that_moved_a_pin_and_was_not_built(with_code):
+    ws, file = with_code
+    ws.repro()
+    ws.commit()
+    file.write_text(file.read_text().replace("first", "second"))
+    by_hand(ws, "upgrade")
+    ws.commit()
+    assert diff_of_the_last_commit(ws) == ("major", False)
+
+
+@pytest.mark.parametrize("with_code", ["a plugin of one file"], indirect=True)
+def test_a_plugin_is_pinned_with_its_entry_point_and_is_named_when_it_is_missing(with_code):
+    ws, file = with_code
+    file.write_text(PLUGIN + "\n@step('shout')\ndef keep(file, context):\n    return Result([file], 'kept')\n")
+    by_hand(ws, "pull", "build")
+    points = file.with_name("shout-1.0.dist-info") / "entry_points.txt"
+    points.write_text("[benchpin.steps]\nshout = shout_plugin:keep\n")
+    assert_error(by_hand(ws, "audit", code=2), "builder.lock", "benchpin upgrade")
+    points.unlink()
+    assert_error(by_hand(ws, "build", code=2), "unknown step 'shout'", "install shout 1.0", "builder.lock")
+
+
+def test_a_revision_of_this_checkout_pins_the_benchpin_that_it_holds(own):
+    ws = own(TASKS, file="t.json", input="q")
+    env = later_benchpin(ws.root / "pipeline", {})
+    shutil.copy(CHECKOUT / "builder.lock", ws.root)
+    ws.commit()
+    with (ws.root / "pipeline/benchpin/steps/convert.py").open("a") as source:
+        source.write("# A comment.\n")
+    ws.commit()
+    for old, compares in {"HEAD~1": None, "HEAD": True}.items():
+        assert by_hand(ws, f"diff {old} HEAD --json", env=env).json["scores_compare"] is compares
+
+
 def test_another_benchpin_builds_nothing_until_the_pin_is_moved(own, tmp_path):
     ws = own(TASKS, file="t.json", input="q")
     ws.make()

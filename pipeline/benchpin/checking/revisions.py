@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from benchpin.checking.own_build import completed, fresh_part, is_built_from
 from benchpin.checking.storage import dvc_id
 from benchpin.disk import under
-from benchpin.engine.code import EXTENSIONS, builder_digest
+from benchpin.engine.code import EXTENSIONS
 from benchpin.engine.plan import make_plan
 from benchpin.engine.toolbox import Toolbox
-from benchpin.errors import BenchpinError, Mismatch, notify
+from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.formats.json_format import read_json
 from benchpin.formats.yaml_format import read_yaml
 from benchpin.params import PARAMS_FILE, parse_params
@@ -25,9 +25,16 @@ from benchpin.release.rebuild import rebuild_all
 from benchpin.review.editions import Edition
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
-from benchpin.spec import v1
+from benchpin.spec import v1, v3
 from benchpin.workspace import Workspace, tags
-from benchpin.workspace.builder_lock import BUILDER_LOCK, parse_pins, pinned_builder
+from benchpin.workspace.builder_lock import (
+    BUILDER_LOCK,
+    Pins,
+    other_than_pinned,
+    parse_pins,
+    pinned_builder,
+    pinned_folder,
+)
 from benchpin.workspace.tools import git, git_bytes
 
 _Read = Callable[[Path], bytes | None]
@@ -61,37 +68,52 @@ def released(workspace: Workspace, tag: str, version: str) -> Release | None:
 
 
 def _revision(revision: str, root: Path) -> Edition:
-    """What DVC holds for the revision where that fits its pins, recipes and extensions; else a rebuild from those."""
+    """What DVC holds for the revision where that fits its pins, recipes and code; else a rebuild from those."""
     commit = _commit_of(revision, root)
     params = parse_params(git_bytes(root, "show", f"{commit}:./{PARAMS_FILE}"), f"{revision}:{PARAMS_FILE}")
-    builder = _pinned_builder(root, commit)
+    pins = _pins_at(root, commit)
     with TemporaryDirectory(prefix="benchpin-") as folder:
         has_outside_links = _check_out_extensions(root, commit, Path(folder))
         toolbox = Toolbox(root, extensions_in=Path(folder))
         with _dvc_outputs(root, commit) as read:
             tree = _stored(read, revision)
         manifest = tree and tree.typed_manifest
-        is_by_its_pin = builder in (None, getattr(manifest, "builder_sha256", None))
-        if tree and manifest and is_by_its_pin and is_built_from(manifest, params, toolbox):
+        is_its_build = manifest and is_built_from(manifest, params, toolbox)
+        if tree and manifest and is_its_build and not _other_code(root, commit, pins, manifest):
             return Edition(revision, tree)
         notify(f"{revision}: DVC has no build of it; building it from that revision's pins and extensions")
         built, files = rebuild_all(make_plan(params, domain, toolbox) for domain in sorted(params.domains))
         edition = Edition(revision, Tree(completed(params, built, files, toolbox), revision))
-    if builder not in (None, builder_digest()):
-        edition.doubts.append(
-            f"{revision} pins another benchpin than the one that built it again here; `dvc fetch` it"
-        )
+    if edition.manifest and (other := _other_code(root, commit, pins, edition.manifest)):
+        edition.doubts.append(f"{revision} pins other code than built it again here ({some(other)}); `dvc fetch` it")
     locked = _locked_receipts(root, commit)
     for domain, each in built.items():
         is_as_locked = locked.get(domain) == dvc_id(each.to_json())
-        if not is_as_locked and (domain in locked or (has_outside_links and each.record.code)):
+        unpinned = [code for code in each.record.code if code.package != EXTENSIONS and code.name not in pins]
+        has_unknown_code = unpinned or (has_outside_links and each.record.code)
+        if not is_as_locked and (domain in locked or has_unknown_code):
             edition.doubts.append(f"{revision} was built again here, and may not be what it built; `dvc fetch` it")
     return edition
 
 
-def _pinned_builder(root: Path, commit: str) -> str | None:
+def _pins_at(root: Path, commit: str) -> Pins:
     data = git_bytes(root, "show", f"{commit}:./{BUILDER_LOCK}", fine=(0, 128))
-    return pinned_builder(parse_pins(data)) if data else None
+    return parse_pins(data) if data else {}
+
+
+def _other_code(root: Path, commit: str, pins: Pins, manifest: v1.Manifest) -> list[str]:
+    """The names of the code that made a build, and is not what the revision pins."""
+    if not pins:
+        return []
+    if not isinstance(manifest, v3.Manifest):
+        return ["benchpin"]
+    if folder := pinned_folder(pins):
+        tree = git(root, "rev-parse", "--verify", "--quiet", f"{commit}:./{folder}", fine=(0, 1, 128)).strip()
+        is_its_builder = manifest.builder_tree == tree
+    else:
+        is_its_builder = manifest.builder_sha256 == pinned_builder(pins)
+    others = other_than_pinned(pins, (code for domain in manifest.domains.values() for code in domain.code))
+    return others if is_its_builder else ["benchpin", *others]
 
 
 def _commit_of(revision: str, root: Path) -> str:

@@ -1,7 +1,7 @@
 """Finds what a recipe names: families, steps, models and schemas, whether ours, a plugin's or the workspace's."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +20,7 @@ from benchpin.formats import read_value
 from benchpin.formats.text import read_file
 from benchpin.runtime.store import INDEX
 from benchpin.spec.v2 import Code
+from benchpin.spec.v3 import code_digest
 from benchpin.steps import STEPS, Step
 from benchpin.steps.functions import as_step
 from benchpin.validation.schemas import check_schema
@@ -37,6 +38,12 @@ class CodeNotAllowed(BenchpinError):
 
 class CodeMissing(BenchpinError):
     pass
+
+
+class PluginMissing(CodeMissing):
+    def __init__(self, noun: str, name: str, known: Iterable[str]) -> None:
+        super().__init__(f"unknown {noun} {name!r}", fix=suggest(name, known))
+        self.name = f"{noun} {name}"
 
 
 class CodeFailed(BenchpinError):
@@ -126,7 +133,7 @@ class Toolbox:
         points, noun = entry_points(group=f"benchpin.{group}"), kind.__name__.lower()
         self._check_allowed(f"the {noun} {name!r} of another package")
         if name not in points.names:
-            raise CodeMissing(f"unknown {noun} {name!r}", fix=suggest(name, [*known, *points.names]))
+            raise PluginMissing(noun, name, [*known, *points.names])
         point = points[name]
         try:
             with chdir(self.home):
@@ -137,8 +144,13 @@ class Toolbox:
         if not isinstance(plugin, kind):
             raise BenchpinError(f"the entry point {name!r} is not a {kind.__name__}", fix="correct its package")
         package = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
-        code = Code(name=f"{noun} {name}", package=package, sha256=package_digest(point.module))
-        self.loaded[code.name] = code
+        # Which object the entry point names is written in the package's metadata, and not in its code.
+        target = code_digest({name: f"{point.module}:{point.attr}".encode()})
+        for code in (
+            Code(name=f"{noun} {name}", package=package, sha256=package_digest(point.module)),
+            Code(name=f"entry point of {noun} {name}", package=package, sha256=target),
+        ):
+            self.loaded[code.name] = code
         self._note_imports(sys.modules[point.module])
         return plugin
 

@@ -19,7 +19,8 @@ _BENCHPIN = "benchpin"
 _EXTENSIONS = f"{EXTENSIONS}/"
 _FOLDER = "folder "
 _HEADER = """\
-# The code that builds this workspace. Commit this file. `benchpin upgrade` moves its pins to the installed code.
+# The code that builds this workspace. `benchpin upgrade` moves its pins to the installed code.
+# Commit this file, and write nothing in it: benchpin writes it anew.
 format_version: 1
 code:
 """
@@ -53,9 +54,20 @@ def parse_pins(data: bytes) -> Pins:
     return pins
 
 
-def pinned_builder(pins: Pins) -> str | None:
-    """The digest of the pinned benchpin. None where the pin is a folder."""
-    return None if pins[_BENCHPIN].startswith(_FOLDER) else pins[_BENCHPIN].rpartition(" ")[2]
+def pinned_builder(pins: Pins) -> str:
+    """The digest of the pinned benchpin, where the pin is no folder."""
+    return pins[_BENCHPIN].rpartition(" ")[2]
+
+
+def pinned_folder(pins: Pins) -> str | None:
+    return pins[_BENCHPIN].removeprefix(_FOLDER) if pins[_BENCHPIN].startswith(_FOLDER) else None
+
+
+def other_than_pinned(pins: Pins, code: Iterable[Code]) -> list[str]:
+    """The names of the plugins and packages that are not what these pins say."""
+    given = pins_of(code)
+    both = (given.keys() & pins.keys()) - {_BENCHPIN, _EXTENSIONS}
+    return sorted(name for name in both if given[name] != pins[name])
 
 
 class BuilderLock:
@@ -75,6 +87,10 @@ class BuilderLock:
             if name != _EXTENSIONS and name in pinned and not self._is_same(pinned[name], here):
                 cause = f"it is out of date: it pins {_shown(pinned[name])}, and the code here is {_shown(here)}"
                 raise BenchpinError(cause, file=self.path, fix=f"install the pinned code; or {MOVE_THE_PIN}")
+
+    def how_to_get(self, name: str) -> str | None:
+        pin = self.read().get(name)
+        return pin and f"install {_shown(pin)}, which {BUILDER_LOCK} pins"
 
     def extend(self, code: Iterable[Code]) -> None:
         """Pins code that a recipe has come to use. It moves no pin but that of `extensions/`."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from benchpin.disk import remove, under
 from benchpin.engine.code import EXTENSIONS, builder_digest
 from benchpin.engine.plan import BuildPlan, fingerprint, make_plan
-from benchpin.engine.toolbox import Toolbox
+from benchpin.engine.toolbox import PluginMissing, Toolbox
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE, Params, load_params
@@ -52,7 +52,11 @@ class Workspace:
         return sorted(self.params.domains)
 
     def plan(self, domain: str) -> BuildPlan:
-        return make_plan(self.params, domain, self.toolbox)
+        try:
+            return make_plan(self.params, domain, self.toolbox)
+        except PluginMissing as error:
+            error.fix = self.builder_lock.how_to_get(error.name) or error.fix
+            raise
 
     def pinned_plan(self, domain: str) -> BuildPlan:
         """The plan, provided that all its code is what the workspace pins."""
