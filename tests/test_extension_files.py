@@ -116,3 +116,16 @@ def test_a_file_that_git_ignores_is_not_released(own, name, pattern):
     ws.run("git", "add", "--force", f"extensions/{name}")
     ws.commit()
     assert ws("release").err == ""
+
+
+def test_what_a_step_prints_stays_out_of_the_output_that_a_program_reads(own):
+    ws = reading(own, "words.txt")
+    ws.extension("mine.py", STEP.format(at_import="print('Chatter.')", text="print('Chatter.') or 'Q'"))
+    ws.make()
+    ws.commit()
+    for command in (["build"], ["verify", "--allow-code", ws.wheel], ["diff", "HEAD", ws.fixtures]):
+        told = ws(*command, "--json")
+        assert told.json and "Chatter." in told.err
+    for flag in ("--markdown", "--html"):
+        page = ws("diff", "HEAD", ws.fixtures, flag).out
+        assert page and "Chatter." not in page

@@ -6,8 +6,8 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ import click
 from benchpin.errors import BenchpinError, Bug, without_secrets
 
 PATH = click.Path(path_type=Path)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 _DEBUG = "BENCHPIN_DEBUG"
+_STDOUT = "benchpin.stdout"
 _FIXES = {
     errno.ENOSPC: "free some space, and run the command again",
     errno.EDQUOT: "free some space, and run the command again",
@@ -27,6 +27,28 @@ _FIXES = {
     errno.EPERM: "make it writable and readable; BENCHPIN_CACHE moves the download cache",
     errno.EROFS: "work in a writable folder; BENCHPIN_CACHE moves the download cache",
 }
+
+
+def format_option(*names: str, help: str) -> Callable[[Any], Any]:
+    """A flag for output that a program reads. What a plugin or an extension prints then goes to stderr."""
+
+    def keep_stdout(ctx: click.Context, param: click.Parameter, is_on: bool) -> bool:
+        if is_on and not ctx.resilient_parsing and _STDOUT not in ctx.meta:
+            ctx.meta[_STDOUT] = sys.stdout
+            ctx.find_root().with_resource(redirect_stdout(sys.stderr))
+        return is_on
+
+    return click.option(*names, is_flag=True, callback=keep_stdout, help=help)
+
+
+json_option = format_option("--json", "as_json", help="Print the result as JSON.")
+
+
+@contextmanager
+def real_stdout() -> Iterator[None]:
+    ctx = click.get_current_context(silent=True)
+    with redirect_stdout(ctx.meta.get(_STDOUT, sys.stdout) if ctx else sys.stdout):
+        yield
 
 
 class Command(click.Command):
@@ -89,6 +111,7 @@ def _as_our_error(error: Exception) -> BenchpinError:
     return Bug(f"a bug in benchpin: {error!r}"[:300], fix="run it again with --debug, and report what that prints")
 
 
+@real_stdout()
 def say(text: str, err: bool = False) -> None:
     """Upstream's text may hold anything, and a terminal obeys control characters."""
     harmless = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
@@ -100,7 +123,8 @@ def show(as_json: bool, result: object, lines: Iterable[str], failed: bool = Fal
     if as_json:
         import json
 
-        click.echo(json.dumps(result, indent=2, default=str))
+        with real_stdout():
+            click.echo(json.dumps(result, indent=2, default=str))
     else:
         say("\n".join(lines))
     if failed:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchpin.cli.output import PATH, json_option, say, show
+from benchpin.cli.output import PATH, format_option, json_option, real_stdout, say, show
 
 
 @click.command()
@@ -34,8 +34,8 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 @click.argument("old")
 @click.argument("new")
 @json_option
-@click.option("--markdown", is_flag=True, help="Print a pull-request comment.")
-@click.option("--html", is_flag=True, help="Print the report page of NEW, with the changes on top.")
+@format_option("--markdown", help="Print a pull-request comment.")
+@format_option("--html", help="Print the report page of NEW, with the changes on top.")
 @click.option("--exit-code", is_flag=True, help="Exit 1 if anything changed.")
 def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_code: bool) -> None:
     """Compare two builds by meaning, and name the version bump.
@@ -56,7 +56,9 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
     before = open_edition(old, Path())
     found = compare(before, after, Toolbox())
     if html:
-        click.echo(render_report(after.tree, audit_anywhere(after.tree, Path()), Toolbox(), found), nl=False)
+        page = render_report(after.tree, audit_anywhere(after.tree, Path()), Toolbox(), found)
+        with real_stdout():
+            click.echo(page, nl=False)
     elif as_json:
         show(True, found.as_json(), [])
     else:
