@@ -155,6 +155,8 @@ def test_every_bit_of_a_mode_counts(built, told, mode):
         ("tarball", "fixtures_v2.0.tar.gz", 1),
         ("tarball", "eval-fixtures-1.0.0 (1).tar.gz", 0),
         ("tarball", "got.tar.gz", 0),
+        ("tarball", "backup-2026.12.26-eval-fixtures-1.0.0.tar.gz", 0),
+        ("tarball", "backup-1.0.0-eval-fixtures-2.0.0.tar.gz", 1),
         ("wheel", "eval_fixtures-2.0.0-py3-none-any.whl", 1),
         ("wheel", "other-1.0.0-py3-none-any.whl", 1),
         ("wheel", "eval_fixtures-1.0.0-py3-none-any (2).whl", 0),

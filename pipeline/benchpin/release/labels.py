@@ -7,6 +7,7 @@ from pathlib import Path
 from benchpin.release.contents import Release
 from benchpin.release.names import Names
 from benchpin.release.verdict import Problem
+from benchpin.spec import v1
 from benchpin.spec.layout import package_of
 
 _VERSION = re.compile(r"[-_@ ]v?([0-9]+(?:\.[0-9]+)+(?:[a-z+][a-z0-9]*|\.(?:post|dev)[0-9]*)?)")
@@ -31,7 +32,7 @@ def path_problems(path: Path, release: Release) -> Iterator[Problem]:
     elif name.endswith(".whl") and (name.count("-") >= 4 or not release.package):  # pip goes by every part of it.
         is_wrong = not release.package or re.sub(r" ?\([0-9]+\)", "", name) != names.wheel
     else:
-        is_wrong = _states_another_version(name, manifest.version)
+        is_wrong = _states_another_version(name, manifest)
     if is_wrong:
         right = names.stem if not release.is_archive else names.wheel if release.package else names.tarball
         yield name, f"has the name of another release; by its manifest it is {right}"
@@ -41,9 +42,11 @@ def _is_of_another_version(folder: str, release: Release) -> bool:
     """A folder on disk may be called anything, and may have a version of something else in its name."""
     manifest = release.manifest()
     is_named_for_it = package_of(folder).startswith(package_of(manifest.name))
-    return is_named_for_it and _states_another_version(folder, manifest.version)
+    return is_named_for_it and _states_another_version(folder, manifest)
 
 
-def _states_another_version(name: str, version: str) -> bool:
-    stated = _VERSION.findall(name)
-    return bool(stated) and stated[0] != version
+def _states_another_version(name: str, manifest: v1.Manifest) -> bool:
+    """What stands before the release's name, such as the date of a backup, is not its version."""
+    start = package_of(name).find(package_of(manifest.name))
+    stated = _VERSION.findall(name[max(start, 0) :]) or _VERSION.findall(name)
+    return bool(stated) and stated[0] != manifest.version
