@@ -40,11 +40,14 @@ def unordered(value):
     return sorted(map(repr, value)) if isinstance(value, list) else value
 
 
-def test_a_graph_that_no_one_edited_becomes_the_new_one(old):
+@pytest.mark.parametrize("has_an_empty_folder", [False, True])
+def test_a_graph_that_no_one_edited_becomes_the_new_one(old, has_an_empty_folder):
     shutil.rmtree(old.root / "extensions")
+    if has_an_empty_folder:
+        (old.root / "extensions").mkdir()
     old("upgrade")
     assert (old.root / "dvc.yaml").read_text() == render_graph("eval-fixtures")
-    assert (old.root / "builder.lock").is_file() and (old.root / "extensions").is_dir()
+    assert (old.root / "builder.lock").is_file() and (old.root / "extensions/README.md").is_file()
 
 
 @pytest.mark.parametrize("name", ["eval-fixtures", "desk-tasks"])

@@ -21,7 +21,8 @@ def upgrade(root: Path) -> dict[str, list[str]]:
     saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK)}
     before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
     after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
-    if not (root / EXTENSIONS).exists():  # DVC fails on a dependency that is not there.
+    # DVC fails on a dependency that is not there, and git keeps no empty folder.
+    if not any((root / EXTENSIONS).glob("*")):
         after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
     changed = {name: text for name, text in after.items() if text != before.get(name)}
     files = {
