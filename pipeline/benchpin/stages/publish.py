@@ -85,7 +85,8 @@ def _keep_released_names(workspace: Workspace, digest: str) -> None:
         raise Mismatch(
             f"version {version} was already released with other bytes, as {tag.name}",
             file=PARAMS_FILE,
-            fix=f"raise `version` by what `benchpin diff v{version} data/fixtures` says, and run `dvc repro`",
+            fix=f"raise `version` by what `benchpin diff v{version} data/fixtures` says, "
+            "or by a patch if it says none (a manifest also names its builder); then run `dvc repro`",
         )
 
 
