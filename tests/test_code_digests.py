@@ -5,7 +5,9 @@ import sys
 import zipfile
 
 import pytest
+from benchpin.engine import toolbox
 from benchpin.engine.code import builder_digest, builder_files
+from benchpin.engine.imports import package_digest
 from benchpin.spec.v3 import code_digest, git_tree_id, meaning_of
 from support.later import COMMENT, later_benchpin
 from support.workspace import CHECKOUT, benchpin, run
@@ -108,3 +110,15 @@ MODULE = b"def f(a, b=1):\n    return f'{a:>{b}}' + 'x'\n"
 )
 def test_the_meaning_of_a_module_is_all_but_its_comments_docstrings_and_layout(source, is_same):
     assert (meaning_of(source) == meaning_of(MODULE)) == is_same
+
+
+def test_what_a_model_imports_is_digested_once_however_many_files_it_fills(own, monkeypatch):
+    upstream = {f"t/{name}.json": {"id": name, "q": "Q"} for name in "abc"}
+    steps = [{"materialize": {"model": "mine:Task"}}, "collect"]
+    ws = own(upstream, [{"from": "t/*.json", "to": "t.json", "steps": steps}], file="t.json", input="q")
+    ws.extension("mine.py", "import click, pydantic\nclass Task(pydantic.BaseModel):\n    id: str\n    q: str\n")
+    ws("pull")
+    digested = []
+    monkeypatch.setattr(toolbox, "package_digest", lambda name: digested.append(name) or package_digest(name))
+    ws("build")
+    assert digested == ["click"]

@@ -120,6 +120,8 @@ class Toolbox:
         except Exception as error:  # It is the user's code, which may raise anything.
             fix = f"put the module in {EXTENSIONS}/, or install its package"
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix=fix) from None
+        if name in self.loaded:  # A step asks for its model once for each file, and digests are slow.
+            return found
         if lies_in(module, self.home / EXTENSIONS):
             self.loaded[name] = self.extensions().model_copy(update={"name": name})
         else:
