@@ -59,11 +59,9 @@ def verify_fully(release: Release, inputs: Inputs | None) -> Verdict:
         advice = ""
         if not judgement.is_settled and not is_ours(manifest):
             if inputs.archive and inputs.allow_code and sources.builder:
-                here, judgement = (
-                    judgement,
-                    _with_its_builder(release, inputs.archive, sources, extensions_in, judgement),
-                )
-                only_by_its_builder = sorted(judgement.proven - here.proven)
+                proven_here = judgement.proven
+                judgement = _with_its_builder(release, inputs.archive, sources, extensions_in, judgement)
+                only_by_its_builder = sorted(judgement.proven - proven_here)
             elif judgement.disagrees:
                 advice = _how_to_settle(manifest)
     # A build checks the schemas, so bytes that have just come out of one need not be checked again.

@@ -56,12 +56,12 @@ def rebuild(plan: BuildPlan, archive: Path | None = None, check_refs: bool = Tru
     return build_domain(plan, pulled, files.__getitem__)
 
 
-def rebuild_all(plans: Iterable[BuildPlan], archive: Path | None = None) -> tuple[dict[str, Built], dict[str, bytes]]:
+def rebuild_all(plans: Iterable[BuildPlan]) -> tuple[dict[str, Built], dict[str, bytes]]:
     """Of an earlier build. Its tags and branches may have moved since, and that says nothing about its commits."""
     built: dict[str, Built] = {}
     files: dict[str, bytes] = {}
     for plan in plans:
-        built[plan.domain], own = rebuild(plan, archive, check_refs=False)
+        built[plan.domain], own = rebuild(plan, check_refs=False)
         files |= own
     return built, files
 
@@ -108,13 +108,8 @@ def _rebuild_domain(
     other_code: list[str] = []
     try:
         plan = replace(make_plan(params, domain, toolbox), format=FORMATS[manifest.format_version])
-        if plan.code:
-            # Before format 3, a manifest did not name what such code imports.
-            unnamed = [each for each in plan.code if each not in recorded_code and manifest.format_version >= 3]
-            other_code = [
-                each.package for each in (*recorded_code, *unnamed) if each in unnamed or each not in plan.code
-            ]
-            rebuilt.other_code = list(dict.fromkeys([*rebuilt.other_code, *other_code]))
+        other_code = _other_code(plan.code, recorded_code, manifest.format_version)
+        rebuilt.other_code = list(dict.fromkeys([*rebuilt.other_code, *other_code]))
         built, files = rebuild(plan, archive, check_refs=False)
     except CodeNotAllowed as error:
         rebuilt.gaps.append(f"{error.cause}; {error.fix}")
@@ -133,6 +128,16 @@ def _rebuild_domain(
     if plan.code:
         built.record.code = recorded_code
     return built, files
+
+
+def _other_code(here: list[v2.Code], recorded: list[v2.Code], format_version: int) -> list[str]:
+    """The packages in which the code that a recipe finds here differs from what the manifest names."""
+    if not here:
+        return []
+    differing = [each for each in recorded if each not in here]
+    if format_version >= 3:  # Before that, a manifest did not name what such code imports.
+        differing += [each for each in here if each not in recorded]
+    return [each.package for each in differing]
 
 
 def _under_its_builder(made: Made, release: Release) -> tuple[dict[str, bytes], dict[str, bytes]]:

@@ -79,7 +79,7 @@ class BuilderLock:
     def read(self) -> Pins:
         return parse_pins(read_file(self.path)) if self.path.exists() else {}
 
-    def check(self, code: Iterable[Code] = ()) -> None:
+    def check(self, code: Iterable[Code]) -> None:
         """Raises if benchpin, or any of this code that is pinned, is other than its pin."""
         pinned = self.read()
         for name, here in pins_of(code).items():
