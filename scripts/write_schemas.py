@@ -1,9 +1,39 @@
 #!/usr/bin/env python3
-"""Writes `schemas/` from the Pydantic models."""
+"""Writes the JSON Schemas of `schemas/` from the Pydantic models."""
 
 from pathlib import Path
+from typing import Any
 
-from benchpin.disk import write_folder
-from benchpin.engine.schemas import generated_schemas
+from benchpin.build.registry import MODELS
+from benchpin.families.index import Index
+from benchpin.formats import v1, v3
+from benchpin.params import Params
+from benchpin.readers.json_format import write_json
+from benchpin.readers.schemas import SUFFIX
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
 
-write_folder(Path(__file__).parent.parent / "schemas", generated_schemas())
+_OWN_MODELS: list[type[BaseModel]] = [Index, v3.Manifest, Params, v1.Proof]
+
+
+class _WithoutFieldTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def generated_schemas() -> dict[str, bytes]:
+    models = MODELS | {model.__name__.lower(): model for model in _OWN_MODELS}
+    dialect = {"$schema": GenerateJsonSchema.schema_dialect}
+    return {
+        name + SUFFIX: write_json(dialect | model.model_json_schema(schema_generator=_WithoutFieldTitles))
+        for name, model in models.items()
+    }
+
+
+if __name__ == "__main__":
+    for name, schema in generated_schemas().items():
+        path = Path(__file__).parent.parent / "schemas" / name
+        if not path.is_symlink():
+            path.write_bytes(schema)
+        elif path.read_bytes() != schema:
+            raise SystemExit(f"{name} belongs to a released format; to change it, add a format (see CONTRIBUTING.md)")

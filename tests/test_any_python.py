@@ -4,10 +4,10 @@ import os
 import sys
 
 import pytest
-from benchpin.formats.text import same_under_any_python
-from benchpin.scaffolds.literals import quoted
-from benchpin.spec.v1.documents import paths_as_in
-from benchpin.spec.v3.text import is_visible
+from benchpin.formats.v1.documents import paths_as_in
+from benchpin.formats.v3.text import is_visible
+from benchpin.readers.text import same_under_any_python
+from benchpin.release.scaffolds.literals import quoted
 from support.workspace import CHECKOUT, snapshot
 
 # Of Unicode 6, 15, 16 and 17, and one that is still free. Each Python from 3.11 on knows another share of them.

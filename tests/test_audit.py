@@ -5,9 +5,9 @@ import re
 import shutil
 
 import pytest
+from benchpin.audit.run import GENERAL_RULES
 from benchpin.families import FAMILIES
 from benchpin.families.rules import Rule
-from benchpin.review.audit import GENERAL_RULES
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, edit_json
 
 AIRLINE, RETAIL, TELECOM, BANKING = (f"tau2_{name}/tasks.json" for name in ("airline", "retail", "telecom", "banking"))

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from benchpin import limits
+from benchpin.readers import limits
 from benchpin.sources.git_objects import lfs_pointer
 from support.forging import forged_manifest, receipt_of
 from support.workspace import STAGES, TAU2, Workspace, assert_error, run, snapshot, upstream_files

@@ -148,7 +148,7 @@ def test_in_this_checkout_an_edit_under_pipeline_reruns_what_it_touches(own):
         shutil.copy(CHECKOUT / name, ws.root)
     assert by_hand(ws, "upgrade", env=env).out == "dvc.yaml is up to date.\n"
     ws.run("dvc", "repro", env=env)
-    for name, expected in {"review/report.py": DOWNSTREAM, "steps/convert.py": ["build@d", *DOWNSTREAM]}.items():
+    for name, expected in {"report/render.py": DOWNSTREAM, "steps/convert.py": ["build@d", *DOWNSTREAM]}.items():
         ws.run("dvc", "status", "--quiet")
         with (ws.root / "pipeline/benchpin" / name).open("a") as source:
             source.write("# A comment.\n")

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from benchpin.engine.cap import shard
-from benchpin.provenance.tree import Tree
+from benchpin.build.cap import shard
+from benchpin.build.data_root import DataRoot
+from benchpin.formats.v1 import in_parts
 from benchpin.runtime import FixtureError, get_scenario, list_scenarios, load_db_artifact
-from benchpin.spec.v1 import in_parts
 from hypothesis import given
 from hypothesis import strategies as st
 from support.nemo import load_as_nemo_does, make_nemo
@@ -16,14 +16,14 @@ DB = f"{TAU2}/airline/db.json"
 
 @given(st.dictionaries(st.from_regex(r"[a-z][a-z0-9_.]{0,8}", fullmatch=True), json_values, min_size=1))
 def test_shards_load_as_the_db(db):
-    loaded = Tree(shard("d/db.json", db, "f")).load_db("d/db")
+    loaded = DataRoot(shard("d/db.json", db, "f")).load_db("d/db")
     assert json.dumps(loaded) == json.dumps(dict(sorted(db.items(), key=lambda table: f"{table[0]}.json")))
 
 
 @given(st.text(min_size=1).map(str.encode), st.integers(1, 20))
 def test_parts_fit_the_cap_and_join_to_the_file(data, cap):
     parts = in_parts("d/f.json", data, cap)
-    assert max(map(len, parts.values())) <= cap and Tree(parts).read("d/f.json") == data
+    assert max(map(len, parts.values())) <= cap and DataRoot(parts).read("d/f.json") == data
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import sys
 import zipfile
 
 import pytest
-from benchpin.engine import toolbox
-from benchpin.engine.code import builder_digest, builder_files
-from benchpin.engine.imports import package_digest
-from benchpin.spec.v3 import code_digest, git_tree_id, meaning_of
+from benchpin.build import registry as registry
+from benchpin.build.code_files import builder_digest, builder_files
+from benchpin.build.imports import package_digest
+from benchpin.formats.v3 import code_digest, git_tree_id, meaning_of
 from support.later import COMMENT, later_benchpin
 from support.workspace import CHECKOUT, benchpin, run
 
@@ -82,7 +82,7 @@ def test_the_manifest_names_each_package_that_an_extension_imports(own, tmp_path
 
 
 def test_a_compiled_library_is_named_by_its_version_which_is_the_same_on_every_machine():
-    script = "from benchpin.engine.imports import package_digest; print(package_digest('numpy.linalg'))"
+    script = "from benchpin.build.imports import package_digest; print(package_digest('numpy.linalg'))"
     version = run(sys.executable, "-c", "import numpy; print(numpy.__version__)").out.strip()
     assert run(sys.executable, "-c", script).out.strip() == code_digest({"numpy": version.encode()})
 
@@ -119,6 +119,6 @@ def test_what_a_model_imports_is_digested_once_however_many_files_it_fills(own, 
     ws.extension("mine.py", "import click, pydantic\nclass Task(pydantic.BaseModel):\n    id: str\n    q: str\n")
     ws("pull")
     digested = []
-    monkeypatch.setattr(toolbox, "package_digest", lambda name: digested.append(name) or package_digest(name))
+    monkeypatch.setattr(registry, "package_digest", lambda name: digested.append(name) or package_digest(name))
     ws("build")
     assert digested == ["click"]

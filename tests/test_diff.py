@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from benchpin.review.changes import Change
+from benchpin.diff.changes import Change
 from benchpin.runtime.places import ABSENT
 from support.workspace import TAU2, assert_error, benchpin, edit_json, upstream_files
 

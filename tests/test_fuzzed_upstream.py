@@ -4,22 +4,22 @@ import json
 import shutil
 
 import pytest
-from benchpin.engine.build import build_domain
-from benchpin.engine.plan import make_plan
-from benchpin.engine.pull import pull_domain
-from benchpin.engine.toolbox import Toolbox
+from benchpin.audit.making import make_release
+from benchpin.build.data_root import DataRoot
+from benchpin.build.domain import build_domain
+from benchpin.build.plan import make_plan
+from benchpin.build.pull import pull_domain
+from benchpin.build.registry import Registry
+from benchpin.diff.compare import compare
+from benchpin.diff.sides import Edition
+from benchpin.diff.text import as_markdown
 from benchpin.errors import BenchpinError
-from benchpin.formats import read_value
-from benchpin.formats.json_format import write_json, write_json_lines
+from benchpin.formats.v1 import Input
 from benchpin.params import load_params, parse_params
-from benchpin.provenance.tree import Tree
-from benchpin.release.making import make_release
-from benchpin.release.rehearsal import rehearse
-from benchpin.review.diff import compare
-from benchpin.review.diff_text import as_markdown
-from benchpin.review.editions import Edition
-from benchpin.review.report import render_report
-from benchpin.spec.v1 import Input
+from benchpin.readers import read_value
+from benchpin.readers.json_format import write_json, write_json_lines
+from benchpin.release.smoke_test import smoke_test
+from benchpin.report.render import render_report
 from hypothesis import given
 from hypothesis import strategies as st
 from support.strategies import reshaped
@@ -37,20 +37,20 @@ def workspace(sample, tmp_path_factory):
 @pytest.fixture(scope="module")
 def pulls(workspace):
     params = load_params(workspace.root)
-    plans = [make_plan(params, domain, Toolbox(workspace.root)) for domain in params.domains]
+    plans = [make_plan(params, domain, Registry(workspace.root)) for domain in params.domains]
     return [(plan, *pull_domain(plan)) for plan in plans]
 
 
 def to_the_end(plan, pulled, files):
     built, stored = build_domain(plan, pulled, files.__getitem__)
-    made = make_release(plan.params, {plan.domain: built}, stored, plan.toolbox)
+    made = make_release(plan.params, {plan.domain: built}, stored, plan.registry)
     assert [each.message for each in made.audit.findings if each.rule == "rule-crashed"] == []
     for name in (name for name in made.code if name.startswith("scenarios/")):
         compile(made.code[name], name, "exec")
-    tree = Tree(made.files)
+    tree = DataRoot(made.files)
     if not made.audit.blocks:
-        rehearse(made.files)
-    assert b"<!doctype html>" in render_report(tree, made.audit, plan.toolbox)
+        smoke_test(made.files)
+    assert b"<!doctype html>" in render_report(tree, made.audit, plan.registry)
     return Edition("side", tree)
 
 
@@ -68,7 +68,7 @@ def test_fuzzed_upstream_data(pulls, data):
     except BenchpinError as error:
         assert error.file and error.fix
     else:
-        assert as_markdown(compare(to_the_end(plan, pulled, files), new, plan.toolbox)).startswith("### Fixtures")
+        assert as_markdown(compare(to_the_end(plan, pulled, files), new, plan.registry)).startswith("### Fixtures")
 
 
 @given(data=st.data())
@@ -77,7 +77,7 @@ def test_fuzzed_recipes(workspace, pulls, data):
     domain = data.draw(st.sampled_from(sorted(params["domains"])))
     params["domains"][domain] = data.draw(reshaped(params["domains"][domain]))
     try:
-        plan = make_plan(parse_params(json.dumps(params).encode()), domain, Toolbox(workspace.root))
+        plan = make_plan(parse_params(json.dumps(params).encode()), domain, Registry(workspace.root))
         to_the_end(plan, *pull_domain(plan))
     except BenchpinError as error:
         assert error.file and error.fix

@@ -7,7 +7,7 @@ import sysconfig
 import zipfile
 
 import pytest
-from benchpin.spec.v1 import Digest
+from benchpin.formats.v1 import Digest
 from support.forging import forge, forged_manifest
 from support.later import COMMENT, CSV_STEP, INDEX_WRITER, later_benchpin
 from support.workspace import STAGES, OwnBenchmark, assert_error, benchpin, run

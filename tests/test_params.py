@@ -3,12 +3,12 @@ import re
 
 import pytest
 import yaml
-from benchpin.editing.create import TEMPLATE_FILES
-from benchpin.editing.params_text import edited
 from benchpin.errors import BenchpinError
 from benchpin.params import load_params, parse_params
-from benchpin.validation.schemas import validate
+from benchpin.readers.schemas import validate
+from benchpin.workspace.create import TEMPLATE_FILES
 from benchpin.workspace.graph import GRAPH_TEMPLATE, TEMPLATE
+from benchpin.workspace.yaml_edits import edited
 from hypothesis import given
 from support.strategies import mutations_of
 from support.workspace import CHECKOUT, assert_error, benchpin, snapshot

@@ -1,4 +1,4 @@
-"""tau2 and EVA themselves, from BENCHPIN_MIRROR."""
+"""tau2 and EVA themselves, from benchpin_MIRROR."""
 
 import csv
 import hashlib
@@ -12,8 +12,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from benchpin.readers.values import strings
 from benchpin.runtime import get_dict_hash, get_scenario, list_scenarios, load_db_artifact
-from benchpin.values import strings
 from support.forging import forge
 from support.later import INDEX_WRITER, later_benchpin
 from support.nemo import EVALUATION, make_nemo, registered

@@ -5,12 +5,13 @@ import json
 import shutil
 
 import pytest
-from benchpin.release.contents import Release
-from benchpin.spec.early_builders import released_runtime
-from benchpin.spec.v1 import Digest
-from benchpin.spec.v3 import meaning_of
+from benchpin.formats.early_builders import released_runtime
+from benchpin.formats.v1 import Digest
+from benchpin.formats.v3 import meaning_of
+from benchpin.release.model import Release
 from support.released import FORMAT_2 as RELEASED
 from support.released import built_by_the_plugin, program_prints, released_workspace
+from support.rewriting import rewritten
 from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
@@ -52,7 +53,8 @@ def test_the_runtime_is_known_by_the_digests_that_it_had():
     release = Release.open(WHEEL)
     runtime = {name: data for name, data in release.code.items() if not name.startswith("scenarios/")}
     assert released_runtime(release.manifest()) == {
-        name: (Digest.of(data), meaning_of(data) if name.endswith(".py") else None) for name, data in runtime.items()
+        name: (Digest.of(data), meaning_of(rewritten(data)) if name.endswith(".py") else None)
+        for name, data in runtime.items()
     }
 
 

@@ -1,14 +1,14 @@
 import ast
 
 import pytest
+from benchpin.build.data_root import DataRoot
 from benchpin.exports.nemo.modules import nemo_package
 from benchpin.families import Domain, naming
 from benchpin.families.base import stored_index
 from benchpin.families.eva.scenarios import make_entries
-from benchpin.provenance.tree import Tree
+from benchpin.readers.values import strings
+from benchpin.release.scaffolds.modules import Attribution
 from benchpin.runtime import get_scenario
-from benchpin.scaffolds.modules import Attribution
-from benchpin.values import strings
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.nemo import make_nemo, registered
@@ -25,7 +25,7 @@ def nemo(tmp_path):
 
 @pytest.fixture(scope="module")
 def index(sample):
-    return stored_index(Tree(snapshot(sample.fixtures)).domains()["eva_airline"])
+    return stored_index(DataRoot(snapshot(sample.fixtures)).domains()["eva_airline"])
 
 
 @given(key=any_text.filter(bool), text=st.builds(str.__mul__, any_text, st.integers(1, 40)).filter(bool))

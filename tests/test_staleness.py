@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from benchpin import limits
+from benchpin.readers import limits
 from benchpin.runtime import get_scenario, resolve_shared_state
 from support.workspace import assert_error
 

@@ -11,14 +11,14 @@ import tracemalloc
 import zipfile
 
 import pytest
-from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.json_format import write_json
-from benchpin.release.archives import read_archive, read_members
-from benchpin.release.contents import Release
-from benchpin.release.verify import verify
+from benchpin.formats.v1 import Digest
+from benchpin.readers import limits
+from benchpin.readers.json_format import write_json
+from benchpin.release.archives.reading import read_archive, read_members
+from benchpin.release.model import Release
 from benchpin.sources.git_objects import object_id, parse_tree
-from benchpin.spec.v1 import Digest
+from benchpin.verify.contents import verify
 from hypothesis import given
 from hypothesis import strategies as st
 from support.forging import forge, forged_manifest, receipt_of

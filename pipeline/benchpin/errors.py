@@ -13,7 +13,10 @@ class BenchpinError(Exception):
 
     def __init__(self, cause: str, *, file: object = "", place: str = "", fix: str = "") -> None:
         super().__init__(cause)
-        self.cause, self.file, self.place, self.fix = cause, str(file), place, fix
+        self.cause = cause
+        self.file = str(file)
+        self.place = place
+        self.fix = fix
 
     @property
     def summary(self) -> str:

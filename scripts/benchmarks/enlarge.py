@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchpin.editing.create import create_workspace, write_repository
-from benchpin.editing.params_text import edit_params
-from benchpin.formats.json_format import write_json, write_json_lines
+from benchpin.readers.json_format import write_json, write_json_lines
+from benchpin.workspace.create import create_workspace, write_repository
+from benchpin.workspace.yaml_edits import edit_params
 
 TIMES = 10
 

@@ -7,11 +7,12 @@ import random
 import sys
 from pathlib import Path
 
-from benchpin.editing.create import create_workspace, write_repository
-from benchpin.editing.params_text import edit_params
-from benchpin.formats.json_format import write_json_lines
+from benchpin.readers.json_format import write_json_lines
+from benchpin.workspace.create import create_workspace, write_repository
+from benchpin.workspace.yaml_edits import edit_params
 
-root, (kind, count) = Path(sys.argv[1]), sys.argv[1].split("-")
+root = Path(sys.argv[1])
+(kind, count) = sys.argv[1].split("-")
 rng = random.Random(0)
 words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(2000)]
 records = (

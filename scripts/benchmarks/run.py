@@ -21,7 +21,8 @@ def measure(job: Job, scratch: Path) -> tuple[float, float]:
         started = time.perf_counter()
         process = subprocess.Popen(["bash", "-c", job.command], cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, status
+        seconds = time.perf_counter() - started
+        process.returncode = status
         log.seek(0)
         printed = log.read().decode()
     if status:
@@ -49,7 +50,9 @@ def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
 
 def row(work: str, unit: str, ours: float, theirs: float, target: float) -> str:
     if unit == "s" and theirs < 0.1:
-        unit, ours, theirs = "ms", 1000 * ours, 1000 * theirs
+        unit = "ms"
+        ours = 1000 * ours
+        theirs = 1000 * theirs
     verdict = "met" if ours / theirs <= target else "missed"
     return f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {ours / theirs:.2f}x | {target}x, {verdict} |"
 
@@ -63,7 +66,8 @@ def main() -> None:
     if not os.environ.get("BENCHPIN_MIRROR"):
         parser.error("set BENCHPIN_MIRROR, so that the network is not what is measured")
     with tempfile.TemporaryDirectory() as folder:
-        scratch, chosen = Path(folder), options.only or list(PAIRS)
+        scratch = Path(folder)
+        chosen = options.only or list(PAIRS)
         if "score" in chosen and not os.environ.get("BENCHPIN_TEST_RUNS"):
             chosen.remove("score")
             print("note: the rows of `score` need the runs in BENCHPIN_TEST_RUNS", file=sys.stderr)

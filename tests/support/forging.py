@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
+from benchpin.formats import CURRENT, read_manifest
+from benchpin.formats.v1 import Digest
 from benchpin.sources.git_objects import object_id
-from benchpin.spec import CURRENT, read_manifest
-from benchpin.spec.v1 import Digest
 
 
 @contextmanager

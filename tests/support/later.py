@@ -6,7 +6,7 @@ from pathlib import Path
 
 import benchpin
 
-COMMENT = {"review/page/page.css": "/* A comment. */"}
+COMMENT = {"report/page/page.css": "/* A comment. */"}
 INDEX_WRITER = {
     "families/index.py": "_before = Index.to_json\nIndex.to_json = lambda self: _before(self) + b'\\n'",
 }

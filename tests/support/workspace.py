@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import yaml
 from benchpin.cli import main
-from benchpin.editing.create import write_repository
-from benchpin.editing.params_text import edit_params
-from benchpin.formats.json_format import write_json
+from benchpin.readers.json_format import write_json
 from benchpin.runtime.store import Store
-from benchpin.sample import sample_repositories
+from benchpin.workspace.create import write_repository
+from benchpin.workspace.sample import sample_repositories
+from benchpin.workspace.yaml_edits import edit_params
 from click.testing import CliRunner
 
 CHECKOUT = Path(__file__).parent.parent.parent

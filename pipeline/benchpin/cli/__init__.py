@@ -9,7 +9,7 @@ from benchpin.cli.output import Group, with_debug
 
 def _show_version(ctx: click.Context, param: click.Parameter, is_asked: bool) -> None:
     if is_asked and not ctx.resilient_parsing:
-        from benchpin.engine.code import builder_digest
+        from benchpin.build.code_files import builder_digest
 
         click.echo(f"benchpin, version {__version__} (code {builder_digest()})")
         ctx.exit()

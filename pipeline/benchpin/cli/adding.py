@@ -66,8 +66,8 @@ def add(
             (f"{recipe}  [--language L]" if translated else recipe for recipe, translated in listed.items()),
         )
     elif subject not in catalogue["domains"] and (is_drafted or re.search(r"[/:]", subject) or Path(subject).is_dir()):
-        from benchpin.editing.drafting import Request, draft
-        from benchpin.editing.drafting.fields import Wishes
+        from benchpin.draft import Request, draft
+        from benchpin.draft.fields import Wishes
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
         request = Request(
@@ -90,7 +90,7 @@ def add(
 
 
 def _add_recipe(recipe: str, languages: tuple[str, ...], in_place: bool, as_json: bool) -> None:
-    from benchpin.editing import catalogue
+    from benchpin.workspace import catalogue
 
     if in_place:
         if len(languages) != 1:

@@ -30,7 +30,8 @@ def _nemo(
     from benchpin.workspace import Workspace
 
     changes, effects = plan_export(Workspace(Path()), checkout, domains, data_only)
-    actions, applies = changes.actions(), not (dry_run or check)
+    actions = changes.actions()
+    applies = not (dry_run or check)
     try:
         if not force:
             changes.check_nothing_is_lost()
@@ -53,8 +54,8 @@ def _nemo(
 def _table(folder: Path, as_json: bool) -> None:
     """Export tables that `datasets` and Inspect AI load."""
     from benchpin.exports.table import export_table
+    from benchpin.formats.v1 import Digest
     from benchpin.runtime.store import MANIFEST
-    from benchpin.spec.v1 import Digest
     from benchpin.stages.document import documented
     from benchpin.workspace import Workspace
 

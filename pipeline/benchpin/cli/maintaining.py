@@ -18,7 +18,7 @@ def init(folder: Path, sample: bool, empty: bool, name: str, as_json: bool) -> N
     import shutil
     import sysconfig
 
-    from benchpin.editing.create import create_workspace
+    from benchpin.workspace.create import create_workspace
 
     if sample and empty:
         raise click.UsageError("choose one of --sample and --empty")
@@ -34,7 +34,7 @@ def init(folder: Path, sample: bool, empty: bool, name: str, as_json: bool) -> N
 @json_option
 def upgrade(as_json: bool) -> None:
     """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
-    from benchpin.editing.upgrading import upgrade
+    from benchpin.workspace.upgrade import upgrade
 
     changes = upgrade(Path())
     diff = [line for lines in changes.values() for line in lines]
@@ -48,7 +48,7 @@ def upgrade(as_json: bool) -> None:
 @json_option
 def pin(source: str, ref: str, as_json: bool) -> None:
     """Move a source to a tag, branch or commit."""
-    from benchpin.editing.pins import advice_after_pin, pin
+    from benchpin.workspace.pins import advice_after_pin, pin
 
     tag, commit = pin(Path(), source, ref)
     line = f"{source} is pinned at {commit}" + (f" ({tag})" if tag else "")
@@ -62,8 +62,8 @@ def pin(source: str, ref: str, as_json: bool) -> None:
 @json_option
 def mirror(folder: Path, as_json: bool) -> None:
     """Write the pinned objects as a mirror for BENCHPIN_MIRROR."""
-    from benchpin.editing.pins import mirror
     from benchpin.workspace import Workspace
+    from benchpin.workspace.pins import mirror
 
     places = mirror(Workspace(Path()), folder)
     lines = (f"{name}: {folder / place if place else 'a local folder; copy it'}" for name, place in places.items())
@@ -74,8 +74,8 @@ def mirror(folder: Path, as_json: bool) -> None:
 @json_option
 def release(as_json: bool) -> None:
     """Push the data to the DVC remote, and tag the release."""
-    from benchpin.checking.releasing import release
     from benchpin.workspace import Workspace
+    from benchpin.workspace.versions.releasing import release
 
     tags = release(Workspace(Path()))
     show(
@@ -90,8 +90,8 @@ def release(as_json: bool) -> None:
 @json_option
 def sign(key: Path, as_json: bool) -> None:
     """Sign the attestation. No byte of the release changes."""
-    from benchpin.checking.releasing import sign
     from benchpin.workspace import Workspace
+    from benchpin.workspace.versions.releasing import sign
 
     envelope = sign(Workspace(Path()), key)
     show(as_json, {"signature": envelope}, [f"wrote {envelope}"])

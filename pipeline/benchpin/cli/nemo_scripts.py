@@ -7,6 +7,8 @@ import click
 from benchpin.cli.exporting import shard
 from benchpin.cli.output import PATH, Command, say
 from benchpin.exports.nemo import scripts as work
+from benchpin.stages.scaffold import scaffold
+from benchpin.workspace import Workspace
 
 shard_db = Command("shard_db", params=shard.params, callback=shard.callback, help=shard.help)
 
@@ -24,7 +26,13 @@ def prepare_telecom(source: Path, dest: Path | None) -> None:
 
 def scaffold_generator(domain: str) -> Command:
     def run() -> None:
-        say(f"wrote {work.rewrite_scaffolds(domain)}")
+        if work.is_in_nemo():
+            folder = work.rewrite_scaffolds(domain)
+        else:
+            workspace = Workspace(Path())
+            scaffold(workspace)
+            folder = workspace.scenarios / domain
+        say(f"wrote {folder}")
 
     return Command(domain, callback=run, help=f"Rewrite the modules of {domain} from its fixtures.")
 

@@ -16,7 +16,7 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 
     Exits 1 on an error that is not accepted.
     """
-    from benchpin.review.audit_text import audit_lines
+    from benchpin.audit.text import audit_lines
 
     if root is None:
         from benchpin.stages.audit import audit
@@ -24,7 +24,7 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
 
         found = audit(Workspace(Path()))
     else:
-        from benchpin.checking.auditing import audit_root
+        from benchpin.workspace.auditing import audit_root
 
         found = audit_root(root, Path())
     show(as_json, found.model_dump(include={"findings", "rules"}), audit_lines(found, in_full), found.blocks)
@@ -43,20 +43,21 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
     OLD and NEW are each a tarball, a wheel, a folder of fixtures, a git revision of this workspace, or one of its
     released versions, such as v1.0.0.
     """
-    from benchpin.checking.auditing import audit_anywhere
-    from benchpin.checking.revisions import open_edition
-    from benchpin.engine.toolbox import Toolbox
-    from benchpin.review.diff import compare
-    from benchpin.review.diff_text import as_markdown, as_text
-    from benchpin.review.report import render_report
+    from benchpin.build.registry import Registry
+    from benchpin.diff.compare import compare
+    from benchpin.diff.text import as_markdown, as_text
+    from benchpin.report.render import render_report
+    from benchpin.workspace.auditing import audit_anywhere
+    from benchpin.workspace.versions.revisions import open_edition
 
     if as_json + markdown + html > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")
     after = open_edition(new, Path())
     before = open_edition(old, Path())
-    found = compare(before, after, Toolbox())
+    found = compare(before, after, Registry())
     if html:
-        page = render_report(after.tree, audit_anywhere(after.tree, Path()), Toolbox(), found)
+        changes = found.as_json() | {"verdict": found.verdict}
+        page = render_report(after.tree, audit_anywhere(after.tree, Path()), Registry(), changes)
         with real_stdout():
             click.echo(page, nl=False)
     elif as_json:

@@ -34,7 +34,8 @@ def pull(domains: tuple[str, ...], as_json: bool) -> None:
     from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
-    result, lines = {}, []
+    result = {}
+    lines = []
     for domain in domains or workspace.domains:
         pulled = pull(workspace, domain)
         sizes = [item.size for inputs in pulled.inputs.values() for item in inputs.values()]
@@ -82,7 +83,8 @@ def document(as_json: bool) -> None:
     from benchpin.workspace import Workspace
 
     domains = document(Workspace(Path())).domains.values()
-    tasks, scenarios = sum(each.tasks for each in domains), sum(each.scenarios for each in domains)
+    tasks = sum(each.tasks for each in domains)
+    scenarios = sum(each.scenarios for each in domains)
     result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
     show(as_json, result, [f"documented {_counts(result)}"])
 

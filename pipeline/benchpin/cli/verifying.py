@@ -45,10 +45,10 @@ def verify(
     PARTIAL if some could not be judged.
     """
     from benchpin.errors import BenchpinError, Mismatch
-    from benchpin.release.contents import Release
-    from benchpin.release.labels import path_problems
-    from benchpin.release.proving import Inputs, inputs_beside, verify_fully
-    from benchpin.release.verify import manifest_of
+    from benchpin.release.model import Release
+    from benchpin.verify.contents import manifest_of
+    from benchpin.verify.file_names import path_problems
+    from benchpin.verify.run import Inputs, inputs_beside, verify_fully
 
     if signature and not key:
         raise click.UsageError("--signature needs --key")
@@ -70,7 +70,7 @@ def verify(
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
         verdict.add("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
     if key:
-        from benchpin.release.signing import signature_problems
+        from benchpin.verify.signatures import signature_problems
 
         verdict.add(f"signed by {key}", signature_problems(path, verdict, key, signature))
     has_failed = verdict.word == "FAILED" or (strict and verdict.word != "OK")
@@ -125,7 +125,7 @@ def _builder_lines(builder: dict[str, str | None]) -> Iterator[str]:
 @click.argument("sources", type=PATH)
 def rebuild_for_a_later_version(folder: Path, sources: Path) -> None:
     """Build again the release whose manifest is in FOLDER. A later benchpin's `verify --allow-code` calls this."""
-    from benchpin.release.carried_builder import answer_rebuild
+    from benchpin.verify.carried_builder import answer_rebuild
 
     answer_rebuild(folder, sources)
 
@@ -137,8 +137,8 @@ def rebuild_for_a_later_version(folder: Path, sources: Path) -> None:
 def explain(subject: str, path: Path, as_json: bool) -> None:
     """Show where a file or scenario came from, and what was done to it."""
     from benchpin.errors import BenchpinError
-    from benchpin.provenance.explain import explain
-    from benchpin.release.contents import Release
+    from benchpin.release.explain import explain
+    from benchpin.release.model import Release
 
     if not path.exists():
         raise BenchpinError("there is no release here", file=path, fix="run `dvc repro`, or name one with --release")
@@ -175,9 +175,10 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
 @json_option
 def check(domains: tuple[str, ...], record: bool, recorded: bool, as_json: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
-    from benchpin.checking import lock, reproducing
     from benchpin.errors import notify
     from benchpin.workspace import Workspace
+    from benchpin.workspace import check as reproducing
+    from benchpin.workspace import fixtures_lock as lock
 
     workspace = Workspace(Path())
     in_lock = lock.recorded_domains(lock.read_lock(workspace.root))

@@ -10,38 +10,42 @@ from typing import Any
 
 import yaml
 
+from benchpin.build.data_root import DataRoot
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
-from benchpin.formats.json_format import write_json_lines
-from benchpin.provenance.tree import Tree
-from benchpin.review.licences import spdx_id
+from benchpin.formats.names import NOTICES
+from benchpin.formats.v1.documents import known_issues_section, notices, sources_section
+from benchpin.formats.v2 import Manifest
+from benchpin.readers.json_format import write_json_lines
+from benchpin.readers.licences import spdx_id
 from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import lacking, make_scenario, splits_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import as_text, select
 from benchpin.sources.card import CARD, front_matter
-from benchpin.spec.layout import NOTICES
-from benchpin.spec.v1.documents import known_issues_section, notices, sources_section
-from benchpin.spec.v2 import Manifest
 
 _MARK = "Written by `benchpin export table`"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?")
 _METADATA = ("domain", "upstream_id", "record", "tool_schemas", "system_prompt", "user_prompt", "splits", "files")
 
 
-def export_table(manifest: Manifest, tree: Tree, digest: str, folder: Path) -> dict[str, int]:
+def export_table(manifest: Manifest, tree: DataRoot, digest: str, folder: Path) -> dict[str, int]:
     """Gives the number of rows in each file."""
     files: dict[str, bytes | None] = dict.fromkeys(_earlier_tables(folder))
-    counts, configs, infos = {}, [], []
+    counts = {}
+    configs = []
+    infos = []
     for domain in (name for name, record in manifest.domains.items() if record.scenarios):
         listing = Listing.of(tree, domain)
         scenarios = [make_scenario(tree, domain, name) for name in listing.entries]
         is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
-        paths, dated = {}, set()
+        paths = {}
+        dated = set()
         for split, members in _by_split(listing, scenarios):
             paths[split] = f"{domain}/{split}.jsonl"
             rows = [_row(scenario, is_chat) for scenario in members]
-            files[paths[split]], counts[paths[split]] = write_json_lines(rows), len(rows)
+            files[paths[split]] = write_json_lines(rows)
+            counts[paths[split]] = len(rows)
             dated |= _columns_of_dates(rows)
         configs.append(
             {"config_name": domain, "data_files": [{"split": key, "path": path} for key, path in paths.items()]}
@@ -88,7 +92,9 @@ def _is_chat(given: Any) -> bool:
 
 
 def _row(scenario: Scenario, is_chat: bool) -> dict[str, Any]:
-    given, expected, prompt = scenario.input, scenario.expected, scenario.get_user_prompt()
+    given = scenario.input
+    expected = scenario.expected
+    prompt = scenario.get_user_prompt()
     metadata = {
         "domain": scenario.domain,
         "upstream_id": scenario.upstream_id,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.text import read_text
+from benchpin.readers.text import read_text
 from benchpin.runtime.store import tables_in
 from benchpin.steps import File
 
@@ -15,7 +15,8 @@ class Domain:
     """A domain's `name`, and its `files` by their paths in its folder."""
 
     def __init__(self, name: str, files: Mapping[str, File], left_out: set[str] | None = None) -> None:
-        self.name, self.files = name, files
+        self.name = name
+        self.files = files
         self.left_out = left_out or set()
         """While it is built: the records that its recipe leaves out."""
         self.watched: dict[str, str] | None = None

@@ -12,13 +12,13 @@ from benchpin.families.domain import Domain
 from benchpin.families.records import Found
 from benchpin.families.rules import Fault, RuleSet, duplicate_ids
 from benchpin.params import PARAMS_FILE
-from benchpin.paths import is_glob, matching
+from benchpin.readers.models import Model, explained
+from benchpin.readers.paths import is_glob, matching
+from benchpin.readers.values import walk, without
 from benchpin.runtime.listing import joined_record
 from benchpin.runtime.places import as_text, dotted, value_at
 from benchpin.runtime.prompts import first_turn
 from benchpin.runtime.store import INDEX
-from benchpin.validation.models import Model, explained
-from benchpin.values import walk, without
 
 RULES = RuleSet()
 _CLASSES_IN_A_MODULE = 200
@@ -154,7 +154,8 @@ class _Tasks:
     """The records that a recipe's options lead to, and the scenario that each makes."""
 
     def __init__(self, domain: Domain, chosen: Options) -> None:
-        self._domain, self._chosen = domain, chosen
+        self._domain = domain
+        self._chosen = chosen
         self._folders = records.task_folders(domain, chosen.folders) if chosen.folders else {}
         self._splits = {split: set(records.json_files(domain, names)) for split, names in chosen.splits.items()}
         self._nobody = index.Side()
@@ -170,7 +171,9 @@ class _Tasks:
             self.found = {key: Found({}, []) for key in self._folders if key not in self.left_out}
 
     def entry(self, key: str, position: int, language: str | None) -> index.Entry:
-        domain, chosen, found = self._domain, self._chosen, self.found[key]
+        domain = self._domain
+        chosen = self._chosen
+        found = self.found[key]
         user = self._caller(key, language) if chosen.goal else self._nobody
         asked = (
             user.task.goal
@@ -199,8 +202,10 @@ class _Tasks:
         )
 
     def _from_files(self) -> dict[str, Found]:
-        domain, chosen = self._domain, self._chosen
-        files, several = records.json_files(domain, chosen.file), len(chosen.file) > 1 or is_glob(chosen.file[0])
+        domain = self._domain
+        chosen = self._chosen
+        files = records.json_files(domain, chosen.file)
+        several = len(chosen.file) > 1 or is_glob(chosen.file[0])
         listed = list(records.candidates(domain, files, chosen.at, chosen.id))
         template = chosen.id or records.usual_id(listed, several)
         found = records.by_id(domain, listed, template, self.left_out)
@@ -213,7 +218,8 @@ class _Tasks:
         return records.joined(domain, found, records.by_id(domain, answers, template, self.left_out))
 
     def _check_fields(self) -> None:
-        chosen, own_files = self._chosen, {name for files in self._folders.values() for name in files}
+        chosen = self._chosen
+        own_files = {name for files in self._folders.values() for name in files}
         for path in (*chosen.roles.values(), chosen.goal, chosen.persona, *chosen.instructions, *chosen.information):
             is_absent = path and all(value_at(each.record, path) is None for each in self.found.values())
             if is_absent and self.found and path not in own_files:
@@ -233,7 +239,8 @@ class _Tasks:
         return given
 
     def _caller(self, key: str, language: str | None) -> index.Side:
-        chosen, record = self._chosen, self.found[key].record
+        chosen = self._chosen
+        record = self.found[key].record
 
         def lines(path: str | None) -> list[str]:
             return speech.lines(value_at(record, path)) if path else []

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
-from benchpin.formats.json_format import FIX, write_json_with_list
+from benchpin.readers.json_format import FIX, write_json_with_list
+from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
-from benchpin.validation.models import Model
 
 
 class Persona(Model):
@@ -66,12 +66,14 @@ class Records(Model):
     id: str = "id"
 
     def read(self, domain: Domain) -> dict[str, Any]:
-        origin, records = domain.file(self.file).origin, value_at(domain.value(self.file), self.at)
+        origin = domain.file(self.file).origin
+        records = value_at(domain.value(self.file), self.at)
         if not isinstance(records, list):
             raise BenchpinError("there is no list of records here", file=origin, place=self.at, fix=FIX)
         by_id: dict[str, Any] = {}
         for number, record in enumerate(records, 1):
-            found, place = value_at(record, self.id), f"record {number}"
+            found = value_at(record, self.id)
+            place = f"record {number}"
             if type(found) not in (str, int) or found == "":
                 raise BenchpinError(f"{self.id!r} is not text or a whole number", file=origin, place=place, fix=FIX)
             if str(found) in by_id:

@@ -39,7 +39,8 @@ def make_distinct(entries: list[Entry], reserved: Iterable[str]) -> None:
     for attribute, taken in (("name", []), ("class_name", reserved)):
         counts = Counter(name.lower() for name in (*taken, *(getattr(entry, attribute) for entry in entries)))
         for entry in entries:
-            name, salt = getattr(entry, attribute), f"{entry.upstream_id}\0{entry.policy}"
+            name = getattr(entry, attribute)
+            salt = f"{entry.upstream_id}\0{entry.policy}"
             while len(name) > MAX_NAME_BYTES or counts[name.lower()] > 1:
                 salt = hashlib.sha256(salt.encode(errors="surrogatepass")).hexdigest()[:8]
                 name = f"{name[: MAX_NAME_BYTES - 9]}_{salt}"

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
-from benchpin.formats import suffix_of
-from benchpin.formats.json_format import FIX
-from benchpin.paths import is_glob, matching
+from benchpin.readers import suffix_of
+from benchpin.readers.json_format import FIX
+from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.places import Place, members, same, select, value_at
 from benchpin.steps import File
 
@@ -112,7 +112,8 @@ def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[s
     records: dict[str, Found] = {}
     for each in found:
         record = each.value if isinstance(each.value, dict) else {"value": each.value}
-        key, address = id_of(each, template), f"{each.file}#{each.position}"
+        key = id_of(each, template)
+        address = f"{each.file}#{each.position}"
         if skipped := domain.left_out & {key, address}:
             left_out |= {str(name) for name in skipped}
         elif key is None or key in records:
@@ -159,7 +160,8 @@ def joined(domain: Domain, records: dict[str, Found], answers: dict[str, Found])
 
 def task_folders(domain: Domain, pattern: str) -> dict[str, dict[str, str]]:
     """By each matching folder's path below the glob's fixed part: its files, by their paths in it."""
-    depth, fixed = pattern.count("/") + 1, re.split(r"[^/]*[*?]", pattern)[0]
+    depth = pattern.count("/") + 1
+    fixed = re.split(r"[^/]*[*?]", pattern)[0]
     homes = {name: "/".join(name.split("/")[:depth]) for name in sorted(domain.files) if name.count("/") >= depth}
     matched = set(matching(pattern, set(homes.values())))
     if not matched:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from benchpin.families.domain import Domain
+from benchpin.readers.values import strings
 from benchpin.runtime.places import Place
 from benchpin.runtime.places import select as select
-from benchpin.values import strings
 
 Severity = Literal["error", "warning"]
 
@@ -73,7 +73,8 @@ def keyed_tables(db: dict[str, Any]) -> Iterator[tuple[Place, dict[str, dict[str
     for name, table in db.items():
         place: Place = (name,)
         if isinstance(table, dict) and "data" in table and table.keys() <= {"data", "notes"}:
-            place, table = (name, "data"), table["data"]
+            place = (name, "data")
+            table = table["data"]
         if isinstance(table, dict) and all(isinstance(record, dict) for record in table.values()):
             yield place, table
 

@@ -3,16 +3,14 @@
 import re
 from typing import Any
 
+from benchpin.readers.values import walk
 from benchpin.runtime.places import Place, as_text
-from benchpin.values import walk
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _CODE = re.compile(r"(?=.*[A-Z]|(?:\D*\d){4})[A-Z0-9][A-Z0-9-]{2,}")
-_MONTH, _DAY, _YEAR = (
-    r"(0?[1-9]|1[0-2]|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)",
-    r"(0?[1-9]|[12]\d|3[01])",
-    r"(19|20)\d\d",
-)
+_MONTH = r"(0?[1-9]|1[0-2]|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
+_DAY = r"(0?[1-9]|[12]\d|3[01])"
+_YEAR = r"(19|20)\d\d"
 _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d.*|{_YEAR}-{_MONTH}|({_MONTH}-{_DAY}|{_DAY}-{_MONTH})(-{_YEAR})?|{_MONTH}-{_YEAR}"
 )

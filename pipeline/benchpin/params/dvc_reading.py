@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import yaml
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.text import read_text
-from benchpin.formats.yaml_format import compose
+from benchpin.readers.text import read_text
+from benchpin.readers.yaml_format import compose
 
 _READ_AS = {
     "a date": re.compile(r"\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]|\s+)\d\d?:\d\d:\d\d(\.\d*)?\s*(Z|[-+][\d:]+)?"),
@@ -26,7 +26,8 @@ def check_dvc_reads_alike(data: bytes, file: str) -> None:
         if is_key and _NOT_TEXT.fullmatch(node.value):
             kinds.append("a key that is not text")
         if kinds and not node.style:
-            place, fix = f"line {node.start_mark.line + 1}", f'put it in quotes: "{node.value}"'
+            place = f"line {node.start_mark.line + 1}"
+            fix = f'put it in quotes: "{node.value}"'
             raise BenchpinError(f"DVC reads {node.value} as {kinds[0]}", file=file, place=place, fix=fix)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats.text import read_file, read_text
-from benchpin.formats.yaml_format import compose, line_of, read_yaml
 from benchpin.params.dvc_reading import check_dvc_reads_alike
 from benchpin.params.model import PARAMS_FILE, Params
+from benchpin.readers.models import check_format_version, explained
+from benchpin.readers.text import read_file, read_text
+from benchpin.readers.yaml_format import compose, line_of, read_yaml
 from benchpin.runtime.places import Place, dotted
-from benchpin.validation.models import check_format_version, explained
 
 
 def load_params(folder: Path) -> Params:

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchpin.errors import BenchpinError, suggest
+from benchpin.formats.names import DEFAULT_NAME
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
-from benchpin.spec.layout import DEFAULT_NAME
-from benchpin.validation.models import Model
-from benchpin.values import as_json
+from benchpin.readers.models import Model
+from benchpin.readers.values import as_json
 
 PARAMS_FILE = "params.yaml"
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from benchpin.paths import path_fault, target_fault
-from benchpin.spec.v3.text import is_visible
+from benchpin.formats.v3.text import is_visible
+from benchpin.readers.paths import path_fault, target_fault
 
 DEFAULT_CAP = 5_000_000
 PLACEHOLDER_REASON = "WHY IT MAY SHIP"

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from benchpin.formats.json_format import write_json
+from benchpin.formats.v2 import Manifest
+from benchpin.readers.json_format import write_json
 from benchpin.runtime.store import MANIFEST
-from benchpin.spec.v2 import Manifest
 
 _LIBRARIES = ("jsonschema", "msgspec", "pyarrow", "pydantic", "pyyaml", "tomli")
 
@@ -28,7 +28,8 @@ def render_statement(
     }
     for receipt in (receipt for domain in manifest.domains.values() for receipt in domain.receipts):
         for item in receipt.inputs:
-            name, uri = f"{receipt.source}:{item.path}", manifest.sources[receipt.source or ""].url_of(item.path)
+            name = f"{receipt.source}:{item.path}"
+            uri = manifest.sources[receipt.source or ""].url_of(item.path)
             dependencies[name] = {"name": name, "uri": uri, "digest": {"gitBlob": item.oid, "sha256": item.sha256}}
     recipes = {name: domain.recipe for name, domain in manifest.domains.items()}
     code = {each.package: each.sha256 for domain in manifest.domains.values() for each in domain.code}

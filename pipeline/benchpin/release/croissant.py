@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from benchpin.formats.json_format import write_json
-from benchpin.provenance.receipts import Built
+from benchpin.build.records import BuildRecord
+from benchpin.formats.v1 import Manifest, SourceRecord
+from benchpin.readers.json_format import write_json
+from benchpin.readers.licences import ids_in, spdx_id
 from benchpin.release.names import Names
-from benchpin.review.licences import ids_in, spdx_id
 from benchpin.runtime.store import INDEX
-from benchpin.spec.v1 import Manifest, SourceRecord
 
 _TERMS = (
     "citeAs",
@@ -57,9 +57,10 @@ _CONTEXT = {
 }
 
 
-def render_croissant(manifest: Manifest, built: Mapping[str, Built], tarball: bytes) -> bytes:
+def render_croissant(manifest: Manifest, built: Mapping[str, BuildRecord], tarball: bytes) -> bytes:
     names = Names(manifest.name, manifest.version)
-    top, sources = names.stem, list(manifest.sources.values())
+    top = names.stem
+    sources = list(manifest.sources.values())
     archive = {
         "@type": "cr:FileObject",
         "@id": "tarball",
@@ -109,7 +110,7 @@ def _licence_urls(source: SourceRecord) -> list[str]:
     return [f"https://spdx.org/licenses/{each}.html" for each in ids] or [own_text]
 
 
-def _date_published(built: Mapping[str, Built]) -> dict[str, str]:
+def _date_published(built: Mapping[str, BuildRecord]) -> dict[str, str]:
     """That of the newest pinned commit, since the clock would not reproduce. A hub's listing has no date."""
     evidence = (item for each in built.values() for item in each.evidence.values())
     commits = (base64.b64decode(item.objects.get(item.source.commit, "")) for item in evidence)

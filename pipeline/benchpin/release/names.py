@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchpin.spec.layout import package_of
+from benchpin.formats.names import package_of
 
 CHECKSUMS = "SHA256SUMS"
 CROISSANT = "croissant.json"

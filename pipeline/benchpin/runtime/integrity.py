@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, TypeVar
 
-from .store import MANIFEST, Store, is_litter
+from .store import MANIFEST, Store, is_junk_file
 
 T = TypeVar("T")
 Difference = Literal["extra", "missing", "altered"]
@@ -19,7 +19,7 @@ def differences(expected: Mapping[str, T], found: Mapping[str, T]) -> Iterator[t
     """Each file that is extra, missing or altered. Both sides give bytes, or both give digests."""
     for name in sorted({*expected, *found}):
         if name not in expected:
-            if not is_litter(name):
+            if not is_junk_file(name):
                 yield name, "extra"
         elif name not in found:
             yield name, "missing"

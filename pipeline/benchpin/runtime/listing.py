@@ -39,7 +39,8 @@ class Listing:
     """All that it gives is shared: copy what you hand out."""
 
     def __init__(self, store: Store, domain: str) -> None:
-        self.store, self.domain = store, domain
+        self.store = store
+        self.domain = domain
         self.index = store.versioned(self.path(INDEX), store.shared(self.path(INDEX)))
         self.entries: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in self.index["scenarios"]}
 

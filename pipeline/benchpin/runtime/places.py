@@ -33,7 +33,8 @@ def value_at(value: Any, path: str) -> Any:
     """The value under a dotted path such as `turns.0.text`, or None. A key that holds dots itself is found too."""
     while path:
         key, _, rest = (path, "", "") if isinstance(value, dict) and path in value else path.partition(".")
-        value, path = child(value, key), rest
+        value = child(value, key)
+        path = rest
     return None if value is ABSENT else value
 
 

@@ -58,7 +58,8 @@ def _scenario_of(run: Any) -> Scenario:
         return get_scenario(name)
     if not run.keys() >= {"domain", "task"}:
         raise ValueError('it has no "scenario", nor "domain" and "task"')
-    store, given = open_store(), run["domain"]
+    store = open_store()
+    given = run["domain"]
     domains = [name for name in domains_of(store) if name == given] or [
         name for name in domains_of(store) if name.partition("_")[2] == given
     ]

@@ -36,7 +36,8 @@ class Scenario:
         listed = [candidate for candidate in names if candidate in self._listing.entries]
         if not listed:
             raise UnknownNameError("scenario", name or self.name, self._listing.entries)
-        self.name, self._listed_as = names[0], listed[0]
+        self.name = names[0]
+        self._listed_as = listed[0]
         self.upstream_id = self._entry["upstream_id"]
         self.description = self.description or self._entry["description"]
         self.language: str | None = self._index["language"]

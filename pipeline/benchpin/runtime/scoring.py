@@ -68,7 +68,8 @@ def read_call(call: Any) -> Call:
         return owner.get(key) if isinstance(owner, Mapping) else getattr(owner, key, None)
 
     call = part(call, "function") or call
-    name, arguments = part(call, "name"), part(call, "arguments")
+    name = part(call, "name")
+    arguments = part(call, "arguments")
     if arguments is None:
         arguments = {}
     elif isinstance(arguments, str):

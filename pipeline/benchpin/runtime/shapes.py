@@ -11,7 +11,7 @@ _LARGEST = 2**63
 _NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 
 
-class Misfit(Exception):
+class ShapeError(Exception):
     def __init__(self, place: Place, cause: str) -> None:
         super().__init__(f"{dotted(place)} {cause}".strip())
         self.place = place
@@ -24,13 +24,14 @@ def hints_of(owner: Any) -> dict[str, Any]:
 
 def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
     """A copy that fits the hint: an object keeps only the listed fields, and `2.0` becomes an `int`'s `2`."""
-    kind, arguments = get_origin(hint) or hint, get_args(hint)
+    kind = get_origin(hint) or hint
+    arguments = get_args(hint)
     is_number = type(value) in (int, float) and abs(value) < _LARGEST
     if hint is Any or (kind is float and is_number) or (kind in (str, bool) and type(value) is kind):
         return value
     if kind is UnionType:
         for choice in arguments:
-            with suppress(Misfit):
+            with suppress(ShapeError):
                 return conformed(value, choice, place)
     if kind is NoneType and value is None:
         return None
@@ -44,7 +45,7 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
         return {key: conformed(member, arguments[1], (*place, key)) for key, member in value.items()}
     if is_typeddict(hint) and isinstance(value, dict):
         if missing := sorted(hint.__required_keys__ - value.keys()):
-            raise Misfit((*place, missing[0]), "is missing")
+            raise ShapeError((*place, missing[0]), "is missing")
         return {key: conformed(value[key], own, (*place, key)) for key, own in hints_of(hint).items() if key in value}
     wanted = (
         f"one of {', '.join(arguments)}"
@@ -52,4 +53,4 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
         else _NAMES.get(arguments[0] if kind is UnionType else kind, "an object")
     )
     found = shown(value) if isinstance(value, str | bool) or is_number else type(value).__name__
-    raise Misfit(place, f"must be {wanted}, not {found}")
+    raise ShapeError(place, f"must be {wanted}, not {found}")

@@ -38,7 +38,7 @@ def whole_name(stored: str) -> str:
     return folder.removesuffix(PARTS) if folder.endswith(PARTS) else stored
 
 
-def is_litter(name: str) -> bool:
+def is_junk_file(name: str) -> bool:
     """Whether Python or macOS may have dropped this file beside the data."""
     folder, _, leaf = name.rpartition("/")
     is_bytecode = folder.rpartition("/")[2] == "__pycache__" and leaf.endswith(".pyc")
@@ -47,7 +47,7 @@ def is_litter(name: str) -> bool:
 
 def tables_in(folder: str, names: Iterable[str]) -> list[str]:
     """The tables of a sharded DB: each JSON file right inside its folder, in the order of their names."""
-    inside = {whole_name(name) for name in names if name.startswith(f"{folder}/") and not is_litter(name)}
+    inside = {whole_name(name) for name in names if name.startswith(f"{folder}/") and not is_junk_file(name)}
     leaves = sorted(name.removeprefix(f"{folder}/") for name in inside)
     return [leaf.removesuffix(".json") for leaf in leaves if leaf.endswith(".json") and "/" not in leaf]
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.json_format import read_json
-from benchpin.limits import check_size
+from benchpin.formats.v2 import SourcesIndex
 from benchpin.params import Source
+from benchpin.readers.json_format import read_json
+from benchpin.readers.limits import check_size
+from benchpin.readers.models import parsed
 from benchpin.sources.git_objects import is_object
-from benchpin.spec.v2 import SourcesIndex
-from benchpin.validation.models import parsed
 
 SOURCES_INDEX = "sources.json"
 _FIX = "get the archive of sources that was published with this release"
@@ -24,7 +24,8 @@ class NotArchived(Mismatch):
 
 class ArchivedOrigin:
     def __init__(self, path: Path, source: Source) -> None:
-        self._path, self._source = path, source
+        self._path = path
+        self._source = source
 
     def resolve(self, ref: str) -> str:
         fix = "unset BENCHPIN_MIRROR, or the source's `checkout`, to move a pin"

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.yaml_format import read_yaml
-from benchpin.paths import matching
+from benchpin.readers.paths import matching
+from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import select
 
 CARD = "README.md"

@@ -16,7 +16,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from benchpin.errors import BenchpinError, Mismatch, debug
-from benchpin.limits import check_size
+from benchpin.readers.limits import check_size
 
 QUIET = {
     "HF_HUB_DISABLE_TELEMETRY": "1",

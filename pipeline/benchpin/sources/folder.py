@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.text import read_file
 from benchpin.params import Source
-from benchpin.runtime.store import is_litter
+from benchpin.readers.text import read_file
+from benchpin.runtime.store import is_junk_file
 from benchpin.sources.git_objects import EXECUTABLE, FOLDER, object_id
 
 _AUTHOR = "benchpin <benchpin@invalid> 0 +0000"
@@ -21,7 +21,9 @@ class FolderOrigin:
     has_git = True
 
     def __init__(self, name: str, source: Source, folder: Path) -> None:
-        self._name, self._source, self._folder = name, source, folder
+        self._name = name
+        self._source = source
+        self._folder = folder
         self._objects: dict[str, bytes | Path] = {}
         tree = self._tree(folder) or self._keep("tree", b"")
         self._commit = self._keep(
@@ -56,13 +58,17 @@ class FolderOrigin:
         """None for a folder with no files, which git does not keep."""
         entries: dict[bytes, bytes] = {}
         for path in folder.iterdir():
-            name, oid = os.fsencode(path.name), None
+            name = os.fsencode(path.name)
+            oid = None
             if path.is_symlink():
-                mode, oid = "120000", self._keep("blob", os.fsencode(path.readlink()))
+                mode = "120000"
+                oid = self._keep("blob", os.fsencode(path.readlink()))
             elif path.is_dir() and path.name not in (".git", "__pycache__"):
-                mode, oid = FOLDER, self._tree(path)
-            elif path.is_file() and not is_litter(path.name):
-                mode, oid = EXECUTABLE if path.stat().st_mode & 0o100 else "100644", object_id("blob", read_file(path))
+                mode = FOLDER
+                oid = self._tree(path)
+            elif path.is_file() and not is_junk_file(path.name):
+                mode = EXECUTABLE if path.stat().st_mode & 0o100 else "100644"
+                oid = object_id("blob", read_file(path))
                 self._objects[oid] = path
             if oid:
                 entries[name + b"/" if mode == FOLDER else name] = b"%s %s\0%s" % (

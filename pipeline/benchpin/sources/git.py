@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, debug, some
-from benchpin.limits import check_size
 from benchpin.params.values import SHA256_FIX, SHA256_REPOSITORY
+from benchpin.readers.limits import check_size
 from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall, untrusted
 from benchpin.sources.process import run_watched
 
@@ -36,12 +36,12 @@ class Repository:
         self.git_dir = folder / ".git" if (folder / ".git").exists() else folder
 
     def refs(self, timeout: float | None = None, named: bool = True) -> dict[str, str]:
-        return self._parse_refs(self._local("show-ref", "--head", "--dereference", fine=(0, 1)))
+        return self._parse_refs(self._local("show-ref", "--head", "--dereference", ok_codes=(0, 1)))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         """The objects with these ids. `wanted` maps each id to what errors call it."""
         request = "".join(f"{oid}\n" for oid in wanted).encode()
-        answers = self._local("cat-file", "--batch-check", stdin=request, fine=(0, 128)).decode().splitlines()
+        answers = self._local("cat-file", "--batch-check", stdin=request, ok_codes=(0, 128)).decode().splitlines()
         sizes = []
         for position, name in enumerate(wanted.values()):
             answer = answers[position].split() if position < len(answers) else []
@@ -52,7 +52,8 @@ class Repository:
                 raise SourceError(f"{name} is a {answer[1]}, not a {kind}", file=self.where, fix=fix)
             check_size(int(answer[2]), name)
             sizes.append(int(answer[2]))
-        output, end = self._local("cat-file", "--batch", stdin=request), -1
+        output = self._local("cat-file", "--batch", stdin=request)
+        end = -1
         for oid, size in zip(wanted, sizes, strict=True):
             start = output.index(b"\n", end + 1) + 1
             end = start + size
@@ -68,7 +69,7 @@ class Repository:
             raise SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
         return {name: oid for oid, name in found}
 
-    def _local(self, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes:
+    def _local(self, *arguments: str, stdin: bytes = b"", ok_codes: tuple[int, ...] = (0,)) -> bytes:
         # With no protocol allowed, a partial clone cannot fetch behind our back.
         env = git_environment() | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
         command = ["git", f"--git-dir={self.git_dir}", *arguments]
@@ -77,7 +78,7 @@ class Repository:
         if b"not a git repository" in done.stderr:
             fix = "check the source's url or checkout, or fill the mirror with `benchpin mirror DIR`"
             raise SourceError("there is no git repository here", file=self.where, fix=fix)
-        if done.returncode not in fine:
+        if done.returncode not in ok_codes:
             raise SourceError(_last_words(done.stderr), file=self.where, fix="repair the repository (`git fsck`)")
         return done.stdout
 

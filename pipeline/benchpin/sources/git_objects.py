@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from benchpin import limits
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.paths import glob_base, is_glob, matching
+from benchpin.readers import limits
+from benchpin.readers.paths import glob_base, is_glob, matching
 
-FOLDER, EXECUTABLE = "40000", "100755"
+FOLDER = "40000"
+EXECUTABLE = "100755"
 NOT_FILES = {FOLDER: "a folder", "120000": "a symbolic link", "160000": "a submodule"}
 _LFS_START = b"version https://git-lfs.github.com/spec/v1\n"
 _TREE_ENTRY = re.compile(rb"([0-7]{5,6}) ([^\0/]+)\0(.{20})", re.DOTALL)
@@ -69,7 +70,8 @@ class Trees:
     """The folders of one commit. `fetch` takes a kind and the wanted ids with their names, and gives the objects."""
 
     def __init__(self, commit: str, fetch: Callable[[str, dict[str, str]], dict[str, bytes]]) -> None:
-        self._commit, self._fetch = commit, fetch
+        self._commit = commit
+        self._fetch = fetch
         self._parsed: dict[str, dict[str, TreeEntry]] = {}
         self.used: dict[str, tuple[str, bytes]] = {}
         """The commit and the trees that were read so far, by id, with their kinds. They prove what was found."""

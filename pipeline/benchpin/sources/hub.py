@@ -14,9 +14,9 @@ from urllib.parse import quote
 
 from benchpin.disk import under, write_folder
 from benchpin.errors import BenchpinError, debug, notify
-from benchpin.formats.json_format import read_json
-from benchpin.formats.text import read_file
-from benchpin.paths import path_fault
+from benchpin.readers.json_format import read_json
+from benchpin.readers.paths import path_fault
+from benchpin.readers.text import read_file
 from benchpin.sources import datasets_route
 from benchpin.sources.card import CARD
 from benchpin.sources.network import Denied, SourceError, Unreachable, patience, refusal, retrying, stall
@@ -30,7 +30,8 @@ class LiveHub:
         endpoint, _, self._repo = url.rpartition("/datasets/")
         if endpoint == "https://huggingface.co":
             endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or endpoint
-        self._endpoint, self._commit = endpoint, commit
+        self._endpoint = endpoint
+        self._commit = commit
         self._api = f"{endpoint}/api/datasets/{self._repo}"
         self.url = f"{endpoint}/datasets/{self._repo}"
         self._token = _saved_token()

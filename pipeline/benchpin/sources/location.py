@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from benchpin.errors import BenchpinError
 from benchpin.params import Source
-from benchpin.paths import path_fault
+from benchpin.readers.paths import path_fault
 
 
 def mirror_path(url: str) -> str | None:
@@ -23,7 +23,8 @@ def mirror_path(url: str) -> str | None:
 
 def stand_in_for(source: Source, workspace: Path) -> Path | str | None:
     """The folder, archive of sources or mirror URL to read in place of the source's own server, if there is one."""
-    path, mirror = mirror_path(source.url), os.environ.get("BENCHPIN_MIRROR", "")
+    path = mirror_path(source.url)
+    mirror = os.environ.get("BENCHPIN_MIRROR", "")
     if mirror and _folder(mirror).is_file():
         return _folder(mirror).absolute()
     if source.checkout or path is None:

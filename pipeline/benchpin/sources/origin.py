@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from benchpin.errors import Mismatch, notify, suggest
-from benchpin.formats.json_format import read_json
 from benchpin.params import PARAMS_FILE, Source
+from benchpin.readers.json_format import read_json
 from benchpin.sources import git_objects
 from benchpin.sources.cache import Cache
 from benchpin.sources.git import RemoteRepository, Repository, resolve
@@ -23,7 +23,10 @@ class UnknownRef(SourceError):
 
 class LiveOrigin:
     def __init__(self, name: str, source: Source, location: Path | str, cache: Cache) -> None:
-        self._name, self._source, self._location, self._cache = name, source, location, cache
+        self._name = name
+        self._source = source
+        self._location = location
+        self._cache = cache
 
     def resolve(self, ref: str, timeout: float | None = None) -> str:
         if self._hub:
@@ -42,7 +45,9 @@ class LiveOrigin:
 
     def check_ref(self) -> None:
         """A ref that was confirmed before is asked about only briefly, so that a warm cache needs no network."""
-        name, ref, commit = self._name, self._source.ref, self._source.commit
+        name = self._name
+        ref = self._source.ref
+        commit = self._source.commit
         if ref is None:
             return
         confirmed = self._cache.recall("ref", ref) == commit

@@ -33,7 +33,9 @@ def run_watched(
                 with suppress(subprocess.TimeoutExpired):
                     output, errors = process.communicate(timeout=0.2)
                     return subprocess.CompletedProcess(command, process.returncode, output, errors)
-                now, before, size = time.monotonic(), size, _size(folder)
+                now = time.monotonic()
+                before = size
+                size = _size(folder)
                 show(size)
                 changed = now if size != before or not size else changed
                 if now - changed > patience or now - started > deadline():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from benchpin.errors import BenchpinError, suggest
 from benchpin.params import Source
-from benchpin.paths import glob_base, is_glob, matching, path_fault
+from benchpin.readers.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources.archive import ArchivedOrigin
 from benchpin.sources.card import CARD, files_in_card
 from benchpin.sources.folder import FolderOrigin, is_plain_folder
@@ -46,7 +46,9 @@ def open_snapshot(name: str, source: Source, workspace: Path, archive: Path | No
 
 class Snapshot:
     def __init__(self, name: str, source: Source, origin: "LiveOrigin | ArchivedOrigin | FolderOrigin") -> None:
-        self.name, self.source, self.origin = name, source, origin
+        self.name = name
+        self.source = source
+        self.origin = origin
         self.trees = Trees(source.commit, origin.objects)
         self._cards: dict[str, bytes] = {}
 

@@ -7,7 +7,7 @@ from huggingface_hub import get_session
 from huggingface_hub.errors import OfflineModeIsEnabled
 
 from benchpin.errors import debug
-from benchpin.limits import check_size
+from benchpin.readers.limits import check_size
 from benchpin.sources.network import Unreachable, deadline, hung, patience, refusal, untrusted
 from benchpin.sources.progress import progress_bar
 
@@ -40,7 +40,8 @@ def _body(response: httpx2.Response, url: str) -> bytes:
     length = response.headers.get("Content-Length", "")
     total = int(length) if length.isdecimal() else 0
     check_size(total, url)
-    body, started = bytearray(), time.monotonic()
+    body = bytearray()
+    started = time.monotonic()
     with progress_bar(url.rpartition("/")[2], total or None) as show:
         for chunk in response.iter_bytes():
             body += chunk

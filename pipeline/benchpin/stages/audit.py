@@ -2,14 +2,14 @@
 
 from typing import Any, Literal
 
+from benchpin.audit.findings import Audit, Coverage, Finding
+from benchpin.audit.run import audit_built
 from benchpin.disk import remove, write_file
-from benchpin.engine.assemble import Issues
-from benchpin.formats.json_format import read_json
-from benchpin.review.audit import audit_built
-from benchpin.review.findings import Audit, Coverage, Finding
+from benchpin.formats.v2 import Issue
+from benchpin.readers.json_format import read_json
+from benchpin.readers.models import Model
+from benchpin.release.assemble import Issues
 from benchpin.runtime.places import value_at
-from benchpin.spec.v2 import Issue
-from benchpin.validation.models import Model
 from benchpin.workspace import Workspace
 from benchpin.workspace.shipped import inherited_acceptances
 
@@ -31,7 +31,7 @@ class Passed(Model):
 def audit(workspace: Workspace) -> Audit:
     workspace.prune()
     built = workspace.built()
-    result = audit_built(workspace.fixture_files(built), built, workspace.toolbox)
+    result = audit_built(workspace.fixture_files(built), built, workspace.registry)
     result.accept(workspace.params.accepted)
     result.accept(inherited_acceptances(built), report_stale=False)
     if result.blocks:

@@ -2,16 +2,16 @@
 
 from typing import Any, NamedTuple
 
+from benchpin.build.data_root import DataRoot
+from benchpin.build.records import BuildRecord
 from benchpin.disk import remove, write_file, write_folder
-from benchpin.engine.assemble import assemble
-from benchpin.formats.json_format import write_json
-from benchpin.provenance.receipts import Built
-from benchpin.provenance.tree import Tree
+from benchpin.formats.names import NOTICES, PROVENANCE, README
+from benchpin.formats.v1 import Digest
+from benchpin.formats.v3 import Manifest
+from benchpin.readers.json_format import write_json
+from benchpin.release.assemble import assemble
+from benchpin.release.scaffolds.package import package_code
 from benchpin.runtime.store import MANIFEST
-from benchpin.scaffolds.package import package_code
-from benchpin.spec.layout import NOTICES, PROVENANCE, README
-from benchpin.spec.v1 import Digest
-from benchpin.spec.v3 import Manifest
 from benchpin.stages.audit import Passed, passed_audit
 from benchpin.stages.scaffold import scaffolded
 from benchpin.workspace import Workspace
@@ -19,9 +19,9 @@ from benchpin.workspace import Workspace
 
 class Documented(NamedTuple):
     manifest: Manifest
-    tree: Tree
+    tree: DataRoot
     code: dict[str, bytes]
-    built: dict[str, Built]
+    built: dict[str, BuildRecord]
     audit: Passed
 
 
@@ -43,12 +43,14 @@ def document(workspace: Workspace) -> Manifest:
 
 def documented(workspace: Workspace) -> Documented:
     """The whole data root, provided that it is what today's params and receipts give."""
-    built, audit, code = workspace.built(), passed_audit(workspace), package_code(scaffolded(workspace))
+    built = workspace.built()
+    audit = passed_audit(workspace)
+    code = package_code(scaffolded(workspace))
     manifest, files = assemble(workspace.params, built, audit.issues, code)
     if workspace.output(workspace.fixtures / MANIFEST) != files[MANIFEST]:
         raise workspace.stale(workspace.fixtures / MANIFEST)
     digests = manifest.files | {name: Digest.of(data) for name, data in files.items()}
-    tree = Tree(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures)
+    tree = DataRoot(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures)
     return Documented(manifest, tree, code, built, audit)
 
 

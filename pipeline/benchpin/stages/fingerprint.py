@@ -1,14 +1,15 @@
 """params.yaml, extensions/ and the code that builder.lock pins -> data/fingerprints/"""
 
+from benchpin.build.code_files import builder_digest
+from benchpin.build.plan import fingerprint
 from benchpin.disk import write_folder
-from benchpin.engine.code import builder_digest
-from benchpin.engine.plan import fingerprint
 from benchpin.errors import BenchpinError
 from benchpin.workspace import Workspace, graph
 
 
 def write_fingerprints(workspace: Workspace) -> dict[str, str]:
-    params, domains = workspace.params, workspace.domains
+    params = workspace.params
+    domains = workspace.domains
     if params.name not in graph.artifacts(workspace.root):
         cause = f"it does not publish under the name {params.name}"
         raise BenchpinError(cause, file=graph.GRAPH, fix="run `benchpin upgrade`")

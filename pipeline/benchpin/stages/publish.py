@@ -3,28 +3,30 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchpin.build.code_files import EXTENSIONS, builder_files, extension_files
 from benchpin.disk import remove, write_file
-from benchpin.engine.code import EXTENSIONS, builder_files, extension_files
 from benchpin.errors import BenchpinError, Mismatch, notify
+from benchpin.formats import v3, wheel_members
+from benchpin.formats.v1 import Input
 from benchpin.params import PARAMS_FILE
-from benchpin.release.archives import check_readable
+from benchpin.release.archives.reading import check_readable
+from benchpin.release.archives.writing import pack_sources, pack_tarball, pack_wheel
 from benchpin.release.attestation import library_versions, render_checksums, render_statement
-from benchpin.release.contents import Release
 from benchpin.release.croissant import render_croissant
+from benchpin.release.model import Release
 from benchpin.release.names import CHECKSUMS, CROISSANT, Names
-from benchpin.release.packing import pack_sources, pack_tarball, pack_wheel
-from benchpin.release.rehearsal import rehearse
-from benchpin.release.verify import verify
-from benchpin.spec import v3, wheel_members
-from benchpin.spec.v1 import Input
+from benchpin.release.smoke_test import smoke_test
 from benchpin.stages.document import documented
-from benchpin.workspace import Workspace, tags
-from benchpin.workspace.ignored import check_none_is_ignored
+from benchpin.verify.contents import verify
+from benchpin.workspace import Workspace
+from benchpin.workspace.versions import tags
+from benchpin.workspace.versions.ignored_files import check_none_is_ignored
 
 
 def publish(workspace: Workspace) -> list[Path]:
     """Nothing is written unless it passes `verify`, and a harness can use every scenario."""
-    (manifest, tree, code, built, _), names = documented(workspace), workspace.names
+    (manifest, tree, code, built, _) = documented(workspace)
+    names = workspace.names
     members = wheel_members(manifest, tree.files, code)
     check_readable(members, names.wheel)
     build_code = _build_code(workspace, manifest)
@@ -49,7 +51,7 @@ def publish(workspace: Workspace) -> list[Path]:
         }
         if problems := verify(release, check_schemas=False).problems:
             raise Mismatch(problems[0][1], file=problems[0][0], fix="run `dvc repro --force`")
-        rehearse(tree.files)
+        smoke_test(tree.files)
     archives = {name: packed.result() for name, packed in packing.items()}
     files = {
         **archives,
@@ -72,7 +74,8 @@ def _build_code(workspace: Workspace, manifest: v3.Manifest) -> dict[str, bytes]
 
 def _keep_released_names(workspace: Workspace, digest: str) -> None:
     """No file in data/dist/ may have a released version's name and other bytes."""
-    released, version = tags.released(workspace.root, workspace.params.name), workspace.params.version
+    released = tags.released(workspace.root, workspace.params.name)
+    version = workspace.params.version
     for number, tag in released.items():
         names = Names(workspace.params.name, number)
         paths = [workspace.dist / name for name in (names.tarball, names.wheel)]

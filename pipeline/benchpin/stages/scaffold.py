@@ -1,12 +1,12 @@
 """data/fixtures/ -> data/scenarios/"""
 
+from benchpin.build.data_root import DataRoot
 from benchpin.disk import write_folder
-from benchpin.provenance.tree import Tree
+from benchpin.formats.names import package_of
+from benchpin.formats.v1 import Digest
+from benchpin.release.scaffolds.literals import WIDTH
+from benchpin.release.scaffolds.package import scenario_modules
 from benchpin.runtime.catalog import names_of
-from benchpin.scaffolds.literals import WIDTH
-from benchpin.scaffolds.package import scenario_modules
-from benchpin.spec.layout import package_of
-from benchpin.spec.v1 import Digest
 from benchpin.workspace import Workspace
 
 _STAMP = ".stamp"
@@ -15,7 +15,7 @@ _STAMP = ".stamp"
 def scaffold(workspace: Workspace) -> dict[str, bytes]:
     workspace.prune()
     built = workspace.built()
-    tree = Tree(workspace.fixture_files(built), workspace.fixtures)
+    tree = DataRoot(workspace.fixture_files(built), workspace.fixtures)
     names_of(tree)  # It fails where two domains have a name in common.
     modules = scenario_modules(package_of(workspace.params.name), tree, built)
     extras = {_STAMP: _stamp(workspace, modules), "ruff.toml": f"line-length = {WIDTH}\n".encode()}

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats import READERS, read_value, suffix_of
-from benchpin.formats.json_format import read_json, write_json, write_json_lines
-from benchpin.params import PARAMS_FILE
-from benchpin.values import as_json
+from benchpin.readers import READERS, read_value, suffix_of
+from benchpin.readers.json_format import read_json, write_json, write_json_lines
+from benchpin.readers.values import as_json
 
 
 class File:
@@ -55,7 +54,8 @@ class File:
         if self._data is not None and suffix_of(self.name) not in READERS and isinstance(value, str):
             self._data = value.encode()
         elif self._data is None or suffix_of(self.name) in (".json", ".jsonl"):
-            self._data, self.value = None, read_json(write_json(as_json(value, self.origin)), self.origin)
+            self._data = None
+            self.value = read_json(write_json(as_json(value, self.origin)), self.origin)
         else:
             fix = "put the step `toml` or `yaml` before it, or return a new File"
             raise BenchpinError("a step changed its value, and only JSON is written back", file=self.origin, fix=fix)
@@ -96,8 +96,6 @@ class Context:
         if not self.extras.get(name):
             raise BenchpinError(
                 f"a step needs files under `with: {{{name}: ...}}`, and there are none",
-                file=PARAMS_FILE,
-                place=f"domains.{self.domain}",
                 fix="give `with` a path or glob that matches them",
             )
         return self.extras[name]

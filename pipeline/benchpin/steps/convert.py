@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from benchpin.errors import BenchpinError, counted
-from benchpin.formats import suffix_of
-from benchpin.formats.csv_format import read_csv
-from benchpin.formats.gzip_format import read_gzip
-from benchpin.formats.text import read_text
+from benchpin.readers import suffix_of
+from benchpin.readers.csv_format import read_csv
+from benchpin.readers.gzip_format import read_gzip
+from benchpin.readers.text import read_text
+from benchpin.readers.values import as_json
 from benchpin.steps.base import Context, File, Result, Step, step
-from benchpin.values import as_json
 
 
 class Converted(File):

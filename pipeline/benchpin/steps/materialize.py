@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from benchpin.errors import BenchpinError, counted
-from benchpin.formats import suffix_of
+from benchpin.readers import suffix_of
+from benchpin.readers.models import explained
+from benchpin.readers.values import as_json, pointer
 from benchpin.runtime.places import Place
 from benchpin.steps.base import Context, File, Result, step
-from benchpin.validation.models import explained
-from benchpin.values import as_json, pointer
 
 
 @step("materialize")

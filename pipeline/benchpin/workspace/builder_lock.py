@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchpin.build.code_files import BUILDER, EXTENSIONS, builder_digest, code_files
 from benchpin.disk import write_file
-from benchpin.engine.code import BUILDER, EXTENSIONS, builder_digest, code_files
 from benchpin.errors import BenchpinError
-from benchpin.formats.text import read_file
-from benchpin.formats.yaml_format import read_yaml
-from benchpin.spec.v2 import Code
-from benchpin.spec.v3 import code_digest
+from benchpin.formats.v2 import Code
+from benchpin.formats.v3 import code_digest
+from benchpin.readers.text import read_file
+from benchpin.readers.yaml_format import read_yaml
 
 BUILDER_LOCK = "builder.lock"
 MOVE_THE_PIN = "run `benchpin upgrade`, and then `dvc repro`"

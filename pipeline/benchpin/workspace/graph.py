@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from benchpin.formats.yaml_format import read_yaml
+from benchpin.formats.names import DEFAULT_NAME, package_of
+from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import value_at
-from benchpin.spec.layout import DEFAULT_NAME, package_of
 
 GRAPH = "dvc.yaml"
 TEMPLATE = Path(__file__).parent / "template"

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from benchpin.formats.yaml_format import read_yaml
+from benchpin.build.records import BuildRecord
 from benchpin.params import PARAMS_FILE, Acceptance, Params
-from benchpin.provenance.receipts import Built
+from benchpin.readers.yaml_format import read_yaml
 from benchpin.workspace.graph import TEMPLATE
 
 
@@ -16,12 +16,12 @@ def shipped() -> dict[str, Any]:
     return {section: default.get(section, {}) | more.get(section, {}) for section in sections}
 
 
-def all_acceptances(params: Params, built: Mapping[str, Built]) -> dict[str, list[Acceptance]]:
+def all_acceptances(params: Params, built: Mapping[str, BuildRecord]) -> dict[str, list[Acceptance]]:
     inherited = inherited_acceptances(built)
     return {name: [*params.accepted.get(name, []), *inherited.get(name, [])] for name in built}
 
 
-def inherited_acceptances(built: Mapping[str, Built]) -> dict[str, list[Acceptance]]:
+def inherited_acceptances(built: Mapping[str, BuildRecord]) -> dict[str, list[Acceptance]]:
     """For rules that are newer than a workspace: what the shipped recipes accept of the very same data."""
     catalogue = shipped()
     inherited: dict[str, list[Acceptance]] = {}

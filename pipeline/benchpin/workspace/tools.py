@@ -9,12 +9,12 @@ from benchpin.errors import BenchpinError, debug
 from benchpin.sources.git import git_environment
 
 
-def git(root: Path, *arguments: str, fine: tuple[int, ...] = (0,), stdin: bytes = b"") -> str:
-    return git_bytes(root, *arguments, fine=fine, stdin=stdin).decode(errors="replace")
+def git(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: bytes = b"") -> str:
+    return git_bytes(root, *arguments, ok_codes=ok_codes, stdin=stdin).decode(errors="replace")
 
 
-def git_bytes(root: Path, *arguments: str, fine: tuple[int, ...] = (0,), stdin: bytes = b"") -> bytes:
-    return _run(["git", *arguments], "git", root, git_environment(), fine, stdin)
+def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: bytes = b"") -> bytes:
+    return _run(["git", *arguments], "git", root, git_environment(), ok_codes, stdin)
 
 
 def dvc(root: Path, *arguments: str) -> str:
@@ -22,10 +22,12 @@ def dvc(root: Path, *arguments: str) -> str:
     return _run([sys.executable, "-P", "-m", "dvc", *arguments], "dvc", root, env, (0,), b"").decode(errors="replace")
 
 
-def _run(command: list[str], tool: str, root: Path, env: dict[str, str], fine: tuple[int, ...], stdin: bytes) -> bytes:
+def _run(
+    command: list[str], tool: str, root: Path, env: dict[str, str], ok_codes: tuple[int, ...], stdin: bytes
+) -> bytes:
     debug(*command)
     done = subprocess.run(command, cwd=root, env=env, input=stdin, capture_output=True, check=False)
-    if done.returncode not in fine:
+    if done.returncode not in ok_codes:
         said = " ".join(done.stderr.decode(errors="replace").split())[-400:]
         cause = f"`{tool} {command[command.index(tool) + 1]}` failed: {said}"
         raise BenchpinError(cause, file=root.absolute(), fix="mend that, and run the command again")

@@ -10,7 +10,8 @@ from benchpin.workspace.tools import git
 
 DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
 EVALUATION = "nemo_voice_agent/evaluation"
-DATA, SCENARIOS = "data", "scenarios/data"
+DATA = "data"
+SCENARIOS = "scenarios/data"
 _END_OF_NOTICE = "limitations under the License"
 
 
@@ -18,7 +19,8 @@ class Checkout:
     """Names are relative to its evaluation folder."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.folder = root, root / EVALUATION
+        self.root = root
+        self.folder = root / EVALUATION
         for domain in DOMAINS:
             if not (self.folder / SCENARIOS / domain / "base.py").is_file():
                 cause = f"this is not a checkout of NeMo: it has no {EVALUATION}/{SCENARIOS}/{domain}/base.py"
@@ -48,10 +50,12 @@ class Checkout:
 
     def uncommitted(self, names: Iterable[str]) -> set[str] | None:
         """Those whose bytes are not in the last commit. None outside a git repository."""
-        if not git(self.folder, "rev-parse", "--git-dir", fine=(0, 128)):
+        if not git(self.folder, "rev-parse", "--git-dir", ok_codes=(0, 128)):
             return None
-        committed = set(git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", fine=(0, 128)).split("\0"))
-        edited = git(self.folder, "diff", "-z", "--name-only", "--relative", "HEAD", "--", fine=(0, 128)).split("\0")
+        committed = set(git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", ok_codes=(0, 128)).split("\0"))
+        edited = git(self.folder, "diff", "-z", "--name-only", "--relative", "HEAD", "--", ok_codes=(0, 128)).split(
+            "\0"
+        )
         return set(names) - (committed - set(edited))
 
 

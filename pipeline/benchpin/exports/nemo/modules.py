@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from benchpin.exports.nemo.checkout import SCENARIOS, Checkout
-from benchpin.scaffolds.literals import import_lines
-from benchpin.scaffolds.modules import (
+from benchpin.release.scaffolds.literals import import_lines
+from benchpin.release.scaffolds.modules import (
     GENERATED,
     PARTS,
     VOICE_RULE,
@@ -80,10 +80,12 @@ def nemo_package(
             f"# AUTO-GENERATED. {GENERATED}; to change a scenario, subclass it.",
             f"# Adapted from {origin.url} ({origin.license})",
         ]
-        before, after = as_source(head), as_source([f'"""{docstring}"""', "", *body])
+        before = as_source(head)
+        after = as_source([f'"""{docstring}"""', "", *body])
         return b"%s# Checksum of the rest: %s\n%s" % (before, _checksum(before + after), after)
 
-    package, style = f"{_NEMO}.data.{domain}", index["scaffold"]
+    package = f"{_NEMO}.data.{domain}"
+    style = index["scaffold"]
     groups = grouped(entry for entry in index["scenarios"] if entry["upstream_id"] not in skip)
     files = {}
     for name, entries in groups.items():

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from benchpin.build.data_root import DataRoot
+from benchpin.diff.compare import compare
+from benchpin.diff.sides import Edition, View
 from benchpin.errors import BenchpinError, counted, some
 from benchpin.exports.nemo.modules import ModuleChanges
-from benchpin.provenance.tree import Tree
-from benchpin.review.diff import compare
-from benchpin.review.editions import Edition, View
 from benchpin.workspace import Workspace
 
-_CALLER, _AGENT = "caller's prompt", "agent's prompt"
+_CALLER = "caller's prompt"
+_AGENT = "agent's prompt"
 
 
 @dataclass
@@ -62,7 +63,7 @@ def effects_of(
         try:
             if before != after:
                 _add_data_changes(
-                    workspace, domain, Edition("old", Tree(before)), Edition("new", Tree(after)), effects
+                    workspace, domain, Edition("old", DataRoot(before)), Edition("new", DataRoot(after)), effects
                 )
         except BenchpinError:
             effects.not_compared.append(domain)
@@ -71,15 +72,17 @@ def effects_of(
 
 
 def _add_data_changes(workspace: Workspace, domain: str, old: Edition, new: Edition, effects: Effects) -> None:
-    recipe, listing = workspace.params.domains[domain], View(new, domain, workspace.toolbox).fresh
-    found = compare(old, new, workspace.toolbox).domains.get(domain)
+    recipe = workspace.params.domains[domain]
+    listing = View(new, domain, workspace.registry).fresh
+    found = compare(old, new, workspace.registry).domains.get(domain)
     if listing is None or found is None:
         return
     if found.bump == "major" and not (found.affected or found.removed):
         effects.not_compared.append(domain)
     nemos_names = {key: f"{domain}__{alias}" for alias, key in recipe.aliases.items()}
     for name, entry in listing.entries.items():
-        key, parts = entry["upstream_id"], set(found.affected.get(name, []))
+        key = entry["upstream_id"]
+        parts = set(found.affected.get(name, []))
         if key in recipe.hand_authored and (parts or key in found.changed):
             effects.hand_authored_with_new_data.append(f"{nemos_names.get(key, name)} ({key})")
         elif parts:

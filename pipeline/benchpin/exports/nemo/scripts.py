@@ -4,43 +4,48 @@ import json
 import os
 from pathlib import Path
 
+from benchpin.build.domain import build_domain
+from benchpin.build.index import finish_index
+from benchpin.build.plan import make_plan
+from benchpin.build.records import PullRecord, Selection
+from benchpin.build.registry import Registry
 from benchpin.disk import apply_changes, under
-from benchpin.engine.build import build_domain
-from benchpin.engine.plan import make_plan
-from benchpin.engine.toolbox import Toolbox
 from benchpin.exports.nemo import checkout as nemo
 from benchpin.exports.nemo.changes import Changes
 from benchpin.exports.nemo.modules import module_changes, nemo_classes
 from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.eva import scenarios as eva
 from benchpin.families.index import Records
-from benchpin.formats.text import read_file
+from benchpin.formats import CURRENT
+from benchpin.formats.v1 import Input, SourceRecord
 from benchpin.params import PARAMS_FILE, Params, load_params
-from benchpin.provenance.receipts import Pulled, Selection
-from benchpin.release.archives import read_fixtures
+from benchpin.readers.schemas import validate
+from benchpin.readers.text import read_file
+from benchpin.release.archives.reading import read_fixtures
+from benchpin.release.scaffolds.modules import Attribution
 from benchpin.runtime.store import INDEX
-from benchpin.scaffolds.modules import Attribution
 from benchpin.sources.git_objects import object_id
-from benchpin.spec import CURRENT
-from benchpin.spec.v1 import Input, SourceRecord
-from benchpin.stages.scaffold import scaffold
 from benchpin.steps import File
-from benchpin.validation.schemas import validate
-from benchpin.workspace import Workspace
 from benchpin.workspace.graph import TEMPLATE
 from benchpin.workspace.tools import git
 
 
+def is_in_nemo() -> bool:
+    return Path(nemo.EVALUATION).is_dir()
+
+
 def data_root() -> Path:
     """`EVAL_DATA_ROOT`; else NeMo's data, in its checkout; else this workspace's fixtures."""
-    in_nemo = Path(nemo.EVALUATION).is_dir()
-    return Path(os.environ.get("EVAL_DATA_ROOT") or (f"{nemo.EVALUATION}/{nemo.DATA}" if in_nemo else "data/fixtures"))
+    return Path(
+        os.environ.get("EVAL_DATA_ROOT") or (f"{nemo.EVALUATION}/{nemo.DATA}" if is_in_nemo() else "data/fixtures")
+    )
 
 
 def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> list[str]:
     """Runs a recipe on files as they lie, with no proof of where they came from. Gives warnings."""
-    plan = make_plan(_params(), domain, Toolbox())
-    source, pin = plan.recipe.source, plan.params.sources[plan.recipe.source].commit
+    plan = make_plan(_params(), domain, Registry())
+    source = plan.recipe.source
+    pin = plan.params.sources[plan.recipe.source].commit
     selections = [
         Selection(paths=[each.path or ""], extras={name: [path] for name, path in each.extras.items()})
         for each in plan.recipe.files
@@ -48,29 +53,26 @@ def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> lis
     paths = {path for each in selections for group in (each.paths, *each.extras.values()) for path in group}
     files = {path: read_file(under(checkout, path)) for path in sorted(paths)}
     inputs = {path: Input.pulled(path, object_id("blob", data), data) for path, data in files.items()}
-    pulled = Pulled(
+    pulled = PullRecord(
         format_version=2, fingerprint="", watched={}, evidence={}, inputs={source: inputs}, selections=selections
     )
     built = {name.partition("/")[2]: data for name, data in build_domain(plan, pulled, files.__getitem__)[1].items()}
     destination.mkdir(parents=True, exist_ok=True)
     apply_changes(destination, [{name: data for name, data in built.items() if not name.startswith(INDEX)}])
-    head = git(checkout, "--git-dir=.git", "rev-parse", "HEAD", fine=(0, 128)).strip()
+    head = git(checkout, "--git-dir=.git", "rev-parse", "HEAD", ok_codes=(0, 128)).strip()
     if not (checkout / ".git").exists():
         return [f"{checkout} is not a git repository, so it cannot be checked against the pin {pin}"]
     return [] if head == pin else [f"{checkout} is at {head}, and the pin is {pin}"]
 
 
 def rewrite_scaffolds(domain: str) -> Path:
-    """In NeMo's checkout, its modules; in a workspace, ours. Gives the package's folder."""
-    if not Path(nemo.EVALUATION).is_dir():
-        workspace = Workspace(Path())
-        scaffold(workspace)
-        return workspace.scenarios / domain
-    checkout, params = nemo.Checkout(Path()), _params()
-    recipe, members = params.recipe(domain), read_fixtures(data_root() / domain)
+    """Rewrites a domain's modules in NeMo's checkout, and returns their folder."""
+    checkout = nemo.Checkout(Path())
+    params = _params()
+    recipe = params.recipe(domain)
+    members = read_fixtures(data_root() / domain)
     files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
-    index = FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language)
-    naming.make_distinct(index.scenarios, index.scaffold.base_classes.values())
+    index = finish_index(FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language))
     source = SourceRecord.model_validate(
         params.sources[recipe.source].model_dump() | {"proof": "git", "license_text": None}
     )
@@ -87,7 +89,8 @@ def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[s
     path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
     file = File("records.jsonl", read_file(path), str(path))
     validate(file.value, CURRENT.schema("eva-dataset"), str(path), "eva-dataset")
-    files, style = Domain(domain, {file.name: file}), eva.scaffold_style(domain)
+    files = Domain(domain, {file.name: file})
+    style = eva.scaffold_style(domain)
     entries = eva.make_entries(files, Records(file=file.name).read(files), None)
     naming.make_distinct(entries, style.base_classes.values())
     skip = _params().recipe(domain).hand_authored

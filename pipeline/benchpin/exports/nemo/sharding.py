@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from benchpin.build import cap
+from benchpin.build.data_root import DataRoot
 from benchpin.disk import apply_changes
-from benchpin.engine import cap
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.json_format import read_json
-from benchpin.formats.text import read_file
-from benchpin.provenance.tree import Tree
+from benchpin.readers.json_format import read_json
+from benchpin.readers.text import read_file
 from benchpin.runtime.store import Store
 
 
@@ -27,7 +27,7 @@ def shard_file(path: Path, keep_source: bool, max_bytes: int) -> dict[str, int]:
     stale = {f"{path.stem}/{old.name}": None for old in path.with_suffix("").glob("*.json")}
     apply_changes(path.parent, [stale, shards])
     on_disk = Store(path.parent)
-    if Tree({name: on_disk.stored(name) or b"" for name in shards}).load_db(path.name) != db:
+    if DataRoot({name: on_disk.stored(name) or b"" for name in shards}).load_db(path.name) != db:
         raise Mismatch("the shards on disk do not read back as the source", file=path, fix="check the disk")
     if not keep_source:
         path.unlink()

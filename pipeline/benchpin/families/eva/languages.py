@@ -6,11 +6,11 @@ from typing import Any, NotRequired, TypedDict
 from benchpin.errors import BenchpinError
 from benchpin.families.eva import layout
 from benchpin.families.eva.steps import rows_of
-from benchpin.formats.json_format import FIX
-from benchpin.paths import check_file_stems
+from benchpin.readers.json_format import FIX
+from benchpin.readers.models import require_shape
+from benchpin.readers.paths import check_file_stems
 from benchpin.runtime.places import members, value_at
 from benchpin.steps import Context, File, Result, step
-from benchpin.validation.models import require_shape
 
 TOKEN = re.compile(r"<(?:LOC:[^<>]+|[A-Z]+(?:_[A-Z]+)+|PHONE)>")
 _PER_LANGUAGE = ("starting_utterances", "culture_overrides", "romanized_culture_overrides")
@@ -51,7 +51,8 @@ def languages_of(dataset: File) -> list[str]:
 
 @step("eva-language")
 def eva_language(file: File, context: Context) -> Result:
-    language, rows = context.language or "", rows_of(file)
+    language = context.language or ""
+    rows = rows_of(file)
     if language not in languages_of(file):
         fix = f"set the domain's `language` to one of: {', '.join(languages_of(file))}"
         raise BenchpinError(f"not every record has the language {language!r}", file=file.origin, fix=fix)
@@ -62,9 +63,11 @@ def eva_language(file: File, context: Context) -> Result:
         raise BenchpinError(cause, file=file.origin, fix=FIX)
     for alias in context.extras.get("aliases", []):
         require_shape(alias.value, _Alias, alias.origin)
-    records, seeds = [], []
+    records = []
+    seeds = []
     for row in rows:
-        where, template = f"{file.origin}, id {row['id']}", templates[f"{row['id']}.json"]
+        where = f"{file.origin}, id {row['id']}"
+        template = templates[f"{row['id']}.json"]
         require_shape(row, _Row, where)
         if language not in row["starting_utterances"]:
             raise BenchpinError(f"it has no starting utterance in {language}", file=where, fix=FIX)
@@ -77,7 +80,9 @@ def eva_language(file: File, context: Context) -> Result:
 
 class _Resolver:
     def __init__(self, row: dict[str, Any], language: str, context: Context, where: str) -> None:
-        self._language, self._context, self._where = language, context, where
+        self._language = language
+        self._context = context
+        self._where = where
         self._aliases = {alias.value["name"]: alias.value for alias in context.extras.get("aliases", [])}
         native = row["culture_overrides"][language]
         romanized = value_at(row.get("romanized_culture_overrides"), language)

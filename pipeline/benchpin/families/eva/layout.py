@@ -3,9 +3,9 @@
 from typing import Any, NotRequired, TypedDict
 
 from benchpin.families.domain import Domain
+from benchpin.readers.models import require_shape
 from benchpin.runtime.places import as_text, value_at
 from benchpin.runtime.store import INDEX
-from benchpin.validation.models import require_shape
 
 DATASET = "_dataset.jsonl"
 AGENT = "_agent.yaml"

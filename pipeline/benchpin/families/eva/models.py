@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, RootModel
 
-from benchpin.validation.models import OpenModel
+from benchpin.readers.models import OpenModel
 
 
 class UserGoal(OpenModel):

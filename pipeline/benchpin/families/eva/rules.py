@@ -18,11 +18,11 @@ from benchpin.families.rules import (
     residue,
     select,
 )
+from benchpin.readers.values import strings
 from benchpin.runtime import Score, get_dict_hash
 from benchpin.runtime.benchmarks.eva.scoring import checks
 from benchpin.runtime.loading import FRAME_BYTES
 from benchpin.runtime.places import Place, child, value_at
-from benchpin.values import strings
 
 RULES = RuleSet()
 
@@ -144,7 +144,8 @@ def _facts(facts: dict[str, Any], pattern: str) -> list[tuple[str, str]]:
 @RULES.error("date-mismatch")
 def _date_mismatch(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        now, today = case.record.get("current_date_time"), case.seed["_current_date"]
+        now = case.record.get("current_date_time")
+        today = case.seed["_current_date"]
         if now and not str(now).startswith(today):
             yield case.in_seed(f"the DB's date is {today}, and the record's {now}", ("_current_date",), today)
 

@@ -9,12 +9,12 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.languages import language_name
-from benchpin.formats.json_format import FIX
 from benchpin.params import PARAMS_FILE
-from benchpin.paths import check_file_stems
+from benchpin.readers.json_format import FIX
+from benchpin.readers.paths import check_file_stems
+from benchpin.readers.values import sorted_keys
 from benchpin.runtime.benchmarks.eva.tools import GROUPS
 from benchpin.runtime.places import value_at
-from benchpin.values import sorted_keys
 
 _LABELS = {
     "must_have_criteria": "You must have",
@@ -35,11 +35,13 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         raise BenchpinError("the family eva takes no options", file=PARAMS_FILE, place=place, fix="remove them")
     where = index.Records(file=layout.dataset_file(domain))
     agent_file = layout.agent_file(domain)
-    records, agent = where.read(domain), domain.value(agent_file)
+    records = where.read(domain)
+    agent = domain.value(agent_file)
     check_file_stems(records, "id", domain.file(where.file).origin)
     entries = make_entries(domain, records, language)
     for entry in entries:
-        today, now = domain.value(f"{entry.upstream_id}.json")["_current_date"], records[entry.upstream_id].get(_NOW)
+        today = domain.value(f"{entry.upstream_id}.json")["_current_date"]
+        now = records[entry.upstream_id].get(_NOW)
         facts = [f"Today's date is {today}.", *([f"It is now {now}."] if now else [])]
         entry.agent = index.Side(resources=index.Resources(information=facts))
     tools = agent.get("tools", [])

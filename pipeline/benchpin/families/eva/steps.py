@@ -4,8 +4,8 @@ from typing import Any
 
 from benchpin.errors import BenchpinError
 from benchpin.families.eva import layout
-from benchpin.formats.json_format import FIX, read_json
-from benchpin.paths import check_file_stems
+from benchpin.readers.json_format import FIX, read_json
+from benchpin.readers.paths import check_file_stems
 from benchpin.steps import Context, File, Result, step
 
 _SEED_COLUMNS = (layout.SEED_COLUMN, "initial_scenario_db")
@@ -14,7 +14,8 @@ _OBJECT_COLUMNS = (*_SEED_COLUMNS, "user_goal", "user_config", "scenario_context
 
 @step("eva-rows", gathers=True)
 def eva_rows(files: list[File], context: Context) -> Result:
-    records, seeds = [], []
+    records = []
+    seeds = []
     for file in files:
         for number, row in enumerate(rows_of(file), 1):
             where = f"{file.origin}, row {number}"

@@ -6,9 +6,9 @@ from typing import Any
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.rules import Fault, RuleSet
+from benchpin.readers.schemas import fits, schema_fault
 from benchpin.runtime.benchmarks.eva.tools import GROUPS, property_schema
 from benchpin.runtime.places import Place, select
-from benchpin.validation.schemas import fits, schema_fault
 
 RULES = RuleSet()
 
@@ -20,7 +20,8 @@ def _parameters(domain: Domain) -> Iterator[tuple[Place, dict[str, Any]]]:
 
 
 def _fault(domain: Domain, place: Place, parameter: dict[str, Any], cause: str) -> Fault:
-    file, name = layout.agent_file(domain), str(parameter.get("name"))
+    file = layout.agent_file(domain)
+    name = str(parameter.get("name"))
     tool = domain.value(file)["tools"][place[1]].get("name")
     return Fault(f"in {tool}, {name} {cause}", file, place, value=name)
 

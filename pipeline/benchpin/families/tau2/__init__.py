@@ -11,15 +11,15 @@ from benchpin.families.base import Family, Solution
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
 from benchpin.families.tau2 import answers, layout, models, rules, scenarios, steps, telecom_models, variants
+from benchpin.formats import CURRENT
 from benchpin.params import Recipe
+from benchpin.readers.models import require_shape
+from benchpin.readers.schemas import validate
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
 from benchpin.runtime.places import changes
-from benchpin.spec import CURRENT
 from benchpin.steps import File
-from benchpin.validation.models import require_shape
-from benchpin.validation.schemas import validate
 
 _SCORING_CODE = ("src/tau2/evaluator/evaluator*.py", "src/tau2/environment/environment.py")
 
@@ -57,7 +57,8 @@ class Tau2(Family):
                 value = [file.value] if name.startswith("tasks/") else file.value
                 validate(value, CURRENT.schema(schema), file.origin, schema)
         scenarios.check_scored_parts(domain)
-        variant, origin = variants.variant_of(domain), f"{domain.name}/{layout.DB}"
+        variant = variants.variant_of(domain)
+        origin = f"{domain.name}/{layout.DB}"
         if variant in WORLDS:
             require_shape(domain.db(layout.DB), WORLDS[variant].shape, origin)
         elif variant == "telecom":

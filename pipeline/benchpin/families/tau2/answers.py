@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
-from benchpin.formats.json_format import FIX
+from benchpin.readers.json_format import FIX
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import Replay
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, Answer, gold_calls
 from benchpin.runtime.loading import patched
 from benchpin.runtime.places import value_at
-from benchpin.runtime.shapes import Misfit
+from benchpin.runtime.shapes import ShapeError
 from benchpin.steps import File
 
 
@@ -58,10 +58,12 @@ def answer_key(domain: Domain) -> File | None:
 
 
 def _solve(domain: Domain) -> list[Solved]:
-    world, db, solved = WORLDS[variants.variant_of(domain)], domain.db(layout.DB), []
+    world = WORLDS[variants.variant_of(domain)]
+    db = domain.db(layout.DB)
+    solved = []
     try:
         if lacking := sorted(world.shape.__annotations__.keys() - db.keys()):
-            raise Misfit((lacking[0],), "is missing")
+            raise ShapeError((lacking[0],), "is missing")
         for position, task in enumerate(domain.value(layout.TASKS)):
             if not any(
                 value_at(task, f"initial_state.{key}") for key in ("initialization_actions", "message_history")
@@ -69,6 +71,6 @@ def _solve(domain: Domain) -> list[Solved]:
                 seed = patched(db, value_at(task, "initial_state.initialization_data.agent_data") or {})
                 replay = world.replay(seed, gold_calls(task))
                 solved.append(Solved(position, task, Answer(world, seed, replay.changes), replay))
-    except Misfit as misfit:
+    except ShapeError as misfit:
         raise UnfitData(str(misfit), file=f"{domain.name}/{layout.DB}", fix=FIX) from None
     return solved

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, RootModel
 
-from benchpin.validation.models import OpenModel
+from benchpin.readers.models import OpenModel
 
 _DEFERRED = ConfigDict(defer_build=True)
 

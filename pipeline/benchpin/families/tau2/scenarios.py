@@ -8,9 +8,9 @@ from benchpin.families import index, naming, speech
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
+from benchpin.readers.models import require_shape
+from benchpin.readers.values import sorted_keys
 from benchpin.runtime.places import select, value_at
-from benchpin.validation.models import require_shape
-from benchpin.values import sorted_keys
 
 _USUAL_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")
 _OPTIONS = ("policy", "variant")
@@ -35,14 +35,16 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
     check_scored_parts(domain)
     variant = variants.variant_of(domain, options.get("variant"))
     where = index.Records(file=layout.TASKS)
-    tasks, policies = where.read(domain), _policies(domain, options.get("policy"))
+    tasks = where.read(domain)
+    policies = _policies(domain, options.get("policy"))
     ids = layout.usable_ids(domain, set(tasks))
     numbered = all(re.fullmatch(r"[0-9]{1,9}", task_id) for task_id in ids)
     ordered = sorted(ids, key=naming.natural if numbered else None)
     reads_assertions = variant != "airline"  # NeMo never judges airline's.
     entries = []
     for position, task_id in enumerate(ordered):
-        task, run_start = tasks[task_id], position - position % naming.GROUP_SIZE
+        task = tasks[task_id]
+        run_start = position - position % naming.GROUP_SIZE
         user = _user(task, language)
         for policy in policies:
             name, class_name = _names(_stem(domain.name, policy), task_id)
@@ -162,7 +164,8 @@ def _seeds(domain: Domain, task: dict[str, Any]) -> dict[Any, index.Seed]:
 
 
 def _signals(task: dict[str, Any], reads_assertions: bool) -> list[str]:
-    criteria, basis = layout.criteria(task), layout.reward_basis(task)
+    criteria = layout.criteria(task)
+    basis = layout.reward_basis(task)
     state = "is_action_match" if basis == ["ACTION"] else "db_state_match"
     judged = ["nl_assertion"] if reads_assertions and criteria.get("nl_assertions") else []
     return ["db_state_assertion" if criteria.get("env_assertions") else state, *judged, "clean_exit"]

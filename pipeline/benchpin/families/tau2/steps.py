@@ -1,8 +1,8 @@
 from typing import Any
 
 from benchpin.errors import BenchpinError, some, suggest
-from benchpin.formats.json_format import FIX
-from benchpin.formats.json_members import Undecoded, decoded, records_by_id, two_levels
+from benchpin.readers.json_format import FIX
+from benchpin.readers.json_members import Undecoded, decoded, records_by_id, two_levels
 from benchpin.steps import Context, File, Result, step
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchpin.validation.models import Model
+from benchpin.readers.models import Model
 
 Signal = Literal["none", "poor", "fair", "good", "excellent"]
 Technology = Literal["none", "2G", "3G", "4G", "5G"]

@@ -18,8 +18,11 @@ from benchpin.runtime.places import select
 RULES = RuleSet(applies=only("airline"))
 RULES.warning("policy-changed")(policy_changed("e33d53164e48"))
 
-_BOOK, _CANCEL, _CHANGE = "book_reservation", "cancel_reservation", "update_reservation_flights"
-_BAGS, _RENAME = "update_reservation_baggages", "update_reservation_passengers"
+_BOOK = "book_reservation"
+_CANCEL = "cancel_reservation"
+_CHANGE = "update_reservation_flights"
+_BAGS = "update_reservation_baggages"
+_RENAME = "update_reservation_passengers"
 _A_DAY_AGO = (datetime.fromisoformat(NOW) - timedelta(hours=24)).isoformat()
 _FREE_BAGS = {"regular": 0, "silver": 1, "gold": 2, "basic_economy": 0, "economy": 1, "business": 2}
 """For each passenger: the membership's, plus the cabin's."""
@@ -74,7 +77,8 @@ def _cancels_flown_trip(solved: Solved, step: Step, given: Arguments) -> Iterato
 @RULES.error("forbidden-cancellation")
 @on_writes(_CANCEL)
 def _forbidden_cancellation(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
-    reservation, key = _reservation(step, given), given["reservation_id"]
+    reservation = _reservation(step, given)
+    key = given["reservation_id"]
     if _needs_insurance_to_cancel(step, reservation) and reservation["insurance"] != "yes":
         yield (
             f"it cancels {key}: uninsured, in {reservation['cabin']}, over a day old, and no flight is cancelled",
@@ -85,7 +89,8 @@ def _forbidden_cancellation(solved: Solved, step: Step, given: Arguments) -> Ite
 @RULES.error("cancellation-not-covered")
 @on_writes(_CANCEL)
 def _cancellation_not_covered(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
-    reservation, key = _reservation(step, given), given["reservation_id"]
+    reservation = _reservation(step, given)
+    key = given["reservation_id"]
     rests_on_insurance = _needs_insurance_to_cancel(step, reservation) and reservation["insurance"] == "yes"
     if rests_on_insurance and not _INSURED_REASON.search(script_of(solved.task)):
         yield f"it cancels {key} on its insurance, and the caller has no reason of health or weather", key
@@ -94,7 +99,8 @@ def _cancellation_not_covered(solved: Solved, step: Step, given: Arguments) -> I
 @RULES.error("forbidden-change")
 @on_writes(_CANCEL, _CHANGE, _BAGS, _RENAME)
 def _forbidden_change(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
-    reservation, key = _reservation(step, given), given["reservation_id"]
+    reservation = _reservation(step, given)
+    key = given["reservation_id"]
     if reservation.get("status") == "cancelled":
         yield f"{step.call.name} acts on {key}, which is cancelled by then", key
     if step.call.name == _BAGS and given["total_baggages"] < reservation["total_baggages"]:
@@ -129,7 +135,8 @@ def _route_changed(solved: Solved, step: Step, given: Arguments) -> Iterator[Obj
 @RULES.error("wrong-paid-bags")
 @on_writes(_BOOK, _BAGS)
 def _wrong_paid_bags(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
-    trip, owner = given if step.call.name == _BOOK else _reservation(step, given), _owner(step, given)
+    trip = given if step.call.name == _BOOK else _reservation(step, given)
+    owner = _owner(step, given)
     free = (_FREE_BAGS[owner["membership"]] + _FREE_BAGS[trip["cabin"]]) * len(trip["passengers"])
     if given["nonfree_baggages"] != max(0, given["total_baggages"] - free):
         message = f"it pays for {given['nonfree_baggages']} of {given['total_baggages']} bags, and {free} are free"
@@ -150,7 +157,8 @@ def _forbidden_booking(solved: Solved, step: Step, given: Arguments) -> Iterator
 @RULES.error("forbidden-compensation")
 @on_writes("send_certificate")
 def _forbidden_compensation(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
-    user, allowed = _owner(step, given), set()
+    user = _owner(step, given)
+    allowed = set()
     done = (each.call for each in solved.replay.steps if not each.failure)
     changed = {(call.arguments or {})["reservation_id"] for call in done if call.name in (_CANCEL, _CHANGE)}
     for key in user["reservations"]:
@@ -168,7 +176,8 @@ def _forbidden_compensation(solved: Solved, step: Step, given: Arguments) -> Ite
 @on_writes(_BOOK, _RENAME)
 def _passenger_contradicts_profile(solved: Solved, step: Step, given: Arguments) -> Iterator[Objection]:
     """A passenger who is someone on file but for one detail. A caller may ask to correct that detail."""
-    user, told = _owner(step, given), script_of(solved.task) if step.call.name == _RENAME else ""
+    user = _owner(step, given)
+    told = script_of(solved.task) if step.call.name == _RENAME else ""
     on_file = [{**user["name"], "dob": user["dob"]}, *user.get("saved_passengers", [])]
     for key in user["reservations"]:
         on_file += solved.answer.seed["reservations"].get(key, {}).get("passengers", [])

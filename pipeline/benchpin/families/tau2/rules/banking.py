@@ -11,8 +11,10 @@ from benchpin.families.tau2.rules.faults import in_action, only
 from benchpin.runtime.benchmarks.tau2.scoring import reward_basis
 
 RULES = RuleSet(applies=only("banking"))
-_UNLOCK, _CALL = "unlock_discoverable_agent_tool", "call_discoverable_agent_tool"
-_GIVE, _USER_CALL = "give_discoverable_user_tool", "call_discoverable_user_tool"
+_UNLOCK = "unlock_discoverable_agent_tool"
+_CALL = "call_discoverable_agent_tool"
+_GIVE = "give_discoverable_user_tool"
+_USER_CALL = "call_discoverable_user_tool"
 
 
 def _scored_by_db(domain: Domain) -> list[GoldCall]:
@@ -50,12 +52,11 @@ def _plain_tool_unlocked(domain: Domain) -> Iterator[Fault]:
 
 @RULES.error("user-lacks-tool")
 def _user_lacks_tool(domain: Domain) -> Iterator[Fault]:
-    tasks, reported = domain.value(TASKS), set()
+    tasks = domain.value(TASKS)
+    reported = set()
     for call in all_calls(domain):
-        action, held = (
-            tasks[call.task]["evaluation_criteria"]["actions"][call.position],
-            tasks[call.task].get("user_tools"),
-        )
+        action = tasks[call.task]["evaluation_criteria"]["actions"][call.position]
+        held = tasks[call.task].get("user_tools")
         needed = _USER_CALL if call.name == _GIVE else call.name
         is_users = call.name == _GIVE or action.get("requestor") == "user"
         if is_users and held is not None and needed not in held and (call.task, needed) not in reported:

@@ -13,7 +13,7 @@ from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.faults import in_action, in_task
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions, gold_calls
-from benchpin.runtime.shapes import Misfit
+from benchpin.runtime.shapes import ShapeError
 
 RULES = RuleSet(applies=lambda domain: bool(variants.variant_of(domain)))
 _FEWEST_NEIGHBOURS = 4
@@ -74,7 +74,7 @@ def _wrong_argument(domain: Domain) -> Iterator[Fault]:
             try:
                 if world and (gold.name in world.writes or gold.name in world.reads):
                     world.arguments_of(gold)
-            except Misfit as misfit:
+            except ShapeError as misfit:
                 yield in_action(domain, at, position, f"{gold.name} fails: {misfit}", gold.name)
 
 

@@ -9,9 +9,9 @@ from benchpin.families.rules import Check, Fault
 from benchpin.families.tau2 import variants
 from benchpin.families.tau2.answers import Solved, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
+from benchpin.readers.values import strings
 from benchpin.runtime.benchmarks.tau2.model import Step
 from benchpin.runtime.places import Place
-from benchpin.values import strings
 
 Objection = tuple[str, str]
 """The message, and the value at fault."""

@@ -11,8 +11,8 @@ from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
 from benchpin.families.tau2.rules.faults import in_task
+from benchpin.readers.values import strings
 from benchpin.runtime.places import Place, value_at
-from benchpin.values import strings
 
 RULES = RuleSet(applies=lambda domain: bool(variants.variant_of(domain)))
 
@@ -34,7 +34,8 @@ def known_ids(domain: Domain) -> dict[str, set[str]]:
     """For each argument that names a record, the ids that the DB has."""
 
     def gather() -> dict[str, set[str]]:
-        places, db = variants.ARGUMENT_IDS[variants.variant_of(domain)], domain.db(DB)
+        places = variants.ARGUMENT_IDS[variants.variant_of(domain)]
+        db = domain.db(DB)
         return {argument: {str(value) for _, value in select(db, path)} for argument, path in places.items()}
 
     return domain.once("ids", gather)

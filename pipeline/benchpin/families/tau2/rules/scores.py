@@ -172,7 +172,8 @@ def _order_decides(domain: Domain) -> Iterator[Fault]:
 
 def _reorderings(solved: Solved) -> Iterator[tuple[int, str, list[Call]]]:
     """The gold, with one list reversed or with two independent writes swapped."""
-    gold, done = gold_calls(solved.task), [step for step in solved.replay.steps if not step.failure]
+    gold = gold_calls(solved.task)
+    done = [step for step in solved.replay.steps if not step.failure]
     for step in done:
         given = step.call.arguments or {}
         for names in _UNORDERED:
@@ -183,7 +184,8 @@ def _reorderings(solved: Solved) -> Iterator[tuple[int, str, list[Call]]]:
     for first, second in pairwise(done):
         if first.call.name == second.call.name == "book_reservation" or _subject(first.call) != _subject(second.call):
             calls = list(gold)
-            calls[first.position], calls[second.position] = second.call, first.call
+            calls[first.position] = second.call
+            calls[second.position] = first.call
             yield first.position, f"the calls {first.call.name} and {second.call.name}", calls
 
 

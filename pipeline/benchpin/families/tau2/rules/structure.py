@@ -18,8 +18,8 @@ from benchpin.families.rules import (
 from benchpin.families.tau2 import layout, models, variants
 from benchpin.families.tau2.layout import DB, SPLITS, TASKS, VOICE
 from benchpin.families.tau2.rules.faults import in_db, in_task
+from benchpin.readers.models import OpenModel
 from benchpin.runtime.places import Place, changes, dotted
-from benchpin.validation.models import OpenModel
 
 RULES = RuleSet()
 
@@ -38,7 +38,8 @@ _SHAPES: dict[str, type[OpenModel]] = {
 
 @RULES.error("unknown-domain")
 def _unknown_domain(domain: Domain) -> Iterator[Fault]:
-    variant, db = variants.variant_of(domain), domain.db(DB)
+    variant = variants.variant_of(domain)
+    db = domain.db(DB)
     if not variant:
         known = ", ".join(variants.TABLES)
         yield Fault(f"it is none of {known}, so its tools and ids were not checked; set `scenarios.variant`", DB)

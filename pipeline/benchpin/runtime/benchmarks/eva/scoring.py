@@ -12,7 +12,8 @@ def checks(expected: dict[str, Any], db: dict[str, Any] | None) -> Iterator[Chec
     if db is None:
         yield from (Check(name, None, "it needs `db`, the final DB") for name in ("SESSION", "DB"))
         return
-    wanted, found = _session(expected), _session(db)
+    wanted = _session(expected)
+    found = _session(db)
     wrong = (key for key, value in wanted.items() if _folded(value) != _folded(found.get(key)))
     yield db_check("SESSION", ((("session", key), wanted[key], found.get(key, ABSENT)) for key in wrong))
     # The hash decides. It reads a date as its text, say, where a comparison of values does not.

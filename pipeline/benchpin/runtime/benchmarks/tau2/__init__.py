@@ -104,7 +104,8 @@ class Tau2Scenario(Scenario):
     @classmethod
     def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
         def gather() -> dict[str, set[str]]:
-            store, path = listing.store, listing.path(SPLITS)
+            store = listing.store
+            path = listing.path(SPLITS)
             return {split: set(ids) for split, ids in store.load(path).items()} if store.exists(path) else {}
 
         return listing.store.once(("splits", listing.domain), gather)

@@ -6,7 +6,8 @@ from ...places import int_if_whole, with_numbers
 from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
 
 NOW = "2024-05-15T15:00:00"
-BAG_FEE, _INSURANCE_FEE = 50, 30
+BAG_FEE = 50
+_INSURANCE_FEE = 30
 _NEW_RESERVATIONS = ("HATHAT", "HATHAU", "HATHAV")
 _NEW_CERTIFICATES = ("certificate_3221322", "certificate_3221323", "certificate_3221324")
 _PREPAID = ("gift_card", "certificate")
@@ -50,7 +51,8 @@ def book_reservation(
         raise Refused("the ids for new reservations are all taken", user_id)
     legs = [_on_sale(db, leg, cabin, len(passengers)) for leg in flights]
     each = sum(leg["price"] for leg in legs) + (_INSURANCE_FEE if insurance == "yes" else 0)
-    price, paid = each * len(passengers) + BAG_FEE * nonfree_baggages, sum(own["amount"] for own in payment_methods)
+    price = each * len(passengers) + BAG_FEE * nonfree_baggages
+    paid = sum(own["amount"] for own in payment_methods)
     for payment in payment_methods:
         method = payment_method(user, payment["payment_id"])
         if method["source"] in _PREPAID:
@@ -110,7 +112,8 @@ def update_reservation_flights(
     db: Draft, reservation_id: str, cabin: Cabin, flights: list[Leg], payment_id: str
 ) -> None:
     reservation = db.edit("reservations", reservation_id)
-    seats, old = len(reservation["passengers"]), reservation["flights"]
+    seats = len(reservation["passengers"])
+    old = reservation["flights"]
     kept = {(leg["flight_number"], leg["date"]): leg for leg in reversed(old) if cabin == reservation["cabin"]}
     legs = [dict(kept.get((leg["flight_number"], leg["date"])) or _on_sale(db, leg, cabin, seats)) for leg in flights]
     _settle(
@@ -128,7 +131,8 @@ def update_reservation_passengers(db: Draft, reservation_id: str, passengers: li
 
 def _on_sale(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
     """The leg as a reservation stores it."""
-    number, date = leg["flight_number"], leg["date"]
+    number = leg["flight_number"]
+    date = leg["date"]
     flight = db.read("flights", number)
     day = flight["dates"].get(date, {"status": "not scheduled"})
     if day["status"] != "available":

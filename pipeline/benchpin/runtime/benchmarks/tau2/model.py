@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...places import copied
 from ...scoring import Call
-from ...shapes import Misfit, conformed, hints_of
+from ...shapes import ShapeError, conformed, hints_of
 
 Record = dict[str, Any]
 Changes = dict[str, dict[str, Record]]
@@ -26,7 +26,8 @@ class Draft:
     """The DB while one call runs. It hands out copies, so that a call which fails changes nothing."""
 
     def __init__(self, seed: dict[str, Any], changes: Changes) -> None:
-        self._seed, self._changes = seed, changes
+        self._seed = seed
+        self._changes = changes
         self.edited: dict[tuple[str, str], Record] = {}
 
     def find(self, table: str, key: str) -> Record | None:
@@ -52,7 +53,7 @@ class Step(NamedTuple):
     position: int
     call: Call
     before: Draft
-    failure: Refused | Misfit | None
+    failure: Refused | ShapeError | None
     has_effect: bool
 
 
@@ -78,29 +79,30 @@ class World:
     """A table's record as tau2's models dump it. That is what tau2 hashes."""
 
     def arguments_of(self, call: Call) -> dict[str, Any]:
-        """The call's arguments as its tool gets them. It raises Misfit where the tool would not take them."""
+        """The call's arguments as its tool gets them. It raises ShapeError where the tool would not take them."""
         if call.name in self.writes:
             hints = {name: hint for name, hint in hints_of(self.writes[call.name]).items() if name not in _OURS}
         else:
             hints = dict.fromkeys(self.reads[call.name], str)
         if call.arguments is None:
-            raise Misfit((), "the arguments are not a JSON object")
+            raise ShapeError((), "the arguments are not a JSON object")
         for name in (*call.arguments, *hints):
             if name not in hints or name not in call.arguments:
-                raise Misfit((str(name),), "is missing" if name in hints else f"is no argument of {call.name}")
+                raise ShapeError((str(name),), "is missing" if name in hints else f"is no argument of {call.name}")
         return {name: conformed(call.arguments[name], hint, (name,)) for name, hint in hints.items()}
 
     def replay(self, seed: dict[str, Any], calls: Iterable[Call]) -> Replay:
-        """It raises Misfit where the seed lacks something that a tool needs."""
+        """It raises ShapeError where the seed lacks something that a tool needs."""
         changes: Changes = {}
         steps = []
         for position, call in enumerate(calls):
             if call.name not in self.writes:
                 continue
-            before, draft = Draft(seed, changes), Draft(seed, changes)
+            before = Draft(seed, changes)
+            draft = Draft(seed, changes)
             try:
                 self.writes[call.name](draft, **self.arguments_of(call))
-            except (Refused, Misfit) as failure:
+            except (Refused, ShapeError) as failure:
                 # Its traceback would make a cycle that keeps the whole DB alive.
                 steps.append(Step(position, call, before, failure.with_traceback(None), False))
                 continue
@@ -118,7 +120,8 @@ class World:
         return len({json.dumps(self.dump(table, each), sort_keys=True) for each in (record, other)}) == 1
 
     def _after(self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft) -> tuple[Changes, bool]:
-        after, has_effect = {table: dict(records) for table, records in changes.items()}, False
+        after = {table: dict(records) for table, records in changes.items()}
+        has_effect = False
         for (table, key), record in draft.edited.items():
             has_effect |= not self._alike(table, record, before.find(table, key))
             if self._alike(table, record, seed[table].get(key)):

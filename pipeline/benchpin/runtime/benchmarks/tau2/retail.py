@@ -62,7 +62,8 @@ def modify_pending_order_payment(db: Draft, order_id: str, payment_method_id: st
     history = order["payment_history"]
     if [entry.get("transaction_type", "payment") for entry in history] != ["payment"]:
         raise Refused(f"the history of {order_id} is not exactly one payment", order_id)
-    old_method_id, amount = history[0]["payment_method_id"], history[0]["amount"]
+    old_method_id = history[0]["payment_method_id"]
+    amount = history[0]["amount"]
     if old_method_id == payment_method_id:
         raise Refused(f"{order_id} is paid with {payment_method_id} already", payment_method_id)
     _check_balance(db, order, payment_method_id, amount)
@@ -124,7 +125,8 @@ def _swap(db: Draft, order: Record, item_ids: list[str], new_item_ids: list[str]
     _check_held(order, item_ids)
     if len(item_ids) != len(new_item_ids):
         raise Refused(f"it swaps {len(item_ids)} items for {len(new_item_ids)}", str(order.get("order_id")))
-    difference, variants = 0.0, []
+    difference = 0.0
+    variants = []
     for old, new in zip(item_ids, new_item_ids, strict=True):
         item = _item(order, old)
         variant = db.read("products", item["product_id"])["variants"].get(new)

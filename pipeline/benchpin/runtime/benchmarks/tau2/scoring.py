@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...places import ABSENT, changes, shown
 from ...scoring import Call, Check, Run, db_check, read_call
-from ...shapes import Misfit
+from ...shapes import ShapeError
 from .airline import AIRLINE
 from .model import Changes, World, with_changes
 from .retail import RETAIL
@@ -68,7 +68,7 @@ def _db(run: Run, answer: Answer | None) -> Check:
     world, seed, expected = answer
     try:
         found = world.replay(seed, run.calls).changes
-    except Misfit as misfit:
+    except ShapeError as misfit:
         return Check("DB", None, f"the calls cannot be replayed, since in the seed DB {misfit}")
     touched = {(table, key): None for each in (expected, found) for table in each for key in each[table]}
     differences = (
@@ -111,7 +111,8 @@ def _communicated(text: str, run: Run) -> tuple[bool | None, str]:
 
 
 def _called(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
-    gold, named = action.get("arguments") or {}, action.get("compare_args")
+    gold = action.get("arguments") or {}
+    named = action.get("compare_args")
 
     def matches(given: dict[str, Any]) -> bool:
         return all(given.get(key, ABSENT) == gold.get(key, ABSENT) for key in (given if named is None else named))
@@ -122,7 +123,8 @@ def _called(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
 
 
 def _asserted(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
-    name, arguments = assertion["func_name"], assertion.get("arguments") or {}
+    name = assertion["func_name"]
+    arguments = assertion.get("arguments") or {}
     label, db = ("user_db", run.user_db) if assertion["env_type"] == "user" else ("db", run.db)
     if name not in ASSERTIONS:
         return None, f"the assertion {name} is not known"

@@ -47,7 +47,8 @@ def assert_no_overdue_bill(db: Db, overdue_bill_id: str) -> bool:
 
 
 def _data_works(db: Db) -> bool:
-    device, surroundings = db["device"], db["surroundings"]
+    device = db["device"]
+    surroundings = db["surroundings"]
     return bool(
         not device["airplane_mode"]
         and device["network_signal_strength"] != "none"

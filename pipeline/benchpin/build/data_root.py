@@ -1,0 +1,76 @@
+"""A data root in memory, read through the runtime's own code."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from benchpin.errors import Mismatch
+from benchpin.families import Domain
+from benchpin.formats import read_manifest, v1
+from benchpin.formats.names import PROVENANCE
+from benchpin.runtime.errors import FixtureError
+from benchpin.runtime.store import PARTS, Store, is_junk_file, whole_name
+from benchpin.steps import File
+
+
+class DataRoot(Store):
+    """Unless it is `strict`, it reads a file that its manifest disagrees with: to review a tree is not to trust it."""
+
+    def __init__(self, files: Mapping[str, bytes], label: object = "", strict: bool = False) -> None:
+        super().__init__(Path(str(label)))
+        self.files = files
+        self._strict = strict
+
+    def stored(self, name: str) -> bytes | None:
+        return self.files.get(name)
+
+    def children(self, folder: str) -> list[str] | None:
+        return sorted(self._folders[folder]) if folder in self._folders else None
+
+    def exists(self, name: str) -> bool:
+        return name in self.files or name + PARTS in self._folders
+
+    def read_or_empty(self, name: str) -> bytes:
+        return self.read(name) if self.exists(name) else b""
+
+    def is_listed(self, name: str) -> bool:
+        return self._strict and super().is_listed(name)
+
+    @cached_property
+    def typed_manifest(self) -> v1.Manifest | None:
+        try:
+            data = self.manifest_bytes
+        except FixtureError as error:
+            raise Mismatch(str(error), fix="get the release again, or upgrade benchpin") from None
+        return None if data is None else read_manifest(data)
+
+    def domains(self) -> dict[str, Domain]:
+        """Each top-level folder, with its parts joined."""
+        listed = (self.manifest or {}).get("files", {})
+        folders: dict[str, dict[str, File]] = {}
+        for path in sorted({whole_name(name) for name in self.files if name in listed or not is_junk_file(name)}):
+            folder, _, name = path.partition("/")
+            if name and folder != PROVENANCE and not folder.startswith((".", "__")):
+                folders.setdefault(folder, {})[name] = _Stored(self, name, path)
+        return {folder: Domain(folder, files) for folder, files in folders.items()}
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        folders: dict[str, set[str]] = {}
+        for name in self.files:
+            while name:
+                name, _, leaf = name.rpartition("/")
+                folders.setdefault(name, set()).add(leaf)
+        return folders
+
+
+class _Stored(File):
+    """Joined from its parts when it is asked for, so that a large release is not held twice."""
+
+    def __init__(self, tree: DataRoot, name: str, path: str) -> None:
+        super().__init__(name, b"", path)
+        self._tree = tree
+
+    @property
+    def data(self) -> bytes:
+        return self._tree.read(self.origin)

@@ -1,0 +1,114 @@
+"""The packages that a plugin or an extension rests on, found by reading its `import` statements."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from types import ModuleType
+
+from benchpin.build.code_files import code_files
+from benchpin.formats.v3 import code_digest
+
+# The attestation has their versions. They stay out of a release, so that two machines build the same one.
+_BENCHPINS_OWN = {
+    *("benchpin", "jsonschema", "msgspec", "pyarrow", "tomli", "yaml"),
+    *("annotated_types", "pydantic", "pydantic_core", "typing_extensions"),
+}
+
+
+def imported_packages(module: ModuleType, extensions: Path) -> list[str]:
+    """The top-level names, but for the module's own, those in `extensions` and the standard library's.
+
+    Imports inside functions count too. Those of an installed library are its own affair, and are not followed.
+    """
+    own = _top(module.__name__)
+    # A module that was imported under a computed name shows only among the globals.
+    in_globals = [each.__name__ for each in vars(module).values() if isinstance(each, ModuleType)]
+    pending = [module.__name__, *(name for name in in_globals if _top(name) != own)]
+    seen: set[str] = set()
+    packages: set[str] = set()
+    while pending:
+        name = pending.pop()
+        top = _top(name)
+        if name in seen or top in _BENCHPINS_OWN:
+            continue
+        seen.add(name)
+        locations = _locations(top)
+        is_ours = top == own or any(path.is_relative_to(extensions.absolute()) for path in locations)
+        if not locations or (top in sys.stdlib_module_names and not is_ours):
+            continue
+        if not is_ours:
+            packages.add(top)
+        if is_ours or not _is_installed(locations):
+            pending += [name.rpartition(".")[0] or top, *_imports_of(name, locations)]
+    return sorted(packages)
+
+
+def package_digest(module: str) -> str:
+    """The digest of the top-level package that holds a module, or of the one file that it is."""
+    top = _top(module)
+    locations = _locations(top)
+    if _is_installed(locations) and (versions := _versions_if_compiled(top, locations)):
+        return code_digest(versions)
+    return code_digest({name: data for path in locations for name, data in code_files(path).items()})
+
+
+def _versions_if_compiled(top: str, locations: list[Path]) -> dict[str, bytes]:
+    """A compiled library has other files on each machine and under each Python, so its version stands for them."""
+    from importlib.metadata import packages_distributions, version
+
+    files = (file for path in locations for file in (path, *path.rglob("*")))
+    if not any(file.suffix in (".so", ".pyd") for file in files):
+        return {}
+    return {name: version(name).encode() for name in packages_distributions().get(top, [])}
+
+
+def _top(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _locations(top: str) -> list[Path]:
+    """The folders of a package, or the file of a module. Nothing is imported to find them."""
+    try:
+        spec = find_spec(top)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    if spec.submodule_search_locations is not None:
+        return [Path(folder) for folder in spec.submodule_search_locations]
+    return [Path(spec.origin)] if spec.has_location and spec.origin else []
+
+
+def _is_installed(locations: list[Path]) -> bool:
+    return all(path.parent.name in ("site-packages", "dist-packages") for path in locations)
+
+
+def _imports_of(module: str, locations: list[Path]) -> Iterator[str]:
+    inside = module.split(".")[1:]
+    for location in locations:
+        path = location.joinpath(*inside)
+        if (path / "__init__.py").is_file():
+            yield from _imports_in(path / "__init__.py", module)
+        elif path.with_suffix(".py").is_file():
+            yield from _imports_in(path.with_suffix(".py"), module.rpartition(".")[0])
+
+
+def _imports_in(file: Path, package: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # Python cannot import it either.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            given = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
+            if isinstance(given, str) and all(part.isidentifier() for part in given.split(".")):
+                yield given

@@ -1,0 +1,131 @@
+"""A recipe with all that it names looked up, so that a misspelling is met before any download."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from benchpin.build.code_files import EXTENSIONS, build_code_digest, unpublished_digest
+from benchpin.build.registry import Registry
+from benchpin.errors import BenchpinError
+from benchpin.families import Family
+from benchpin.formats import CURRENT, Format
+from benchpin.formats.v2 import Code
+from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
+from benchpin.readers.paths import is_glob
+from benchpin.steps import Step
+
+# It stands for the code that pulls, so that a new benchpin downloads nothing again. Change it when a pull of the
+# same pins must give other files or another record. 0.2.0 had its own digest here, and its pulls still hold.
+_PULL_EPOCH = "d81a591416fa6c7df41bbad44bc9a97c60aa3c595bf2dcd057cbad0b96756b1e"
+
+
+@dataclass(frozen=True)
+class PlannedMapping:
+    mapping: FileMapping
+    source: str
+    calls: list[tuple[Step, dict[str, Any]]]
+
+    @property
+    def label(self) -> str:
+        return self.mapping.path or f"config {self.mapping.config}"
+
+    @property
+    def is_copy(self) -> bool:
+        return all(step.name == "copy" for step, _ in self.calls)
+
+
+@dataclass(frozen=True)
+class BuildPlan:
+    domain: str
+    params: Params
+    recipe: Recipe
+    family: Family
+    mappings: list[PlannedMapping]
+    schemas: dict[str, dict[str, Any]]
+    code: list[Code]
+    registry: Registry
+    format: Format = CURRENT
+    """An earlier one where an earlier release is built again."""
+
+    @property
+    def watch(self) -> list[str]:
+        return [*self.family.watch(self.domain, self.recipe), *(self.recipe.watch or [])]
+
+    @cached_property
+    def pull_fingerprint(self) -> str:
+        """A digest of all that decides what is pulled."""
+        sources = {name: source.model_dump() for name, source in self.params.sources_of(self.domain).items()}
+        reads = [
+            [each.source, each.is_copy, each.mapping.model_dump(include={"path", "config", "split", "extras"})]
+            for each in self.mappings
+        ]
+        left_out = [each.file for each in self.recipe.leave_out if each.file and not each.line]
+        return fingerprint(_PULL_EPOCH, sources, reads, left_out, self.recipe.source, self.watch)
+
+    @cached_property
+    def build_fingerprint(self) -> str:
+        """A digest of all that decides what is built."""
+        code = [each.model_dump() for each in self.code]
+        cap = self.params.max_file_bytes
+        unpublished = unpublished_digest(self.registry.home / EXTENSIONS) if self.code else None
+        return fingerprint(
+            build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code, unpublished
+        )
+
+    def beside_its_extensions(self) -> AbstractContextManager[object]:
+        return chdir(self.registry.home) if self.code else nullcontext()
+
+
+def fingerprint(*inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
+def make_plan(params: Params, domain: str, registry: Registry) -> BuildPlan:
+    recipe = params.recipe(domain)
+    registry = replace(registry, loaded={})
+    with in_recipe(domain, "family"):
+        family = registry.family(recipe.family)
+    mappings = []
+    targets = set()
+    for mapping in recipe.files:
+        with in_recipe(domain, f"files, {mapping.path or mapping.config}"):
+            calls = [(registry.step(name, family), options) for name, options in mapping.calls()]
+            for step, options in calls:
+                step.check_options(options)
+                if step.name == "materialize":
+                    registry.model(options["model"])
+            if target := _plain_target(mapping):
+                if target in targets:
+                    raise BenchpinError(f"two files have the target {target!r}", fix="give one of them another `to`")
+                targets.add(target)
+        mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), calls))
+    schemas = {path: registry.schema(path) for mapping in recipe.files if (path := mapping.schema_file)}
+    code = [registry.loaded[name] for name in sorted(registry.loaded)]
+    if code:  # Any step may ask for a model from there.
+        code.append(registry.extensions())
+    return BuildPlan(domain, params, recipe, family, mappings, schemas, code, registry)
+
+
+@contextmanager
+def in_recipe(domain: str, place: str) -> Iterator[None]:
+    """An error that names no file is the recipe's."""
+    try:
+        yield
+    except BenchpinError as error:
+        if not error.file:
+            error.file = PARAMS_FILE
+            error.place = f"domains.{domain}.{place}"
+        raise
+
+
+def _plain_target(mapping: FileMapping) -> str | None:
+    """The target, where it is known before the steps run."""
+    if mapping.to and not mapping.to.endswith("/"):
+        return mapping.to
+    if not mapping.path or mapping.steps or mapping.format or is_glob(mapping.path):
+        return None
+    return mapping.to + mapping.path.rpartition("/")[2]

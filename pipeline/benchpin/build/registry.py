@@ -1,0 +1,170 @@
+"""Finds what a recipe names: families, steps, models and schemas, whether ours, a plugin's or the workspace's."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import chdir
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchpin.build.code_files import EXTENSIONS
+from benchpin.build.extensions import extensions_digest, folder_to_run_in, import_extension, lies_in
+from benchpin.build.imports import imported_packages, package_digest
+from benchpin.errors import BenchpinError, suggest
+from benchpin.families import FAMILIES, Domain, Family
+from benchpin.formats.v2 import Code
+from benchpin.formats.v3 import code_digest
+from benchpin.readers import read_value
+from benchpin.readers.schemas import check_schema
+from benchpin.readers.text import read_file
+from benchpin.runtime.store import INDEX
+from benchpin.steps import STEPS, Step
+from benchpin.steps.functions import as_step
+
+IMPORT = "import "
+"""How the name of a package begins, where a recipe does not name it but its code imports it."""
+
+MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}
+BUILTIN_STEPS = {
+    step.name: step for steps in (STEPS, *(family.steps for family in FAMILIES.values())) for step in steps
+}
+
+
+class CodeNotAllowed(BenchpinError):
+    pass
+
+
+class CodeMissing(BenchpinError):
+    pass
+
+
+class PluginMissing(CodeMissing):
+    def __init__(self, noun: str, name: str, known: Iterable[str]) -> None:
+        super().__init__(f"unknown {noun} {name!r}", fix=suggest(name, known))
+        self.name = f"{noun} {name}"
+
+
+class CodeFailed(BenchpinError):
+    pass
+
+
+@dataclass(frozen=True)
+class Registry:
+    workspace: Path = Path()
+    allow_code: bool = True
+    """False for a recipe that came with someone else's release."""
+    schemas: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """Schemas to use in place of the workspace's files."""
+    extensions_in: Path | None = None
+    """The folder that holds `extensions/`, if it is not the workspace."""
+    loaded: dict[str, Code] = field(default_factory=dict)
+    """The code that was imported so far, by what a recipe calls it."""
+
+    def family(self, name: str) -> Family:
+        return FAMILIES.get(name) or self._plugin("families", name, FAMILIES, Family)
+
+    def step(self, name: str, family: Family) -> Step:
+        if ":" in name:
+            return as_step(name, self._extension("step", name))
+        known = BUILTIN_STEPS | {step.name: step for step in family.steps}
+        return known.get(name) or self._plugin("steps", name, known, Step)
+
+    def family_of(self, domain: Domain) -> Family | None:
+        """The family of a folder of fixtures, by its index or else by its files. None if it is not known here."""
+        index = domain.value(INDEX) if INDEX in domain.files else None
+        if not (isinstance(index, dict) and isinstance(index.get("family"), str)):
+            return next((family for family in FAMILIES.values() if family.recognizes(domain)), None)
+        try:
+            return self.family(index["family"])
+        except CodeMissing:
+            return None
+
+    def model(self, name: str) -> type[BaseModel]:
+        if ":" not in name:
+            if name not in MODELS:
+                raise BenchpinError(f"unknown model {name!r}", fix=f"write `module:Class`, or {suggest(name, MODELS)}")
+            return MODELS[name]
+        model = self._extension("model", name)
+        if not (isinstance(model, type) and issubclass(model, BaseModel)):
+            raise BenchpinError(f"{name!r} is not a Pydantic model", fix="name a subclass of pydantic.BaseModel")
+        return model
+
+    def schema(self, path: str) -> dict[str, Any]:
+        if path in self.schemas:
+            return self.schemas[path]
+        file = (self.extensions_in or self.workspace) / path
+        if not path.startswith(f"{EXTENSIONS}/") or not file.is_file():
+            fix = f"put it in {EXTENSIONS}/, and write `schema: {EXTENSIONS}/NAME.json`"
+            raise BenchpinError(f"there is no such schema under {EXTENSIONS}/", file=path, fix=fix)
+        schema = read_value(read_file(file), path)
+        check_schema(schema, path)
+        return dict(schema)
+
+    def extensions(self) -> Code:
+        return Code(name=f"{EXTENSIONS}/", package=EXTENSIONS, sha256=extensions_digest(self.home / EXTENSIONS))
+
+    @cached_property
+    def home(self) -> Path:
+        """Other people's code runs in this folder, so that it opens the `extensions/` that it came with."""
+        return folder_to_run_in((self.extensions_in or self.workspace).absolute())
+
+    def _extension(self, noun: str, name: str) -> Any:
+        self._check_allowed(f"the {noun} {name!r}")
+        module_name, _, attribute = name.partition(":")
+        try:
+            with chdir(self.home):
+                module = import_extension(self.home / EXTENSIONS, module_name)
+            found = getattr(module, attribute)
+        except Exception as error:  # It is the user's code, which may raise anything.
+            fix = f"put the module in {EXTENSIONS}/, or install its package"
+            raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix=fix) from None
+        if name in self.loaded:  # A step asks for its model once for each file, and digests are slow.
+            return found
+        if lies_in(module, self.home / EXTENSIONS):
+            self.loaded[name] = self.extensions().model_copy(update={"name": name})
+        else:
+            self.loaded[name] = Code(name=name, package=module_name, sha256=package_digest(module_name))
+        self._note_imports(module)
+        return found
+
+    def _plugin(self, group: str, name: str, known: Mapping[str, object], kind: type[Any]) -> Any:
+        from importlib.metadata import entry_points
+
+        points = entry_points(group=f"benchpin.{group}")
+        noun = kind.__name__.lower()
+        self._check_allowed(f"the {noun} {name!r} of another package")
+        if name not in points.names:
+            raise PluginMissing(noun, name, [*known, *points.names])
+        point = points[name]
+        try:
+            with chdir(self.home):
+                loaded = point.load()
+        except Exception as error:  # As above.
+            raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix="reinstall its package") from None
+        plugin = loaded() if isinstance(loaded, type) else loaded
+        if not isinstance(plugin, kind):
+            raise BenchpinError(f"the entry point {name!r} is not a {kind.__name__}", fix="correct its package")
+        package = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
+        # Which object the entry point names is written in the package's metadata, and not in its code.
+        target = code_digest({name: f"{point.module}:{point.attr}".encode()})
+        for code in (
+            Code(name=f"{noun} {name}", package=package, sha256=package_digest(point.module)),
+            Code(name=f"entry point of {noun} {name}", package=package, sha256=target),
+        ):
+            self.loaded[code.name] = code
+        self._note_imports(sys.modules[point.module])
+        return plugin
+
+    def _note_imports(self, module: ModuleType) -> None:
+        for package in imported_packages(module, self.home / EXTENSIONS):
+            name = IMPORT + package
+            self.loaded[name] = Code(name=name, package=package, sha256=package_digest(package))
+
+    def _check_allowed(self, what: str) -> None:
+        if not self.allow_code:
+            fix = "if you trust that code and have it here, pass --allow-code"
+            raise CodeNotAllowed(f"the release names {what}, and importing it would run code", fix=fix)

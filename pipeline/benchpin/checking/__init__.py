@@ -1,1 +1,0 @@
-"""Checks and releases a workspace: `check`, the sides of a `diff`, `sign` and `release`."""

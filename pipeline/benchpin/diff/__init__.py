@@ -1,0 +1,1 @@
+"""`benchpin diff`: compares two releases by meaning, and says whether their scores compare."""

@@ -1,0 +1,163 @@
+"""What a diff holds. This one model lies behind the text, the JSON, the Markdown and the page."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from benchpin.audit.findings import Finding
+from benchpin.diff.alignment import aligned
+from benchpin.runtime.places import ABSENT, changes, dotted
+
+Bump = Literal["none", "patch", "minor", "major"]
+BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
+_VERDICTS = {
+    "none": "Nothing changed.",
+    "patch": "Old scores still compare.",
+    "minor": "Old scores still compare; there are additions.",
+    "major": "Old scores no longer compare.",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A field with both values. One of them may be ABSENT."""
+
+    path: str
+    old: Any
+    new: Any
+
+    def words(self) -> list[tuple[str, str]] | None:
+        """For two texts: runs that were kept (`=`), removed (`-`) and added (`+`)."""
+        if not (isinstance(self.old, str) and isinstance(self.new, str) and " " in self.old + self.new):
+            return None
+        old, new = (re.findall(r"\s*\w+|\s*\S|\s+", text) for text in (self.old, self.new))
+        runs = []
+        matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) > 2000)
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            before = "".join(old[old_start:old_end])
+            after = "".join(new[new_start:new_end])
+            runs += [("=", before)] if tag == "equal" else [("-", before), ("+", after)]
+        return [run for run in runs if run[1]]
+
+    def details(self) -> Iterator["Change"]:
+        """Inside two lists, the items that differ, aligned so that one insertion shows as one."""
+        if not (isinstance(self.old, list) and isinstance(self.new, list)):
+            yield self
+            return
+        for was, now in aligned(self.old, self.new):
+            before = ABSENT if was is None else self.old[was]
+            after = ABSENT if now is None else self.new[now]
+            for place, *values in changes(before, after, (was or 0 if now is None else now,)):
+                yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), *values).details()
+
+    @property
+    def is_only_case(self) -> bool:
+        return isinstance(self.old, str) and isinstance(self.new, str) and self.old.casefold() == self.new.casefold()
+
+    def as_json(self) -> dict[str, Any]:
+        values = {"old": self.old, "new": self.new, "words": self.words() or ABSENT}
+        if isinstance(self.old, list) and isinstance(self.new, list):
+            values["items"] = [detail.as_json() for detail in self.details()]
+        return {"path": self.path, **{key: value for key, value in values.items() if value is not ABSENT}}
+
+
+@dataclass(frozen=True)
+class SharedChange:
+    """A change to a DB, a policy or another file that is no one scenario's."""
+
+    file: str
+    status: Literal["added", "removed", "changed"]
+    bump: Bump
+    fields: list[Change]
+
+
+@dataclass
+class DomainDiff:
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    changed: dict[str, list[Change]] = field(default_factory=dict)
+    reworded: list[str] = field(default_factory=list)
+    """Scenarios whose record is the same, and whose name, prompt, seed or signals are not."""
+    shared: list[SharedChange] = field(default_factory=list)
+    affected: dict[str, list[str]] = field(default_factory=dict)
+    """Each old name or alias for which a harness gets something else, with the parts that differ."""
+    new_names: list[str] = field(default_factory=list)
+    """Of scenarios that were there before."""
+    hand_authored: list[str] = field(default_factory=list)
+    reordered: bool = False
+    bump: Bump = "none"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "added": self.added,
+            "removed": self.removed,
+            "changed": {key: [change.path for change in fields] for key, fields in self.changed.items()},
+            "fields": {key: [change.as_json() for change in fields] for key, fields in self.changed.items()},
+            "reworded": self.reworded,
+            "shared": [{**vars(item), "fields": [change.as_json() for change in item.fields]} for item in self.shared],
+            "affected": self.affected,
+            "new_names": self.new_names,
+            "hand_authored": self.hand_authored,
+            "bump": self.bump,
+        }
+
+
+class UpstreamCode(NamedTuple):
+    files: list[str]
+    url: str | None
+
+
+@dataclass
+class Diff:
+    old: str
+    new: str
+    bump: Bump = "none"
+    domains: dict[str, DomainDiff] = field(default_factory=dict)
+    pins: list[Change] = field(default_factory=list)
+    package: list[str] = field(default_factory=list)
+    """What changed outside the domains."""
+    upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
+    """By domain, the watched files that changed."""
+    doubts: list[str] = field(default_factory=list)
+    """What else may change scores, and cannot be judged."""
+    not_compared: list[str] = field(default_factory=list)
+    """The domains that a workspace on either side has not built, or has built from something else."""
+    notes: list[str] = field(default_factory=list)
+    new_findings: list[Finding] = field(default_factory=list)
+    fixed_findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def scores_compare(self) -> bool | None:
+        if self.bump == "major":
+            return False
+        return None if self.upstream_code or self.doubts else True
+
+    @property
+    def verdict(self) -> str:
+        if self.scores_compare is None:
+            cause = "upstream's scoring code changed" if self.upstream_code else "not all could be compared"
+            return f"It is not known whether old scores compare: {cause}."
+        if self.scores_compare and self.notes:
+            return "Old scores compare as far as the data goes; upstream's code was not compared."
+        return _VERDICTS[self.bump]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "bump": self.bump,
+            "scores_compare": self.scores_compare,
+            "scores_comparable": self.scores_compare is True,
+            "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
+            "caveats": [*dict.fromkeys(self.doubts), *self.notes],
+            "not_compared": self.not_compared,
+            "old": self.old,
+            "new": self.new,
+            "domains": {name: domain.as_json() for name, domain in self.domains.items()},
+            "pins": [pin.as_json() for pin in self.pins],
+            "package": self.package,
+            "findings": {
+                "new": [finding.model_dump() for finding in self.new_findings],
+                "fixed": [finding.model_dump() for finding in self.fixed_findings],
+            },
+        }

@@ -1,1 +1,0 @@
-"""Makes and edits a workspace: `init`, `pin`, `add` and `upgrade`."""

@@ -1,0 +1,44 @@
+"""The released builders whose releases neither carry their code nor name its git tree."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from benchpin.formats import v1, v2
+
+_COMMIT_OF_0_1 = "238e14de833e676c310df2530fe080b676a8717f"
+_COMMIT_OF_0_2 = "2bbdccb25c1607f52371364e96df4ed81397cdbb"
+_DIGEST_OF_0_2 = "d81a591416fa6c7df41bbad44bc9a97c60aa3c595bf2dcd057cbad0b96756b1e"
+
+
+class RuntimeFile(NamedTuple):
+    digest: v1.Digest
+    meaning: str | None
+    """As format 3 records it. None for a file that is no module."""
+
+
+def released_commit(manifest: v1.Manifest) -> str | None:
+    """The commit of benchpin's that a manifest of format 1 or 2 names, if that was released."""
+    if not isinstance(manifest, v2.Manifest):  # Format 1 gives only the version.
+        return _COMMIT_OF_0_1 if manifest.builder == "benchpin 0.1.0" else None
+    is_0_2 = (manifest.format_version, manifest.builder, manifest.builder_sha256) == (
+        2,
+        "benchpin 0.2.0",
+        _DIGEST_OF_0_2,
+    )
+    return _COMMIT_OF_0_2 if is_0_2 else None
+
+
+def released_runtime(manifest: v1.Manifest) -> dict[str, RuntimeFile]:
+    """Returns the runtime that benchpin 0.2.0 put into every wheel, or nothing for any other builder's manifest.
+
+    Each meaning is that of the module once it has today's names, so that a renaming does not void anyone's scores.
+    `tests/test_released_format_2.py` derives them all from a wheel of 0.2.0.
+    """
+    if released_commit(manifest) != _COMMIT_OF_0_2:
+        return {}
+    listed = json.loads(Path(__file__).with_name("runtime-0.2.0.json").read_bytes())
+    return {
+        name: RuntimeFile(v1.Digest(sha256=file["sha256"], size=file["size"]), file["meaning"])
+        for name, file in listed.items()
+    }

@@ -1,0 +1,21 @@
+import gzip
+import io
+import zlib
+
+from benchpin.errors import BenchpinError
+from benchpin.readers import limits
+from benchpin.readers.json_format import FIX
+
+
+def read_gzip(data: bytes, file: str) -> bytes:
+    """It is measured before it is held, so that a small file cannot fill the memory."""
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            size = stream.seek(limits.FILE_BYTES + 1)
+            if size > limits.FILE_BYTES:
+                cause = f"it expands past the limit of {limits.FILE_BYTES:,} bytes for one file"
+                raise BenchpinError(cause, file=file, fix="split it at its source, or leave it out")
+            stream.seek(0)
+            return stream.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise BenchpinError(f"not valid gzip: {error}", file=file, fix=FIX) from None

@@ -1,0 +1,100 @@
+"""JSON and JSON Lines. Reading refuses what other readers would silently change: duplicate keys, NaN, overflow."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from benchpin.errors import BenchpinError
+from benchpin.readers.limits import check_depth, too_deep
+from benchpin.readers.text import as_utf8
+from benchpin.readers.values import pointer, walk
+
+FIX = "correct the file at its source, or pin a commit where it is whole"
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+
+
+class DuplicateKey(BenchpinError):
+    """Most readers keep the last value, so one of the two is lost unseen."""
+
+
+def read_json(data: bytes, file: str) -> Any:
+    return _parse(as_utf8(data, file), file, line=None)
+
+
+def read_json_lines(data: bytes, file: str) -> list[Any]:
+    lines = enumerate(as_utf8(data, file).splitlines(), 1)
+    return [_parse(text, file, line) for line, text in lines if text.strip()]
+
+
+def write_json(value: Any) -> bytes:
+    """Exactly `json.dumps(value, indent=2)` and a newline, several times faster."""
+    try:
+        return msgspec.json.format(json.dumps(value, allow_nan=False, check_circular=False).encode(), indent=2) + b"\n"
+    except msgspec.DecodeError:  # It refuses half of a surrogate pair, which JSON allows.
+        return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def write_json_with_list(head: dict[str, Any], key: str, items: Iterable[Any]) -> bytes:
+    """`write_json` of `head` with a list under one more key. The items are never all held at once."""
+    stream = io.BytesIO()
+    opening = write_json({key: [0]}).partition(b"[\n")[0] + b"[\n"
+    closing = b"\n  ]\n}\n"
+    items = iter(items)
+    while chunk := list(islice(items, 1000)):
+        stream.write(b",\n" if stream.tell() else write_json(head | {key: [0]}).removesuffix(b"    0" + closing))
+        stream.write(write_json({key: chunk}).removeprefix(opening).removesuffix(closing))
+    stream.write(closing if stream.tell() else write_json(head | {key: []}))
+    return stream.getvalue()
+
+
+def write_json_lines(records: Iterable[Any]) -> bytes:
+    return "".join(json.dumps(record, allow_nan=False) + "\n" for record in records).encode()
+
+
+def _parse(data: bytes, file: str, line: int | None) -> Any:
+    place = f"line {line}" if line else ""
+    with suppress(msgspec.DecodeError, RecursionError):
+        value = msgspec.json.decode(data)
+        check_depth(value, file, place)
+        # A duplicate key takes its colon with it. A colon that was written as an escape would upset the count.
+        if data.count(b":") == msgspec.json.encode(value).count(b":") and not _ESCAPED_COLON.search(data):
+            return value
+    return _parse_with_care(data.decode(), file, line)
+
+
+def _parse_with_care(text: str, file: str, line: int | None) -> Any:
+    """Slow, and says where a fault is. It also takes the valid JSON that the fast reader is unsure of."""
+    place = f"line {line}" if line else ""
+    twice = object()
+
+    def marking(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        marked: dict[str, Any] = {}
+        for key, item in pairs:
+            marked[key] = twice if key in marked else item
+        return marked
+
+    try:
+        value = json.loads(text, object_pairs_hook=marking)
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
+        place = f"line {line or error.lineno}, column {error.colno}"
+        raise BenchpinError(cause, file=file, place=place, fix=FIX) from None
+    except RecursionError:
+        raise too_deep(file, place) from None
+    except ValueError:
+        raise BenchpinError("an integer has over 4,300 digits", file=file, place=place, fix="quote it") from None
+    check_depth(value, file, place)
+    for path, leaf in walk(value):
+        if leaf is twice or (isinstance(leaf, float) and not math.isfinite(leaf)):
+            at = ", ".join(filter(None, [place, pointer(path)]))
+            if leaf is twice:
+                raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=at, fix=FIX)
+            raise BenchpinError("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=at, fix=FIX)
+    return value

@@ -1,0 +1,69 @@
+"""Holds a source's stated licence against the SPDX list, and against the licence's own text."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
+# Each licence's title, or its most telling words. Of two that a text holds, the one that comes first in it counts.
+_WORDS = {
+    "MIT": r"\bmit license\b|permission is hereby granted, free of charge, to any person obtaining a copy of this",
+    "Apache-2.0": r"apache license,? version 2\.0",
+    "BSD": r"redistribution and use in source and binary forms",
+    "MPL-2.0": r"mozilla public license,? (version|v\.) 2\.0",
+    "AGPL": r"gnu affero general public license",
+    "LGPL": r"gnu (lesser|library) general public license",
+    "GPL": r"gnu general public license",
+    "CC0-1.0": r"cc0 1\.0",
+    "CC-BY-NC-SA": r"attribution.noncommercial.share ?alike|\bcc.by.nc.sa\b",
+    "CC-BY-NC-ND": r"attribution.noncommercial.noderiv|\bcc.by.nc.nd\b",
+    "CC-BY-NC": r"attribution.noncommercial|\bcc.by.nc\b",
+    "CC-BY-SA": r"attribution.share ?alike|\bcc.by.sa\b",
+    "CC-BY-ND": r"attribution.noderiv|\bcc.by.nd\b",
+    "CC-BY": r"\battribution \d\.\d|\bcc.by.\d",
+    "Unlicense": r"free and unencumbered software released into the public domain",
+}
+
+
+def kinds_in(text: str) -> list[str]:
+    """The kinds of licence that a text names, in its order."""
+    words = " ".join(text.lower().split())
+    found: dict[int, str] = {}
+    for kind, pattern in _WORDS.items():
+        if match := re.search(pattern, words):
+            found.setdefault(match.start(), kind)
+    return [found[position] for position in sorted(found)]
+
+
+def spdx_id(given: str) -> str | None:
+    try:
+        return str(canonicalize_license_expression(given))
+    except InvalidLicenseExpression:
+        return None
+
+
+def ids_in(expression: str) -> list[str]:
+    return [word for word in re.split(r"[ ()]+", expression) if word not in ("", "AND", "OR", "WITH")]
+
+
+def identify(text: str) -> str | None:
+    """The SPDX id of a text that names one licence, and leaves no doubt about its version."""
+    kinds = kinds_in(text)
+    version = re.search(r"\b[1-4]\.[05]\b", text[:300])
+    if kinds[1:] and not kinds[0].startswith("CC-"):
+        return None
+    if kinds and kinds[0].startswith("CC-"):
+        return spdx_id(f"{kinds[0]}-{version[0]}") if version else None
+    return spdx_id(kinds[0]) if kinds else None
+
+
+def licence_faults(stated: str, text: str) -> Iterator[tuple[str, str]]:
+    """Each is a rule and a message."""
+    canonical = spdx_id(stated)
+    kinds = kinds_in(text)
+    if canonical is None:
+        yield "unknown-licence", f"{stated} is no SPDX id; write one such as Apache-2.0, or LicenseRef-NAME"
+        return
+    own = {next((kind for kind in _WORDS if each.startswith(kind)), None) for each in ids_in(canonical)}
+    if kinds and None not in own and own.isdisjoint(kinds):
+        yield "licence-contradicted", f"the licence is stated as {stated}, and its text is that of {kinds[0]}"

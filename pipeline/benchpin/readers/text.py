@@ -1,0 +1,48 @@
+"""Text as people save it: UTF-8, with or without a byte order mark, or UTF-16 with one."""
+
+import codecs
+import unicodedata
+from pathlib import Path
+
+from benchpin.errors import BenchpinError
+from benchpin.readers.limits import check_size
+
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_file(path: Path) -> bytes:
+    check_size(path.stat().st_size, path)
+    return path.read_bytes()
+
+
+def read_text(data: bytes, file: str) -> str:
+    encoding = "UTF-16" if data.startswith(_UTF16_MARKS) else "UTF-8"
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BenchpinError(
+            f"byte 0x{data[error.start]:02x} is not valid {encoding}",
+            file=file,
+            place=f"line {line}",
+            fix="save the file as UTF-8",
+        ) from None
+
+
+def as_utf8(data: bytes, file: str) -> bytes:
+    """The same text in UTF-8 with no mark: the very same object where it is that already."""
+    if data.isascii():
+        return data
+    text = read_text(data, file)
+    return text.encode() if data.startswith((codecs.BOM_UTF8, *_UTF16_MARKS)) else data
+
+
+def same_under_any_python(message: str) -> str:
+    """For a message that enters a release. `repr` escapes the characters that are newer than its Python.
+
+    So all that are newer than Unicode 3.2, whose tables every Python keeps, are escaped here as it would.
+    """
+    if message.isascii():
+        return message
+    category = unicodedata.ucd_3_2_0.category
+    return "".join(ascii(char)[1:-1] if category(char) in ("Cn", "Cs") else char for char in message)

@@ -1,0 +1,1 @@
+"""`benchpin report`: one HTML page that shows a release, its audit and its diff."""

@@ -1,1 +1,0 @@
-"""Checks values against Pydantic models and JSON Schemas, and words the faults as our errors."""

@@ -1,0 +1,74 @@
+"""Signs the in-toto statement as a DSSE envelope, with Ed25519. The envelope lies beside the release."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from securesystemslib.dsse import Envelope
+from securesystemslib.exceptions import Error as SigningError
+from securesystemslib.signer import CryptoSigner, SSlibKey
+
+from benchpin.errors import BenchpinError
+from benchpin.readers.json_format import read_json, write_json
+from benchpin.readers.text import as_utf8, read_file
+from benchpin.release.names import Names
+from benchpin.verify.verdict import Verdict
+
+_PAYLOAD_TYPE = "application/vnd.in-toto+json"
+
+
+def sign(statement: bytes, private_key: Path) -> bytes:
+    password = os.environ.get("BENCHPIN_KEY_PASSWORD", "").encode() or None
+    try:
+        key = serialization.load_pem_private_key(as_utf8(read_file(private_key), str(private_key)), password)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise BenchpinError(
+            "not an Ed25519 private key in PEM, or the password does not fit",
+            file=private_key,
+            fix="make one with `openssl genpkey -algorithm ed25519`; BENCHPIN_KEY_PASSWORD opens an encrypted one",
+        )
+    envelope = Envelope(statement, _PAYLOAD_TYPE, {})
+    envelope.sign(CryptoSigner(key))
+    return write_json(envelope.to_dict())
+
+
+def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope: Path | None) -> list[tuple[str, str]]:
+    """The signed statement must name this very manifest, and the very bytes of each archive that was checked."""
+    key = SSlibKey.from_crypto(_public_key(public_key))
+    name = Names(verdict.manifest.name, verdict.manifest.version).envelope
+    beside = [path.absolute().parent / folder / name for folder in ("", "dist")]
+    envelope = envelope or next((found for found in beside if found.is_file()), beside[0])
+    if not envelope.is_file():
+        return [(envelope.name, "is missing, so there is no signature; --signature names one elsewhere")]
+    try:
+        signed = Envelope.from_dict(read_json(read_file(envelope), str(envelope)))
+        signed.verify([key], 1)
+        statement = json.loads(signed.payload) if signed.payload_type == _PAYLOAD_TYPE else {}
+        manifests = {item["digest"]["sha256"] for item in statement["predicate"]["runDetails"]["byproducts"]}
+        archives = {item["digest"]["sha256"] for item in statement["subject"]}
+    except (SigningError, BenchpinError, KeyError, TypeError, ValueError, AttributeError):
+        return [(envelope.name, f"is not a valid signature by {public_key}")]
+    is_signed = path.is_dir() or hashlib.sha256(path.read_bytes()).hexdigest() in archives
+    if verdict.digest not in manifests or not is_signed:
+        return [(envelope.name, "is a valid signature, but of other bytes than these")]
+    sources = verdict.sources_archive
+    if sources and hashlib.sha256(sources.read_bytes()).hexdigest() not in archives:
+        return [(sources.name, f"is not the archive of sources that {envelope.name} signs")]
+    return []
+
+
+def _public_key(path: Path) -> Ed25519PublicKey:
+    try:
+        key = serialization.load_pem_public_key(as_utf8(read_file(path), str(path)))
+    except (ValueError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PublicKey):
+        fix = "get it from the private key with `openssl pkey -pubout`"
+        raise BenchpinError("not an Ed25519 public key in PEM", file=path, fix=fix)
+    return key

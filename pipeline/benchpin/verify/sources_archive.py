@@ -1,0 +1,116 @@
+"""Holds each member of an archive of sources against the release that it comes with."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchpin.build.code_files import EXTENSIONS
+from benchpin.errors import BenchpinError
+from benchpin.formats import v1, v2, v3
+from benchpin.formats.names import proof_file
+from benchpin.release.archives.member_checks import MemberChecks
+from benchpin.release.archives.zip_members import zip_members
+from benchpin.release.model import Release
+from benchpin.runtime import FixtureError
+from benchpin.sources.archive import SOURCES_INDEX, decoded, read_index
+from benchpin.sources.git_objects import is_object
+
+# Upstream's files may be many times the size of what is made from them. Only one is in memory at a time.
+_TIMES_THE_LIMITS = 8
+
+
+@dataclass
+class SourcesCheck:
+    damage: list[str] = field(default_factory=list)
+    """What is false whichever release the archive is of."""
+    mismatches: list[str] = field(default_factory=list)
+    """What a sound archive of another release could show too."""
+    builder: dict[str, bytes] = field(default_factory=dict)
+    extensions: dict[str, bytes] = field(default_factory=dict)
+    """Each is empty unless it is the code that the manifest names."""
+
+
+def check_sources(path: Path, release: Release) -> SourcesCheck:
+    found = SourcesCheck()
+    manifest = release.manifest()
+    try:
+        index = read_index(path)
+        found.damage += _member_faults(path, index, found)
+    except BenchpinError as error:
+        return SourcesCheck(damage=[": ".join(filter(None, [error.place, error.cause]))])
+    for oid, text in index.objects.items():
+        if not any(is_object(kind, oid, decoded(text)) for kind in ("tree", "commit", "blob")):
+            found.damage.append(f"the object {oid} in {SOURCES_INDEX} does not hash to its id")
+    found.mismatches += _input_faults(index, manifest)
+    found.mismatches += _object_faults(index, release)
+    if not _is_its_builder(found.builder, manifest):
+        found.mismatches.append(f"{v3.BUILDER_FOLDER} is not the builder that the manifest names")
+        found.builder = {}
+    if v3.code_digest(found.extensions) != _carried_extensions(manifest):
+        found.mismatches.append(f"{v3.EXTENSIONS_FOLDER} is not the code that the manifest names")
+        found.extensions = {}
+    return found
+
+
+def recorded_extensions(manifest: v1.Manifest) -> str | None:
+    """The digest of `extensions/`, where the build ran code besides benchpin's."""
+    domains = manifest.domains.values() if isinstance(manifest, v2.Manifest) else []
+    return next((code.sha256 for domain in domains for code in domain.code if code.name == f"{EXTENSIONS}/"), None)
+
+
+def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> Iterator[str]:
+    """It also puts the code that it meets into `found`."""
+    unseen = {name: oid for oid, name in index.files.items()}
+    if len(unseen) < len(index.files):
+        yield f"{SOURCES_INDEX} gives one member for two files"
+    gate = MemberChecks(path, times_the_limits=_TIMES_THE_LIMITS)
+    with gate.reading(), path.open("rb") as stream:
+        for name, mode, data in zip_members(stream, gate):
+            if mode & ~0o664:
+                yield f"{name} has the mode {mode:o}"
+            if name.startswith(v3.BUILDER_FOLDER):
+                found.builder[name.removeprefix(v3.BUILDER_FOLDER)] = data
+            elif name.startswith(v3.EXTENSIONS_FOLDER):
+                found.extensions[name.removeprefix(v3.EXTENSIONS_FOLDER)] = data
+            elif name in unseen:
+                if not is_object("blob", oid := unseen.pop(name), data):
+                    yield f"{name} is not the blob {oid}, as which {SOURCES_INDEX} lists it"
+            elif name != SOURCES_INDEX:
+                yield f"{name} is not listed in {SOURCES_INDEX}"
+    yield from (f"{name} is missing" for name in unseen)
+
+
+def _input_faults(index: v2.SourcesIndex, manifest: v1.Manifest) -> Iterator[str]:
+    """A file that upstream has at two paths is held once, at either."""
+    receipts = (receipt for domain in manifest.domains.values() for receipt in domain.receipts)
+    inputs = {f"{receipt.source}/{item.path}": item.oid for receipt in receipts for item in receipt.inputs}
+    for name, source in manifest.sources.items():
+        if source.license_text:
+            inputs[f"{name}/{source.license_text.path}"] = source.license_text.oid
+    yield from (f"{name} is no input of this release" for oid, name in index.files.items() if inputs.get(name) != oid)
+    yield from (f"it does not hold {name}" for name, oid in inputs.items() if oid not in index.files)
+
+
+def _object_faults(index: v2.SourcesIndex, release: Release) -> Iterator[str]:
+    sources = release.manifest().sources
+    from_listings = {source.commit for source in sources.values() if source.proof == "listing"}
+    yield from (f"the listing of {commit} is not this release's" for commit in index.listings.keys() - from_listings)
+    if from_listings:  # Such a source has no proof, which would name its objects.
+        return
+    with suppress(FixtureError, LookupError, TypeError):  # `verify` reports a broken proof.
+        in_proofs = {oid for name in sources for oid in release.tree.load(proof_file(name))["objects"]}
+        yield from (f"the object {oid} is not this release's" for oid in sorted(index.objects.keys() - in_proofs))
+
+
+def _is_its_builder(files: dict[str, bytes], manifest: v1.Manifest) -> bool:
+    if not isinstance(manifest, v3.Manifest):
+        return not files
+    has_its_version = manifest.builder.partition(" ")[2].encode() in files.get("__init__.py", b"")
+    has_its_ids = (v3.code_digest(files), v3.git_tree_id(files)) == (manifest.builder_sha256, manifest.builder_tree)
+    return has_its_version and has_its_ids
+
+
+def _carried_extensions(manifest: v1.Manifest) -> str:
+    recorded = recorded_extensions(manifest) if isinstance(manifest, v3.Manifest) else None
+    return recorded or v3.code_digest({})

@@ -1,0 +1,51 @@
+"""`benchpin upgrade`: moves a workspace to the installed code."""
+
+import difflib
+import re
+from pathlib import Path
+
+from benchpin.build.code_files import EXTENSIONS
+from benchpin.disk import apply_changes
+from benchpin.errors import BenchpinError, notify
+from benchpin.formats.v2 import Code
+from benchpin.readers.text import read_file, read_text
+from benchpin.workspace import Workspace
+from benchpin.workspace.builder_lock import BUILDER_LOCK, Pins, render_pins
+from benchpin.workspace.graph import GRAPH, TEMPLATE
+from benchpin.workspace.graph_merge import merged_graph
+
+
+def upgrade(root: Path) -> dict[str, list[str]]:
+    """Gives each file that changed, with the lines of its unified diff."""
+    workspace = Workspace(root)
+    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK)}
+    before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
+    after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
+    # DVC fails on a dependency that is not there, and git keeps no empty folder.
+    if not any((root / EXTENSIONS).glob("*")):
+        after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
+    changed = {name: text for name, text in after.items() if text != before.get(name)}
+    files = {
+        name: text.replace("\n", "\r\n") if "\r\n" in saved.get(name, "") else text for name, text in changed.items()
+    }
+    apply_changes(root, [{name: text.encode() for name, text in files.items()}])
+    return {
+        name: list(difflib.unified_diff(before.get(name, "").splitlines(), text.splitlines(), name, name, lineterm=""))
+        for name, text in changed.items()
+    }
+
+
+def _text_of(path: Path) -> str:
+    return read_text(read_file(path), path.name) if path.is_file() else ""
+
+
+def _pins(workspace: Workspace) -> Pins:
+    code: list[Code] = []
+    is_incomplete = False
+    for domain in sorted(workspace.params.domains):
+        try:
+            code += workspace.plan(domain).code
+        except BenchpinError as error:
+            notify(f"warning: the code of {domain} keeps its pins: {error.summary}")
+            is_incomplete = True
+    return workspace.builder_lock.moved_to(code, keep_others=is_incomplete)
