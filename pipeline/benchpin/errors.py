@@ -26,6 +26,15 @@ class BenchpinError(Exception):
         return self.summary + (f"\nfix: {without_secrets(self.fix)}" if self.fix else "")
 
 
+class BadData(BenchpinError):
+    """A fault in upstream's data. A recipe can skip the file, line or record with `leave_out`."""
+
+    FIX = "correct the file at its source, or pin a commit where it is whole"
+
+    def __init__(self, cause: str, *, file: object, place: str = "", fix: str = FIX) -> None:
+        super().__init__(cause, file=file, place=place, fix=fix)
+
+
 class Mismatch(BenchpinError):
     """The input was understood, and is not what it has to be."""
 

@@ -11,7 +11,7 @@ from benchpin.build.mapping import Batch, Reader, run_mapping
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
-from benchpin.errors import BenchpinError, Mismatch
+from benchpin.errors import BadData, BenchpinError, Mismatch
 from benchpin.families import Domain
 from benchpin.formats import CURRENT
 from benchpin.formats.v1 import Digest, Output, Receipt
@@ -112,7 +112,7 @@ def _check_targets(domain: str, files: list[File]) -> None:
             fault = target_fault(file.name) or (f"{PARTS}/" in file.name and f"is in a folder named *{PARTS}")
             if fault:
                 fix = "give it another `to`, or leave it out with `leave_out`"
-                raise BenchpinError(f"its target {file.name!r} {fault}", file=file.origin, fix=fix)
+                raise BadData(f"its target {file.name!r} {fault}", file=file.origin, fix=fix)
         if pair := clash(file.name for file in files):
             cause = f"two files have the target {pair[0]!r}"
             if pair[0] != pair[1]:

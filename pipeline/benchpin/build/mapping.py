@@ -10,7 +10,7 @@ from typing import Any
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import PullRecord
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BadData, BenchpinError, some
 from benchpin.formats.v1 import Input, StepRecord
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
 from benchpin.readers.paths import glob_base, matching
@@ -110,7 +110,7 @@ def _without_lines(data: bytes, numbers: set[int], origin: str) -> bytes:
     """They become blank, so that every other line keeps its number."""
     lines = data.splitlines(keepends=True)
     if max(numbers) > len(lines):
-        raise BenchpinError(f"it has no line {max(numbers)} to leave out", file=origin, fix="correct `leave_out`")
+        raise BadData(f"it has no line {max(numbers)} to leave out", file=origin, fix="correct `leave_out`")
     return b"".join(b"\n" if number in numbers else line for number, line in enumerate(lines, 1))
 
 

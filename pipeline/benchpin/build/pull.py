@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import Evidence, PullRecord, Selection
-from benchpin.errors import BenchpinError, notify, some
+from benchpin.errors import BadData, BenchpinError, notify, some
 from benchpin.formats.names import LICENSE_FILES, usual_license_file
 from benchpin.formats.v1 import Input, SourceRecord
 from benchpin.params import PARAMS_FILE
@@ -88,7 +88,7 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
         raise BenchpinError(cause, file=origin, fix="correct the recipe's `from`, or move the pin")
     if ignores := matching("**/.dvcignore", main, dotfiles=True):
         cause = "DVC allows no file of this name inside what it tracks"
-        raise BenchpinError(cause, file=f"{snapshot.name}:{ignores[0]}", fix="leave it out with `leave_out`")
+        raise BadData(cause, file=f"{snapshot.name}:{ignores[0]}", fix="leave it out with `leave_out`")
     extras = {name: paths(pattern) for name, pattern in sorted(mapping.extras.items())}
     executables = [path for path in main if snapshot.proof == "git" and snapshot.file(path).mode == EXECUTABLE]
     return Selection(paths=main, extras=extras, executables=executables)

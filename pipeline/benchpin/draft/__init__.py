@@ -1,6 +1,5 @@
 """`benchpin add URL`: pins any benchmark, reads its data, and drafts its recipe."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,16 +10,16 @@ from benchpin.build.mapping import run_mapping
 from benchpin.build.plan import BuildPlan, make_plan
 from benchpin.build.pull import pull_domain
 from benchpin.build.registry import Registry
-from benchpin.draft.fields import Wishes, choose_fields, choose_for_folders
+from benchpin.draft.fields import AmbiguousField, Wishes, choose_fields, choose_for_folders
 from benchpin.draft.files import Layout, lay_out, likely_data
-from benchpin.errors import BenchpinError, counted, notify, some
+from benchpin.errors import BadData, BenchpinError, counted, notify, some
 from benchpin.families import Domain
 from benchpin.families.generic import ids_without_input
 from benchpin.families.records import BadRecord
 from benchpin.formats.names import usual_license_file
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
-from benchpin.readers.json_format import FIX
+from benchpin.readers.csv_format import DuplicateColumn
 from benchpin.readers.licences import identify, spdx_id
 from benchpin.readers.models import explained
 from benchpin.runtime.catalog import make_scenario
@@ -62,11 +61,9 @@ def draft(root: Path, request: Request) -> dict[str, Any]:
     """Nothing is written unless the recipe builds. Gives what was chosen, and an example."""
     try:
         return _draft(root, request)
-    except BenchpinError as error:
-        fix, *other_ways = error.fix.split("\n")
-        if fix == FIX or "leave_out" in fix:  # There is no recipe yet to say that in.
-            what = shlex.quote(error.record) if isinstance(error, BadRecord) else "FILE[:LINE]"
-            error.fix = "\n".join([f"correct it at its source, or pass `--leave-out {what} REASON`", *other_ways])
+    except BadData as error:  # There is no recipe yet to write `leave_out` in.
+        what = shlex.quote(error.record) if isinstance(error, BadRecord) else "FILE[:LINE]"
+        error.fix = f"correct it at its source, or pass `--leave-out {what} REASON`"
         raise
 
 
@@ -95,8 +92,8 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
 
     try:
         scenarios = _scenarios(plan(), layout, request.wishes)
-    except BenchpinError as error:
-        if layout.tables and re.search("could be any of|two columns", error.cause):
+    except (AmbiguousField, DuplicateColumn) as error:
+        if layout.tables:
             error.fix += "\nor, if the first row is no header, name the columns with `--columns A,B,C`"
         raise
     if scenarios:

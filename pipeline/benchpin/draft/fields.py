@@ -64,6 +64,10 @@ _SPLITS = ("train", "test", "validation", "valid", "val", "dev")
 _NONE = "none"
 
 
+class AmbiguousField(BenchpinError):
+    """Several fields could have one role, so the user must pick."""
+
+
 class Wishes(NamedTuple):
     """The flags that make a choice."""
 
@@ -158,7 +162,7 @@ def _role(role: str, wished: str | None, fields: list[str], otherwise: list[str]
 def _only(what: str, flag: str, choices: list[str]) -> str | None:
     if len(choices) > 1:
         cause = f"{what} could be any of: {some(choices, 30)}; nothing was written"
-        raise BenchpinError(cause, fix=f"pick one with `{flag} {shlex.quote(choices[0])}`")
+        raise AmbiguousField(cause, fix=f"pick one with `{flag} {shlex.quote(choices[0])}`")
     return next(iter(choices), None)
 
 

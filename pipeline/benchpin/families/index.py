@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData
 from benchpin.families.domain import Domain
-from benchpin.readers.json_format import FIX, write_json_with_list
+from benchpin.readers.json_format import write_json_with_list
 from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
 
@@ -69,15 +69,15 @@ class Records(Model):
         origin = domain.file(self.file).origin
         records = value_at(domain.value(self.file), self.at)
         if not isinstance(records, list):
-            raise BenchpinError("there is no list of records here", file=origin, place=self.at, fix=FIX)
+            raise BadData("there is no list of records here", file=origin, place=self.at)
         by_id: dict[str, Any] = {}
         for number, record in enumerate(records, 1):
             found = value_at(record, self.id)
             place = f"record {number}"
             if type(found) not in (str, int) or found == "":
-                raise BenchpinError(f"{self.id!r} is not text or a whole number", file=origin, place=place, fix=FIX)
+                raise BadData(f"{self.id!r} is not text or a whole number", file=origin, place=place)
             if str(found) in by_id:
-                raise BenchpinError(f"duplicate id {str(found)!r}", file=origin, place=place, fix=FIX)
+                raise BadData(f"duplicate id {str(found)!r}", file=origin, place=place)
             by_id[str(found)] = record
         return by_id
 

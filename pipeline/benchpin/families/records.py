@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.readers import suffix_of
-from benchpin.readers.json_format import FIX
 from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.places import Place, members, same, select, value_at
 from benchpin.steps import File
@@ -36,7 +35,7 @@ class Candidate(NamedTuple):
     value: Any
 
 
-class BadRecord(BenchpinError):
+class BadRecord(BadData):
     """One that `leave_out` can name as `record`."""
 
     def __init__(self, cause: str, *, file: str, place: str, record: str) -> None:
@@ -76,7 +75,7 @@ def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Pla
     """A list holds records, a mapping holds them by id, and any other object is one."""
     holders = select(file.value, at) if at else [((), file.value)]
     if not holders or not all(isinstance(holder, list | dict) for _, holder in holders):
-        raise BenchpinError("there are no records here", file=file.origin, place=at, fix=FIX)
+        raise BadData("there are no records here", file=file.origin, place=at)
     for place, holder in holders:
         if isinstance(holder, dict) and not ("{@key}" in template if template else is_keyed(holder)):
             yield place, holder

@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.readers import limits
-from benchpin.readers.json_format import FIX
 from benchpin.readers.text import read_text
 
 _DELIMITERS = ",;\t|"
@@ -24,6 +23,10 @@ class Table(NamedTuple):
     records: list[dict[str, str]]
     title: str
     """What stood above the header."""
+
+
+class DuplicateColumn(BenchpinError):
+    """Two cells of the header are the same, which may mean that the first row is no header."""
 
 
 def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str] = ()) -> Table:
@@ -43,7 +46,7 @@ def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str]
         # No spreadsheet wrote it, and in plain TSV a quote is text like any other.
         rows = _rows(text, delimiter, file, has_quoting=False)
     if not rows:
-        raise BenchpinError("the file is empty", file=file, fix=FIX)
+        raise BadData("the file is empty", file=file)
     if columns:
         return Table(_records((0, list(columns)), rows, file), "")
     start = next((at for at, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
@@ -78,7 +81,7 @@ def _rows(
                 break
             line = reader.line_num + 1
     except csv.Error as error:
-        raise BenchpinError(f"not valid CSV: {error}", file=file, place=f"line {line}", fix=FIX) from None
+        raise BadData(f"not valid CSV: {error}", file=file, place=f"line {line}") from None
     return rows
 
 
@@ -109,9 +112,9 @@ def _records(header: _Row, body: list[_Row], file: str) -> list[dict[str, str]]:
         if len(cells) < used or _filled(cells[used:]):
             namer = f"the header on line {line}" if line else "`columns`"
             cause = f"it has {len(cells)} cells, and {namer} names {used}"
-            raise BenchpinError(cause, file=file, place=f"line {number}", fix=f"{FIX}; {title_fix}")
+            raise BenchpinError(cause, file=file, place=f"line {number}", fix=f"{BadData.FIX}; {title_fix}")
     columns = {at: name for at, name in enumerate(names[:used]) if name or any(cells[at] for _, cells in body)}
     if twice := [name for name, count in Counter(columns.values()).items() if count > 1]:
         cause = f"two columns have the name {twice[0]!r}"
-        raise BenchpinError(cause, file=file, place=f"line {line}", fix=f"rename one at its source; {title_fix}")
+        raise DuplicateColumn(cause, file=file, place=f"line {line}", fix=f"rename one at its source; {title_fix}")
     return [{name: cells[at] for at, name in columns.items()} for _, cells in body]

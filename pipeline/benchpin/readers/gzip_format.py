@@ -2,9 +2,8 @@ import gzip
 import io
 import zlib
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.readers import limits
-from benchpin.readers.json_format import FIX
 
 
 def read_gzip(data: bytes, file: str) -> bytes:
@@ -18,4 +17,4 @@ def read_gzip(data: bytes, file: str) -> bytes:
             stream.seek(0)
             return stream.read()
     except (OSError, EOFError, zlib.error) as error:
-        raise BenchpinError(f"not valid gzip: {error}", file=file, fix=FIX) from None
+        raise BadData(f"not valid gzip: {error}", file=file) from None

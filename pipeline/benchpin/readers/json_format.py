@@ -11,16 +11,15 @@ from typing import Any
 
 import msgspec
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.readers.limits import check_depth, too_deep
 from benchpin.readers.text import as_utf8
 from benchpin.readers.values import pointer, walk
 
-FIX = "correct the file at its source, or pin a commit where it is whole"
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 
 
-class DuplicateKey(BenchpinError):
+class DuplicateKey(BadData):
     """Most readers keep the last value, so one of the two is lost unseen."""
 
 
@@ -85,7 +84,7 @@ def _parse_with_care(text: str, file: str, line: int | None) -> Any:
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
         place = f"line {line or error.lineno}, column {error.colno}"
-        raise BenchpinError(cause, file=file, place=place, fix=FIX) from None
+        raise BadData(cause, file=file, place=place) from None
     except RecursionError:
         raise too_deep(file, place) from None
     except ValueError:
@@ -95,6 +94,6 @@ def _parse_with_care(text: str, file: str, line: int | None) -> Any:
         if leaf is twice or (isinstance(leaf, float) and not math.isfinite(leaf)):
             at = ", ".join(filter(None, [place, pointer(path)]))
             if leaf is twice:
-                raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=at, fix=FIX)
-            raise BenchpinError("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=at, fix=FIX)
+                raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=at)
+            raise BadData("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=at)
     return value

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from benchpin.errors import BenchpinError
-from benchpin.readers.json_format import FIX, DuplicateKey, read_json
+from benchpin.errors import BadData, BenchpinError
+from benchpin.readers.json_format import DuplicateKey, read_json
 from benchpin.readers.values import pointer
 
 Undecoded = msgspec.Raw
@@ -29,7 +29,7 @@ def two_levels(data: bytes, file: str) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, member in members.items():
             if key.text in found:
-                raise DuplicateKey(f"duplicate key {key.text!r}", file=file, fix=FIX)
+                raise DuplicateKey(f"duplicate key {key.text!r}", file=file)
             found[key.text] = by_text(member) if isinstance(member, dict) else member
         return found
 
@@ -42,7 +42,7 @@ def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
     for position, record in enumerate(_decode(data, list[Undecoded], file)):
         record_id = str(_decode(record, _Identified, file, f"/{position}").id)
         if record_id in records:
-            raise BenchpinError(f"duplicate id {record_id!r}", file=file, place=f"/{position}", fix=FIX)
+            raise BadData(f"duplicate id {record_id!r}", file=file, place=f"/{position}")
         records[record_id] = record
     return records
 
@@ -66,4 +66,4 @@ def _decode(data: bytes | Undecoded, shape: Any, file: str, place: str = "") -> 
         return msgspec.json.decode(data, type=shape, dec_hook=lambda _, text: _Key(text))
     except (msgspec.DecodeError, RecursionError) as error:
         read_json(bytes(data), file)  # It names the line, where the fault is one of syntax.
-        raise BenchpinError(str(error), file=file, place=place, fix=FIX) from None
+        raise BadData(str(error), file=file, place=place) from None

@@ -6,8 +6,8 @@ from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from benchpin.errors import BenchpinError, suggest
-from benchpin.readers.json_format import FIX, read_json, write_json
+from benchpin.errors import BadData, BenchpinError, suggest
+from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.values import pointer
 from benchpin.runtime.places import Place
 from benchpin.runtime.shapes import ShapeError, conformed
@@ -54,7 +54,7 @@ def require_shape(value: Any, hint: Any, file: str) -> None:
     try:
         conformed(value, hint)
     except ShapeError as misfit:
-        raise BenchpinError(str(misfit), file=file, fix=FIX) from None
+        raise BadData(str(misfit), file=file) from None
 
 
 @contextmanager

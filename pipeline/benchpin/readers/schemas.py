@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchpin.errors import BenchpinError
-from benchpin.readers.json_format import FIX
+from benchpin.errors import BadData, BenchpinError
 from benchpin.readers.values import pointer
 
 SUFFIX = ".schema.json"
@@ -85,7 +84,7 @@ def validate(value: Any, schema: dict[str, Any], file: str, schema_name: str) ->
     if error is not None:
         message = error.message if len(error.message) < 200 else f"{error.message[:60]} ... {error.message[-120:]}"
         cause = f"{message} (schema {schema_name})"
-        raise BenchpinError(cause, file=file, place=pointer(error.absolute_path), fix=FIX)
+        raise BadData(cause, file=file, place=pointer(error.absolute_path))
 
 
 def _inlined(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

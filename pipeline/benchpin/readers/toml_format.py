@@ -2,8 +2,7 @@ from typing import Any
 
 import tomli
 
-from benchpin.errors import BenchpinError
-from benchpin.readers.json_format import FIX
+from benchpin.errors import BadData
 from benchpin.readers.limits import check_depth, too_deep
 from benchpin.readers.text import read_text
 
@@ -14,6 +13,6 @@ def read_toml(data: bytes, file: str) -> dict[str, Any]:
     except RecursionError:
         raise too_deep(file) from None
     except ValueError as error:
-        raise BenchpinError(f"not valid TOML: {error}", file=file, fix=FIX) from None
+        raise BadData(f"not valid TOML: {error}", file=file) from None
     check_depth(value, file)
     return value

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BadData, BenchpinError, suggest
 from benchpin.params import Source
 from benchpin.readers.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources.archive import ArchivedOrigin
@@ -94,16 +94,15 @@ class Snapshot:
         return resolved
 
     def file(self, path: str) -> TreeEntry:
+        origin = f"{self.name}:{path}"
         if fault := path_fault(path):
-            raise self._fault(path, f"the path {fault}", "leave it out with `leave_out`, or rename it at its source")
+            fix = "leave it out with `leave_out`, or rename it at its source"
+            raise BadData(f"the path {fault}", file=origin, fix=fix)
         entry = self.trees.find(path) if self.origin.has_git else self.entries(path).get(path)
         if entry is None:
-            near = suggest(path, self.entries(glob_base(path) + "*"))
-            raise self._fault(path, f"no such file at commit {self.source.commit[:12]}", f"correct the recipe; {near}")
+            fix = f"correct the recipe; {suggest(path, self.entries(glob_base(path) + '*'))}"
+            raise BenchpinError(f"no such file at commit {self.source.commit[:12]}", file=origin, fix=fix)
         if entry.mode in NOT_FILES:
             fix = "name the files themselves, or leave it out with `leave_out`"
-            raise self._fault(path, f"it is {NOT_FILES[entry.mode]}, not a file", fix)
+            raise BadData(f"it is {NOT_FILES[entry.mode]}, not a file", file=origin, fix=fix)
         return entry
-
-    def _fault(self, path: str, cause: str, fix: str) -> BenchpinError:
-        return BenchpinError(cause, file=f"{self.name}:{path}", fix=fix)

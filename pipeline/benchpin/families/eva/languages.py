@@ -3,10 +3,9 @@
 import re
 from typing import Any, NotRequired, TypedDict
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.families.eva import layout
 from benchpin.families.eva.steps import rows_of
-from benchpin.readers.json_format import FIX
 from benchpin.readers.models import require_shape
 from benchpin.readers.paths import check_file_stems
 from benchpin.runtime.places import members, value_at
@@ -60,7 +59,7 @@ def eva_language(file: File, context: Context) -> Result:
     templates = {template.name: template for template in context.extra("databases")}
     if unpaired := sorted(templates.keys() ^ {f"{row['id']}.json" for row in rows}):
         cause = f"the seed DB {unpaired[0]} " + ("has no record" if unpaired[0] in templates else "is missing")
-        raise BenchpinError(cause, file=file.origin, fix=FIX)
+        raise BadData(cause, file=file.origin)
     for alias in context.extras.get("aliases", []):
         require_shape(alias.value, _Alias, alias.origin)
     records = []
@@ -70,7 +69,7 @@ def eva_language(file: File, context: Context) -> Result:
         template = templates[f"{row['id']}.json"]
         require_shape(row, _Row, where)
         if language not in row["starting_utterances"]:
-            raise BenchpinError(f"it has no starting utterance in {language}", file=where, fix=FIX)
+            raise BadData(f"it has no starting utterance in {language}", file=where)
         resolver = _Resolver(row, language, context, where)
         records.append(resolver.record(row))
         seeds.append(File.of(template.name, resolver.db(template.value), template.origin))
@@ -120,7 +119,7 @@ class _Resolver:
             translations = [] if self._language == "en" else self._translations(self._aliases.get(place, {}))
             return translations[0] if translations else place
         if not self._tokens.get(token[0]):
-            raise BenchpinError(f"the token {token[0]} has no value in {self._language}", file=self._where, fix=FIX)
+            raise BadData(f"the token {token[0]} has no value in {self._language}", file=self._where)
         return str(self._tokens[token[0]])
 
     def _translations(self, alias: dict[str, Any]) -> list[str]:

@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 from benchpin.families import index, naming, speech
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.languages import language_name
 from benchpin.params import PARAMS_FILE
-from benchpin.readers.json_format import FIX
 from benchpin.readers.paths import check_file_stems
 from benchpin.readers.values import sorted_keys
 from benchpin.runtime.benchmarks.eva.tools import GROUPS
@@ -47,7 +46,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
     tools = agent.get("tools", [])
     for parameters in (tool.get(group) or [] for tool in tools for group in GROUPS):
         if not (isinstance(parameters, list) and all(isinstance(value_at(p, "name") or p, str) for p in parameters)):
-            raise BenchpinError("a tool has a parameter with no name", file=domain.file(agent_file).origin, fix=FIX)
+            raise BadData("a tool has a parameter with no name", file=domain.file(agent_file).origin)
     return index.Index(
         format_version=2,
         family="eva",

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData
 from benchpin.families.eva import layout
-from benchpin.readers.json_format import FIX, read_json
+from benchpin.readers.json_format import read_json
 from benchpin.readers.paths import check_file_stems
 from benchpin.steps import Context, File, Result, step
 
@@ -23,7 +23,7 @@ def eva_rows(files: list[File], context: Context) -> Result:
             record["id"] = str(record["id"])
             found = [record.pop(column) for column in _SEED_COLUMNS if column in record]
             if not found:
-                raise BenchpinError(f"the column {layout.SEED_COLUMN!r} is missing", file=where, fix=FIX)
+                raise BadData(f"the column {layout.SEED_COLUMN!r} is missing", file=where)
             records.append(record)
             seeds.append(File.of(f"{record['id']}.json", found[0], where))
     check_file_stems((record["id"] for record in records), "id", files[0].origin)
@@ -35,7 +35,7 @@ def rows_of(file: File) -> list[dict[str, Any]]:
     rows: list[Any] = file.value if isinstance(file.value, list) else [None]
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict) or type(row.get("id")) not in (str, int):
-            raise BenchpinError("not an object with an id", file=file.origin, place=f"row {number}", fix=FIX)
+            raise BadData("not an object with an id", file=file.origin, place=f"row {number}")
     return rows
 
 

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
-from benchpin.readers.json_format import FIX
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import Replay
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, Answer, gold_calls
@@ -15,7 +14,7 @@ from benchpin.runtime.shapes import ShapeError
 from benchpin.steps import File
 
 
-class UnfitData(BenchpinError):
+class UnfitData(BadData):
     pass
 
 
@@ -72,5 +71,5 @@ def _solve(domain: Domain) -> list[Solved]:
                 replay = world.replay(seed, gold_calls(task))
                 solved.append(Solved(position, task, Answer(world, seed, replay.changes), replay))
     except ShapeError as misfit:
-        raise UnfitData(str(misfit), file=f"{domain.name}/{layout.DB}", fix=FIX) from None
+        raise UnfitData(str(misfit), file=f"{domain.name}/{layout.DB}") from None
     return solved

@@ -1,7 +1,6 @@
 from typing import Any
 
-from benchpin.errors import BenchpinError, some, suggest
-from benchpin.readers.json_format import FIX
+from benchpin.errors import BadData, BenchpinError, some, suggest
 from benchpin.readers.json_members import Undecoded, decoded, records_by_id, two_levels
 from benchpin.steps import Context, File, Result, step
 
@@ -17,7 +16,7 @@ def keep_split(file: File, context: Context, split: str = "base") -> Result:
 
     def keep(members: dict[str, Undecoded]) -> dict[str, Undecoded]:
         if missing := sorted(wanted - members.keys()):
-            raise BenchpinError(f"it lacks ids of the split {split!r}: {some(missing, 3)}", file=file.origin, fix=FIX)
+            raise BadData(f"it lacks ids of the split {split!r}: {some(missing, 3)}", file=file.origin)
         return {key: member for key, member in members.items() if key in wanted}
 
     value: Any
