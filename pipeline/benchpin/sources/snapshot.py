@@ -77,7 +77,11 @@ class Snapshot:
         contents = self.origin.objects("blob", {oid: path for path, oid in oids.items()})
         for path, oid in oids.items():
             if lfs_content_id(contents[oid]):
-                raise self._fault(path, "it is a Git LFS pointer, not the file", "LFS is read from hub sources only")
+                raise BenchpinError(
+                    "it is a Git LFS pointer, not the file",
+                    file=f"{self.name}:{path}",
+                    fix="LFS is read from hub sources only",
+                )
         return {path: Blob(oid, contents[oid]) for path, oid in oids.items()}
 
     def config_paths(self, config: str, split: str) -> list[str]:
