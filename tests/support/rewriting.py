@@ -2,9 +2,48 @@
 
 import ast
 
+# An entry renames that identifier in every module, so it suits only a name that has one meaning throughout.
 RENAMED = {
     "Misfit": "ShapeError",
     "is_litter": "is_junk_file",
+    "misfit": "shape_error",
+    "_OURS": "_NOT_TOOL_ARGUMENTS",
+    "_GIVEN": "_SCORE_ARGUMENTS",
+    "_KEPT": "_SCHEMA_KEYWORDS",
+    "_ITEMS": "_ITEM_CHECKS",
+    "_LARGEST": "_NUMBER_LIMIT",
+    "_NAMES": "_TYPE_NAMES",
+    "_located": "_locate",
+    "home": "store_root",
+    "homes": "candidate_roots",
+    "_folded": "_lowercased",
+    "_db": "_check_db",
+    "_by_meaning": "_compare_with_tolerance",
+    "_communicated": "_check_communicate",
+    "_called": "_check_action",
+    "_asserted": "_check_env_assertion",
+    "_judged": "_check_nl_assertion",
+    "touched": "changed_keys",
+    "named": "compare_args",
+    "matters": "is_real_difference",
+    "_enter": "_add_transaction",
+    "_check_held": "_check_order_has_items",
+    "_swap": "_price_swap",
+    "_order": "_order_with_status",
+    "_settle": "_charge",
+    "_on_sale": "_bookable_leg",
+    "_alike": "_hashes_equal",
+    "_after": "_apply_draft",
+    "held": "funds",
+    "_remembered": "_cache",
+    "_checked": "_read_checked",
+    "_scored": "_score_lines",
+    "_whole_split": "_ids_of_complete_split",
+    "_is_call": "_is_phone_call",
+    "_stems": "_library_names",
+    "_with_times": "_with_dumped_times",
+    "near": "suggestions",
+    "least": "threshold",
 }
 
 

@@ -1,4 +1,4 @@
-"""Scenarios, databases and scoring of a benchpin release. Standard library only; nothing is opened on import."""
+"""Loads and scores a benchpin release's scenarios. It needs only the standard library, and opens nothing on import."""
 
 from .benchmarks.eva import EvaScenario, get_dict_hash
 from .benchmarks.tau2 import Tau2Scenario, get_tau2_hash

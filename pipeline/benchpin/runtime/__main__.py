@@ -1,4 +1,4 @@
-"""`python -m eval_fixtures list`, `show NAME`, `check` and `score RUNS.jsonl`."""
+"""Runs the commands `python -m eval_fixtures list`, `show NAME`, `check` and `score RUNS.jsonl`."""
 
 import argparse
 import io

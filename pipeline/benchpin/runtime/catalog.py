@@ -10,14 +10,14 @@ IDLE_PASS = "idle-agent-passes"
 
 
 def list_domains() -> list[str]:
-    """The names of the domains in the data root."""
+    """Returns the names of the domains in the data root."""
     return domains_of(open_store())
 
 
 def list_scenarios(domain: str | None = None, split: str | None = None, sound: bool = False) -> list[str]:
-    """The names of a `domain`'s scenarios, or of all, in run order and without aliases.
+    """Returns the names of a `domain`'s scenarios, or of all, in run order and without aliases.
 
-    `split` keeps those in one of upstream's splits; one that the release does not hold whole is a `ValueError`.
+    `split` keeps those in one of upstream's splits; one that the release holds only in part is a `ValueError`.
     `sound` leaves out those with an accepted error, and those that an idle agent passes.
     """
     store = open_store()
@@ -25,7 +25,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
         raise UnknownNameError("domain", domain, domains_of(store))
     if sound and "warnings" not in (store.manifest or {}):
         raise ValueError(f"the data root {store.root} does not say which scenarios are sound; use a newer release")
-    names_of(store)  # It fails where two scenarios have one name.
+    names_of(store)  # This raises if two scenarios have one name.
     listings = [Listing.of(store, each) for each in domains_of(store) if domain in (None, each)]
     if split is not None:
         known = {name for listing in listings for name in splits_of(listing)}
@@ -33,7 +33,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
             raise UnknownNameError("split", split, sorted(known))
     names = []
     for listing in listings:
-        ids = _whole_split(listing, split) if split is not None else None
+        ids = _ids_of_complete_split(listing, split) if split is not None else None
         for name, entry in listing.entries.items():
             if (ids is None or entry["upstream_id"] in ids) and (
                 not sound or _is_sound(listing, entry["upstream_id"])
@@ -43,7 +43,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
 
 
 def get_scenario(name: str) -> Scenario:
-    """A new `Scenario`, by its name or an alias. An unknown one is an `UnknownNameError` that suggests near ones."""
+    """Returns a new `Scenario`, by name or alias. Raises `UnknownNameError`, with suggestions, if there is none."""
     store = open_store()
     names = names_of(store)
     if name not in names:
@@ -65,7 +65,7 @@ def domains_of(store: Store) -> list[str]:
 
 
 def names_of(store: Store) -> dict[str, tuple[str, str]]:
-    """Each name and alias, with the domain and name of its scenario."""
+    """Maps each name and alias to the domain and name of its scenario."""
 
     def gather() -> dict[str, tuple[str, str]]:
         names: dict[str, tuple[str, str]] = {}
@@ -85,11 +85,11 @@ def splits_of(listing: Listing) -> dict[str, set[str]]:
 
 
 def lacking(listing: Listing, split: str) -> set[str]:
-    """The ids of one of upstream's splits that are no scenarios here, and that the recipe gives no reason for."""
+    """Returns the ids in a split that have no scenario here, and whose absence the recipe does not explain."""
     return splits_of(listing).get(split, set()) - {*listing.names_by_id, *listing.index.get("left_out", [])}
 
 
-def _whole_split(listing: Listing, split: str) -> set[str]:
+def _ids_of_complete_split(listing: Listing, split: str) -> set[str]:
     ids = splits_of(listing).get(split, set())
     if lost := lacking(listing, split):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""What the library raises. Every error pickles, so that it can cross a process pool."""
+"""Defines the errors that the library raises. Every error pickles, so that it can cross a process pool."""
 
 import difflib
 from collections.abc import Iterable
@@ -17,9 +17,11 @@ class UnknownNameError(KeyError):
     """There is no `kind` (scenario, domain, split, document or template) of this `name` among the `known`."""
 
     def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
-        near = difflib.get_close_matches(name, list(known), n=3, cutoff=0.5)
-        super().__init__(f"unknown {kind} {name!r}" + (f"; did you mean {', '.join(near)}?" if near else ""))
-        self._arguments = kind, name, near
+        suggestions = difflib.get_close_matches(name, list(known), n=3, cutoff=0.5)
+        super().__init__(
+            f"unknown {kind} {name!r}" + (f"; did you mean {', '.join(suggestions)}?" if suggestions else "")
+        )
+        self._arguments = kind, name, suggestions
 
     def __str__(self) -> str:
         return str(self.args[0])

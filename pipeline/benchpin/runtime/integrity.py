@@ -16,7 +16,7 @@ AGAINST_MANIFEST: dict[Difference, str] = {
 
 
 def differences(expected: Mapping[str, T], found: Mapping[str, T]) -> Iterator[tuple[str, Difference]]:
-    """Each file that is extra, missing or altered. Both sides give bytes, or both give digests."""
+    """Yields each file that is extra, missing or altered. Both mappings hold bytes, or both hold digests."""
     for name in sorted({*expected, *found}):
         if name not in expected:
             if not is_junk_file(name):
@@ -28,6 +28,7 @@ def differences(expected: Mapping[str, T], found: Mapping[str, T]) -> Iterator[t
 
 
 def check_store(store: Store) -> list[tuple[str, str]]:
+    """Returns the name and the problem of each file that does not match the manifest."""
     if store.manifest is None:
         raise FileNotFoundError(f"the data root {store.root} has no {MANIFEST} to check against")
     listed = {name: entry["sha256"] for name, entry in store.manifest["files"].items()}

@@ -1,4 +1,4 @@
-"""One domain's `index.json`, with the look-ups that keep a scenario quick among any number of them."""
+"""Reads one domain's `index.json`, and caches the look-ups that keep a scenario quick to open in a large domain."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from .store import INDEX, Store
 
 @dataclass(frozen=True)
 class KnownIssue:
-    """A fault in upstream's data that the release ships unrepaired.
+    """Describes a fault in upstream's data that the release ships unrepaired.
 
     It has the audit's `rule`, a `message`, the `reason` for which it was accepted, if it was, and a `severity`:
     `error` or `warning`.
@@ -25,7 +25,7 @@ class KnownIssue:
 
 
 def joined_record(parts: list[list[Any]], load: Callable[[str], Any]) -> dict[str, Any]:
-    """Each part is a file, and then the keys that lead to a record in it."""
+    """Merges `parts` into one record. Each part lists a file, and then the keys that lead to a record in it."""
     record: dict[str, Any] = {}
     for file, *place in parts:
         part = reduce(child, place, load(file))
@@ -36,7 +36,7 @@ def joined_record(parts: list[list[Any]], load: Callable[[str], Any]) -> dict[st
 
 
 class Listing:
-    """All that it gives is shared: copy what you hand out."""
+    """Looks up a domain's entries, records and issues. Results are cached, so copy them before handing them out."""
 
     def __init__(self, store: Store, domain: str) -> None:
         self.store = store
@@ -52,7 +52,7 @@ class Listing:
         return f"{self.domain}/{file}"
 
     def record(self, entry: dict[str, Any]) -> dict[str, Any]:
-        """Upstream's record: found by its id, or joined from the places that the entry names."""
+        """Returns upstream's record, found by its id, or joined from the places that the entry names."""
         if "record" not in entry:
             if entry["upstream_id"] not in self._records:
                 raise self.store.fault(self.path(self.index["records"]["file"]), f"lacks {entry['upstream_id']!r}")
@@ -60,12 +60,12 @@ class Listing:
         return joined_record(entry["record"], lambda file: self.store.shared(self.path(file)))
 
     def issues(self, kind: str, upstream_id: str | None) -> list[KnownIssue]:
-        """`kind` is the manifest's `known_issues` or `warnings`."""
+        """Returns a scenario's `known_issues` or `warnings`, as `kind` says. An id of None means the whole domain."""
         return list(self._issues.get((kind, upstream_id), []))
 
     @cached_property
     def names_by_id(self) -> dict[str, str]:
-        """The first scenario of each of upstream's ids."""
+        """Maps each of upstream's ids to the name of its first scenario."""
         return {entry["upstream_id"]: name for name, entry in reversed(self.entries.items())}
 
     @cached_property

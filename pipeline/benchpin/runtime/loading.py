@@ -1,4 +1,4 @@
-"""Loading a release's files, and handing a DB from a scenario to a bot."""
+"""Loads a release's files, and passes a DB from a scenario to a bot."""
 
 import os
 import re
@@ -11,15 +11,15 @@ from .errors import MissingFileError
 from .store import MANIFEST, Store, get_eval_data_root, open_store
 
 FRAME_BYTES = 1_000_000
-"""What one WebSocket frame holds. A larger DB sent inline closes the connection."""
+"""One WebSocket frame holds this much. A larger DB sent inline closes the connection."""
 
 
 def load_db_artifact(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A fresh copy of the DB at `path`, from one file, shards or parts.
+    """Returns a fresh copy of the DB at `path`, from one file, shards or parts.
 
     The path is absolute, or relative to the data root. `.json` is optional.
     """
-    store, name = _located(path)
+    store, name = _locate(path)
     try:
         return store.load_db(name)
     except MissingFileError as error:
@@ -28,12 +28,12 @@ def load_db_artifact(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def load_data(path: str | os.PathLike[str]) -> Any:
-    """A fresh value of the JSON file at `path`, or the list of records of a JSON Lines file.
+    """Returns a fresh value of the JSON file at `path`, or the list of records of a JSON Lines file.
 
     The path is absolute, or relative to the data root. The file is checked against the manifest, and joined if it
     is stored in shards or parts.
     """
-    store, name = _located(path)
+    store, name = _locate(path)
     if not name.lower().endswith((".json", ".jsonl")):
         raise ValueError(f"{name} is not a .json or .jsonl file")
     is_sharded = name.endswith(".json") and not store.exists(name)
@@ -41,7 +41,7 @@ def load_data(path: str | os.PathLike[str]) -> Any:
 
 
 def resolve_shared_state(state: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
-    """The bot's side of seeding: turns the state's `db_path` into `db`, in place, and gives the state.
+    """Turns the state's `db_path` into `db`, in place, and returns the state. This is the bot's side of seeding.
 
     A second call changes nothing.
     """
@@ -53,7 +53,7 @@ def resolve_shared_state(state: MutableMapping[str, Any]) -> MutableMapping[str,
 
 
 def patched(db: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
-    """A DB with a scenario's own records laid over it. Objects merge; anything else is replaced."""
+    """Returns a DB with a scenario's own records applied to it. Objects merge; anything else is replaced."""
     merged = dict(db)
     for key, value in patch.items():
         both_objects = isinstance(value, dict) and isinstance(db.get(key), dict)
@@ -61,16 +61,16 @@ def patched(db: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _located(path: str | os.PathLike[str]) -> tuple[Store, str]:
-    """A file of another release answers to that release's manifest."""
+def _locate(path: str | os.PathLike[str]) -> tuple[Store, str]:
+    """Returns a file's store and its name there. A file of another release is checked by that release's manifest."""
     root = Path(os.path.normpath(get_eval_data_root()))
     target = Path(os.path.normpath(root / path))
     if target.is_relative_to(root) and _is_release(root):
-        home = root
+        store_root = root
     else:
-        homes = (folder for folder in target.parents if folder == root or _is_release(folder))
-        home = next(homes, Path(target.anchor))
-    return open_store(home), target.relative_to(home).as_posix()
+        candidate_roots = (folder for folder in target.parents if folder == root or _is_release(folder))
+        store_root = next(candidate_roots, Path(target.anchor))
+    return open_store(store_root), target.relative_to(store_root).as_posix()
 
 
 def _is_release(folder: Path) -> bool:

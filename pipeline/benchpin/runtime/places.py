@@ -1,4 +1,4 @@
-"""Places in a JSON value: reading what stands at a path, and finding where two values differ."""
+"""Reads the value at a path in a JSON value, and finds the places where two JSON values differ."""
 
 import json
 import marshal
@@ -21,7 +21,7 @@ def dotted(place: Iterable[str | int]) -> str:
 
 
 def child(parent: Any, key: str | int) -> Any:
-    """An object's member or a list's item, or ABSENT."""
+    """Returns an object's member or a list's item, or ABSENT."""
     if isinstance(parent, dict):
         return parent.get(key, ABSENT)
     if isinstance(parent, list) and str(key).isdecimal() and int(key) < len(parent):
@@ -30,7 +30,7 @@ def child(parent: Any, key: str | int) -> Any:
 
 
 def value_at(value: Any, path: str) -> Any:
-    """The value under a dotted path such as `turns.0.text`, or None. A key that holds dots itself is found too."""
+    """Returns the value at a dotted path such as `turns.0.text`, or None. The last key may itself contain dots."""
     while path:
         key, _, rest = (path, "", "") if isinstance(value, dict) and path in value else path.partition(".")
         value = child(value, key)
@@ -39,7 +39,7 @@ def value_at(value: Any, path: str) -> Any:
 
 
 def select(value: Any, path: str) -> list[tuple[Place, Any]]:
-    """The values under a dotted path. `*` is each value of a container, and `@` each of its keys."""
+    """Returns the places and values at a dotted path. `*` is each value of a container, and `@` each of its keys."""
     found: list[tuple[Place, Any]] = [((), value)]
     for step in path.split("."):
         if step in ("*", "@"):
@@ -54,18 +54,19 @@ def select(value: Any, path: str) -> list[tuple[Place, Any]]:
 
 
 def members(value: Any) -> Iterable[tuple[Any, Any]]:
-    """The keys or positions of a container with their values, and nothing for any other value."""
+    """Returns the keys or positions of a container with their values, and nothing for any other value."""
     if isinstance(value, dict):
         return value.items()
     return enumerate(value) if isinstance(value, list) else ()
 
 
 def copied(value: Any) -> Any:
-    """A deep copy of a JSON value, many times faster than `copy.deepcopy`."""
-    return marshal.loads(marshal.dumps(value, 2))  # Later versions keep a repeated object as one.
+    """Returns a deep copy of a JSON value, many times faster than `copy.deepcopy`."""
+    return marshal.loads(marshal.dumps(value, 2))  # Later marshal formats keep a repeated object as one.
 
 
 def with_numbers(value: Any, convert: Callable[[float], float]) -> Any:
+    """Returns a copy with `convert` applied to every number. Booleans are left alone."""
     if isinstance(value, dict):
         return {key: with_numbers(member, convert) for key, member in value.items()}
     if isinstance(value, list):
@@ -78,7 +79,7 @@ def int_if_whole(number: float) -> float:
 
 
 def same(old: Any, new: Any) -> bool:
-    """Equal in meaning: key order and `1` against `1.0` do not count, `true` against `1` does."""
+    """Returns whether two JSON values are equal, in any key order. `1` equals `1.0`, but not `true`."""
     if old is new:
         return True
     if isinstance(old, dict) and isinstance(new, dict):
@@ -91,7 +92,7 @@ def same(old: Any, new: Any) -> bool:
 def changes(
     old: Any, new: Any, place: Place = (), alike: Callable[[Any, Any], bool] = same, into_lists: bool = False
 ) -> Iterator[tuple[Place, Any, Any]]:
-    """Each field that differs, with both values. A list is one field, unless `into_lists` pairs items by position."""
+    """Yields each field that differs, with both values. A list is one field, unless `into_lists` pairs its items."""
     if old is new:
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -107,11 +108,11 @@ def changes(
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and any other value as JSON."""
+    """Returns text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def shown(value: Any, most: int = 80) -> str:
-    """A value for a message, with its middle cut out if it is long."""
+    """Formats a value for a message, with its middle cut out if it is long."""
     text = "(absent)" if value is ABSENT else json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}"

@@ -1,4 +1,4 @@
-"""The four parts of a prompt, with the fields of NeMo's classes of the same names, and how they are rendered."""
+"""Defines and renders the four parts of a prompt. They have the fields of NeMo's classes of the same names."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,12 +9,12 @@ VOICE_ALPHANUMERIC_RULE = (
     "This is a spoken call. Say every code and id one character at a time, with its digits as words, "
     "and never as a single word or a large number."
 )
-"""The first guideline of both sides of a phone call."""
+"""This is the first guideline of both sides of a phone call."""
 
 
 @dataclass
 class Persona:
-    """Who one side of a call is. Each field that is set is a line of its prompt; the two configs are not."""
+    """Says who one side of a call is. Each field that is set is a line of its prompt; the two configs are not."""
 
     role: str
     name: str | None = None
@@ -28,7 +28,7 @@ class Persona:
 
 @dataclass
 class Task:
-    """What one side wants: its `goal`, after any `background`."""
+    """Says what one side wants: its `goal`, after any `background`."""
 
     goal: str
     background: str = ""
@@ -36,7 +36,7 @@ class Task:
 
 @dataclass
 class Actions:
-    """How one side behaves: `instructions` are numbered steps, and `guidelines` are bullets."""
+    """Says how one side behaves: `instructions` are numbered steps, and `guidelines` are bullets."""
 
     instructions: list[str] = field(default_factory=list)
     guidelines: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Actions:
 
 @dataclass
 class Resources:
-    """What one side has: `information` as bullets, `info_sections` under their headings, and its `tools`."""
+    """Lists what one side has: `information` as bullets, `info_sections` under their headings, and its `tools`."""
 
     tools: dict[str, Any] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
@@ -66,7 +66,7 @@ def render_prompt(persona: Persona, task: Task, actions: Actions, resources: Res
 
 
 def first_turn(given: Any) -> list[dict[str, Any]]:
-    """Chat messages from an input that is text, a message, a list of messages, or a list of turns."""
+    """Returns the first turn's chat messages. The input is text, a message, a list of messages, or a list of turns."""
     if given is None or given == []:
         return []
     if isinstance(given, list) and all(isinstance(turn, list | str) for turn in given):

@@ -13,16 +13,17 @@ from .listing import Listing
 from .scenario import Scenario
 from .store import open_store
 
-_GIVEN = ("tool_calls", "said", "db", "user_db", "expected_db")
+_SCORE_ARGUMENTS = ("tool_calls", "said", "db", "user_db", "expected_db")
 _OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 
 
 class BadRun(ValueError):
-    pass
+    """The file of runs is empty, or has a line that cannot be scored."""
 
 
 def score_file(path: Path) -> dict[str, Any]:
-    runs = list(_scored(path))
+    """Returns each run's score and each domain's pass rate. Undecided runs do not count towards the rate."""
+    runs = list(_score_lines(path))
     if not runs:
         raise BadRun(f"{path} holds no runs; write one JSON object on each line")
     domains: dict[str, dict[str, Any]] = {}
@@ -34,14 +35,14 @@ def score_file(path: Path) -> dict[str, Any]:
     return {"domains": domains, "runs": runs}
 
 
-def _scored(path: Path) -> Iterator[dict[str, Any]]:
+def _score_lines(path: Path) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         if not line.strip():
             continue
         try:
             run = json.loads(line.decode("utf-8-sig"))
             scenario = _scenario_of(run)
-            score = scenario.score(**{key: run[key] for key in _GIVEN if key in run})
+            score = scenario.score(**{key: run[key] for key in _SCORE_ARGUMENTS if key in run})
         except FixtureError:
             raise
         except (ValueError, TypeError, RecursionError, UnknownNameError) as error:
@@ -51,7 +52,7 @@ def _scored(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _scenario_of(run: Any) -> Scenario:
-    """By its name, or by its domain and upstream's id."""
+    """Finds a run's scenario by its name, or by its domain and upstream's id. `retail` stands for `tau2_retail`."""
     if not isinstance(run, dict):
         raise TypeError("not a JSON object")
     if name := run.get("scenario") or run.get("name"):

@@ -1,4 +1,4 @@
-"""One scenario: a view of an entry in its domain's `index.json` and of the files that the entry names."""
+"""Defines a scenario, which is a view of an entry in its domain's `index.json` and of the files that it names."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
@@ -16,7 +16,7 @@ POLICY_SEPARATOR = "\n\n---\n\n"
 
 
 class Scenario:
-    """One task of a benchmark, as `get_scenario` gives it.
+    """Represents one task of a benchmark. `get_scenario` returns one.
 
     It has a `name`, `domain`, `upstream_id`, `description`, `language`, `max_duration` in seconds, and NeMo's
     `success_signals`. Every attribute is a fresh copy. A scenario stays with the data root that it was made under,
@@ -48,7 +48,7 @@ class Scenario:
         return f"<{type(self).__name__} {self.name}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        # The packaged data lies elsewhere on another machine.
+        # The packaged data has another path on another machine, so that path is not pickled.
         return vars(self) | {"_listing": None if self._store.root == packaged_root() else self._store.root}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -57,48 +57,48 @@ class Scenario:
 
     @property
     def record(self) -> dict[str, Any]:
-        """Upstream's own record of the task."""
+        """Returns upstream's own record of the task."""
         return dict(self._field(""))
 
     @property
     def input(self) -> Any:
-        """What the task asks, as upstream wrote it, or None."""
+        """Returns what the task asks, as upstream wrote it, or None."""
         return self._role("input")
 
     @property
     def expected(self) -> Any:
-        """Upstream's answer or criteria, or None."""
+        """Returns upstream's answer or criteria, or None."""
         return self._role("expected")
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """The first turn as chat messages, each with `role` and `content`."""
+        """Returns the first turn as chat messages, each with `role` and `content`."""
         return first_turn(self.input)
 
     @property
     def tool_schemas(self) -> list[dict[str, Any]]:
-        """The descriptions of the tools that the model is offered, where the benchmark's data has them."""
+        """Returns the descriptions of the tools that the model is offered, if the benchmark's data has them."""
         schemas = self._role("tools") or []
         return schemas if isinstance(schemas, list) else [schemas]
 
     @property
     def splits(self) -> list[str]:
-        """The names of upstream's splits that hold this task."""
+        """Returns the names of upstream's splits that hold this task."""
         return [split for split, ids in self._splits_of(self._listing).items() if self.upstream_id in ids]
 
     @property
     def files(self) -> dict[str, bytes]:
-        """The bytes of the task's own files, by their paths in its folder."""
+        """Returns the bytes of the task's own files, by their paths in its folder."""
         return {name: self._store.read(self._path(file)) for name, file in self._entry.get("files", {}).items()}
 
     @property
     def voice(self) -> dict[str, Any]:
-        """Upstream's settings for the caller's voice, where it has any."""
+        """Returns upstream's settings for the caller's voice, where it has any."""
         return {}
 
     @property
     def policy(self) -> str:
-        """The text of the rules that the agent must follow."""
+        """Returns the text of the rules that the agent must follow."""
         policy = self._index["policies"][self._entry["policy"]]
         if policy["text"] is not None:
             return str(policy["text"])
@@ -107,70 +107,70 @@ class Scenario:
 
     @property
     def known_issues(self) -> list[KnownIssue]:
-        """The accepted faults of this scenario."""
+        """Returns the accepted faults of this scenario."""
         return self._listing.issues("known_issues", self.upstream_id)
 
     @property
     def warnings(self) -> list[KnownIssue]:
-        """The audit's warnings about this scenario, such as that an idle agent passes it."""
+        """Returns the audit's warnings about this scenario, such as that an idle agent passes it."""
         return self._listing.issues("warnings", self.upstream_id)
 
     @property
     def domain_issues(self) -> list[KnownIssue]:
-        """The accepted faults of files that the whole domain shares."""
+        """Returns the accepted faults of files that the whole domain shares."""
         return self._listing.issues("known_issues", None)
 
     @property
     def user_persona(self) -> Persona:
-        """Who the caller is."""
+        """Returns who the caller is."""
         return Persona(**{"role": "", **self._part("user", "persona")})
 
     @property
     def user_task(self) -> Task:
-        """What the caller wants. Outside a phone call, the text of the first turn."""
-        if self._is_call:
+        """Returns what the caller wants. Outside a phone call, that is the text of the first turn."""
+        if self._is_phone_call:
             return Task(**self._part("user", "task"))
         return Task("\n\n".join(as_text(turn["content"]) for turn in self.messages if turn["role"] == "user"))
 
     @property
     def user_actions(self) -> Actions:
-        """The caller's steps and guidelines."""
+        """Returns the caller's steps and guidelines."""
         return self._actions("user")
 
     @property
     def user_resources(self) -> Resources:
-        """What the caller knows."""
+        """Returns what the caller knows."""
         return Resources(**self._part("user", "resources"))
 
     @property
     def agent_persona(self) -> Persona:
-        """Who the agent is."""
+        """Returns who the agent is."""
         return Persona(**{"role": "", **self._part("agent", "persona")})
 
     @property
     def agent_task(self) -> Task:
-        """What the agent is there for."""
+        """Returns what the agent is there for."""
         return Task(**{"goal": "", **self._part("agent", "task")})
 
     @property
     def agent_actions(self) -> Actions:
-        """The agent's steps and guidelines."""
+        """Returns the agent's steps and guidelines."""
         return self._actions("agent")
 
     @property
     def agent_resources(self) -> Resources:
-        """What the agent knows, and its tools by name."""
+        """Returns what the agent knows, and its tools by name."""
         tools = {tool["name"]: tool for tool in copied(self._index["tools"])}
         return Resources(**self._part("agent", "resources"), tools=tools)
 
     def get_user_prompt(self) -> str:
-        """The simulated caller's prompt, rendered from the four `user_` parts. Outside a phone call, the goal."""
-        if not self._is_call:
+        """Renders the simulated caller's prompt from the four `user_` parts. Outside a phone call, it is the goal."""
+        if not self._is_phone_call:
             return self.user_task.goal
         return render_prompt(self.user_persona, self.user_task, self.user_actions, self.user_resources)
 
     def get_agent_prompt(self) -> str:
-        """The agent's system prompt: the four `agent_` parts rendered, then the policy."""
+        """Returns the agent's system prompt: the four `agent_` parts rendered, then the policy."""
         briefing = render_prompt(self.agent_persona, self.agent_task, self.agent_actions, self.agent_resources)
         return "\n\n".join(filter(None, [briefing, self.policy]))
 
@@ -221,7 +221,7 @@ class Scenario:
 
     @classmethod
     def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
-        """The ids in each of upstream's splits."""
+        """Returns the ids in each of upstream's splits."""
 
         def gather() -> dict[str, set[str]]:
             splits: dict[str, set[str]] = {}
@@ -245,7 +245,7 @@ class Scenario:
         return self._listing.entries[self._listed_as]
 
     @property
-    def _is_call(self) -> bool:
+    def _is_phone_call(self) -> bool:
         return bool(self._index.get("spoken", True))
 
     def _path(self, file: str) -> str:
@@ -255,9 +255,9 @@ class Scenario:
         return copied(value_at(self._listing.record(self._entry), path))
 
     def _role(self, role: str) -> Any:
-        """The value of the field, or the text of the task's file, that the recipe chose for a role."""
+        """Returns the value of the field, or the text of the task's file, that the recipe chose for a role."""
         path = self._index.get("roles", {}).get(role)
-        if path is None and role == "input" and self._is_call:
+        if path is None and role == "input" and self._is_phone_call:
             path = self._index["options"].get("goal")
         if not isinstance(path, str):
             return None
@@ -270,6 +270,6 @@ class Scenario:
 
     def _actions(self, side: str) -> Actions:
         actions = Actions(**self._part(side, "actions"))
-        if self._is_call:
+        if self._is_phone_call:
             actions.guidelines.insert(0, VOICE_ALPHANUMERIC_RULE)
         return actions

@@ -1,4 +1,4 @@
-"""A run as a harness reports it, and its score."""
+"""Defines a run as a harness reports it, and its score."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ _FIELDS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Check:
-    """One component of a score: its `name`, its `verdict` (None if it could not be judged) and the `reason`."""
+    """Holds one component of a score: its `name`, its `verdict` (None if it could not be judged) and the `reason`."""
 
     name: str
     verdict: bool | None
@@ -21,20 +21,20 @@ class Check:
 
     @property
     def passed(self) -> bool | None:
-        """The verdict, under the name that a `Score` gives it."""
+        """Returns the verdict, under the name that a `Score` gives it."""
         return self.verdict
 
 
 @dataclass(frozen=True)
 class Score:
-    """The `checks` of one run. `passed` is False if any failed, else None if any is undecided, else True."""
+    """Holds the `checks` of one run. `passed` is False if any failed, else None if any is undecided, else True."""
 
     passed: bool | None
     checks: list[Check]
 
     @classmethod
     def of(cls, checks: Iterable[Check]) -> "Score":
-        """The score that these checks add up to."""
+        """Returns the score that these checks add up to."""
         checks = list(checks)
         verdicts = {check.verdict for check in checks}
         if False in verdicts:
@@ -48,7 +48,7 @@ class Score:
 class Call(NamedTuple):
     name: str
     arguments: dict[str, Any] | None
-    """None where they are no JSON object."""
+    """This is None if the call's arguments are not a JSON object."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Run:
 
 
 def read_call(call: Any) -> Call:
-    """A call from a mapping or an SDK's object, plain or nested under `function`. It never raises."""
+    """Reads a call from a mapping or an SDK's object, plain or nested under `function`. It never raises."""
 
     def part(owner: Any, key: str) -> Any:
         return owner.get(key) if isinstance(owner, Mapping) else getattr(owner, key, None)
@@ -81,7 +81,7 @@ def read_call(call: Any) -> Call:
 
 
 def db_check(name: str, differences: Iterator[tuple[Place, Any, Any]]) -> Check:
-    """Passes where there are none. Each difference is a place, the expected value and the run's."""
+    """Returns a check that passes if there are no differences. Each is a place, the expected value and the run's."""
     first = list(islice(differences, _FIELDS_SHOWN + 1))
     lines = [f"{dotted(place)} is {shown(found)}, expected {shown(expected)}" for place, expected, found in first]
     if len(lines) > _FIELDS_SHOWN:

@@ -1,4 +1,4 @@
-"""Holds a JSON value against a type hint, with the standard library alone."""
+"""Validates a JSON value against a type hint, with the standard library alone."""
 
 from contextlib import suppress
 from functools import cache
@@ -7,11 +7,13 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typedd
 
 from .places import Place, dotted, shown
 
-_LARGEST = 2**63
-_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
+_NUMBER_LIMIT = 2**63
+_TYPE_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 
 
 class ShapeError(Exception):
+    """The value at `place` does not fit its type hint."""
+
     def __init__(self, place: Place, cause: str) -> None:
         super().__init__(f"{dotted(place)} {cause}".strip())
         self.place = place
@@ -23,10 +25,10 @@ def hints_of(owner: Any) -> dict[str, Any]:
 
 
 def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
-    """A copy that fits the hint: an object keeps only the listed fields, and `2.0` becomes an `int`'s `2`."""
+    """Returns a copy that fits the hint, or raises ShapeError. Unlisted fields go, and `2.0` becomes an int's `2`."""
     kind = get_origin(hint) or hint
     arguments = get_args(hint)
-    is_number = type(value) in (int, float) and abs(value) < _LARGEST
+    is_number = type(value) in (int, float) and abs(value) < _NUMBER_LIMIT
     if hint is Any or (kind is float and is_number) or (kind in (str, bool) and type(value) is kind):
         return value
     if kind is UnionType:
@@ -50,7 +52,7 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
     wanted = (
         f"one of {', '.join(arguments)}"
         if kind is Literal
-        else _NAMES.get(arguments[0] if kind is UnionType else kind, "an object")
+        else _TYPE_NAMES.get(arguments[0] if kind is UnionType else kind, "an object")
     )
     found = shown(value) if isinstance(value, str | bool) or is_number else type(value).__name__
     raise ShapeError(place, f"must be {wanted}, not {found}")

@@ -1,4 +1,4 @@
-"""Reads the files of a data root: parts joined, shards assembled, every byte checked against the manifest."""
+"""Reads the files of a data root. It joins parts, assembles shards and checks every byte against the manifest."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def get_eval_data_root() -> Path:
-    """The folder that the data is read from: `EVAL_DATA_ROOT` as it is now, or else the packaged data."""
+    """Returns the folder that the data is read from: `EVAL_DATA_ROOT` as it is now, or else the packaged data."""
     return Path(os.environ.get("EVAL_DATA_ROOT") or packaged_root()).absolute()
 
 
@@ -28,36 +28,39 @@ def packaged_root() -> Path:
 
 
 def part_names(name: str, count: int) -> list[str]:
-    """Where the slices of an oversized file are kept. Each name holds the count, so a lost one shows."""
+    """Returns the names of an oversized file's parts. Each name includes the count, so a lost part is noticed."""
     return [f"{name}{PARTS}/{number:04}-of-{count:04}" for number in range(1, count + 1)]
 
 
 def whole_name(stored: str) -> str:
-    """The file that a stored file is, or is a part of."""
+    """Returns the name of the file that a part belongs to. Any other name is returned as it is."""
     folder = stored.rpartition("/")[0]
     return folder.removesuffix(PARTS) if folder.endswith(PARTS) else stored
 
 
 def is_junk_file(name: str) -> bool:
-    """Whether Python or macOS may have dropped this file beside the data."""
+    """Returns whether Python or macOS may have dropped this file beside the data."""
     folder, _, leaf = name.rpartition("/")
     is_bytecode = folder.rpartition("/")[2] == "__pycache__" and leaf.endswith(".pyc")
     return is_bytecode or leaf == ".DS_Store" or leaf.startswith("._")
 
 
 def tables_in(folder: str, names: Iterable[str]) -> list[str]:
-    """The tables of a sharded DB: each JSON file right inside its folder, in the order of their names."""
+    """Returns the tables of a sharded DB: each JSON file right inside its folder, in the order of their names."""
     inside = {whole_name(name) for name in names if name.startswith(f"{folder}/") and not is_junk_file(name)}
     leaves = sorted(name.removeprefix(f"{folder}/") for name in inside)
     return [leaf.removesuffix(".json") for leaf in leaves if leaf.endswith(".json") and "/" not in leaf]
 
 
 class Store:
+    """Reads and caches the files under one data root."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._remembered: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}
 
     def stored(self, name: str) -> bytes | None:
+        """Returns a file's bytes as they are on disk, unchecked, or None if there is no such file."""
         path = self._path(name)
         return path.read_bytes() if path.is_file() else None
 
@@ -66,10 +69,10 @@ class Store:
         return sorted(os.fsencode(child.name).decode() for child in path.iterdir()) if path.is_dir() else None
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` gives, made once for this store: copy what you hand out. Two threads may both make it."""
-        if key not in self._remembered:
-            self._remembered.setdefault(key, make())
-        made: T = self._remembered[key]
+        """Returns the cached result of `make`, so copy it before handing it out. Two threads may both call `make`."""
+        if key not in self._cache:
+            self._cache.setdefault(key, make())
+        made: T = self._cache[key]
         return made
 
     @cached_property
@@ -94,7 +97,8 @@ class Store:
         return manifest
 
     def read(self, name: str) -> bytes:
-        data = self._checked(name)
+        """Returns a file's bytes, checked against the manifest, and joined if it is stored in parts."""
+        data = self._read_checked(name)
         if data is not None:
             return data
         found = [f"{name}{PARTS}/{child}" for child in self.children(name + PARTS) or [] if child[0] != "."]
@@ -102,10 +106,10 @@ class Store:
             raise MissingFileError(f"{name} is not under the data root {self.root}; EVAL_DATA_ROOT chooses the root")
         if found != part_names(name, len(found)):
             raise self.fault(name + PARTS, "has a missing or stray part", MissingFileError)
-        return b"".join(self._checked(part) or b"" for part in found)
+        return b"".join(self._read_checked(part) or b"" for part in found)
 
     def exists(self, name: str) -> bool:
-        """Whether the file is there, or is listed and so should be."""
+        """Returns whether the file is there, or is listed and so should be."""
         if self.manifest is not None and name in self.manifest["files"]:
             return True
         return self._path(name).is_file() or self.children(name + PARTS) is not None
@@ -114,14 +118,14 @@ class Store:
         return self.read(name).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
 
     def load(self, name: str) -> Any:
-        """A fresh value of a JSON file, or the list of a JSON Lines file's records."""
+        """Returns a fresh value of a JSON file, or the list of a JSON Lines file's records."""
         data = self.read(name)
         if name.lower().endswith(".jsonl"):
             return [self._decode(name, line) for line in data.splitlines() if line.strip()]
         return self._decode(name, data)
 
     def shared(self, name: str) -> Any:
-        """Like `load`, but parsed once: copy what you hand out."""
+        """Returns the cached result of `load`, so copy it before handing it out."""
         return self.once(name, lambda: self.load(name))
 
     def load_db(self, name: str) -> dict[str, Any]:
@@ -139,6 +143,7 @@ class Store:
         return self.once(("db", name), lambda: self.load_db(name))
 
     def versioned(self, name: str, value: Any) -> dict[str, Any]:
+        """Returns the document, after checking that this library can read its `format_version`."""
         version = value.get("format_version") if isinstance(value, dict) else None
         if version not in FORMAT_VERSIONS:
             raise FixtureError(
@@ -151,12 +156,12 @@ class Store:
         return kind(f"{name} {cause} (data root {self.root}); restore the data from its release")
 
     def is_listed(self, name: str) -> bool:
-        """Whether the manifest answers for this name."""
+        """Returns whether the manifest lists this file, or the domain that it is in."""
         manifest = self.manifest
         return manifest is not None and (name in manifest["files"] or name.partition("/")[0] in manifest["domains"])
 
     def _tables(self, folder: str, file: str) -> list[str] | None:
-        """A sharded DB's tables in order, or None where the DB is one file."""
+        """Returns a sharded DB's tables in order, or None if the DB is one file."""
         children = self.children(folder)
         found = tables_in(folder, (f"{folder}/{child.removesuffix(PARTS)}" for child in children or []))
         if self.manifest is None or not self.is_listed(folder):
@@ -171,7 +176,7 @@ class Store:
             raise self.fault(f"{folder}/{stray[0]}.json", "is not in the manifest")
         return listed or None
 
-    def _checked(self, name: str) -> bytes | None:
+    def _read_checked(self, name: str) -> bytes | None:
         data = self.stored(name)
         if data is not None and self.manifest is not None and self.is_listed(name):
             if name not in self.manifest["files"]:
@@ -192,6 +197,7 @@ class Store:
 
 
 def open_store(root: Path | None = None) -> Store:
+    """Returns the store of a data root. It is reused until the manifest changes on disk."""
     root = root or get_eval_data_root()
     try:
         status = (root / MANIFEST).stat()

@@ -1,4 +1,4 @@
-"""A package for each benchmark whose scoring is known. A domain's index names its scenarios' class."""
+"""Holds a package for each benchmark whose scoring is known. A domain's index names its scenarios' class."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""EVA-Bench's scenarios."""
+"""Defines EVA-Bench's scenarios."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,41 +14,41 @@ __all__ = ["EvaScenario", "get_dict_hash"]
 
 
 class EvaScenario(Scenario):
-    """A scenario of EVA-Bench. Its `score` needs `db`, the final DB."""
+    """Represents a scenario of EVA-Bench. Its `score` needs `db`, the final DB."""
 
     @property
     def current_date(self) -> str:
-        """The day of the call, as `YYYY-MM-DD`."""
+        """Returns the day of the call, as `YYYY-MM-DD`."""
         return str(self._store.load_db(self._path(self._entry["seeds"]["agent"]["file"]))["_current_date"])
 
     @property
     def expected_scenario_db(self) -> dict[str, Any]:
-        """The DB as a right agent leaves it."""
+        """Returns the DB as a correct agent leaves it."""
         return dict(self._field("ground_truth.expected_scenario_db"))
 
     @property
     def tools(self) -> list[dict[str, Any]]:
-        """The tool specifications of the agent's YAML."""
+        """Returns the tool specifications of the agent's YAML."""
         return list(self.agent_resources.tools.values())
 
     @property
     def tool_schemas(self) -> list[dict[str, Any]]:
-        """The tools as EVA offers them to a model: `{"type": "function", "function": {...}}`."""
+        """Returns the tools as EVA offers them to a model: `{"type": "function", "function": {...}}`."""
         return [tool_schema(tool) for tool in self.tools]
 
     @property
     def input(self) -> Any:
-        """The record's `user_goal`."""
+        """Returns the record's `user_goal`."""
         return self._field("user_goal")
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """The caller's opening words, as a chat message."""
+        """Returns the caller's opening words, as a chat message."""
         return first_turn(self._field("user_goal.starting_utterance"))
 
     @property
     def expected(self) -> Any:
-        """The same as `expected_scenario_db`."""
+        """Returns the same as `expected_scenario_db`."""
         return self.expected_scenario_db
 
     def _checks(self, run: Run) -> Iterator[Check]:

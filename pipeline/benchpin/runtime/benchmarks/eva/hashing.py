@@ -1,4 +1,4 @@
-"""The DB hash that NeMo and EVA score with."""
+"""Computes the DB hash that NeMo and EVA score with."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ _UNORDERED_LISTS = frozenset(
 
 
 def get_dict_hash(value: dict[str, Any]) -> str:
-    """EVA's and NeMo's SHA-256 of a DB, in hex. It ignores key order, the top-level `session`, and `1.0` for `1`."""
+    """Returns EVA's and NeMo's hex SHA-256 of a DB. It ignores key order, the top `session`, and `1.0` for `1`."""
     text = json.dumps(as_hashed(value), sort_keys=True, separators=(",", ":"), default=str)
     return hashlib.sha256(text.encode()).hexdigest()
 

@@ -14,9 +14,9 @@ def checks(expected: dict[str, Any], db: dict[str, Any] | None) -> Iterator[Chec
         return
     wanted = _session(expected)
     found = _session(db)
-    wrong = (key for key, value in wanted.items() if _folded(value) != _folded(found.get(key)))
+    wrong = (key for key, value in wanted.items() if _lowercased(value) != _lowercased(found.get(key)))
     yield db_check("SESSION", ((("session", key), wanted[key], found.get(key, ABSENT)) for key in wrong))
-    # The hash decides. It reads a date as its text, say, where a comparison of values does not.
+    # The hash decides. Unlike a comparison of values, it takes a date object to equal its text.
     if get_dict_hash(db) == get_dict_hash(expected):
         yield Check("DB", True, "it has the expected hash")
     else:
@@ -28,5 +28,5 @@ def _session(db: dict[str, Any]) -> dict[str, Any]:
     return db["session"] if isinstance(db.get("session"), dict) else {}
 
 
-def _folded(value: Any) -> Any:
+def _lowercased(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""EVA's tool specifications, as a model's API takes them."""
+"""Converts EVA's tool specifications to the form that a model's API takes."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ JSON_TYPES = {
     "bool": "boolean",
 }
 GROUPS = ("required_parameters", "optional_parameters")
-_KEPT = ("description", "enum", "items", "properties", "additionalProperties")
+_SCHEMA_KEYWORDS = ("description", "enum", "items", "properties", "additionalProperties")
 
 
 def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
 def property_schema(parameter: dict[str, Any]) -> dict[str, Any]:
     kind = parameter.get("type") or "string"
     schema = {"type": JSON_TYPES.get(str(kind), kind)}
-    schema |= {key: parameter[key] for key in _KEPT if parameter.get(key) is not None}
+    schema |= {key: parameter[key] for key in _SCHEMA_KEYWORDS if parameter.get(key) is not None}
     if schema["type"] == "array":
         schema.setdefault("items", {"type": "object"})
     return schema

@@ -1,4 +1,4 @@
-"""tau2-bench's scenarios."""
+"""Defines tau2-bench's scenarios."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ VOICE = "tasks_voice.json"
 
 
 class Tau2Scenario(Scenario):
-    """A scenario of tau2-bench.
+    """Represents a scenario of tau2-bench.
 
     For airline and retail, its `score` needs `tool_calls` and `said`; for telecom, `db`, `user_db` and `tool_calls`;
     for banking, `tool_calls`, `db` and `expected_db`.
@@ -31,69 +31,69 @@ class Tau2Scenario(Scenario):
 
     @property
     def gold_actions(self) -> list[dict[str, Any]]:
-        """The calls that solve the task, each with `name`, `arguments` and `requestor`."""
+        """Returns the calls that solve the task, each with `name`, `arguments` and `requestor`."""
         actions = self._field("evaluation_criteria.actions") or []
         return [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions]
 
     @property
     def env_assertions(self) -> list[dict[str, Any]]:
-        """What must hold of the final DBs."""
+        """Returns what must hold of the final DBs."""
         return self._field("evaluation_criteria.env_assertions") or []
 
     @property
     def nl_assertions(self) -> list[str]:
-        """What a judge must find true of the conversation, whether or not the task scores it."""
+        """Returns what a judge must find true of the conversation, whether or not the task scores it."""
         return self._field("evaluation_criteria.nl_assertions") or []
 
     @property
     def initialization_actions(self) -> list[dict[str, Any]]:
-        """The calls that the harness must make on the seed DBs before the run."""
+        """Returns the calls that the harness must make on the seed DBs before the run."""
         return self._field("initial_state.initialization_actions") or []
 
     @property
     def expected_scenario_db(self) -> dict[str, Any] | None:
-        """The DB as the gold actions leave it, or None where the release has no answer key."""
+        """Returns the DB as the gold actions leave it, or None where the release has no answer key."""
         answer = self._answer()
         return None if answer is None else dict(copied(with_changes(answer.seed, answer.changes)))
 
     @property
     def input(self) -> Any:
-        """The task's `user_scenario`."""
+        """Returns the task's `user_scenario`."""
         return self._field("user_scenario")
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """Empty: the simulated caller chooses its own first words."""
+        """Returns no messages, since the simulated caller chooses its own first words."""
         return []
 
     @property
     def expected(self) -> Any:
-        """The task's `evaluation_criteria`."""
+        """Returns the task's `evaluation_criteria`."""
         return self._field("evaluation_criteria")
 
     @property
     def voice(self) -> dict[str, Any]:
-        """The task's entry in upstream's voice file."""
+        """Returns the task's entry in upstream's voice file."""
         if not self._store.exists(self._path(VOICE)):
             return {}
         return dict(copied(self._store.shared(self._path(VOICE))["configs"].get(self.upstream_id, {})))
 
     def list_documents(self) -> list[str]:
-        """The ids in the domain's knowledge base, if it has one."""
-        return self._stems("documents", ".json")
+        """Returns the ids in the domain's knowledge base, if it has one."""
+        return self._library_names("documents", ".json")
 
     def get_document(self, document_id: str) -> dict[str, Any]:
-        """The document with this id: its `id`, `title` and `content`."""
+        """Returns the document with this id: its `id`, `title` and `content`."""
         if document_id not in self.list_documents():
             raise UnknownNameError("document", document_id, self.list_documents())
         return dict(self._store.load(self._path(f"documents/{document_id}.json")))
 
     def list_prompt_templates(self) -> list[str]:
-        """The names of upstream's templates for the agent's prompt, if it has any."""
-        return self._stems("prompts", ".md")
+        """Returns the names of upstream's templates for the agent's prompt, if it has any."""
+        return self._library_names("prompts", ".md")
 
     def get_prompt_template(self, name: str) -> str:
-        """The text of the template with this name, with its slots unfilled."""
+        """Returns the text of the template with this name, with its slots unfilled."""
         if name not in self.list_prompt_templates():
             raise UnknownNameError("template", name, self.list_prompt_templates())
         return self._store.text(self._path(f"prompts/{name}.md"))
@@ -121,6 +121,6 @@ class Tau2Scenario(Scenario):
         db = patched(self._store.shared_db(self._path(seed["file"])), patch)
         return Answer(WORLDS[key["tools"]], db, key["tasks"][self.upstream_id]["changes"])
 
-    def _stems(self, folder: str, suffix: str) -> list[str]:
+    def _library_names(self, folder: str, suffix: str) -> list[str]:
         names = (name.removeprefix(f"{folder}/") for name in self._index["library"] if name.startswith(f"{folder}/"))
         return [name.removesuffix(suffix) for name in names]

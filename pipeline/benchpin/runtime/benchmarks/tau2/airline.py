@@ -1,4 +1,4 @@
-"""The airline tools that write. As upstream's, they enforce nothing of the policy."""
+"""Models the airline tools that write. Like upstream's, they enforce nothing of the policy."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 
@@ -49,7 +49,7 @@ def book_reservation(
     free_ids = [key for key in _NEW_RESERVATIONS if db.find("reservations", key) is None]
     if not free_ids:
         raise Refused("the ids for new reservations are all taken", user_id)
-    legs = [_on_sale(db, leg, cabin, len(passengers)) for leg in flights]
+    legs = [_bookable_leg(db, leg, cabin, len(passengers)) for leg in flights]
     each = sum(leg["price"] for leg in legs) + (_INSURANCE_FEE if insurance == "yes" else 0)
     price = each * len(passengers) + BAG_FEE * nonfree_baggages
     paid = sum(own["amount"] for own in payment_methods)
@@ -104,7 +104,7 @@ def update_reservation_baggages(
     db: Draft, reservation_id: str, total_baggages: int, nonfree_baggages: int, payment_id: str
 ) -> None:
     reservation = db.edit("reservations", reservation_id)
-    _settle(db, reservation, payment_id, BAG_FEE * max(0, nonfree_baggages - reservation["nonfree_baggages"]))
+    _charge(db, reservation, payment_id, BAG_FEE * max(0, nonfree_baggages - reservation["nonfree_baggages"]))
     reservation |= {"total_baggages": total_baggages, "nonfree_baggages": nonfree_baggages}
 
 
@@ -115,8 +115,10 @@ def update_reservation_flights(
     seats = len(reservation["passengers"])
     old = reservation["flights"]
     kept = {(leg["flight_number"], leg["date"]): leg for leg in reversed(old) if cabin == reservation["cabin"]}
-    legs = [dict(kept.get((leg["flight_number"], leg["date"])) or _on_sale(db, leg, cabin, seats)) for leg in flights]
-    _settle(
+    legs = [
+        dict(kept.get((leg["flight_number"], leg["date"])) or _bookable_leg(db, leg, cabin, seats)) for leg in flights
+    ]
+    _charge(
         db, reservation, payment_id, seats * (sum(leg["price"] for leg in legs) - sum(leg["price"] for leg in old))
     )
     reservation |= {"flights": legs, "cabin": cabin}
@@ -129,8 +131,8 @@ def update_reservation_passengers(db: Draft, reservation_id: str, passengers: li
     reservation["passengers"] = passengers
 
 
-def _on_sale(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
-    """The leg as a reservation stores it."""
+def _bookable_leg(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
+    """Returns the leg as a reservation stores it. Raises Refused if it cannot be booked."""
     number = leg["flight_number"]
     date = leg["date"]
     flight = db.read("flights", number)
@@ -142,7 +144,8 @@ def _on_sale(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
     return {"origin": flight["origin"], "destination": flight["destination"], **leg, "price": day["prices"][cabin]}
 
 
-def _settle(db: Draft, reservation: Record, payment_id: str, amount: int) -> None:
+def _charge(db: Draft, reservation: Record, payment_id: str, amount: int) -> None:
+    """Charges `amount` to one of the owner's payment methods, or refunds it if it is negative."""
     method = payment_method(db.edit("users", reservation["user_id"]), payment_id)
     if method["source"] == "certificate":
         raise Refused("a certificate cannot pay for a change", payment_id)

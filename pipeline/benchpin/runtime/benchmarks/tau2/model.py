@@ -1,4 +1,4 @@
-"""Replays tool calls on a seed DB, as tau2 does. The answer key, `score` and the audit all rest on this."""
+"""Replays tool calls on a seed DB, as tau2 does. The answer key, `score` and the audit all depend on this."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -11,11 +11,11 @@ from ...shapes import ShapeError, conformed, hints_of
 
 Record = dict[str, Any]
 Changes = dict[str, dict[str, Record]]
-"""By table and key, the records that take the place of the seed's, or are new."""
+"""Maps a table and a key to the record that replaces the seed's, or is new."""
 
 
 class Refused(Exception):
-    """A call that fails, with the `value` at fault."""
+    """A tool rejects its call, because of `value`."""
 
     def __init__(self, cause: str, value: str) -> None:
         super().__init__(cause)
@@ -23,7 +23,7 @@ class Refused(Exception):
 
 
 class Draft:
-    """The DB while one call runs. It hands out copies, so that a call which fails changes nothing."""
+    """Holds the DB while one call runs. It edits copies, so that a call which fails changes nothing."""
 
     def __init__(self, seed: dict[str, Any], changes: Changes) -> None:
         self._seed = seed
@@ -31,7 +31,7 @@ class Draft:
         self.edited: dict[tuple[str, str], Record] = {}
 
     def find(self, table: str, key: str) -> Record | None:
-        """A record that must not be changed, or None."""
+        """Returns a record, or None. The caller must not change it."""
         found: Record | None = self.edited.get((table, key)) or self._changes.get(table, {}).get(key)
         return found or self._seed[table].get(key)
 
@@ -48,7 +48,7 @@ class Draft:
 
 
 class Step(NamedTuple):
-    """One call that writes."""
+    """Records how one call to a writing tool went."""
 
     position: int
     call: Call
@@ -68,20 +68,24 @@ class Replay(NamedTuple):
 
 @dataclass(frozen=True)
 class World:
-    """One domain's tools. The type hints of a tool are the shapes of its arguments."""
+    """Models one domain's tools. A call's arguments are validated against its tool's type hints."""
 
     writes: Mapping[str, Callable[..., None]]
     reads: Mapping[str, tuple[str, ...]]
-    """The other tools, with their arguments, which are all text."""
+    """Maps each other tool to its arguments, which are all text."""
     shape: type
-    """What the tools need of the DB."""
+    """This TypedDict says what the tools need of the DB."""
     dump: Callable[[str, Record], Record] = field(repr=False)
-    """A table's record as tau2's models dump it. That is what tau2 hashes."""
+    """Returns a table's record as tau2's models dump it. That is what tau2 hashes."""
 
     def arguments_of(self, call: Call) -> dict[str, Any]:
-        """The call's arguments as its tool gets them. It raises ShapeError where the tool would not take them."""
+        """Returns the call's arguments as its tool gets them. Raises ShapeError if the tool would not take them."""
         if call.name in self.writes:
-            hints = {name: hint for name, hint in hints_of(self.writes[call.name]).items() if name not in _OURS}
+            hints = {
+                name: hint
+                for name, hint in hints_of(self.writes[call.name]).items()
+                if name not in _NOT_TOOL_ARGUMENTS
+            }
         else:
             hints = dict.fromkeys(self.reads[call.name], str)
         if call.arguments is None:
@@ -92,7 +96,7 @@ class World:
         return {name: conformed(call.arguments[name], hint, (name,)) for name, hint in hints.items()}
 
     def replay(self, seed: dict[str, Any], calls: Iterable[Call]) -> Replay:
-        """It raises ShapeError where the seed lacks something that a tool needs."""
+        """Applies the calls that write, in order. Raises ShapeError if the seed lacks something that a tool needs."""
         changes: Changes = {}
         steps = []
         for position, call in enumerate(calls):
@@ -107,31 +111,34 @@ class World:
                 steps.append(Step(position, call, before, failure.with_traceback(None), False))
                 continue
             except (LookupError, TypeError, AttributeError):
-                conformed(seed, self.shape)  # If the seed is sound, the fault is ours, and must show.
+                conformed(seed, self.shape)  # If the seed is valid, this is a bug in the tool, so it propagates.
                 raise
-            changes, has_effect = self._after(seed, changes, draft, before)
+            changes, has_effect = self._apply_draft(seed, changes, draft, before)
             steps.append(Step(position, call, before, None, has_effect))
         return Replay(changes, steps)
 
-    def _alike(self, table: str, record: Record, other: Record | None) -> bool:
-        """As tau2's hash sees it. Equal values can still be written differently, as 0.0 and -0.0 are."""
+    def _hashes_equal(self, table: str, record: Record, other: Record | None) -> bool:
+        """Returns whether tau2 hashes both records alike. Equal values may not be: 0.0 and -0.0 are written apart."""
         if record != other:
             return False
         return len({json.dumps(self.dump(table, each), sort_keys=True) for each in (record, other)}) == 1
 
-    def _after(self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft) -> tuple[Changes, bool]:
+    def _apply_draft(
+        self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft
+    ) -> tuple[Changes, bool]:
+        """Returns the changes from the seed once the draft's edits are made, and whether those changed anything."""
         after = {table: dict(records) for table, records in changes.items()}
         has_effect = False
         for (table, key), record in draft.edited.items():
-            has_effect |= not self._alike(table, record, before.find(table, key))
-            if self._alike(table, record, seed[table].get(key)):
+            has_effect |= not self._hashes_equal(table, record, before.find(table, key))
+            if self._hashes_equal(table, record, seed[table].get(key)):
                 after.get(table, {}).pop(key, None)
             else:
                 after.setdefault(table, {})[key] = record
         return {table: records for table, records in after.items() if records}, has_effect
 
 
-_OURS = ("db", "return")
+_NOT_TOOL_ARGUMENTS = ("db", "return")
 
 
 def by_name(*tools: Callable[..., None]) -> dict[str, Callable[..., None]]:
@@ -139,7 +146,7 @@ def by_name(*tools: Callable[..., None]) -> dict[str, Callable[..., None]]:
 
 
 def with_changes(seed: dict[str, Any], changes: Changes) -> dict[str, Any]:
-    """The whole DB. It shares its records with both."""
+    """Returns the whole DB. It shares its records with `seed` and `changes`."""
     return seed | {table: seed[table] | records for table, records in changes.items()}
 
 
@@ -150,6 +157,6 @@ def payment_method(user: Record, method_id: str) -> Record:
     return method
 
 
-def check_funds(method_id: str, held: float, needed: float) -> None:
-    if held < needed:
-        raise Refused(f"it needs {needed:.2f} from {method_id}, which holds {held:.2f}", method_id)
+def check_funds(method_id: str, funds: float, needed: float) -> None:
+    if funds < needed:
+        raise Refused(f"it needs {needed:.2f} from {method_id}, which holds {funds:.2f}", method_id)

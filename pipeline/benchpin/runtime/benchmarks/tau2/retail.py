@@ -1,4 +1,4 @@
-"""The retail tools that write. Upstream's bugs and float residue are kept, since its expected DBs hold them."""
+"""Models the retail tools that write. Upstream's bugs and float errors are kept, since its expected DBs have them."""
 
 from collections import Counter
 from typing import Any, Literal, NotRequired, TypedDict
@@ -18,17 +18,17 @@ _NULL_BY_DEFAULT = (
 
 
 def cancel_pending_order(db: Draft, order_id: str, reason: Literal["no longer needed", "ordered by mistake"]) -> None:
-    order = _order(db, order_id, "pending")
+    order = _order_with_status(db, order_id, "pending")
     for entry in list(order["payment_history"]):
-        _enter(db, order, "refund", entry["amount"], entry["payment_method_id"])
+        _add_transaction(db, order, "refund", entry["amount"], entry["payment_method_id"])
     order |= {"status": "cancelled", "cancel_reason": reason}
 
 
 def exchange_delivered_order_items(
     db: Draft, order_id: str, item_ids: list[str], new_item_ids: list[str], payment_method_id: str
 ) -> None:
-    order = _order(db, order_id, "delivered")
-    difference = round(_swap(db, order, item_ids, new_item_ids)[0], 2)
+    order = _order_with_status(db, order_id, "delivered")
+    difference = round(_price_swap(db, order, item_ids, new_item_ids)[0], 2)
     _check_balance(db, order, payment_method_id, difference)
     order |= {
         "status": "exchange requested",
@@ -42,14 +42,14 @@ def exchange_delivered_order_items(
 def modify_pending_order_items(
     db: Draft, order_id: str, item_ids: list[str], new_item_ids: list[str], payment_method_id: str
 ) -> None:
-    order = _order(db, order_id, "pending")
-    difference, variants = _swap(db, order, item_ids, new_item_ids)
+    order = _order_with_status(db, order_id, "pending")
+    difference, variants = _price_swap(db, order, item_ids, new_item_ids)
     pairs = list(zip(item_ids, new_item_ids, strict=True))
     for old, new in pairs:
         if old == new:
             raise Refused(f"it swaps the item {old} for itself", old)
     _check_balance(db, order, payment_method_id, difference)
-    _enter(db, order, "payment" if difference > 0 else "refund", abs(difference), payment_method_id)
+    _add_transaction(db, order, "payment" if difference > 0 else "refund", abs(difference), payment_method_id)
     for old, new in pairs:
         # Upstream's bug: every item gets the price and options of the last pair's variant.
         last = variants[-1]
@@ -58,7 +58,7 @@ def modify_pending_order_items(
 
 
 def modify_pending_order_payment(db: Draft, order_id: str, payment_method_id: str) -> None:
-    order = _order(db, order_id, "pending", exactly=False)
+    order = _order_with_status(db, order_id, "pending", exactly=False)
     history = order["payment_history"]
     if [entry.get("transaction_type", "payment") for entry in history] != ["payment"]:
         raise Refused(f"the history of {order_id} is not exactly one payment", order_id)
@@ -67,14 +67,14 @@ def modify_pending_order_payment(db: Draft, order_id: str, payment_method_id: st
     if old_method_id == payment_method_id:
         raise Refused(f"{order_id} is paid with {payment_method_id} already", payment_method_id)
     _check_balance(db, order, payment_method_id, amount)
-    _enter(db, order, "payment", amount, payment_method_id)
-    _enter(db, order, "refund", amount, old_method_id)
+    _add_transaction(db, order, "payment", amount, payment_method_id)
+    _add_transaction(db, order, "refund", amount, old_method_id)
 
 
 def modify_pending_order_address(
     db: Draft, order_id: str, address1: str, address2: str, city: str, state: str, country: str, zip: str
 ) -> None:
-    order = _order(db, order_id, "pending", exactly=False)
+    order = _order_with_status(db, order_id, "pending", exactly=False)
     order["address"] = _address(address1, address2, city, country, state, zip)
 
 
@@ -85,11 +85,11 @@ def modify_user_address(
 
 
 def return_delivered_order_items(db: Draft, order_id: str, item_ids: list[str], payment_method_id: str) -> None:
-    order = _order(db, order_id, "delivered")
+    order = _order_with_status(db, order_id, "delivered")
     if not may_refund_to(db, order, payment_method_id):
         cause = f"it refunds to {payment_method_id}: not the original method, nor a gift card"
         raise Refused(cause, payment_method_id)
-    _check_held(order, item_ids)
+    _check_order_has_items(order, item_ids)
     order |= {"status": "return requested", "return_items": sorted(item_ids)}
     order["return_payment_method_id"] = payment_method_id
 
@@ -99,7 +99,7 @@ def may_refund_to(db: Draft, order: Record, method_id: str) -> bool:
     return _is_gift_card(payment_method(db.read("users", order["user_id"]), method_id)) or is_original
 
 
-def _order(db: Draft, order_id: str, status: str, exactly: bool = True) -> Record:
+def _order_with_status(db: Draft, order_id: str, status: str, exactly: bool = True) -> Record:
     order = db.edit("orders", order_id)
     if order["status"] != status and (exactly or status not in order["status"]):
         raise Refused(f"it needs a {status} order, and {order_id} is {order['status']}", order_id)
@@ -115,14 +115,14 @@ def _item(order: Record, item_id: str) -> Record:
     return next(item for item in items if item["item_id"] == item_id)
 
 
-def _check_held(order: Record, item_ids: list[str]) -> None:
+def _check_order_has_items(order: Record, item_ids: list[str]) -> None:
     if lacking := list(Counter(item_ids) - Counter(item["item_id"] for item in order["items"])):
         raise Refused(f"the order does not hold the item {lacking[0]}, or not that often", lacking[0])
 
 
-def _swap(db: Draft, order: Record, item_ids: list[str], new_item_ids: list[str]) -> tuple[float, list[Record]]:
-    """The difference in price, summed in upstream's order, and the new variants."""
-    _check_held(order, item_ids)
+def _price_swap(db: Draft, order: Record, item_ids: list[str], new_item_ids: list[str]) -> tuple[float, list[Record]]:
+    """Returns the difference in price, summed in upstream's order, and the new variants."""
+    _check_order_has_items(order, item_ids)
     if len(item_ids) != len(new_item_ids):
         raise Refused(f"it swaps {len(item_ids)} items for {len(new_item_ids)}", str(order.get("order_id")))
     difference = 0.0
@@ -147,7 +147,9 @@ def _check_balance(db: Draft, order: Record, method_id: str, amount: float) -> N
         check_funds(method_id, method["balance"], amount)
 
 
-def _enter(db: Draft, order: Record, kind: Literal["payment", "refund"], amount: float, method_id: str) -> None:
+def _add_transaction(
+    db: Draft, order: Record, kind: Literal["payment", "refund"], amount: float, method_id: str
+) -> None:
     method = payment_method(db.edit("users", order["user_id"]), method_id)
     order["payment_history"].append({"transaction_type": kind, "amount": amount, "payment_method_id": method_id})
     if _is_gift_card(method):

@@ -1,4 +1,4 @@
-"""tau2's reward: the product of the components that a task's `reward_basis` names."""
+"""Computes tau2's reward, which is the product of the components that a task's `reward_basis` names."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ Task = dict[str, Any]
 
 
 class Answer(NamedTuple):
-    """What a task's DB must become, where there is a model of the tools."""
+    """Says what a task's DB must become, in a domain whose tools are modelled."""
 
     world: World
     seed: dict[str, Any]
@@ -44,12 +44,12 @@ def reward_basis(task: Task) -> list[str]:
 
 
 def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
-    """At least one check for each component."""
+    """Yields at least one check for each component of the task's reward basis."""
     for component in reward_basis(task):
         if component == "DB":
-            yield _db(run, answer)
-        elif component in _ITEMS:
-            key, check = _ITEMS[component]
+            yield _check_db(run, answer)
+        elif component in _ITEM_CHECKS:
+            key, check = _ITEM_CHECKS[component]
             items = criteria(task).get(key) or []
             yield from (Check(component, *check(item, run)) for item in items)
             if not items:
@@ -58,22 +58,22 @@ def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
             yield Check(component, None, "this component is not known")
 
 
-def _db(run: Run, answer: Answer | None) -> Check:
+def _check_db(run: Run, answer: Answer | None) -> Check:
     if run.db is not None and answer is not None:
-        return _by_meaning(with_changes(answer.seed, answer.changes), run.db)
+        return _compare_with_tolerance(with_changes(answer.seed, answer.changes), run.db)
     if run.db is not None and run.expected_db is not None:
-        return _by_meaning(run.expected_db, run.db)
+        return _compare_with_tolerance(run.expected_db, run.db)
     if answer is None:
         return Check("DB", None, "the release has no answer key for this task, so it needs `db` and `expected_db`")
     world, seed, expected = answer
     try:
         found = world.replay(seed, run.calls).changes
-    except ShapeError as misfit:
-        return Check("DB", None, f"the calls cannot be replayed, since in the seed DB {misfit}")
-    touched = {(table, key): None for each in (expected, found) for table in each for key in each[table]}
+    except ShapeError as shape_error:
+        return Check("DB", None, f"the calls cannot be replayed, since in the seed DB {shape_error}")
+    changed_keys = {(table, key): None for each in (expected, found) for table in each for key in each[table]}
     differences = (
         difference
-        for table, key in touched
+        for table, key in changed_keys
         for difference in changes(
             _dumped(answer, expected, table, key),
             _dumped(answer, found, table, key),
@@ -90,39 +90,42 @@ def _dumped(answer: Answer, changed: Changes, table: str, key: str) -> Any:
     return ABSENT if record is None else answer.world.dump(table, record)
 
 
-def _by_meaning(expected: dict[str, Any], db: dict[str, Any]) -> Check:
-    """For a harness with tools of its own: an absent key is null, and amounts may differ by float residue."""
+def _compare_with_tolerance(expected: dict[str, Any], db: dict[str, Any]) -> Check:
+    """Compares a DB from a harness's own tools. An absent key equals null, and amounts may differ by float error."""
 
     def alike(old: Any, new: Any) -> bool:
         if type(old) in (int, float) and type(new) in (int, float):
             return bool(old == new or old - _TOLERANCE <= new <= old + _TOLERANCE)
         return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
 
-    def matters(place: tuple[str | int, ...], old: Any, new: Any) -> bool:
+    def is_real_difference(place: tuple[str | int, ...], old: Any, new: Any) -> bool:
         return isinstance(place[-1], int) or not all(value is None or value is ABSENT for value in (old, new))
 
     found = changes(expected, db, alike=alike, into_lists=True)
-    return db_check("DB", (difference for difference in found if matters(*difference)))
+    return db_check("DB", (difference for difference in found if is_real_difference(*difference)))
 
 
-def _communicated(text: str, run: Run) -> tuple[bool | None, str]:
+def _check_communicate(text: str, run: Run) -> tuple[bool | None, str]:
     was_said = any(text.lower() in utterance.lower().replace(",", "") for utterance in run.said)
     return was_said, f"the agent {'said' if was_said else 'never said'} {text!r}"
 
 
-def _called(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
+def _check_action(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
     gold = action.get("arguments") or {}
-    named = action.get("compare_args")
+    compare_args = action.get("compare_args")
 
     def matches(given: dict[str, Any]) -> bool:
-        return all(given.get(key, ABSENT) == gold.get(key, ABSENT) for key in (given if named is None else named))
+        return all(
+            given.get(key, ABSENT) == gold.get(key, ABSENT)
+            for key in (given if compare_args is None else compare_args)
+        )
 
     calls = (call.arguments for call in run.calls if call.name == action["name"])
     was_called = any(arguments is not None and matches(arguments) for arguments in calls)
     return was_called, f"{action['name']} was {'called' if was_called else 'not called with ' + shown(gold)}"
 
 
-def _asserted(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
+def _check_env_assertion(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
     name = assertion["func_name"]
     arguments = assertion.get("arguments") or {}
     label, db = ("user_db", run.user_db) if assertion["env_type"] == "user" else ("db", run.db)
@@ -137,7 +140,7 @@ def _asserted(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
     return value == assertion.get("assert_value", True), f"{name} of {shown(arguments)} is {shown(value)}"
 
 
-def _judged(assertion: str, run: Run) -> tuple[bool | None, str]:
+def _check_nl_assertion(assertion: str, run: Run) -> tuple[bool | None, str]:
     if run.judge is None:
         return None, f"it needs `judge`: {assertion}"
     verdict = run.judge(assertion)
@@ -146,9 +149,9 @@ def _judged(assertion: str, run: Run) -> tuple[bool | None, str]:
     return bool(verdict), f"the judge {'agreed' if verdict else 'disagreed'}: {assertion}"
 
 
-_ITEMS: dict[str, tuple[str, Any]] = {
-    "COMMUNICATE": ("communicate_info", _communicated),
-    "ACTION": ("actions", _called),
-    "ENV_ASSERTION": ("env_assertions", _asserted),
-    "NL_ASSERTION": ("nl_assertions", _judged),
+_ITEM_CHECKS: dict[str, tuple[str, Any]] = {
+    "COMMUNICATE": ("communicate_info", _check_communicate),
+    "ACTION": ("actions", _check_action),
+    "ENV_ASSERTION": ("env_assertions", _check_env_assertion),
+    "NL_ASSERTION": ("nl_assertions", _check_nl_assertion),
 }

@@ -1,4 +1,4 @@
-"""Telecom's assertions. Each reads the final DB of one side."""
+"""Implements telecom's assertions. Each reads the final DB of one side."""
 
 from collections.abc import Callable
 from typing import Any
@@ -33,7 +33,7 @@ def assert_can_send_mms(db: Db, expected_status: bool) -> bool:
 
 def assert_internet_speed(db: Db, expected_speed: float, expected_desc: str | None = None) -> bool:
     speed = _speed(db["device"]) if _data_works(db) else 0.0
-    name = next(name for least, name in _SPEED_NAMES if speed >= least) if speed else "no connection"
+    name = next(name for threshold, name in _SPEED_NAMES if speed >= threshold) if speed else "no connection"
     return speed >= expected_speed and (expected_desc is None or expected_desc.lower() == name)
 
 
