@@ -1,4 +1,4 @@
-"""`score` on the sample. test_real_scores.py holds it against upstream's own verdicts."""
+"""`score` on the built sample. test_scoring_*.py test each rule, and test_real_scores.py upstream's verdicts."""
 
 import json
 import sys
