@@ -9,7 +9,7 @@ import tarfile
 import pytest
 from benchpin.readers import limits
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.create import write_repository
+from benchpin.workspace.sample.repositories import write_repository
 from support.workspace import Workspace, assert_error, run
 
 MIT = {"LICENSE": b"MIT License\n"}

@@ -1,7 +1,7 @@
 import json
 
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.create import write_repository
+from benchpin.workspace.sample.repositories import write_repository
 from support.tables import load_unchanged
 from support.workspace import assert_error, snapshot
 

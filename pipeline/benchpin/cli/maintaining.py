@@ -1,4 +1,4 @@
-"""Commands for whoever keeps a workspace."""
+"""Defines the commands that create, upgrade, pin, mirror, release and sign a workspace."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from benchpin.cli.output import PATH, json_option, names_in, say, show
 @click.option("--empty", is_flag=True, help="Start with no sources or domains.")
 @click.option("--name", default="eval-fixtures", show_default=True, help="The name of the release and its wheel.")
 @json_option
-def init(folder: Path, sample: bool, empty: bool, name: str, as_json: bool) -> None:
+def init(folder: Path, *, sample: bool, empty: bool, name: str, as_json: bool) -> None:
     """Make a workspace in which `dvc repro` works."""
     import shutil
     import sysconfig
@@ -22,17 +22,18 @@ def init(folder: Path, sample: bool, empty: bool, name: str, as_json: bool) -> N
 
     if sample and empty:
         raise click.UsageError("choose one of --sample and --empty")
-    steps = create_workspace(folder, sample, empty, name)
+    steps = create_workspace(folder, sample=sample, empty=empty, name=name)
     if shutil.which("benchpin") is None:
         say(f"note: DVC looks for benchpin on PATH, so add {sysconfig.get_path('scripts')} to it", err=True)
-    lines = [f"Made {folder}. Run {'`benchpin add URL`, then ' if empty else ''}`dvc repro` there."]
+    commands = "`benchpin add URL`, then `dvc repro`" if empty else "`dvc repro`"
+    lines = [f"Made {folder}. Run {commands} there."]
     lines += ["Before its GitHub workflow can pass:", *(f"  - {step}" for step in steps)]
     show(as_json, {"workspace": folder, "sample": sample, "before_the_workflow": steps}, lines)
 
 
 @click.command()
 @json_option
-def upgrade(as_json: bool) -> None:
+def upgrade(*, as_json: bool) -> None:
     """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
     from benchpin.workspace.upgrade import upgrade
 
@@ -46,7 +47,7 @@ def upgrade(as_json: bool) -> None:
 @click.argument("source", shell_complete=names_in("sources"))
 @click.argument("ref")
 @json_option
-def pin(source: str, ref: str, as_json: bool) -> None:
+def pin(source: str, ref: str, *, as_json: bool) -> None:
     """Move a source to a tag, branch or commit."""
     from benchpin.workspace.pins import advice_after_pin, pin
 
@@ -60,7 +61,7 @@ def pin(source: str, ref: str, as_json: bool) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @json_option
-def mirror(folder: Path, as_json: bool) -> None:
+def mirror(folder: Path, *, as_json: bool) -> None:
     """Write the pinned objects as a mirror for BENCHPIN_MIRROR."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.pins import mirror
@@ -72,23 +73,20 @@ def mirror(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @json_option
-def release(as_json: bool) -> None:
+def release(*, as_json: bool) -> None:
     """Push the data to the DVC remote, and tag the release."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import release
 
     tags = release(Workspace(Path()))
-    show(
-        as_json,
-        {"tags": tags},
-        [f"Pushed the data, read it back, and tagged {', '.join(tags)}.", "Next: git push --follow-tags"],
-    )
+    lines = [f"Pushed the data, read it back, and tagged {', '.join(tags)}.", "Next: git push --follow-tags"]
+    show(as_json, {"tags": tags}, lines)
 
 
 @click.command()
 @click.option("--key", required=True, type=PATH, help="An Ed25519 private key in PEM.")
 @json_option
-def sign(key: Path, as_json: bool) -> None:
+def sign(key: Path, *, as_json: bool) -> None:
     """Sign the attestation. No byte of the release changes."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import sign

@@ -1,4 +1,4 @@
-"""`benchpin add`: the recipes that ship with benchpin."""
+"""Adds the recipes that ship with benchpin to a workspace."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from benchpin.workspace.yaml_edits import Edit, edit_params
 
 
 def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
-    """Gives each domain, and whether it is new."""
+    """Adds a recipe, once for each language if any are given. Returns whether each of its domains is new."""
     params = load_params(root)
     catalogue = shipped()
     offered = catalogue["translated" if languages else "domains"]
@@ -26,27 +26,18 @@ def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
     if languages:
         tags = _known_tags(languages, _languages(root, params, catalogue, recipe))
         head = {key: recipe[key] for key in ("family", "source")}
-        recipes = {f"{name}_{_spelling(tag)}": {**head, "language": tag, **recipe} for tag in tags}
+        recipes = {f"{name}_{_normalized(tag)}": {**head, "language": tag, **recipe} for tag in tags}
     new = [domain for domain in recipes if domain not in params.domains]
-    sources = {each.get("source", recipe["source"]) for each in recipe["files"]} - params.sources.keys()
-    routes = {each["route"] for each in recipe["files"] if "route" in each} - params.routes.keys()
-    sources |= {catalogue["sources"][source].get("license_from", source) for source in sources} - params.sources.keys()
-    edits: list[Edit] = [
-        *((("sources", source), catalogue["sources"][source]) for source in sorted(sources)),
-        *((("routes", route), catalogue["routes"][route]) for route in routes),
-        *((("domains", domain), recipes[domain]) for domain in new),
-        *(
-            (("accepted", domain), catalogue["accepted"].get(f"{name}/translated" if languages else name))
-            for domain in new
-            if not params.accepted.get(domain)
-        ),
-    ]
-    edit_params(root, edits if new else [])
+    acceptances = catalogue["accepted"].get(f"{name}/translated" if languages else name)
+    edits = _missing_sources_and_routes(params, catalogue, recipe) if new else []
+    edits += [(("domains", domain), recipes[domain]) for domain in new]
+    edits += [(("accepted", domain), acceptances) for domain in new if not params.accepted.get(domain)]
+    edit_params(root, edits)
     return {domain: domain in new for domain in recipes}
 
 
 def switch_in_place(root: Path, name: str, language: str) -> None:
-    """Gives a domain the multilingual recipe. It keeps its name, its pin, its aliases and its acceptances."""
+    """Switches a domain to the multilingual recipe. It keeps its name, its pin, its aliases and its acceptances."""
     params = load_params(root)
     catalogue = shipped()
     if name not in catalogue["translated"] or name not in params.domains:
@@ -57,7 +48,18 @@ def switch_in_place(root: Path, name: str, language: str) -> None:
     edit_params(root, [(("domains", name, "files"), recipe["files"]), (("domains", name, "language"), tag)])
 
 
+def _missing_sources_and_routes(params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[Edit]:
+    """Returns the edits that add the sources and routes that the recipe needs and the workspace lacks."""
+    sources = {mapping.get("source", recipe["source"]) for mapping in recipe["files"]} - params.sources.keys()
+    sources |= {catalogue["sources"][source].get("license_from", source) for source in sources} - params.sources.keys()
+    routes = {mapping["route"] for mapping in recipe["files"] if "route" in mapping} - params.routes.keys()
+    edits: list[Edit] = [(("sources", source), catalogue["sources"][source]) for source in sorted(sources)]
+    edits += [(("routes", route), catalogue["routes"][route]) for route in routes]
+    return edits
+
+
 def _languages(root: Path, params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[str]:
+    """Returns the language tags in the recipe's first upstream file."""
     name = recipe["source"]
     path = recipe["files"][0]["from"]
     source = params.sources.get(name) or Source.model_validate(catalogue["sources"][name])
@@ -66,12 +68,13 @@ def _languages(root: Path, params: Params, catalogue: dict[str, Any], recipe: di
 
 
 def _known_tags(asked: Sequence[str], known: list[str]) -> list[str]:
-    tags = {_spelling(tag): tag for tag in known}
+    """Returns the languages that were asked for, spelt as the data spells them."""
+    tags = {_normalized(tag): tag for tag in known}
     for language in asked:
-        if _spelling(language) not in tags:
+        if _normalized(language) not in tags:
             raise BenchpinError(f"the data has no language {language!r}", fix=f"use one of: {', '.join(known)}")
-    return [tags[_spelling(language)] for language in asked]
+    return [tags[_normalized(language)] for language in asked]
 
 
-def _spelling(tag: str) -> str:
+def _normalized(tag: str) -> str:
     return tag.strip().lower().replace("-", "_")

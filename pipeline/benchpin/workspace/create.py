@@ -1,4 +1,4 @@
-"""`benchpin init`: a new workspace from the installed package."""
+"""Implements `benchpin init`, which makes a new workspace from the installed package."""
 
 import json
 import re
@@ -12,10 +12,11 @@ from benchpin.formats.names import DEFAULT_NAME
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.workspace.builder_lock import BUILDER_LOCK, pins_of, render_pins
 from benchpin.workspace.graph import GRAPH, TEMPLATE, render_graph
-from benchpin.workspace.sample import SAMPLE_FOLDER, sample_edits, sample_repositories
+from benchpin.workspace.sample import SAMPLE_FOLDER, sample_edits
+from benchpin.workspace.sample.repositories import write_sample
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions.tags import folder_in_repository
-from benchpin.workspace.yaml_edits import Edit, edited
+from benchpin.workspace.yaml_edits import edited
 
 WORKFLOW = ".github/workflows/fixtures.yml"
 TEMPLATE_FILES = {
@@ -30,20 +31,10 @@ TEMPLATE_FILES = {
 }
 
 
-def create_workspace(root: Path, sample: bool = False, empty: bool = False, name: str = DEFAULT_NAME) -> list[str]:
-    """Gives what must be done before its workflow can pass."""
-    templates = TEMPLATE_FILES | ({PARAMS_FILE: "empty-params.yaml"} if empty else {})
-    files = {path: (TEMPLATE / template).read_text(encoding="utf-8") for path, template in templates.items()}
+def create_workspace(root: Path, *, sample: bool = False, empty: bool = False, name: str = DEFAULT_NAME) -> list[str]:
+    """Writes a workspace, and returns what the user must do before its workflow can pass."""
     requirement = _requirement()
-    files[GRAPH] = render_graph(name)
-    files[BUILDER_LOCK] = render_pins(pins_of([]))
-    files["requirements.txt"] = (
-        f"# Where the workflow installs benchpin from. This workspace was made with {__version__}.\n"
-        "# It is not on PyPI, so write `benchpin @ git+https://HOST/PATH@COMMIT`, or the path of a wheel kept here.\n"
-    ) + (f"{requirement}\n" if requirement else "")
-    if name != DEFAULT_NAME:
-        files[PARAMS_FILE] = files[PARAMS_FILE].replace("\nversion:", f"\nname: {json.dumps(name)}\nversion:")
-        parse_params(files[PARAMS_FILE].encode(), "--name")
+    files = _first_files(name, requirement, empty=empty)
     for path in files:
         if (root / path).exists():
             raise BenchpinError("it exists already", file=root / path, fix="name a new folder; nothing was changed")
@@ -51,11 +42,10 @@ def create_workspace(root: Path, sample: bool = False, empty: bool = False, name
     if not _is_in_repository(root):
         git(root, "init", "--quiet", "--initial-branch=main")
     folder = folder_in_repository(root)
-    files[WORKFLOW] = files[WORKFLOW].replace(
-        "working-directory: .", f"working-directory: {json.dumps(folder or '.')}"
-    )
+    working_directory = json.dumps(folder or ".")
+    files[WORKFLOW] = files[WORKFLOW].replace("working-directory: .", f"working-directory: {working_directory}")
     if sample:
-        files[PARAMS_FILE] = edited(files[PARAMS_FILE], [*_write_sample(root), *sample_edits()])
+        files[PARAMS_FILE] = edited(files[PARAMS_FILE], [*write_sample(root), *sample_edits()])
     apply_changes(root, [{path: text.encode() for path, text in files.items()}])
     steps = {
         "say in requirements.txt where a runner can install benchpin from": not requirement,
@@ -66,44 +56,33 @@ def create_workspace(root: Path, sample: bool = False, empty: bool = False, name
     return [step for step, is_needed in steps.items() if is_needed]
 
 
+def _first_files(name: str, requirement: str | None, *, empty: bool) -> dict[str, str]:
+    templates = dict(TEMPLATE_FILES)
+    if empty:
+        templates[PARAMS_FILE] = "empty-params.yaml"
+    files = {path: (TEMPLATE / template).read_text(encoding="utf-8") for path, template in templates.items()}
+    files[GRAPH] = render_graph(name)
+    files[BUILDER_LOCK] = render_pins(pins_of([]))
+    files["requirements.txt"] = (
+        f"# Where the workflow installs benchpin from. This workspace was made with {__version__}.\n"
+        "# It is not on PyPI, so write `benchpin @ git+https://HOST/PATH@COMMIT`, or the path of a wheel kept here.\n"
+    )
+    if requirement:
+        files["requirements.txt"] += f"{requirement}\n"
+    if name != DEFAULT_NAME:
+        files[PARAMS_FILE] = files[PARAMS_FILE].replace("\nversion:", f"\nname: {json.dumps(name)}\nversion:")
+        parse_params(files[PARAMS_FILE].encode(), "--name")  # It refuses a bad name.
+    return files
+
+
 def _is_in_repository(root: Path) -> bool:
-    """A folder that the repository around it ignores is not part of it."""
+    """Returns whether the folder is part of a git repository. One that the repository ignores is not."""
     is_inside = git(root, "rev-parse", "--is-inside-work-tree", ok_codes=(0, 128)).strip() == "true"
     return is_inside and not git(root, "check-ignore", PARAMS_FILE, ok_codes=(0, 1))
 
 
-def _write_sample(root: Path) -> list[Edit]:
-    edits: list[Edit] = []
-    for path, revisions in sample_repositories().items():
-        folder = f"{SAMPLE_FOLDER}/{path}"
-        commits = write_repository(root / folder, {ref: files for _, ref, files in revisions})
-        for source, ref, _ in revisions:
-            pin = {"url": f"https://{path}", "checkout": folder, "ref": ref, "commit": commits[ref], "license": "MIT"}
-            edits += [(("sources", source, key), value) for key, value in pin.items()]
-    return edits
-
-
-def write_repository(folder: Path, revisions: dict[str, dict[str, bytes]]) -> dict[str, str]:
-    """A bare repository with a commit and an annotated tag for each revision. The ids are the same everywhere."""
-
-    def data(content: bytes) -> bytes:
-        return b"data %d\n%s\n" % (len(content), content)
-
-    author = b"benchpin sample <sample@sample.invalid> 1767225600 +0000\n"
-    stream = b""
-    for mark, (ref, files) in enumerate(revisions.items(), 1):
-        stream += b"commit refs/heads/main\nmark :%d\ncommitter %s%sdeleteall\n" % (mark, author, data(ref.encode()))
-        stream += b"".join(b"M 100644 inline %s\n%s" % (name.encode(), data(files[name])) for name in files)
-        stream += b"tag %s\nfrom :%d\ntagger %s%s" % (ref.encode(), mark, author, data(ref.encode()))
-    folder.mkdir(parents=True, exist_ok=True)
-    git(folder, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", "--object-format=sha1")
-    git(folder, "--git-dir=.", "fast-import", "--quiet", "--force", stdin=stream)
-    commits = git(folder, "--git-dir=.", "rev-parse", *(f"refs/tags/{ref}^{{commit}}" for ref in revisions))
-    return dict(zip(revisions, commits.split(), strict=True))
-
-
 def _requirement() -> str | None:
-    """Where this benchpin was installed from, if another machine can reach that."""
+    """Returns a requirement for where this benchpin was installed from, if another machine can reach that."""
     try:
         origin = json.loads(distribution("benchpin").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:

@@ -1,4 +1,4 @@
-"""`dvc.yaml`: the one that this benchpin writes, and the one that a workspace has."""
+"""Renders the `dvc.yaml` that this benchpin writes, and reads the one that a workspace has."""
 
 import re
 from pathlib import Path
@@ -15,12 +15,12 @@ FINGERPRINT = "fingerprint"
 
 
 def render_graph(name: str, template: Path = GRAPH_TEMPLATE) -> str:
-    """DVC cannot give a key of `params.yaml` a default, so the release's name is written out."""
+    """Returns `dvc.yaml` with the release's name written out, since DVC cannot give a parameter a default."""
     return renamed(template.read_text(encoding="utf-8"), DEFAULT_NAME, name)
 
 
 def renamed(text: str, old: str, new: str) -> str:
-    """A graph with another name in the paths and the artifacts of its release."""
+    """Returns a graph with another name in the paths and the artifacts of its release."""
     text = text.replace(f"data/dist/{package_of(old)}-${{version}}-", f"data/dist/{package_of(new)}-${{version}}-")
     text = text.replace(f"data/dist/{old}-${{version}}.", f"data/dist/{new}-${{version}}.")
     above, heading, artifacts = text.partition("\nartifacts:")

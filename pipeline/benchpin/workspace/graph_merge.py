@@ -18,8 +18,9 @@ _OUR_COMMENT = re.compile(rf"(?m)(?:^ *#.*\n)+(?= *(?:{FINGERPRINT}:|- code:))")
 
 
 def merged_graph(text: str, name: str) -> str:
+    """Returns the maintainer's graph with the changes from the template it began as (`base`) to today's (`ours`)."""
     ours = render_graph(name)
-    theirs = read_yaml(text.encode(), GRAPH)
+    theirs = _parsed(text)
     if theirs is None:
         return text + ours
     if not isinstance(theirs, dict):
@@ -28,19 +29,26 @@ def merged_graph(text: str, name: str) -> str:
     text = renamed(text, _release_name(theirs), name)
     if text == base:
         return ours
-    edits = list(_edits((), *(read_yaml(each.encode(), GRAPH) for each in (base, ours, text))))
-    for comment in _OUR_COMMENT.findall(base) if base != ours else []:
-        text = text.replace(comment, "")
+    edits = list(_edits((), _parsed(base), _parsed(ours), _parsed(text)))
+    is_outdated = base != ours
+    if is_outdated:
+        for comment in _OUR_COMMENT.findall(base):
+            text = text.replace(comment, "")
     # Benchpin 0.1 had a variable, which a stage of the maintainer's may use too.
-    text = edited(text, [edit for edit in edits if edit[0] != ("vars",)], GRAPH)
+    text = edited(text, [(keys, value) for keys, value in edits if keys != ("vars",)], GRAPH)
     if "${code}" not in text:
-        text = edited(text, [edit for edit in edits if edit[0] == ("vars",)], GRAPH)
-    if base != ours:
+        text = edited(text, [(keys, value) for keys, value in edits if keys == ("vars",)], GRAPH)
+    if is_outdated:
         text = re.sub(rf"(?m)^(?=  {FINGERPRINT}:)", _OUR_COMMENT.findall(ours)[0], text, count=1)
     return text
 
 
+def _parsed(text: str) -> Any:
+    return read_yaml(text.encode(), GRAPH)
+
+
 def _template_behind(graph: dict[str, Any]) -> Path:
+    """Returns the template that a workspace's graph began as."""
     if BUILDER_LOCK in str(value_at(graph, f"stages.{FINGERPRINT}.deps")):
         return GRAPH_TEMPLATE
     return _EARLIER / ("dvc-0.2.yaml" if value_at(graph, f"stages.{FINGERPRINT}") else "dvc-0.1.yaml")
@@ -52,7 +60,7 @@ def _release_name(graph: dict[str, Any]) -> str:
 
 
 def _edits(keys: tuple[str, ...], base: Any, ours: Any, theirs: Any) -> Iterator[Edit]:
-    """`base` is what the maintainer's graph began as, and `ours` what a new one would. None is an absent key."""
+    """Yields the edits of a three-way merge into `theirs`, in which None is an absent key."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
         base = base if isinstance(base, dict) else {}
         # Additions come first, so that no mapping is empty on the way.
@@ -71,5 +79,5 @@ def _edits(keys: tuple[str, ...], base: Any, ours: Any, theirs: Any) -> Iterator
 
 
 def _path_of(item: Any) -> Any:
-    """An output may be a path, or a path with its options."""
+    """Returns the path of an output, which is written as a path or as a path with its options."""
     return next(iter(item), None) if isinstance(item, dict) else item

@@ -14,21 +14,22 @@ def git(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: by
 
 
 def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: bytes = b"") -> bytes:
-    return _run(["git", *arguments], "git", root, git_environment(), ok_codes, stdin)
+    return _run(f"git {arguments[0]}", ["git", *arguments], root, git_environment(), ok_codes, stdin)
 
 
 def dvc(root: Path, *arguments: str) -> str:
     env = {**os.environ, "DVC_NO_ANALYTICS": "1"}
-    return _run([sys.executable, "-P", "-m", "dvc", *arguments], "dvc", root, env, (0,), b"").decode(errors="replace")
+    command = [sys.executable, "-P", "-m", "dvc", *arguments]
+    return _run(f"dvc {arguments[0]}", command, root, env, ok_codes=(0,), stdin=b"").decode(errors="replace")
 
 
 def _run(
-    command: list[str], tool: str, root: Path, env: dict[str, str], ok_codes: tuple[int, ...], stdin: bytes
+    label: str, command: list[str], root: Path, env: dict[str, str], ok_codes: tuple[int, ...], stdin: bytes
 ) -> bytes:
     debug(*command)
     done = subprocess.run(command, cwd=root, env=env, input=stdin, capture_output=True, check=False)
     if done.returncode not in ok_codes:
-        said = " ".join(done.stderr.decode(errors="replace").split())[-400:]
-        cause = f"`{tool} {command[command.index(tool) + 1]}` failed: {said}"
-        raise BenchpinError(cause, file=root.absolute(), fix="mend that, and run the command again")
+        stderr_tail = " ".join(done.stderr.decode(errors="replace").split())[-400:]
+        cause = f"`{label}` failed: {stderr_tail}"
+        raise BenchpinError(cause, file=root.absolute(), fix="correct that, and run the command again")
     return done.stdout

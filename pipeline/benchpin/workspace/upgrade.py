@@ -1,4 +1,4 @@
-"""`benchpin upgrade`: moves a workspace to the installed code."""
+"""Implements `benchpin upgrade`, which moves a workspace to the installed code."""
 
 import difflib
 import re
@@ -16,7 +16,7 @@ from benchpin.workspace.graph_merge import merged_graph
 
 
 def upgrade(root: Path) -> dict[str, list[str]]:
-    """Gives each file that changed, with the lines of its unified diff."""
+    """Rewrites `dvc.yaml` and `builder.lock`, and returns the lines of a unified diff for each file that changed."""
     workspace = Workspace(root)
     saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK)}
     before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
@@ -24,15 +24,16 @@ def upgrade(root: Path) -> dict[str, list[str]]:
     # DVC fails on a dependency that is not there, and git keeps no empty folder.
     if not any((root / EXTENSIONS).glob("*")):
         after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
-    changed = {name: text for name, text in after.items() if text != before.get(name)}
-    files = {
-        name: text.replace("\n", "\r\n") if "\r\n" in saved.get(name, "") else text for name, text in changed.items()
-    }
-    apply_changes(root, [{name: text.encode() for name, text in files.items()}])
-    return {
-        name: list(difflib.unified_diff(before.get(name, "").splitlines(), text.splitlines(), name, name, lineterm=""))
-        for name, text in changed.items()
-    }
+    files = {}
+    diffs = {}
+    for name, text in after.items():
+        old = before.get(name, "")
+        if text != old:
+            line_end = "\r\n" if "\r\n" in saved.get(name, "") else "\n"
+            files[name] = text.replace("\n", line_end).encode()
+            diffs[name] = list(difflib.unified_diff(old.splitlines(), text.splitlines(), name, name, lineterm=""))
+    apply_changes(root, [files])
+    return diffs
 
 
 def _text_of(path: Path) -> str:
