@@ -8,21 +8,21 @@ from benchpin.formats.v1 import StepRecord, in_parts
 from benchpin.readers.json_format import write_json
 from benchpin.readers.paths import check_file_stems
 from benchpin.readers.values import pointer
-from benchpin.runtime.places import Place
+from benchpin.runtime.places import Place, members
 from benchpin.steps import File
 
 RAISE_THE_CAP = "raise `max_file_bytes` in params.yaml"
 
 
 def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes], StepRecord | None]:
-    """The files to store, and the step that it took, if any."""
+    """Returns the files to store, and the step that brought them under the cap, if one was needed."""
     if len(file.data) <= cap:
         return {path: file.data}, None
     shards = shard(path, file.value, file.origin) if is_db else {}
     if shards and all(len(data) <= cap for data in shards.values()):
         return shards, StepRecord(name="shard", note=f"split by table into {len(shards)} files")
-    if is_db:  # One record of that size is a fault in the data.
-        _check_records(file.value, (), path, len(file.data), cap)
+    if is_db:
+        _check_record_sizes(file.value, (), path, len(file.data), cap)
     parts = in_parts(path, file.data, cap)
     if path in parts:
         raise over_cap(path, len(file.data), cap)
@@ -30,7 +30,7 @@ def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes],
 
 
 def shard(path: str, db: Any, origin: str) -> dict[str, bytes]:
-    """A file for each table, in the DB's order, read back as the runtime will read them."""
+    """Returns a file for each table, in the DB's order, and checks that the runtime reads them back as the DB."""
     if not isinstance(db, dict):
         raise BenchpinError("the top level is not an object, so it has no tables", file=origin, fix="leave it whole")
     check_file_stems(db, "table", origin)
@@ -45,18 +45,22 @@ def over_cap(path: str, size: int, cap: int) -> BenchpinError:
     return BenchpinError(cause, file=path, fix=RAISE_THE_CAP)
 
 
-def _check_records(collection: Any, place: Place, path: str, size: int, cap: int) -> None:
-    """A record is an item of a list, or an object that holds values of its own below the top two levels."""
-    members: Any = collection.items() if isinstance(collection, dict) else enumerate(collection)
-    for key, member in members if isinstance(collection, dict | list) else []:
-        if (record_size := len(write_json(member))) <= cap:
+def _check_record_sizes(collection: Any, place: Place, path: str, size: int, cap: int) -> None:
+    """Checks that no single record of a DB is over the cap, which would be a fault in the data."""
+    for key, member in members(collection):
+        record_size = len(write_json(member))
+        if record_size <= cap:
             continue
-        holds_records = isinstance(member, dict) and (
-            not place or all(isinstance(child, dict | list) for child in member.values())
-        )
-        if isinstance(key, str) and (holds_records or isinstance(member, list)):
-            _check_records(member, (*place, key), path, size, cap)
+        if isinstance(collection, dict) and _holds_records(member, is_table=not place):
+            _check_record_sizes(member, (*place, key), path, size, cap)
             continue
         name = f" (id {member['id']!r})" if isinstance(member, dict) and "id" in member else ""
         cause = f"one record{name} has {record_size:,} of the file's {size:,} bytes, over the cap of {cap:,}"
         raise BenchpinError(cause, file=path, place=pointer((*place, key)), fix=RAISE_THE_CAP)
+
+
+def _holds_records(value: Any, *, is_table: bool) -> bool:
+    """Tells a collection from a record. Below the tables, an object with scalars of its own is a record."""
+    if isinstance(value, dict):
+        return is_table or all(isinstance(child, dict | list) for child in value.values())
+    return isinstance(value, list)

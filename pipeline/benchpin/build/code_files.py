@@ -1,4 +1,4 @@
-"""Code as an input of a build: the files and digests of benchpin, of a package and of `extensions/`."""
+"""Reads and digests the code that is an input of a build: benchpin's, a package's and that in `extensions/`."""
 
 import os
 from collections.abc import Iterator
@@ -18,13 +18,13 @@ _LEFT_BY_TOOLS = (
     *("__pycache__", ".git", ".venv", ".*_cache", ".ipynb_checkpoints", ".idea", ".vscode"),
     *(".*.sw?", "*~", ".#*", "#*#", "Thumbs.db"),
 )
-# These packages lie above `build` in the layers of imports, and the `build` stage runs none of them.
+# These packages are above `build` in the layers of imports, and the `build` stage runs none of them.
 _AFTER_THE_BUILD = ("audit/", "diff/", "draft/", "exports/", "release/", "report/", "verify/")
 
 
 @cache
 def builder_files() -> dict[str, bytes]:
-    """The same for a checkout and for a wheel of it, on any machine."""
+    """Returns benchpin's own files, which are the same for a checkout and for a wheel of it, on any machine."""
     return code_files(Path(benchpin.__file__).parent)
 
 
@@ -35,28 +35,28 @@ def builder_digest() -> str:
 
 @cache
 def build_code_digest() -> str:
-    """The digest of the part of benchpin that builds a domain."""
+    """Returns the digest of the part of benchpin that builds a domain."""
     return code_digest({name: data for name, data in builder_files().items() if not name.startswith(_AFTER_THE_BUILD)})
 
 
 def extension_files(folder: Path) -> dict[str, bytes]:
-    """The archive of sources publishes these, so what is named like a secret is left out."""
+    """Returns the files that the archive of sources publishes, which leaves out any named like a secret."""
     return {name: data for name, data in code_files(folder).items() if _is_published(name)}
 
 
 def unpublished_digest(folder: Path) -> str:
-    """No release names the other files, but a step may read one, so a build goes stale with them."""
+    """Digests the other files. No release names them, but a step may read one, so a change makes a build stale."""
     return code_digest({name: data for name, data in code_files(folder).items() if not _is_published(name)})
 
 
 def code_files(root: Path) -> dict[str, bytes]:
-    """Text has the line ends that git stores."""
+    """Returns the files under `root`, with the line ends that git stores."""
     return {name: with_stored_line_ends(data) for name, data in files_on_disk(root).items()}
 
 
 def files_on_disk(root: Path) -> dict[str, bytes]:
-    """A folder's files by their paths in it, or one file by its name."""
-    found = _walk(root, root.name if root.is_file() else "", ())
+    """Returns a folder's files by their paths in it, or one file by its name."""
+    found = _walk(root, name=root.name if root.is_file() else "", ancestors=())
     return {os.fsencode(name).decode(errors="surrogateescape"): path.read_bytes() for name, path in found}
 
 
@@ -73,11 +73,11 @@ def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _walk(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
-    """Links are followed, as Python follows them."""
+def _walk(path: Path, name: str, ancestors: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
+    """Yields each file with its name. It follows links, as Python does, but not round a cycle."""
     if path.is_file():
         yield name, path
-    elif path.is_dir() and (real := path.resolve()) not in above:
+    elif path.is_dir() and path.resolve() not in ancestors:
         for child in path.iterdir():
             if not (is_junk_file(child.name) or _matches(child.name, _LEFT_BY_TOOLS)):
-                yield from _walk(child, f"{name}/{child.name}".lstrip("/"), (*above, real))
+                yield from _walk(child, f"{name}/{child.name}".lstrip("/"), (*ancestors, path.resolve()))

@@ -1,4 +1,4 @@
-"""A data root in memory, read through the runtime's own code."""
+"""Reads a data root that is held in memory, through the runtime's own code."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,9 +14,9 @@ from benchpin.steps import File
 
 
 class DataRoot(Store):
-    """Unless it is `strict`, it reads a file that its manifest disagrees with: to review a tree is not to trust it."""
+    """Holds a release's data. Unless `strict`, it reads files that the manifest disagrees with, for a review."""
 
-    def __init__(self, files: Mapping[str, bytes], label: object = "", strict: bool = False) -> None:
+    def __init__(self, files: Mapping[str, bytes], label: object = "", *, strict: bool = False) -> None:
         super().__init__(Path(str(label)))
         self.files = files
         self._strict = strict
@@ -45,17 +45,19 @@ class DataRoot(Store):
         return None if data is None else read_manifest(data)
 
     def domains(self) -> dict[str, Domain]:
-        """Each top-level folder, with its parts joined."""
+        """Returns each top-level folder as a domain, with its parts joined."""
         listed = (self.manifest or {}).get("files", {})
+        paths = {whole_name(name) for name in self.files if name in listed or not is_junk_file(name)}
         folders: dict[str, dict[str, File]] = {}
-        for path in sorted({whole_name(name) for name in self.files if name in listed or not is_junk_file(name)}):
+        for path in sorted(paths):
             folder, _, name = path.partition("/")
             if name and folder != PROVENANCE and not folder.startswith((".", "__")):
-                folders.setdefault(folder, {})[name] = _Stored(self, name, path)
+                folders.setdefault(folder, {})[name] = _StoredFile(self, name, path)
         return {folder: Domain(folder, files) for folder, files in folders.items()}
 
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
+        """Maps each folder to the names in it."""
         folders: dict[str, set[str]] = {}
         for name in self.files:
             while name:
@@ -64,8 +66,8 @@ class DataRoot(Store):
         return folders
 
 
-class _Stored(File):
-    """Joined from its parts when it is asked for, so that a large release is not held twice."""
+class _StoredFile(File):
+    """Joins its parts only when its data is asked for, so that a large release is not held twice."""
 
     def __init__(self, tree: DataRoot, name: str, path: str) -> None:
         super().__init__(name, b"", path)

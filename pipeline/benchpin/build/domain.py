@@ -1,17 +1,14 @@
 """Turns one domain's upstream files into fixtures. No byte is written that a receipt does not account for."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchpin.build import cap
 from benchpin.build.index import generate_files
-from benchpin.build.mapping import Batch, Reader, run_mapping
+from benchpin.build.mapping import Batch, Reader, files_in, make_batches
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
-from benchpin.errors import BadData, BenchpinError, Mismatch
+from benchpin.errors import BadData, BenchpinError
 from benchpin.families import Domain
 from benchpin.formats import CURRENT
 from benchpin.formats.v1 import Digest, Output, Receipt
@@ -31,33 +28,19 @@ def pull_and_build(
     return build_domain(plan, pulled, files.__getitem__)
 
 
-def build_domain(
-    plan: BuildPlan, pulled: PullRecord, read: Callable[[str], bytes]
-) -> tuple[BuildRecord, dict[str, bytes]]:
-    """The receipts, and the files to store, by their names under the data root."""
+def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[BuildRecord, dict[str, bytes]]:
+    """Returns the receipts, and the files to store by their names under the data root."""
     batches = run_mappings(plan, pulled, read)
-    files = [file for batch in batches for file in batch.files]
+    files = files_in(batches)
     for file in files:
         _check_content(plan, file)
-    left_out = {each.record for each in plan.recipe.leave_out if each.record}
+    left_out = {entry.record for entry in plan.recipe.leave_out if entry.record}
     domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
     with plan.beside_its_extensions():
         index, generated = generate_files(plan, domain)
-    _check_targets(plan.domain, [*files, *(file for batch in generated for file in batch.files)])
-    stored: dict[str, bytes] = {}
-    receipts = []
-    executables = []
-    for batch in batches + generated:
-        outputs = []
-        for file in batch.files:
-            path = f"{plan.domain}/{file.name}"
-            pieces, fitting = cap.fit(path, file, plan.params.max_file_bytes, file.name in plan.family.shared_dbs)
-            outputs.append(
-                Output(path=path, schema=file.schema, fitting=fitting, stored=list(pieces) if fitting else [])
-            )
-            stored |= pieces
-            executables += list(pieces) if file.executable else []
-        receipts.append(Receipt(source=batch.source, inputs=batch.inputs, steps=batch.steps, outputs=outputs))
+    batches += generated
+    _check_targets(plan.domain, files_in(batches))
+    receipts, stored, executables = _fit_under_cap(plan, batches)
     record = DomainRecord(
         recipe=plan.recipe.model_dump(),
         tasks=len({entry.upstream_id for entry in index.scenarios}),
@@ -78,51 +61,53 @@ def build_domain(
     return built, stored
 
 
-def run_mappings(plan: BuildPlan, pulled: PullRecord, read: Callable[[str], bytes]) -> list[Batch]:
-    """The files that the recipe makes from upstream's."""
-    with _checked_reader(plan.domain, pulled, read) as checked:
-        batches = [batch for at in range(len(plan.mappings)) for batch in run_mapping(plan, at, pulled, checked)]
-    _check_targets(plan.domain, [file for batch in batches for file in batch.files])
+def run_mappings(plan: BuildPlan, pulled: PullRecord, read: Reader) -> list[Batch]:
+    """Returns the files that the recipe makes from upstream's, and checks that they can ship under their names."""
+    batches = make_batches(plan, pulled, read)
+    _check_targets(plan.domain, files_in(batches))
     return batches
 
 
-@contextmanager
-def _checked_reader(domain: str, pulled: PullRecord, read: Callable[[str], bytes]) -> Iterator[Reader]:
-    """Hashes each input on another core while the steps run. A changed input outranks any error that it caused."""
-    digests: dict[tuple[str, str], Future[Digest]] = {}
-
-    def reader(source: str, path: str) -> bytes:
-        data = read(pulled.stored_name(source, path))
-        digests[source, path] = pool.submit(Digest.of, data)
-        return data
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield reader
-        finally:
-            for (source, path), digest in digests.items():
-                if digest.result().sha256 != pulled.inputs[source][path].sha256:
-                    fix = f"run `benchpin pull {domain}`"
-                    raise Mismatch("it was changed after the pull", file=f"{source}:{path}", fix=fix)
+def _fit_under_cap(plan: BuildPlan, batches: list[Batch]) -> tuple[list[Receipt], dict[str, bytes], list[str]]:
+    """Returns a receipt for each batch, the files to store, and the names of those that are executable."""
+    receipts = []
+    stored: dict[str, bytes] = {}
+    executables: list[str] = []
+    for batch in batches:
+        outputs = []
+        for file in batch.files:
+            path = f"{plan.domain}/{file.name}"
+            is_db = file.name in plan.family.shared_dbs
+            pieces, fitting = cap.fit(path, file, plan.params.max_file_bytes, is_db=is_db)
+            piece_names = list(pieces) if fitting else []
+            outputs.append(Output(path=path, schema=file.schema, fitting=fitting, stored=piece_names))
+            stored |= pieces
+            if file.executable:
+                executables.extend(pieces)
+        receipts.append(Receipt(source=batch.source, inputs=batch.inputs, steps=batch.steps, outputs=outputs))
+    return receipts, stored, executables
 
 
 def _check_targets(domain: str, files: list[File]) -> None:
     with in_recipe(domain, "files"):
         for file in files:
-            fault = target_fault(file.name) or (f"{PARTS}/" in file.name and f"is in a folder named *{PARTS}")
+            fault = target_fault(file.name)
+            if not fault and f"{PARTS}/" in file.name:
+                fault = f"is in a folder named *{PARTS}"
             if fault:
                 fix = "give it another `to`, or leave it out with `leave_out`"
                 raise BadData(f"its target {file.name!r} {fault}", file=file.origin, fix=fix)
         if pair := clash(file.name for file in files):
-            cause = f"two files have the target {pair[0]!r}"
-            if pair[0] != pair[1]:
-                cause = f"the targets {pair[0]!r} and {pair[1]!r} differ only by case, or one lies in the other"
+            first, second = pair
+            cause = f"two files have the target {first!r}"
+            if first != second:
+                cause = f"the targets {first!r} and {second!r} differ only by case, or one is inside the other"
             ours = " and ".join(CURRENT.generated)
             raise BenchpinError(cause, fix=f"give one of them another `to`; {ours} are benchpin's own")
 
 
 def _check_content(plan: BuildPlan, file: File) -> None:
-    """A file that no one reads ships as it is, even if it is empty or broken."""
+    """Checks a file that has a schema or that the family reads. Any other ships as it is, even empty or broken."""
     file.schema = file.schema or plan.family.schema_for(plan.domain, file.name)
     if not (file.schema or plan.family.reads(plan.recipe.scenarios, file.name)):
         return
@@ -131,4 +116,4 @@ def _check_content(plan: BuildPlan, file: File) -> None:
     if file.schema:
         validate(file.value, plan.schemas.get(file.schema) or CURRENT.schema(file.schema), file.origin, file.schema)
     elif suffix_of(file.name) in READERS:
-        _ = file.value
+        _ = file.value  # Parsing it is the check.

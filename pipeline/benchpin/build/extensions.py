@@ -15,7 +15,7 @@ _imported_from: dict[str, str] = {}
 """The folder of extensions that is on `sys.path`, with its digest at the time."""
 
 _copies: dict[str, TemporaryDirectory[str]] = {}
-"""By digest. They last until the program ends."""
+"""The copies of `extensions/` by their digests. They last until the program ends."""
 
 
 def extensions_digest(folder: Path) -> str:
@@ -23,7 +23,7 @@ def extensions_digest(folder: Path) -> str:
 
 
 def folder_to_run_in(home: Path) -> Path:
-    """The folder that holds `extensions/`; or a copy, where a step could see line ends that git does not store."""
+    """Returns `home`, or a copy of it where a step could see line ends in `extensions/` that git does not store."""
     on_disk = files_on_disk(home / EXTENSIONS)
     data_files = [data for name, data in on_disk.items() if not name.endswith(".py") and name != "README.md"]
     if all(data == with_stored_line_ends(data) for data in data_files):
@@ -37,17 +37,8 @@ def folder_to_run_in(home: Path) -> Path:
 
 
 def import_extension(folder: Path, name: str) -> ModuleType:
-    """From the folder as it is now, even where another revision's was imported before."""
-    wanted = {str(folder.absolute()): code_digest(code_files(folder))}
-    if wanted != _imported_from or not wanted.keys() <= set(sys.path):
-        for earlier in _imported_from:
-            sys.path[:] = [entry for entry in sys.path if entry != earlier]
-            for key in [key for key, module in sys.modules.items() if lies_in(module, Path(earlier))]:
-                del sys.modules[key]
-        _imported_from.clear()
-        _imported_from.update(wanted)
-        sys.path[:0] = wanted
-        importlib.invalidate_caches()
+    """Imports a module from the folder as it is now, even if another revision's was imported before."""
+    _put_on_path(folder)
     # Bytecode is trusted by size and second, so it can outlive a quick edit. None is read or written here.
     before = sys.pycache_prefix, sys.dont_write_bytecode
     sys.pycache_prefix = str(folder / ".no-bytecode")
@@ -58,6 +49,23 @@ def import_extension(folder: Path, name: str) -> ModuleType:
         sys.pycache_prefix, sys.dont_write_bytecode = before
 
 
-def lies_in(module: ModuleType | None, folder: Path) -> bool:
+def _put_on_path(folder: Path) -> None:
+    """Puts the folder on `sys.path`, and forgets the modules of any earlier folder or earlier state of this one."""
+    entry = str(folder.absolute())
+    digest = code_digest(code_files(folder))
+    if _imported_from.get(entry) == digest and entry in sys.path:
+        return
+    for earlier in _imported_from:
+        sys.path[:] = [other for other in sys.path if other != earlier]
+        for name, module in list(sys.modules.items()):
+            if is_loaded_from(module, Path(earlier)):
+                del sys.modules[name]
+    _imported_from.clear()
+    _imported_from[entry] = digest
+    sys.path.insert(0, entry)
+    importlib.invalidate_caches()
+
+
+def is_loaded_from(module: ModuleType | None, folder: Path) -> bool:
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
     return isinstance(file, str) and file.startswith(f"{folder.absolute()}{os.sep}")

@@ -1,4 +1,4 @@
-"""The packages that a plugin or an extension rests on, found by reading its `import` statements."""
+"""Finds the packages that a plugin or an extension depends on, by reading its `import` statements."""
 
 import ast
 import sys
@@ -19,13 +19,13 @@ _BENCHPINS_OWN = {
 
 
 def imported_packages(module: ModuleType, extensions: Path) -> list[str]:
-    """The top-level names, but for the module's own, those in `extensions` and the standard library's.
+    """Returns the top-level packages that a module imports, except its own, `extensions` and the standard library.
 
-    Imports inside functions count too. Those of an installed library are its own affair, and are not followed.
+    Imports inside functions count too. Those of an installed library are not followed.
     """
     own = _top(module.__name__)
     # A module that was imported under a computed name shows only among the globals.
-    in_globals = [each.__name__ for each in vars(module).values() if isinstance(each, ModuleType)]
+    in_globals = [value.__name__ for value in vars(module).values() if isinstance(value, ModuleType)]
     pending = [module.__name__, *(name for name in in_globals if _top(name) != own)]
     seen: set[str] = set()
     packages: set[str] = set()
@@ -42,21 +42,24 @@ def imported_packages(module: ModuleType, extensions: Path) -> list[str]:
         if not is_ours:
             packages.add(top)
         if is_ours or not _is_installed(locations):
-            pending += [name.rpartition(".")[0] or top, *_imports_of(name, locations)]
+            parent = name.rpartition(".")[0] or top
+            pending += [parent, *_imports_of(name, locations)]
     return sorted(packages)
 
 
 def package_digest(module: str) -> str:
-    """The digest of the top-level package that holds a module, or of the one file that it is."""
+    """Returns the digest of the top-level package that holds a module, or of the one file that it is."""
     top = _top(module)
     locations = _locations(top)
-    if _is_installed(locations) and (versions := _versions_if_compiled(top, locations)):
+    if versions := _versions_if_compiled(top, locations):
         return code_digest(versions)
     return code_digest({name: data for path in locations for name, data in code_files(path).items()})
 
 
 def _versions_if_compiled(top: str, locations: list[Path]) -> dict[str, bytes]:
-    """A compiled library has other files on each machine and under each Python, so its version stands for them."""
+    """Returns the versions that stand for an installed, compiled library, whose files differ on each machine."""
+    if not _is_installed(locations):
+        return {}
     from importlib.metadata import packages_distributions, version
 
     files = (file for path in locations for file in (path, *path.rglob("*")))
@@ -70,7 +73,7 @@ def _top(module: str) -> str:
 
 
 def _locations(top: str) -> list[Path]:
-    """The folders of a package, or the file of a module. Nothing is imported to find them."""
+    """Returns the folders of a package, or the file of a module, without importing it."""
     try:
         spec = find_spec(top)
     except (ImportError, ValueError):
@@ -109,6 +112,6 @@ def _imports_in(file: Path, package: str) -> Iterator[str]:
                 base = resolve_name("." * node.level + (node.module or ""), package)
                 yield from (f"{base}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
-            given = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
-            if isinstance(given, str) and all(part.isidentifier() for part in given.split(".")):
-                yield given
+            match node.args:
+                case [ast.Constant(str(name)), *_] if all(part.isidentifier() for part in name.split(".")):
+                    yield name

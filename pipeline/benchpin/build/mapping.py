@@ -1,29 +1,31 @@
-"""Runs one file mapping of a recipe: loads its files, applies its steps, and names the results."""
+"""Runs the file mappings of a recipe: loads their files, applies their steps, and names the results."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
-from benchpin.build.records import PullRecord
+from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
-from benchpin.errors import BadData, BenchpinError, some
-from benchpin.formats.v1 import Input, StepRecord
+from benchpin.errors import BadData, BenchpinError, Mismatch, some
+from benchpin.formats.v1 import Digest, Input, StepRecord
+from benchpin.params import FileMapping
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
 from benchpin.readers.paths import glob_base, matching
 from benchpin.readers.text import as_utf8, same_under_any_python
 from benchpin.steps import Context, File, Result, Step
 
-Reader = Callable[[str, str], bytes]
-"""Gives the bytes at a source's path."""
+Reader = Callable[[str], bytes]
+"""Returns a pulled file by the name that it is stored under."""
 
 
 @dataclass
 class Batch:
-    """Files that share one history, and so one receipt."""
+    """Holds files that share one history, and so one receipt."""
 
     files: list[File]
     inputs: list[Input]
@@ -31,70 +33,101 @@ class Batch:
     source: str | None = None
 
 
-def run_mapping(plan: BuildPlan, position: int, pulled: PullRecord, read: Reader) -> list[Batch]:
-    planned = plan.mappings[position]
-    selection = pulled.selections[position]
+def files_in(batches: Iterable[Batch]) -> list[File]:
+    return [file for batch in batches for file in batch.files]
+
+
+def make_batches(plan: BuildPlan, pulled: PullRecord, read: Reader) -> list[Batch]:
+    """Returns what the recipe's file mappings make from the pulled files. It refuses a file that has changed."""
+    batches = []
+    for planned, selection in zip(plan.mappings, pulled.selections, strict=True):
+        main, extras = _load(plan, planned, selection, pulled, read)
+        batches += _run_steps(plan, planned, main, extras)
+    return batches
+
+
+def _load(
+    plan: BuildPlan, planned: PlannedMapping, selection: Selection, pulled: PullRecord, read: Reader
+) -> tuple[list[Batch], dict[str, list[Batch]]]:
+    """Returns a batch for each of a mapping's files, and for each of its extras."""
     mapping = planned.mapping
     executables = set(selection.executables)
 
-    def load(path: str, name: str, is_read: bool) -> Batch:
+    def load(path: str, name: str, *, is_parsed: bool) -> Batch:
         origin = f"{planned.source}:{path}"
-        data = read(planned.source, path)
+        as_pulled = pulled.inputs[planned.source][path]
+        original = read(pulled.stored_name(planned.source, path))
+        if Digest.of(original).sha256 != as_pulled.sha256:
+            raise Mismatch("it was changed after the pull", file=origin, fix=f"run `benchpin pull {plan.domain}`")
+        data = as_utf8(original, origin) if is_parsed and suffix_of(name) in TEXT_SUFFIXES else original
         steps = []
-        if is_read and suffix_of(name) in TEXT_SUFFIXES and (clean := as_utf8(data, origin)) is not data:
-            data = clean
-            steps = [StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark")]
-        if lines := {each.line for each in plan.recipe.leave_out if each.line and matching(each.file or "", [path])}:
+        if data is not original:
+            steps.append(StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark"))
+        lines = {entry.line for entry in plan.recipe.leave_out if entry.line and matching(entry.file or "", [path])}
+        if lines:
             data = _without_lines(data, lines, origin)
             steps.append(StepRecord(name="leave-out", note=f"left out the lines {some(sorted(lines))}"))
         file = File(name, data, origin)
         file.executable = path in executables
-        return Batch([file], [pulled.inputs[planned.source][path]], steps, planned.source)
+        return Batch([file], [as_pulled], steps, planned.source)
 
-    batches = []
+    is_unchecked_copy = planned.is_copy and not mapping.schema_file
+    main = []
     for path in selection.paths:
         name = first_name(path, mapping.path, mapping.format)
-        is_kept = planned.is_copy and not mapping.schema_file
-        batches.append(
-            load(path, name, not is_kept or plan.family.reads(plan.recipe.scenarios, target(mapping.to, name)))
-        )
-    extras = {
-        key: [load(path, first_name(path, mapping.extras[key]), True) for path in paths]
-        for key, paths in selection.extras.items()
-    }
-    extra_files = {key: [batch.files[0] for batch in group] for key, group in extras.items()}
+        is_parsed = not is_unchecked_copy or plan.family.reads(plan.recipe.scenarios, target(mapping.to, name))
+        main.append(load(path, name, is_parsed=is_parsed))
+    extras = {}
+    for key, paths in selection.extras.items():
+        extras[key] = [load(path, first_name(path, mapping.extras[key]), is_parsed=True) for path in paths]
+    return main, extras
+
+
+def _run_steps(
+    plan: BuildPlan, planned: PlannedMapping, batches: list[Batch], extras: dict[str, list[Batch]]
+) -> list[Batch]:
+    extra_files = {key: files_in(group) for key, group in extras.items()}
     context = Context(plan.domain, plan.recipe.language, plan.registry.model, extra_files)
     with in_recipe(plan.domain, f"files, {planned.label}"), plan.beside_its_extensions():
         for step, options in planned.calls:
             if step.gathers:
-                inputs = [item for batch in batches for item in batch.inputs]
-                files = [file for batch in batches for file in batch.files]
-                batches = [Batch(files, inputs, _merged([batch.steps for batch in batches]), planned.source)]
+                steps = _merged([batch.steps for batch in batches])
+                batches = [Batch(files_in(batches), _inputs_of(batches), steps, planned.source)]
             for batch in batches:
                 _apply(step, options, batch, context)
-        _place(planned, [file for batch in batches for file in batch.files])
-    for batch in batches:
-        if not planned.is_copy:
-            batch.inputs += [extra.inputs[0] for group in extras.values() for extra in group]
+        _move_to_targets(planned.mapping, files_in(batches))
+    if not planned.is_copy:
+        for batch in batches:
+            batch.inputs += _inputs_of(chain.from_iterable(extras.values()))
     return batches
 
 
 def first_name(path: str, pattern: str | None, file_format: str | None = None) -> str:
-    """What a file is called before any step: its path below the glob's folder, with the suffix of its format."""
+    """Returns a file's name before any step: its path below the glob's folder, with the suffix of its format."""
     name = path.removeprefix(glob_base(pattern or path))
     if file_format is None:
         return name
-    compression = ".gz" if suffix_of(name) == ".gz" else ""
-    return str(PurePosixPath(name[: len(name) - len(compression)]).with_suffix(f".{file_format}")) + compression
+    if suffix_of(name) == ".gz":
+        return str(PurePosixPath(name[: -len(".gz")]).with_suffix(f".{file_format}.gz"))
+    return str(PurePosixPath(name).with_suffix(f".{file_format}"))
 
 
 def target(to: str, name: str) -> str:
-    return to + name if not to or to.endswith("/") else to
+    """Returns the path in its domain where a mapping's `to` puts a file."""
+    return to + name if _is_folder(to) else to
+
+
+def _is_folder(to: str) -> bool:
+    return not to or to.endswith("/")
+
+
+def _inputs_of(batches: Iterable[Batch]) -> list[Input]:
+    return [item for batch in batches for item in batch.inputs]
 
 
 @contextmanager
-def foreign_code(what: str, file: str, is_foreign: bool) -> Iterator[None]:
-    """A plugin's failure is reported as that. One of our own code is a bug, and must not pass for bad data."""
+def foreign_code(what: str, file: str, *, is_foreign: bool) -> Iterator[None]:
+    """Reports a plugin's exception as its failure. One from our own code is a bug, and must not pass for bad data."""
     try:
         yield
     except (BenchpinError, MemoryError):
@@ -107,7 +140,7 @@ def foreign_code(what: str, file: str, is_foreign: bool) -> Iterator[None]:
 
 
 def _without_lines(data: bytes, numbers: set[int], origin: str) -> bytes:
-    """They become blank, so that every other line keeps its number."""
+    """Blanks these lines, so that every other line keeps its number."""
     lines = data.splitlines(keepends=True)
     if max(numbers) > len(lines):
         raise BadData(f"it has no line {max(numbers)} to leave out", file=origin, fix="correct `leave_out`")
@@ -117,18 +150,20 @@ def _without_lines(data: bytes, numbers: set[int], origin: str) -> bytes:
 def _apply(step: Step, options: dict[str, Any], batch: Batch, context: Context) -> None:
     arguments: list[Any] = [batch.files] if step.gathers else batch.files
     is_foreign = BUILTIN_STEPS.get(step.name) is not step
-    with foreign_code(f"the step {step.name}", batch.files[0].origin if batch.files else "", is_foreign):
+    origin = batch.files[0].origin if batch.files else ""
+    with foreign_code(f"the step {step.name}", origin, is_foreign=is_foreign):
         results: list[Result] = [step.run(argument, context, **options) for argument in arguments]
         batch.files = [file for result in results for file in result.files]
-        for file in batch.files if is_foreign else []:
-            file.settle()
+        if is_foreign:
+            for file in batch.files:
+                file.settle()
     if step.name != "copy":
-        notes = [same_under_any_python(done.note) for done in results] or ["an earlier step left it no file"]
+        notes = [same_under_any_python(result.note) for result in results] or ["an earlier step left it no file"]
         batch.steps += _merged([[StepRecord(name=step.name, options=options, note=note)] for note in notes])
 
 
 def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
-    """One record for each use of a step, however many files it ran on."""
+    """Returns one record for each use of a step, however many files it ran on."""
     if len(histories) == 1:
         return list(histories[0])
     by_use: dict[tuple[str, int], list[StepRecord]] = {}
@@ -144,11 +179,10 @@ def _merged(histories: list[list[StepRecord]]) -> list[StepRecord]:
     return merged
 
 
-def _place(planned: PlannedMapping, files: list[File]) -> None:
-    to = planned.mapping.to
-    if to and not to.endswith("/") and len(files) > 1:
-        cause = f"{len(files)} files have the one target {to!r}"
+def _move_to_targets(mapping: FileMapping, files: list[File]) -> None:
+    if len(files) > 1 and not _is_folder(mapping.to):
+        cause = f"{len(files)} files have the one target {mapping.to!r}"
         raise BenchpinError(cause, fix="end `to` with a slash, or add the step `collect`")
     for file in files:
-        file.rename(target(to, file.name))
-        file.schema = planned.mapping.schema_file or file.schema
+        file.rename(target(mapping.to, file.name))
+        file.schema = mapping.schema_file or file.schema

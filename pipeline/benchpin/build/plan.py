@@ -1,4 +1,4 @@
-"""A recipe with all that it names looked up, so that a misspelling is met before any download."""
+"""Looks up all that a recipe names, so that a misspelling is found before any download."""
 
 import hashlib
 import json
@@ -25,6 +25,8 @@ _PULL_EPOCH = "d81a591416fa6c7df41bbad44bc9a97c60aa3c595bf2dcd057cbad0b96756b1e"
 
 @dataclass(frozen=True)
 class PlannedMapping:
+    """Holds a file mapping with the name of its source, and each of its steps with the step's options."""
+
     mapping: FileMapping
     source: str
     calls: list[tuple[Step, dict[str, Any]]]
@@ -40,6 +42,8 @@ class PlannedMapping:
 
 @dataclass(frozen=True)
 class BuildPlan:
+    """Holds all that is needed to pull and build one domain."""
+
     domain: str
     params: Params
     recipe: Recipe
@@ -49,27 +53,26 @@ class BuildPlan:
     code: list[Code]
     registry: Registry
     format: Format = CURRENT
-    """An earlier one where an earlier release is built again."""
+    """It is an earlier format when an earlier release is rebuilt."""
 
     @property
     def watch(self) -> list[str]:
+        """Returns the globs of upstream's scoring code."""
         return [*self.family.watch(self.domain, self.recipe), *(self.recipe.watch or [])]
 
     @cached_property
     def pull_fingerprint(self) -> str:
-        """A digest of all that decides what is pulled."""
+        """Returns a digest of all that decides what is pulled."""
         sources = {name: source.model_dump() for name, source in self.params.sources_of(self.domain).items()}
-        reads = [
-            [each.source, each.is_copy, each.mapping.model_dump(include={"path", "config", "split", "extras"})]
-            for each in self.mappings
-        ]
-        left_out = [each.file for each in self.recipe.leave_out if each.file and not each.line]
+        keys = {"path", "config", "split", "extras"}
+        reads = [[item.source, item.is_copy, item.mapping.model_dump(include=keys)] for item in self.mappings]
+        left_out = [entry.file for entry in self.recipe.leave_out if entry.file and not entry.line]
         return fingerprint(_PULL_EPOCH, sources, reads, left_out, self.recipe.source, self.watch)
 
     @cached_property
     def build_fingerprint(self) -> str:
-        """A digest of all that decides what is built."""
-        code = [each.model_dump() for each in self.code]
+        """Returns a digest of all that decides what is built."""
+        code = [package.model_dump() for package in self.code]
         cap = self.params.max_file_bytes
         unpublished = unpublished_digest(self.registry.home / EXTENSIONS) if self.code else None
         return fingerprint(
@@ -77,6 +80,7 @@ class BuildPlan:
         )
 
     def beside_its_extensions(self) -> AbstractContextManager[object]:
+        """Changes to the folder that holds `extensions/`, if the recipe runs code other than benchpin's."""
         return chdir(self.registry.home) if self.code else nullcontext()
 
 
@@ -93,17 +97,14 @@ def make_plan(params: Params, domain: str, registry: Registry) -> BuildPlan:
     targets = set()
     for mapping in recipe.files:
         with in_recipe(domain, f"files, {mapping.path or mapping.config}"):
-            calls = [(registry.step(name, family), options) for name, options in mapping.calls()]
-            for step, options in calls:
-                step.check_options(options)
-                if step.name == "materialize":
-                    registry.model(options["model"])
+            calls = _checked_calls(mapping, family, registry)
             if target := _plain_target(mapping):
                 if target in targets:
                     raise BenchpinError(f"two files have the target {target!r}", fix="give one of them another `to`")
                 targets.add(target)
         mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), calls))
-    schemas = {path: registry.schema(path) for mapping in recipe.files if (path := mapping.schema_file)}
+    schema_files = [mapping.schema_file for mapping in recipe.files]
+    schemas = {path: registry.schema(path) for path in schema_files if path}
     code = [registry.loaded[name] for name in sorted(registry.loaded)]
     if code:  # Any step may ask for a model from there.
         code.append(registry.extensions())
@@ -112,7 +113,7 @@ def make_plan(params: Params, domain: str, registry: Registry) -> BuildPlan:
 
 @contextmanager
 def in_recipe(domain: str, place: str) -> Iterator[None]:
-    """An error that names no file is the recipe's."""
+    """Attributes any error that names no file to this place in the domain's recipe."""
     try:
         yield
     except BenchpinError as error:
@@ -122,8 +123,17 @@ def in_recipe(domain: str, place: str) -> Iterator[None]:
         raise
 
 
+def _checked_calls(mapping: FileMapping, family: Family, registry: Registry) -> list[tuple[Step, dict[str, Any]]]:
+    calls = [(registry.step(name, family), options) for name, options in mapping.calls()]
+    for step, options in calls:
+        step.check_options(options)
+        if step.name == "materialize":
+            registry.model(options["model"])
+    return calls
+
+
 def _plain_target(mapping: FileMapping) -> str | None:
-    """The target, where it is known before the steps run."""
+    """Returns the mapping's target, if that is known before the steps run."""
     if mapping.to and not mapping.to.endswith("/"):
         return mapping.to
     if not mapping.path or mapping.steps or mapping.format or is_glob(mapping.path):

@@ -17,9 +17,9 @@ from benchpin.sources.snapshot import Snapshot, open_snapshot
 
 
 def pull_domain(
-    plan: BuildPlan, archive: Path | None = None, check_refs: bool = True, check_leave_out: bool = True
+    plan: BuildPlan, archive: Path | None = None, *, check_refs: bool = True, check_leave_out: bool = True
 ) -> tuple[PullRecord, dict[str, bytes]]:
-    """The record, and the files by the names that they are stored under. `archive` stands in for every source."""
+    """Returns the record, and the files by the names they are stored under. `archive` stands in for every source."""
     pulled = PullRecord(
         format_version=2, fingerprint=plan.pull_fingerprint, evidence={}, inputs={}, selections=[], watched={}
     )
@@ -35,17 +35,19 @@ def pull_domain(
                 snapshot.origin.check_ref()
             if error := layout_error(plan, snapshot):
                 raise error
+            paths: set[str] = set()
             with in_recipe(plan.domain, "files"):
-                own = {at: each for at, each in enumerate(plan.mappings) if each.source == name}
-                selections |= {at: _select(plan, snapshot, each, left_out) for at, each in own.items()}
-            groups = (paths for at in own for paths in (selections[at].paths, *selections[at].extras.values()))
-            blobs = snapshot.read(sorted({path for paths in groups for path in paths}))
+                for position, planned in enumerate(plan.mappings):
+                    if planned.source == name:
+                        selections[position] = _select(plan, snapshot, planned, left_out)
+                        paths.update(selections[position].paths, *selections[position].extras.values())
+            blobs = snapshot.read(sorted(paths))
             if name == plan.recipe.source:
                 pulled.watched = _watched(plan, snapshot)
             pulled.evidence[name] = _evidence(snapshot)
         pulled.inputs[name] = {path: Input.pulled(path, *blob) for path, blob in blobs.items()}
         files |= {pulled.stored_name(name, path): blob.data for path, blob in blobs.items()}
-    unused = [each.file for each in plan.recipe.leave_out if each.file and each.file not in left_out]
+    unused = [entry.file for entry in plan.recipe.leave_out if entry.file and entry.file not in left_out]
     if unused and check_leave_out:
         with in_recipe(plan.domain, "leave_out"):
             raise BenchpinError(f"{unused[0]} is no upstream file of this domain", fix="correct it, or remove it")
@@ -55,34 +57,40 @@ def pull_domain(
 
 def layout_error(plan: BuildPlan, snapshot: Snapshot) -> BenchpinError | None:
     """Lets the family say why a file is missing, where it knows that upstream changed its layout."""
-    for each in plan.mappings:
-        path = each.mapping.path
-        if each.source == snapshot.name and path and not is_glob(path) and not snapshot.entries(path):
-            advice = plan.family.advice(plan.domain, path, lambda other: bool(snapshot.entries(other)))
-            if advice:
-                return BenchpinError(advice[0], file=f"{snapshot.name}:{path}", fix=advice[1])
+    for planned in plan.mappings:
+        path = planned.mapping.path
+        if planned.source != snapshot.name or not path or is_glob(path) or snapshot.entries(path):
+            continue
+        if advice := plan.family.advice(plan.domain, path, lambda other: bool(snapshot.entries(other))):
+            cause, fix = advice
+            return BenchpinError(cause, file=f"{snapshot.name}:{path}", fix=fix)
     return None
 
 
 def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_out: set[str]) -> Selection:
-    def paths(pattern: str, dotfiles: bool = False) -> list[str]:
-        return list(snapshot.entries(pattern, dotfiles)) if is_glob(pattern) else [pattern]
+    """Returns the paths that a mapping takes. Each `leave_out` pattern that matches one is added to `left_out`."""
+
+    def paths(pattern: str, *, dotfiles: bool = False) -> list[str]:
+        return list(snapshot.entries(pattern, dotfiles=dotfiles)) if is_glob(pattern) else [pattern]
 
     mapping = planned.mapping
     origin = f"{snapshot.name}:{planned.label}"
     if mapping.path:
-        main = paths(mapping.path, plan.format.takes_dotfiles(mapping.model_dump()))
+        main = paths(mapping.path, dotfiles=plan.format.takes_dotfiles(mapping.model_dump()))
         hidden = set(paths(mapping.path, dotfiles=True)) - set(main)
     else:
         main = snapshot.config_paths(mapping.config or "", mapping.split)
         hidden = set()
-    for each in plan.recipe.leave_out:
-        if each.file and (named := set(matching(each.file, [*main, *hidden], dotfiles=True))):
-            left_out.add(each.file)
-            main = [path for path in main if each.line or path not in named]
-            hidden = hidden - named
+    for entry in plan.recipe.leave_out:
+        if not entry.file:
+            continue
+        if matched := set(matching(entry.file, [*main, *hidden], dotfiles=True)):
+            left_out.add(entry.file)
+            hidden -= matched
+            if not entry.line:
+                main = [path for path in main if path not in matched]
     if hidden:
-        notify(f"note: {origin} has steps, so it passes over the hidden {some(sorted(hidden), 3)}")
+        notify(f"note: {origin} has steps, so it skips the hidden {some(sorted(hidden), 3)}")
     if not main:
         cause = f"nothing matches at commit {snapshot.source.commit[:12]}"
         raise BenchpinError(cause, file=origin, fix="correct the recipe's `from`, or move the pin")
@@ -95,11 +103,13 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
 
 
 def _watched(plan: BuildPlan, snapshot: Snapshot) -> dict[str, str]:
+    """Returns the blob id of each file of upstream's scoring code."""
     for pattern in plan.recipe.watch or []:
         if not snapshot.entries(pattern):
             with in_recipe(plan.domain, "watch"):
                 raise BenchpinError(f"nothing matches {pattern}", fix="name where upstream's scoring code is now")
-    return dict(sorted((path, each.oid) for pattern in plan.watch for path, each in snapshot.entries(pattern).items()))
+    entries = {path: entry for pattern in plan.watch for path, entry in snapshot.entries(pattern).items()}
+    return {path: entries[path].oid for path in sorted(entries)}
 
 
 def _evidence(snapshot: Snapshot) -> Evidence:
@@ -126,13 +136,13 @@ def _evidence(snapshot: Snapshot) -> Evidence:
 
 @contextmanager
 def _offering_other_routes(plan: BuildPlan, source: str) -> Iterator[None]:
+    """Adds to the fix of any error the other sources that the recipe can read in place of this one."""
     try:
         yield
     except BenchpinError as error:
         recipe = plan.params.domains[plan.domain]
-        routes = {each.route for each in recipe.files if each.route and plan.params.routes[each.route] == source}
-        others = {(each.route, recipe.source_of(each)) for each in recipe.files if each.route in routes}
-        for route, other in sorted(others):
-            if other != source:
+        choices = {(mapping.route, recipe.source_of(mapping)) for mapping in recipe.files if mapping.route}
+        for route, other in sorted(choices):
+            if plan.params.routes[route] == source and other != source:
                 error.fix += f"\nor read {other} instead: in {PARAMS_FILE}, set `{route}: {other}` under `routes`"
         raise

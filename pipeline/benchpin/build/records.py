@@ -1,4 +1,4 @@
-"""What the pull and the build write down as they work. The manifest is made from these."""
+"""Defines the records that the pull and the build write. The manifest is made from these."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -9,7 +9,7 @@ from benchpin.readers.models import Model
 
 
 class Evidence(Model):
-    """What a release carries from one source besides its data. Bytes are in Base64."""
+    """Holds what a release carries from one source besides its data. Bytes are in Base64."""
 
     source: SourceRecord
     objects: dict[str, str]
@@ -18,7 +18,7 @@ class Evidence(Model):
 
 
 class Selection(Model):
-    """The upstream paths that one file mapping matched."""
+    """Lists the upstream paths that one file mapping matched."""
 
     paths: list[str]
     extras: dict[str, list[str]]
@@ -26,7 +26,7 @@ class Selection(Model):
 
 
 class PullRecord(Model):
-    """What a pull leaves beside the files."""
+    """Says what a pull fetched, and from where. It is stored beside the files."""
 
     format_version: Literal[2]
     fingerprint: str
@@ -36,13 +36,13 @@ class PullRecord(Model):
     watched: dict[str, str]
 
     def stored_name(self, source: str, path: str) -> str:
-        """A file lies at its upstream path, unless an earlier source of the domain has that path too."""
+        """Returns where a pulled file is stored: at its upstream path, unless an earlier source has that path too."""
         first = next(name for name, inputs in self.inputs.items() if path in inputs)
         return path if first == source else f".{source}/{path}"
 
 
 class BuildRecord(Model):
-    """The receipts of one domain's build."""
+    """Holds the receipts of one domain's build."""
 
     format_version: Literal[2]
     fingerprint: str
@@ -53,5 +53,5 @@ class BuildRecord(Model):
 
 
 def digests_of(built: Mapping[str, BuildRecord]) -> dict[str, Digest]:
-    """Of every file that these domains store."""
-    return {name: digest for each in built.values() for name, digest in each.files.items()}
+    """Returns the digest of every file that these domains store."""
+    return {name: digest for domain in built.values() for name, digest in domain.files.items()}

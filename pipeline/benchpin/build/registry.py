@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchpin.build.code_files import EXTENSIONS
-from benchpin.build.extensions import extensions_digest, folder_to_run_in, import_extension, lies_in
+from benchpin.build.extensions import extensions_digest, folder_to_run_in, import_extension, is_loaded_from
 from benchpin.build.imports import imported_packages, package_digest
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES, Domain, Family
@@ -26,20 +26,19 @@ from benchpin.steps import STEPS, Step
 from benchpin.steps.functions import as_step
 
 IMPORT = "import "
-"""How the name of a package begins, where a recipe does not name it but its code imports it."""
+"""The prefix for a package that a recipe does not name, but that its code imports."""
 
 MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}
-BUILTIN_STEPS = {
-    step.name: step for steps in (STEPS, *(family.steps for family in FAMILIES.values())) for step in steps
-}
+_FAMILY_STEPS = [step for family in FAMILIES.values() for step in family.steps]
+BUILTIN_STEPS = {step.name: step for step in (*STEPS, *_FAMILY_STEPS)}
 
 
 class CodeNotAllowed(BenchpinError):
-    pass
+    """A release's recipe names other people's code, and the user has not agreed to run it."""
 
 
 class CodeMissing(BenchpinError):
-    pass
+    """A recipe names code that cannot be imported here."""
 
 
 class PluginMissing(CodeMissing):
@@ -49,11 +48,13 @@ class PluginMissing(CodeMissing):
 
 
 class CodeFailed(BenchpinError):
-    pass
+    """A plugin or an extension raised an exception."""
 
 
 @dataclass(frozen=True)
 class Registry:
+    """Looks up the names in recipes, and records the digest of all code that it imports for them."""
+
     workspace: Path = Path()
     allow_code: bool = True
     """False for a recipe that came with someone else's release."""
@@ -74,12 +75,13 @@ class Registry:
         return known.get(name) or self._plugin("steps", name, known, Step)
 
     def family_of(self, domain: Domain) -> Family | None:
-        """The family of a folder of fixtures, by its index or else by its files. None if it is not known here."""
+        """Returns the family of a folder of fixtures, by its index or else its files, if that is known here."""
         index = domain.value(INDEX) if INDEX in domain.files else None
-        if not (isinstance(index, dict) and isinstance(index.get("family"), str)):
+        name = index.get("family") if isinstance(index, dict) else None
+        if not isinstance(name, str):
             return next((family for family in FAMILIES.values() if family.recognizes(domain)), None)
         try:
-            return self.family(index["family"])
+            return self.family(name)
         except CodeMissing:
             return None
 
@@ -109,10 +111,11 @@ class Registry:
 
     @cached_property
     def home(self) -> Path:
-        """Other people's code runs in this folder, so that it opens the `extensions/` that it came with."""
+        """Returns the folder to run other people's code in, so that it opens the `extensions/` that it came with."""
         return folder_to_run_in((self.extensions_in or self.workspace).absolute())
 
     def _extension(self, noun: str, name: str) -> Any:
+        """Imports the object that a recipe names as `module:attribute`."""
         self._check_allowed(f"the {noun} {name!r}")
         module_name, _, attribute = name.partition(":")
         try:
@@ -124,14 +127,15 @@ class Registry:
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix=fix) from None
         if name in self.loaded:  # A step asks for its model once for each file, and digests are slow.
             return found
-        if lies_in(module, self.home / EXTENSIONS):
-            self.loaded[name] = self.extensions().model_copy(update={"name": name})
+        if is_loaded_from(module, self.home / EXTENSIONS):
+            self._note(name, EXTENSIONS, self.extensions().sha256)
         else:
-            self.loaded[name] = Code(name=name, package=module_name, sha256=package_digest(module_name))
+            self._note(name, module_name, package_digest(module_name))
         self._note_imports(module)
         return found
 
     def _plugin(self, group: str, name: str, known: Mapping[str, object], kind: type[Any]) -> Any:
+        """Loads an installed package's entry point in the group `benchpin.<group>`."""
         from importlib.metadata import entry_points
 
         points = entry_points(group=f"benchpin.{group}")
@@ -143,7 +147,7 @@ class Registry:
         try:
             with chdir(self.home):
                 loaded = point.load()
-        except Exception as error:  # As above.
+        except Exception as error:  # A plugin may raise anything.
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix="reinstall its package") from None
         plugin = loaded() if isinstance(loaded, type) else loaded
         if not isinstance(plugin, kind):
@@ -151,18 +155,17 @@ class Registry:
         package = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
         # Which object the entry point names is written in the package's metadata, and not in its code.
         target = code_digest({name: f"{point.module}:{point.attr}".encode()})
-        for code in (
-            Code(name=f"{noun} {name}", package=package, sha256=package_digest(point.module)),
-            Code(name=f"entry point of {noun} {name}", package=package, sha256=target),
-        ):
-            self.loaded[code.name] = code
+        self._note(f"{noun} {name}", package, package_digest(point.module))
+        self._note(f"entry point of {noun} {name}", package, target)
         self._note_imports(sys.modules[point.module])
         return plugin
 
     def _note_imports(self, module: ModuleType) -> None:
         for package in imported_packages(module, self.home / EXTENSIONS):
-            name = IMPORT + package
-            self.loaded[name] = Code(name=name, package=package, sha256=package_digest(package))
+            self._note(IMPORT + package, package, package_digest(package))
+
+    def _note(self, name: str, package: str, digest: str) -> None:
+        self.loaded[name] = Code(name=name, package=package, sha256=digest)
 
     def _check_allowed(self, what: str) -> None:
         if not self.allow_code:

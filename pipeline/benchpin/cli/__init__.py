@@ -1,4 +1,6 @@
-"""The command line: parse, call one thing, print. Commands import their work when they run, so `--help` is quick."""
+"""Defines the command line. Commands import their work only when they run, so that `--help` is quick."""
+
+from typing import Any
 
 import click
 
@@ -7,7 +9,7 @@ from benchpin.cli import adding, exporting, maintaining, reviewing, stages, veri
 from benchpin.cli.output import Group, with_debug
 
 
-def _show_version(ctx: click.Context, param: click.Parameter, is_asked: bool) -> None:
+def _show_version(ctx: click.Context, param: click.Parameter, is_asked: Any) -> None:
     if is_asked and not ctx.resilient_parsing:
         from benchpin.build.code_files import builder_digest
 

@@ -1,4 +1,4 @@
-"""`benchpin add`: a shipped recipe, or any benchmark."""
+"""Defines `benchpin add`, which adds a shipped recipe or drafts one for any benchmark."""
 
 import re
 from collections.abc import Iterator
@@ -25,15 +25,12 @@ from benchpin.cli.output import json_option, show
 @click.option("--at", metavar="FIELD", help="Where the records are in each file.")
 @click.option("--columns", metavar="A,B,C", help="The names of the columns, for CSV with no header.")
 @click.option(
-    "--leave-out",
-    nargs=2,
-    multiple=True,
-    metavar="WHAT REASON",
-    help="A record's id, FILE or FILE:LINE. May repeat.",
+    "--leave-out", nargs=2, multiple=True, metavar="WHAT REASON", help="A record's id, FILE or FILE:LINE. May repeat."
 )
 @click.option("--license", "licence", metavar="SPDX-ID", help="The licence, where it cannot be found.")
 @json_option
 def add(
+    *,
     subject: str | None,
     languages: tuple[str, ...],
     in_place: bool,
@@ -45,7 +42,7 @@ def add(
     leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
     as_json: bool,
-    **wishes: str | None,
+    **field_flags: str | None,
 ) -> None:
     """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
 
@@ -53,21 +50,16 @@ def add(
     """
     from benchpin.workspace.shipped import shipped
 
-    catalogue = shipped()
-    is_drafted = any([name, ref, paths, answers, columns, leave_out, licence, *wishes.values()])
+    has_draft_options = any([name, ref, paths, answers, columns, leave_out, licence, *field_flags.values()])
     if subject is None:
-        if languages or in_place or is_drafted:
+        if languages or in_place or has_draft_options:
             raise click.UsageError("these options need a RECIPE or a URL")
-        listed = {recipe: recipe in catalogue["translated"] for recipe in sorted(catalogue["domains"])}
-        result = {"recipes": [{"name": recipe, "languages": translated} for recipe, translated in listed.items()]}
-        show(
-            as_json,
-            result,
-            (f"{recipe}  [--language L]" if translated else recipe for recipe, translated in listed.items()),
-        )
-    elif subject not in catalogue["domains"] and (is_drafted or re.search(r"[/:]", subject) or Path(subject).is_dir()):
-        from benchpin.draft import Request, draft
-        from benchpin.draft.fields import Wishes
+        _list_recipes(as_json=as_json)
+        return
+    is_location = bool(re.search(r"[/:]", subject)) or Path(subject).is_dir()
+    if subject not in shipped()["domains"] and (has_draft_options or is_location):
+        from benchpin.draft.fields import FieldFlags
+        from benchpin.draft.recipe import Request, draft
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
         request = Request(
@@ -78,37 +70,48 @@ def add(
             answers=list(answers),
             columns=[column.strip() for column in columns.split(",")] if columns else [],
             license=licence,
-            wishes=Wishes(**wishes),
+            field_flags=FieldFlags(**field_flags),
             left_out=dict(leave_out),
         )
         drafted = draft(Path(), request)
         show(as_json, drafted, _draft_lines(drafted))
-    elif is_drafted:
+    elif has_draft_options:
         raise click.UsageError(f"{subject} is a shipped recipe, which takes only --language")
     else:
-        _add_recipe(subject, languages, in_place, as_json)
+        _add_recipe(subject, languages, in_place=in_place, as_json=as_json)
 
 
-def _add_recipe(recipe: str, languages: tuple[str, ...], in_place: bool, as_json: bool) -> None:
+def _list_recipes(*, as_json: bool) -> None:
+    from benchpin.workspace.shipped import shipped
+
+    catalogue = shipped()
+    names = sorted(catalogue["domains"])
+    recipes = [{"name": name, "languages": name in catalogue["translated"]} for name in names]
+    lines = [f"{name}  [--language L]" if name in catalogue["translated"] else name for name in names]
+    show(as_json, {"recipes": recipes}, lines)
+
+
+def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool, as_json: bool) -> None:
     from benchpin.workspace import catalogue
 
     if in_place:
         if len(languages) != 1:
             raise click.UsageError("--in-place needs exactly one --language")
         catalogue.switch_in_place(Path(), recipe, languages[0])
-        show(
-            as_json, {"domains": [recipe], "added": []}, [f"{recipe} now has the multilingual recipe. Next: dvc repro"]
-        )
+        line = f"{recipe} now has the multilingual recipe. Next: dvc repro"
+        show(as_json, {"domains": [recipe], "added": []}, [line])
         return
     domains = catalogue.add(Path(), recipe, languages)
-    lines = (f"added {name}" if is_new else f"{name} is there already" for name, is_new in domains.items())
-    show(as_json, {"domains": list(domains), "added": [name for name in domains if domains[name]]}, lines)
+    added = [name for name, is_new in domains.items() if is_new]
+    lines = [f"added {name}" if name in added else f"{name} is there already" for name in domains]
+    show(as_json, {"domains": list(domains), "added": added}, lines)
 
 
 def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:
     from benchpin.runtime.places import shown
 
-    yield f"added {drafted['added'][0]}: {drafted['count']} at {drafted['commit']}"
+    [name] = drafted["added"]
+    yield f"added {name}: {drafted['count']} at {drafted['commit']}"
     yield f"  licence   {drafted['license'] or 'as its licence file says; --license states an id'}"
     if example := drafted["example"]:
         for role, field in drafted["fields"].items():

@@ -1,4 +1,4 @@
-"""How every command prints, and how it fails."""
+"""Prints every command's result, and turns its errors into messages and exit statuses."""
 
 import errno
 import gc
@@ -30,9 +30,9 @@ _FIXES = {
 
 
 def format_option(*names: str, help: str) -> Callable[[Any], Any]:
-    """A flag for output that a program reads. What a plugin or an extension prints then goes to stderr."""
+    """Returns a flag for output that a program reads. With it, what a plugin or an extension prints goes to stderr."""
 
-    def keep_stdout(ctx: click.Context, param: click.Parameter, is_on: bool) -> bool:
+    def keep_stdout(ctx: click.Context, param: click.Parameter, is_on: Any) -> Any:
         if is_on and not ctx.resilient_parsing and _STDOUT not in ctx.meta:
             ctx.meta[_STDOUT] = sys.stdout
             ctx.find_root().with_resource(redirect_stdout(sys.stderr))
@@ -46,25 +46,28 @@ json_option = format_option("--json", "as_json", help="Print the result as JSON.
 
 @contextmanager
 def real_stdout() -> Iterator[None]:
+    """Undoes the redirection that a `format_option` made, so that the result itself can be printed."""
     ctx = click.get_current_context(silent=True)
     with redirect_stdout(ctx.meta.get(_STDOUT, sys.stdout) if ctx else sys.stdout):
         yield
 
 
 class Command(click.Command):
+    """Reports any exception as a message and an exit status."""
+
     def invoke(self, ctx: click.Context) -> Any:
         with _running():
             return super().invoke(ctx)
 
 
 class Group(Command, click.Group):
-    pass
+    """Does the same for all of its subcommands."""
 
 
 def with_debug(command: click.Command) -> None:
     """Lets --debug stand before or after any command."""
 
-    def turn_on(ctx: click.Context, param: click.Parameter, is_on: bool) -> None:
+    def turn_on(ctx: click.Context, param: click.Parameter, is_on: Any) -> None:
         if is_on and not os.environ.get(_DEBUG):
             os.environ[_DEBUG] = "1"  # So that a child process has it too.
             ctx.find_root().call_on_close(lambda: os.environ.pop(_DEBUG, None))
@@ -112,14 +115,15 @@ def _as_our_error(error: Exception) -> BenchpinError:
 
 
 @real_stdout()
-def say(text: str, err: bool = False) -> None:
-    """Upstream's text may hold anything, and a terminal obeys control characters."""
-    harmless = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+def say(text: str, *, err: bool = False) -> None:
+    """Prints text with control characters escaped, since upstream's text may hold any and a terminal obeys them."""
+    harmless = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0]).strip("'"), text)
     encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
     click.echo(harmless.encode(encoding, "backslashreplace").decode(encoding), err=err)
 
 
 def show(as_json: bool, result: object, lines: Iterable[str], failed: bool = False) -> None:
+    """Prints `result` as JSON, or else `lines`. If the command `failed`, it then exits with status 1."""
     if as_json:
         import json
 
@@ -133,7 +137,9 @@ def show(as_json: bool, result: object, lines: Iterable[str], failed: bool = Fal
 
 def problem_lines(problems: list[dict[str, str]], most: int = 50) -> list[str]:
     lines = [f"FAIL {problem['file']}: {problem['message']}" for problem in problems]
-    return lines[:most] + ([f"and {len(lines) - most} more; --json lists them all"] if len(lines) > most else [])
+    if len(lines) > most:
+        lines[most:] = [f"and {len(lines) - most} more; --json lists them all"]
+    return lines
 
 
 def names_in(section: str) -> Any:

@@ -1,66 +1,30 @@
-"""Which fields of a benchmark's records are the id, the input, the answer and the tools. It asks, never guesses."""
+"""Chooses which fields of a benchmark's records are the id, input, answer and tools. It asks, and never guesses."""
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from benchpin.draft.files import Layout
+from benchpin.draft.files import ChosenFiles
 from benchpin.errors import BenchpinError, some
 from benchpin.families import Domain, records
 from benchpin.families.records import Candidate
 from benchpin.readers import suffix_of
 from benchpin.runtime.places import members
 
-_USUAL = {
-    "id": (
-        "id",
-        "task_id",
-        "question_id",
-        "instance_id",
-        "problem_id",
-        "example_id",
-        "sample_id",
-        "uid",
-        "uuid",
-        "qid",
-    ),
-    "input": (
-        "input",
-        "question",
-        "prompt",
-        "query",
-        "instruction",
-        "intent",
-        "problem",
-        "problem_statement",
-        "messages",
-        "turns",
-        "goal",
-        "task",
-    ),
+_USUAL_NAMES = {
+    "id": "id task_id question_id instance_id problem_id example_id sample_id uid uuid qid",
+    "input": "input question prompt query instruction intent problem problem_statement messages turns goal task",
     "expected": (
-        "expected",
-        "answer",
-        "answers",
-        "target",
-        "label",
-        "ground_truth",
-        "canonical_solution",
-        "solution",
-        "reference",
-        "gold",
-        "output",
-        "expected_output",
-        "eval",
-        "ideal",
-        "correct_answer",
-        "final_answer",
+        "expected answer answers target label ground_truth canonical_solution solution reference gold output "
+        "expected_output eval ideal correct_answer final_answer"
     ),
-    "tools": ("tools", "function", "functions"),
+    "tools": "tools function functions",
 }
 _SPLITS = ("train", "test", "validation", "valid", "val", "dev")
+_TEXT_SUFFIXES = (".md", ".txt")
 _NONE = "none"
 
 
@@ -68,8 +32,8 @@ class AmbiguousField(BenchpinError):
     """Several fields could have one role, so the user must pick."""
 
 
-class Wishes(NamedTuple):
-    """The flags that make a choice."""
+class FieldFlags(NamedTuple):
+    """Holds the command-line flags with which the user picks fields."""
 
     id: str | None = None
     input: str | None = None
@@ -78,55 +42,62 @@ class Wishes(NamedTuple):
     at: str | None = None
 
 
-def choose_fields(domain: Domain, layout: Layout, wishes: Wishes) -> dict[str, Any]:
-    files = records.json_files(domain, layout.records)
-    at = _holder(domain.value(files[0])) if wishes.at is None else wishes.at
+def choose_fields(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -> dict[str, Any]:
+    """Returns the recipe's `scenarios` for a benchmark whose tasks are records."""
+    files = records.json_files(domain, chosen.records)
+    at = _key_of_records(domain.value(files[0])) if flags.at is None else flags.at
     found = list(records.candidates(domain, files, at, None))
     if not found:
         raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path")
     fields = _fields(found)
-    template = _id(found, fields, wishes.id, several_files=len(files) > 1)
-    answers, _ = records.answers_in(domain, records.json_files(domain, layout.answers), at, template)
+    template = _id_template(found, fields, flags.id, several_files=len(files) > 1)
+    answers, _ = records.answers_in(domain, records.json_files(domain, chosen.answers), at, template)
     # In files of answers, any field that the records lack may be the answer.
     only_in_answers = [name for name in _fields(answers) if name not in fields]
     options = {
-        "file": _one_or_more(layout.records),
+        "file": _one_or_more(chosen.records),
         "at": at,
         "id": template,
-        "answers": _one_or_more(layout.answers),
-        "input": _role("input", wishes.input, fields, otherwise=[name for name in fields if name != template]),
-        "expected": _role("expected", wishes.expected, only_in_answers or fields, otherwise=only_in_answers),
-        "tools": _role("tools", wishes.tools, fields),
+        "answers": _one_or_more(chosen.answers),
+        "input": _field_for("input", flags.input, fields, otherwise=[name for name in fields if name != template]),
+        "expected": _field_for("expected", flags.expected, only_in_answers or fields, otherwise=only_in_answers),
+        "tools": _field_for("tools", flags.tools, fields),
         "splits": _splits(files),
     }
     return {key: value for key, value in options.items() if value}
 
 
-def choose_for_folders(domain: Domain, layout: Layout, wishes: Wishes) -> dict[str, Any]:
-    """The input and the answer are each a text file that every task has, or a field of the file that describes it."""
-    folders = list(records.task_folders(domain, layout.folders or "").values())
-    texts = [name for name in folders[0] if suffix_of(name) in (".md", ".txt") and all(name in own for own in folders)]
+def choose_for_folders(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -> dict[str, Any]:
+    """Returns the recipe's `scenarios` for a benchmark whose tasks are folders.
+
+    The input and the answer are each a text file that every task has, or a field of the file that describes it.
+    Where no field is used, the mapping that reads that file is removed from `chosen`.
+    """
+    first, *others = records.task_folders(domain, chosen.folders or "").values()
+    common = [name for name in first if all(name in folder for folder in others)]
+    texts = [name for name in common if suffix_of(name) in _TEXT_SUFFIXES]
     try:
-        fields = _fields(records.candidates(domain, records.json_files(domain, layout.records), "", "{@folder}"))
+        fields = _fields(records.candidates(domain, records.json_files(domain, chosen.records), "", "{@folder}"))
     except BenchpinError:  # A broken file may be the very point of a task.
         fields = []
-    roles = {role: _role(role, getattr(wishes, role), [*fields, *texts]) for role in ("input", "expected", "tools")}
-    if not (roles["input"] and layout.records and any(name and name not in folders[0] for name in roles.values())):
-        del layout.mappings[1:]
-        roles = {role: name for role, name in roles.items() if name not in fields}
-        described = {}
-    else:
-        described = {"file": layout.records[0], "id": "{@folder}"}
-    return {"folders": layout.folders, **described, **{role: name for role, name in roles.items() if name}}
+    roles = {}
+    for role in ("input", "expected", "tools"):
+        if name := _field_for(role, getattr(flags, role), [*fields, *texts]):
+            roles[role] = name
+    uses_a_field = any(name not in first for name in roles.values())
+    if "input" in roles and chosen.records and uses_a_field:
+        return {"folders": chosen.folders, "file": chosen.records[0], "id": "{@folder}", **roles}
+    del chosen.mappings[1:]
+    return {"folders": chosen.folders} | {role: name for role, name in roles.items() if name not in fields}
 
 
 def _one_or_more(names: list[str]) -> list[str] | str:
     return names[0] if len(names) == 1 else names
 
 
-def _holder(value: Any) -> str:
-    """The key of the records in an object that also holds other things. Empty where the object is no such wrapper."""
-    if not isinstance(value, dict) or _named("input", value):
+def _key_of_records(value: Any) -> str:
+    """Returns the key of the records in an object that wraps them, or "" if the value is no such wrapper."""
+    if not isinstance(value, dict) or _named_like("input", value):
         return ""
 
     def holds_records(member: Any) -> bool:
@@ -140,67 +111,76 @@ def _holder(value: Any) -> str:
 
 
 def _fields(found: Iterable[Candidate]) -> list[str]:
-    return list({name: None for each in found for name in (each.value if isinstance(each.value, dict) else ["value"])})
+    names: list[str] = []
+    for record in found:
+        names += record.value if isinstance(record.value, dict) else ["value"]
+    return list(dict.fromkeys(names))
 
 
-def _named(role: str, fields: Iterable[str]) -> list[str]:
-    def plain(name: str) -> str:
-        stem = PurePosixPath(name).stem if suffix_of(name) in (".md", ".txt") else name
+def _named_like(role: str, fields: Iterable[str]) -> list[str]:
+    """Returns the fields, or text files, that have one of the usual names for this role."""
+
+    def normalized(name: str) -> str:
+        stem = PurePosixPath(name).stem if suffix_of(name) in _TEXT_SUFFIXES else name
         return re.sub(r"[ -]", "_", stem.strip().lower())
 
-    return [name for name in fields if plain(name) in _USUAL[role]]
+    usual = _USUAL_NAMES[role].split()
+    return [name for name in fields if normalized(name) in usual]
 
 
-def _role(role: str, wished: str | None, fields: list[str], otherwise: list[str] | None = None) -> str | None:
-    if wished:
-        return None if wished == _NONE and _NONE not in fields else wished
-    return _only(
-        "the answer" if role == "expected" else f"the {role}", f"--{role}", _named(role, fields) or otherwise or []
-    )
+def _field_for(role: str, flag: str | None, fields: list[str], otherwise: Sequence[str] = ()) -> str | None:
+    """Returns the field that the flag names; else the one with a usual name; else the only one in `otherwise`."""
+    if flag == _NONE and _NONE not in fields:
+        return None
+    what = "the answer" if role == "expected" else f"the {role}"
+    return flag or _only(what, f"--{role}", _named_like(role, fields) or otherwise)
 
 
-def _only(what: str, flag: str, choices: list[str]) -> str | None:
+def _only(what: str, flag: str, choices: Sequence[str]) -> str | None:
+    """Returns the one choice, if there is any. If there are several, it asks the user to pick."""
     if len(choices) > 1:
         cause = f"{what} could be any of: {some(choices, 30)}; nothing was written"
         raise AmbiguousField(cause, fix=f"pick one with `{flag} {shlex.quote(choices[0])}`")
     return next(iter(choices), None)
 
 
-def _id(found: list[Candidate], fields: list[str], wished: str | None, several_files: bool) -> str:
+def _id_template(found: list[Candidate], fields: list[str], flag: str | None, *, several_files: bool) -> str:
     def is_an_id(template: str) -> bool:
-        ids = [records.id_of(each, template) for each in found]
+        ids = [records.id_of(record, template) for record in found]
         return None not in ids and len(set(ids)) == len(ids)
 
-    def across_files(name: str) -> str:
-        own = f"{{{name}}}" if name.startswith("@") else name
-        in_each_file = f"{{@path}}/{{{name}}}"
-        return in_each_file if several_files and not is_an_id(own) and is_an_id(in_each_file) else own
+    def template_for(name: str) -> str:
+        plain = f"{{{name}}}" if name.startswith("@") else name
+        with_path = f"{{@path}}/{{{name}}}"
+        is_unique_only_per_file = several_files and not is_an_id(plain) and is_an_id(with_path)
+        return with_path if is_unique_only_per_file else plain
 
-    if wished:
-        return wished if "{" in wished else across_files(wished)
-    named = _named("id", fields)
-    usable = [name for name in named if is_an_id(across_files(name))]
-    if name := "id" if "id" in usable else _only("the id", "--id", usable):
-        return across_files(name)
+    if flag:
+        return flag if "{" in flag else template_for(flag)
+    named = _named_like("id", fields)
+    usable = [name for name in named if is_an_id(template_for(name))]
+    if "id" in usable:
+        return template_for("id")
+    if name := _only("the id", "--id", usable):
+        return template_for(name)
     if named:
         cause = f"the field {named[0]} looks like the id, but is missing or repeated; nothing was written"
         raise BenchpinError(cause, fix="pick another with `--id FIELD`, or number the records with `--id @position`")
-    if not any(each.place for each in found):
+    if not any(record.place for record in found):  # Each file is one record.
         return next(template for template in ("{@file}", "{@folder}", "{@path}") if is_an_id(template))
     template = records.usual_id(found, several_files)
     return template if is_an_id(template) else f"{{@path}}/{template}"
 
 
 def _splits(files: list[str]) -> dict[str, list[str] | str]:
-    """Of files that are named for a split, or lie in a folder that is."""
-    splits: dict[str, dict[str, None]] = {}
+    """Returns the splits that the names of the files, or of their folders, suggest."""
+    splits: defaultdict[str, list[str]] = defaultdict(list)
     for file in files:
         path = PurePosixPath(file)
-        folders = [at for at, part in enumerate(path.parts[:-1]) if part.lower() in _SPLITS]
-        words = [word for word in re.split(r"[^a-z]+", path.stem.lower()) if word in _SPLITS]
+        folders = [folder for folder in reversed(path.parents) if folder.name.lower() in _SPLITS]
+        words = set(re.split(r"[^a-z]+", path.stem.lower())).intersection(_SPLITS)
         if folders:
-            glob = "/".join([*path.parts[: folders[0] + 1], f"**/*{path.suffix}"])
-            splits.setdefault(path.parts[folders[0]].lower(), {})[glob] = None
-        elif len(set(words)) == 1:
-            splits.setdefault(words[0], {})[file] = None
-    return {split: _one_or_more(list(names)) for split, names in splits.items()}
+            splits[folders[0].name.lower()].append(f"{folders[0]}/**/*{path.suffix}")
+        elif len(words) == 1:
+            splits[words.pop()].append(file)
+    return {split: _one_or_more(list(dict.fromkeys(names))) for split, names in splits.items()}

@@ -1,9 +1,11 @@
-"""Which upstream files a drafted recipe takes, and the steps that make them readable."""
+"""Chooses the upstream files that a drafted recipe takes, and the steps that make them readable."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
+from posixpath import commonpath
 from typing import Any
 
 from benchpin.build.mapping import first_name
@@ -16,7 +18,7 @@ from benchpin.readers.paths import glob_base, is_glob
 from benchpin.sources.git_objects import FOLDER
 from benchpin.sources.snapshot import Snapshot
 
-# By suffix: the step that reads it, and the suffix that comes out.
+# For each suffix of data: the step that converts it, and the suffix that comes out.
 _KINDS = {
     ".json": (None, ".json"),
     ".jsonl": (None, ".jsonl"),
@@ -31,162 +33,173 @@ _KINDS = {
 _SETTINGS = re.compile(r"(^|/)(package(-lock)?|tsconfig|pyproject|environment|(docker-)?compose|dataset_infos)\.\w+$")
 _TASK_FILES = ("task", "problem", "metadata", "meta", "info", "config")
 _MOST_LISTED = 30
+_MOST_LISTED_OF_A_KIND = 8
 
 
 @dataclass
-class Layout:
+class ChosenFiles:
+    """Holds a drafted recipe's file mappings, and the names or globs of the built files and folders by their use."""
+
     mappings: list[dict[str, Any]] = field(default_factory=list)
     records: list[str] = field(default_factory=list)
-    """Names or globs of the built files that hold records."""
     answers: list[str] = field(default_factory=list)
     folders: str | None = None
 
     @property
     def tables(self) -> list[dict[str, Any]]:
-        """The mappings that take the names of their fields from the first row."""
-        return [each for each in self.mappings if "csv" in each.get("steps", [])]
+        """Returns the mappings that take the names of their fields from the first row."""
+        return [mapping for mapping in self.mappings if "csv" in mapping.get("steps", [])]
 
 
 def likely_data(snapshot: Snapshot) -> str:
-    paths = [path for path in snapshot.entries("**") if _suffix(path) in _KINDS and not _SETTINGS.search(path)]
-    kinds = Counter((glob_base(path), _ending(path)) for path in paths)
-    lines: dict[str, None] = {}
-    for path in sorted(paths, key=lambda path: (not re.search("data|task|bench|eval|test", path.lower()), path)):
-        folder = glob_base(path)
-        ending = _ending(path)
-        lines[
-            f"{folder}*{ending} ({counted(kinds[folder, ending], 'file')})" if kinds[folder, ending] > 8 else path
-        ] = None
-    listed = [
-        *list(lines)[:_MOST_LISTED],
-        *([f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []),
-    ]
-    return "\n  ".join(["these files look like data:", *listed]) if paths else "no file looks like a table of records"
+    """Returns a message that lists the files that look like data, with the likeliest first."""
+    paths = [path for path in snapshot.entries("**") if _is_data(path) and not _SETTINGS.search(path)]
+    if not paths:
+        return "no file looks like a table of records"
+    paths.sort(key=lambda path: (not re.search("data|task|bench|eval|test", path.lower()), path))
+    globs = {path: f"{glob_base(path)}*{_ending(path)}" for path in paths}
+    counts = Counter(globs.values())
+    lines = []
+    for path, glob in globs.items():
+        lines.append(f"{glob} ({counted(counts[glob], 'file')})" if counts[glob] > _MOST_LISTED_OF_A_KIND else path)
+    lines = list(dict.fromkeys(lines))
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"]
+    return "\n  ".join(["these files look like data:", *lines])
 
 
-def lay_out(snapshot: Snapshot, paths: list[str], answers: list[str], columns: list[str]) -> Layout:
-    patterns, answer_patterns = (_patterns(snapshot, given) for given in (paths, answers))
-    matched = {pattern: list(snapshot.entries(pattern)) for pattern in patterns}
-    nested = [
-        path for pattern in patterns for path in matched[pattern] if "/" in path.removeprefix(glob_base(pattern))
-    ]
-    if len(patterns) == 1 and any(_suffix(path) not in _KINDS for path in nested):
-        return _task_folders(snapshot, patterns[0], nested)
-    layout = Layout()
-    layout.records = _add_mappings(snapshot, layout, patterns, "")
-    if columns and not layout.tables:
-        raise BenchpinError("--path names no CSV or TSV file", file="--columns", fix="leave the flag out")
-    for mapping in layout.tables if columns else []:
-        mapping["steps"][-1] = {"csv": {"columns": columns}}
-    layout.answers = _add_mappings(snapshot, layout, answer_patterns, "answers/")
-    return layout
+def choose_files(snapshot: Snapshot, paths: list[str], answers: list[str], columns: list[str]) -> ChosenFiles:
+    """Returns the file mappings for the values of --path, --answers and --columns."""
+    patterns = _patterns(snapshot, paths)
+    answer_patterns = _patterns(snapshot, answers)
+    if len(patterns) == 1:
+        [pattern] = patterns
+        nested = [path for path in snapshot.entries(pattern) if "/" in path.removeprefix(glob_base(pattern))]
+        if not all(_is_data(path) for path in nested):
+            return _task_folders(snapshot, pattern, nested)
+    chosen = ChosenFiles()
+    chosen.records = _add_mappings(snapshot, chosen, patterns, "")
+    if columns:
+        if not chosen.tables:
+            raise BenchpinError("--path names no CSV or TSV file", file="--columns", fix="leave the flag out")
+        for mapping in chosen.tables:
+            mapping["steps"][-1] = {"csv": {"columns": columns}}
+    chosen.answers = _add_mappings(snapshot, chosen, answer_patterns, "answers/")
+    return chosen
 
 
 def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
-    """`{a,b}` stands for each in turn, and a folder for all that is in it."""
+    """Returns globs as a recipe takes them: `{a,b}` becomes one for each choice, and a folder all that is in it."""
     patterns = []
-    for pattern in (each.removeprefix("./").rstrip("/") or "**" for each in given):
+    for argument in given:
+        pattern = argument.removeprefix("./").rstrip("/") or "**"
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
             patterns += _patterns(snapshot, [pattern.replace(braces[0], choice, 1) for choice in braces[1].split(",")])
             continue
         found = snapshot.entries(pattern, dotfiles=True)
         is_folder = pattern == "." or (pattern in found and found[pattern].mode == FOLDER)
-        if is_folder or (not found and is_glob(pattern) and snapshot.entries(f"{pattern}/**")):
+        matches_only_folders = not found and is_glob(pattern) and bool(snapshot.entries(f"{pattern}/**"))
+        if is_folder or matches_only_folders:
             pattern = f"{pattern}/**".removeprefix("./")
         elif not found:
-            raise BenchpinError(
-                f"nothing matches it; {likely_data(snapshot)}", file=pattern, fix="correct --path or --answers"
-            )
+            cause = f"nothing matches it; {likely_data(snapshot)}"
+            raise BenchpinError(cause, file=pattern, fix="correct --path or --answers")
         patterns.append(pattern)
     return list(dict.fromkeys(patterns))
 
 
-def _task_folders(snapshot: Snapshot, pattern: str, nested: list[str]) -> Layout:
-    """Every file is copied as it is. One that describes each task is also read as its record."""
+def _task_folders(snapshot: Snapshot, pattern: str, nested: list[str]) -> ChosenFiles:
+    """Copies every file as it is. If each folder has a file that describes its task, that is also its record."""
     base = glob_base(pattern)
-    layout = Layout([{"from": pattern, "to": "tasks/"}], folders="tasks/*")
-    parts = [path.removeprefix(base).partition("/") for path in nested]
-    counts = Counter(name for _, _, name in parts)
-    folders = {folder for folder, _, _ in parts}
-    common = [name for name in counts if counts[name] == len(folders) and _suffix(name) in _KINDS]
-    if described := [
-        name for stem in _TASK_FILES for name in common if PurePosixPath(name).stem == stem and "/" not in name
-    ]:
-        layout.records = _add_mappings(snapshot, layout, [f"{base}*/{described[0]}"], "records/")
-    return layout
+    chosen = ChosenFiles([{"from": pattern, "to": "tasks/"}], folders="tasks/*")
+    parts = [path.removeprefix(base).split("/", 1) for path in nested]
+    folders = {folder for folder, _ in parts}
+    counts = Counter(name for _, name in parts if "/" not in name and _is_data(name))
+    in_every_folder = [name for name, count in counts.items() if count == len(folders)]
+    for stem in _TASK_FILES:
+        for name in in_every_folder:
+            if PurePosixPath(name).stem == stem:
+                chosen.records = _add_mappings(snapshot, chosen, [f"{base}*/{name}"], "records/")
+                return chosen
+    return chosen
 
 
-def _add_mappings(snapshot: Snapshot, layout: Layout, patterns: list[str], folder: str) -> list[str]:
-    """Gives the built names of those files that can hold records. Any others are copied."""
-    bases = [glob_base(pattern) for pattern in patterns]
-    shared = (
-        next((base for base in _folders_above(bases[0]) if all(each.startswith(base) for each in bases)), "")
-        if bases
-        else ""
-    )
+def _add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], folder: str) -> list[str]:
+    """Adds mappings into `folder`, and returns the built names of the files that can hold records."""
+    if not patterns:
+        return []
+    shared_folder = commonpath([glob_base(pattern) for pattern in patterns]) + "/"
     built = []
-    for pattern in (own for each in patterns for own in _by_suffix(snapshot, each)):
-        paths = list(snapshot.entries(pattern)) or list(snapshot.entries(pattern, dotfiles=True))
-        mapping, suffix = _reading(snapshot, pattern, paths)
-        name = first_name(pattern, pattern, mapping.get("format")).removesuffix(".gz")
-        to = folder + glob_base(pattern).removeprefix(shared)
-        names = {
-            str(PurePosixPath(first_name(path, pattern).removesuffix(".gz")).with_suffix(suffix or ""))
-            for path in paths
-        }
+    for pattern in chain.from_iterable(_by_suffix(snapshot, given) for given in patterns):
+        paths = list(snapshot.entries(pattern) or snapshot.entries(pattern, dotfiles=True))
+        mapping, suffix = _mapping_for(snapshot, pattern, paths)
+        to = folder + glob_base(pattern).removeprefix(shared_folder)
+        names = {_built_name(first_name(path, pattern), suffix or "") for path in paths}
         if not to and not names.isdisjoint(CURRENT.generated):
             to = "data/"
-        layout.mappings.append(mapping | ({"to": to} if to else {}))
+        if to:
+            mapping["to"] = to
+        chosen.mappings.append(mapping)
         if suffix:
-            built.append(to + str(PurePosixPath(name).with_suffix(suffix)))
+            built.append(to + _built_name(first_name(pattern, pattern, mapping.get("format")), suffix))
     return built
 
 
-def _folders_above(folder: str) -> list[str]:
-    return [folder[: at + 1] for at in reversed(range(len(folder))) if folder[at] == "/"]
+def _built_name(name: str, suffix: str) -> str:
+    return str(PurePosixPath(name.removesuffix(".gz")).with_suffix(suffix))
 
 
 def _by_suffix(snapshot: Snapshot, pattern: str) -> list[str]:
-    """A glob that ends in a wildcard becomes one for each kind of data file, if it matches any."""
-    endings = sorted({_ending(path) for path in snapshot.entries(pattern) if _suffix(path) in _KINDS})
+    """Splits a glob that ends in a wildcard into one for each kind of data file, if it matches any."""
+    endings = sorted({_ending(path) for path in snapshot.entries(pattern) if _is_data(path)})
     if not (pattern.endswith("*") and endings):
         return [pattern]
-    stem = (
-        f"{pattern}/*" if pattern.endswith("**") else pattern.removesuffix(".*") if pattern.endswith(".*") else pattern
-    )
+    stem = f"{pattern}/*" if pattern.endswith("**") else pattern.removesuffix(".*")
     return [stem + ending for ending in endings]
 
 
-def _reading(snapshot: Snapshot, pattern: str, paths: list[str]) -> tuple[dict[str, Any], str | None]:
-    """The mapping, and the suffix of what it builds if that holds records."""
+def _mapping_for(snapshot: Snapshot, pattern: str, paths: list[str]) -> tuple[dict[str, Any], str | None]:
+    """Returns the mapping that reads these files, and the suffix of what it builds if that holds records."""
     mapping: dict[str, Any] = {"from": pattern}
     suffix = _suffix(paths[0])
     is_zipped = suffix_of(paths[0]) == ".gz"
-    if suffix in (".json", ".ndjson", ".txt", "") and any(_is_json_lines(snapshot, path, is_zipped) for path in paths):
+    may_be_json_lines = suffix in (".json", ".ndjson", ".txt", "")
+    if may_be_json_lines and any(_is_json_lines(snapshot, path, is_zipped=is_zipped) for path in paths):
         mapping["format"] = "jsonl"
         suffix = ".jsonl"
     if suffix not in _KINDS:
         return mapping, None
     step, built_suffix = _KINDS[suffix]
-    if steps := [each for each in ("gunzip" if is_zipped else None, step) if each]:
+    steps = ["gunzip"] if is_zipped else []
+    if step:
+        steps.append(step)
+    if steps:
         mapping["steps"] = steps
     return mapping, built_suffix
 
 
-def _is_json_lines(snapshot: Snapshot, path: str, is_zipped: bool) -> bool:
-    """By the first two lines, so that a fault further down is reported as one of JSON Lines."""
+def _is_json_lines(snapshot: Snapshot, path: str, *, is_zipped: bool) -> bool:
+    """Judges by the first lines alone, so that a fault further down is reported as one in JSON Lines."""
     data = snapshot.read([path])[path].data
-    lines = [line for line in (read_gzip(data, path) if is_zipped else data).splitlines() if line.strip()][:2]
+    if is_zipped:
+        data = read_gzip(data, path)
+    lines = [line for line in data.splitlines() if line.strip()]
     try:
-        return _suffix(path) == ".ndjson" or (len(lines) == 2 and isinstance(read_json(lines[0], path), dict))
+        return _suffix(path) == ".ndjson" or (len(lines) > 1 and isinstance(read_json(lines[0], path), dict))
     except BenchpinError:
         return False
 
 
 def _ending(path: str) -> str:
+    """Returns a file's suffix as it is spelt, with any `.gz` after it."""
     suffixes = PurePosixPath(path).suffixes
     return "".join(suffixes[-2:] if suffix_of(path) == ".gz" else suffixes[-1:])
 
 
 def _suffix(path: str) -> str:
-    return suffix_of(path[:-3] if suffix_of(path) == ".gz" else path)
+    """Returns the suffix that tells the format, which is the one before any `.gz`."""
+    return suffix_of(path[: -len(".gz")] if suffix_of(path) == ".gz" else path)
+
+
+def _is_data(path: str) -> bool:
+    return _suffix(path) in _KINDS
