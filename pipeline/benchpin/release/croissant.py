@@ -1,4 +1,4 @@
-"""Croissant 1.0 metadata: the tarball, each domain's files in it, and the scenarios as records."""
+"""Renders Croissant 1.0 metadata for the tarball, each domain's files in it, and the scenarios as records."""
 
 import base64
 import hashlib
@@ -15,32 +15,9 @@ from benchpin.release.names import Names
 from benchpin.runtime.store import INDEX
 
 _TERMS = (
-    "citeAs",
-    "column",
-    "equivalentProperty",
-    "extract",
-    "field",
-    "fileObject",
-    "fileProperty",
-    "fileSet",
-    "format",
-    "includes",
-    "isLiveDataset",
-    "jsonPath",
-    "key",
-    "md5",
-    "parentField",
-    "path",
-    "recordSet",
-    "references",
-    "regex",
-    "repeated",
-    "replace",
-    "samplingRate",
-    "separator",
-    "source",
-    "subField",
-    "transform",
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset "
+    "jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source "
+    "subField transform"
 )
 _CONTEXT = {
     "@language": "en",
@@ -53,7 +30,7 @@ _CONTEXT = {
     "data": {"@id": "cr:data", "@type": "@json"},
     "examples": {"@id": "cr:examples", "@type": "@json"},
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
-    **{term: f"cr:{term}" for term in _TERMS},
+    **{term: f"cr:{term}" for term in _TERMS.split()},
 }
 
 
@@ -99,24 +76,26 @@ def _url(source: SourceRecord, path: str = "") -> str:
 
 
 def _owner(source: SourceRecord) -> str:
-    """The account that holds the repository."""
+    """Returns the account that holds the repository."""
     *above, last = re.split(r"[/:]+", source.url)
     return above[-1] if above and above[-1].strip(".") else last
 
 
 def _licence_urls(source: SourceRecord) -> list[str]:
-    ids = [each for each in ids_in(spdx_id(source.license_name) or "") if not each.startswith("LicenseRef-")]
-    own_text = _url(source, source.license_text.path if source.license_text else "")
-    return [f"https://spdx.org/licenses/{each}.html" for each in ids] or [own_text]
+    """Returns SPDX's page for each standard licence, or else the source's own text."""
+    ids = ids_in(spdx_id(source.license_name) or "")
+    pages = [f"https://spdx.org/licenses/{name}.html" for name in ids if not name.startswith("LicenseRef-")]
+    return pages or [_url(source, source.license_text.path if source.license_text else "")]
 
 
 def _date_published(built: Mapping[str, BuildRecord]) -> dict[str, str]:
-    """That of the newest pinned commit, since the clock would not reproduce. A hub's listing has no date."""
-    evidence = (item for each in built.values() for item in each.evidence.values())
-    commits = (base64.b64decode(item.objects.get(item.source.commit, "")) for item in evidence)
-    times = [
-        int(found[1]) for commit in commits if (found := re.search(rb"(?m)^committer .* (\d{1,11}) \S+$", commit))
-    ]
+    """Dates a release by its newest pinned commit, since the clock would not reproduce. A listing has no date."""
+    times = []
+    for domain in built.values():
+        for evidence in domain.evidence.values():
+            commit = base64.b64decode(evidence.objects.get(evidence.source.commit, ""))
+            if found := re.search(rb"(?m)^committer .* (\d{1,11}) \S+$", commit):
+                times.append(int(found[1]))
     return {"datePublished": datetime.fromtimestamp(max(times), UTC).date().isoformat()} if times else {}
 
 

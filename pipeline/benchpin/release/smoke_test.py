@@ -12,6 +12,7 @@ from benchpin.runtime.loading import patched
 
 
 def smoke_test(files: Mapping[str, bytes]) -> None:
+    """Raises a Mismatch if a harness could not use one of the scenarios in these files."""
     store = DataRoot(files, "of the new release", strict=True)
     names_of(store)
     for domain in domains_of(store):
@@ -20,8 +21,10 @@ def smoke_test(files: Mapping[str, bytes]) -> None:
             try:
                 scenario = make_scenario(store, domain, name)
                 _use(scenario)
-                if repr(entry["seeds"]) not in seeded or any("patch" in seed for seed in entry["seeds"].values()):
-                    seeded.add(repr(entry["seeds"]))
+                seeds = entry["seeds"]
+                has_own_patch = any("patch" in seed for seed in seeds.values())
+                if has_own_patch or repr(seeds) not in seeded:
+                    seeded.add(repr(seeds))
                     _seed(scenario, store)
             except (FixtureError, LookupError, TypeError, UnicodeError) as error:
                 cause = f"a harness could not use the scenario {name}: {error}"

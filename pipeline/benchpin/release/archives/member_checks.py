@@ -1,5 +1,6 @@
-"""What any member of an archive or a folder must pass before it is read."""
+"""Checks each member of an archive or a folder before it is read."""
 
+import stat
 import tarfile
 import zipfile
 import zlib
@@ -12,6 +13,8 @@ from benchpin.readers import limits
 from benchpin.readers.paths import path_fault
 
 _FIX = "do not use this copy; get the release again"
+_ROOT = ("", ".")
+_HARMLESS_FOLDER_BITS = stat.S_ISGID | 0o775
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error),
     *(EOFError, OSError, ValueError, RuntimeError, OverflowError, IndexError),
@@ -25,7 +28,7 @@ class Member(NamedTuple):
 
 
 class MemberChecks:
-    """Sees every member's header before any member is read."""
+    """Checks every member's header before any member is read."""
 
     def __init__(self, archive: object, fix: str = _FIX, times_the_limits: int = 1) -> None:
         self._archive = archive
@@ -36,10 +39,12 @@ class MemberChecks:
         self._bytes = 0
 
     def admit(self, member: str, size: int, is_plain: bool) -> str:
+        """Checks a member, and returns its name. `is_plain` is false for a link or a special file."""
         name = member.removeprefix("./").removesuffix("/")
         self._bytes += size
-        if fault := (name not in ("", ".") and path_fault(name)) or (member.startswith("/") and "is absolute"):
-            raise self.refusal(f"its path {fault}", member)
+        fault = None if name in _ROOT else path_fault(name)
+        if fault or member.startswith("/"):
+            raise self.refusal(f"its path {fault or 'is absolute'}", member)
         if not is_plain:
             raise self.refusal("it is a link or a special file", member)
         if name in self._seen:
@@ -55,16 +60,17 @@ class MemberChecks:
         return name
 
     def admit_folder(self, member: str, size: int, mode: int) -> None:
-        """benchpin packs no folders, but other packers do."""
+        """Checks a folder's entry. benchpin packs none, but other packers do."""
         self._folders.add(self.admit(member, size, is_plain=True))
         if size:
             raise self.refusal("it is a folder with content of its own", member)
-        if mode & ~0o2775 or mode & 0o700 != 0o700:
+        owner_has_access = mode & stat.S_IRWXU == stat.S_IRWXU
+        if mode & ~_HARMLESS_FOLDER_BITS or not owner_has_access:
             raise self.refusal(f"it is a folder with the mode {mode:o}", member)
 
     def check_folders(self) -> None:
-        """Call it after the last header. An empty folder is in no manifest, and Python would import it."""
-        holding_files = {"", "."}
+        """Refuses an empty folder, after the last header: it is in no manifest, and Python would import it."""
+        holding_files = set(_ROOT)
         for name in self._seen - self._folders:
             while name := name.rpartition("/")[0]:
                 holding_files.add(name)
@@ -77,6 +83,7 @@ class MemberChecks:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
+        """Reports any error of the archive libraries as damage to the archive."""
         try:
             yield
         except _DAMAGE as error:

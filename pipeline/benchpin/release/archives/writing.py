@@ -3,6 +3,7 @@
 import base64
 import gzip
 import io
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -41,27 +42,33 @@ def pack_wheel(manifest: v2.Manifest, members: Mapping[str, bytes]) -> bytes:
 def pack_sources(
     built: Mapping[str, BuildRecord], read: Callable[[str, str, v1.Input], bytes], code: Mapping[str, bytes]
 ) -> bytes:
-    """Every input at `<source>/<path>`, the git objects that prove it, and the code that built the release.
+    """Packs every input at `<source>/<path>`, the git objects that prove it, and the code that built the release.
 
-    `read` takes a domain and a source too.
+    `read` takes a domain, a source and an input. The inputs are read one at a time, as they are packed.
     """
     index = v2.SourcesIndex(format_version=2, files={}, objects={}, listings={})
     readers: dict[str, Callable[[], bytes]] = {name: partial(bytes, data) for name, data in code.items()}
-    for domain, each in built.items():
-        for name, evidence in each.evidence.items():
+
+    def add(source: str, item: v1.Input, reader: Callable[[], bytes]) -> None:
+        if item.oid not in index.files:
+            name = f"{source}/{item.path}"
+            index.files[item.oid] = name
+            readers[name] = reader
+
+    for domain, build in built.items():
+        for source, evidence in build.evidence.items():
             index.objects |= evidence.objects
             if evidence.listing is not None:
                 index.listings[evidence.source.commit] = evidence.listing
-            if (text := evidence.source.license_text) and text.oid not in index.files:
-                index.files[text.oid] = f"{name}/{text.path}"
-                readers[index.files[text.oid]] = partial(base64.b64decode, evidence.license or "")
-        for source, item in ((receipt.source, item) for receipt in each.record.receipts for item in receipt.inputs):
-            if source and item.oid not in index.files:
-                index.files[item.oid] = f"{source}/{item.path}"
-                readers[index.files[item.oid]] = partial(read, domain, source, item)
+            if evidence.source.license_text:
+                add(source, evidence.source.license_text, partial(base64.b64decode, evidence.license or ""))
+        for receipt in build.record.receipts:
+            if receipt.source:
+                for item in receipt.inputs:
+                    add(receipt.source, item, partial(read, domain, receipt.source, item))
     readers[SOURCES_INDEX] = index.to_json
     # The fastest level: these are many times the size of the release, and few people download them.
-    return _zip(((name, readers[name]()) for name in sorted(readers)), (), level=1)
+    return _zip(((name, readers[name]()) for name in sorted(readers)), executables=(), level=1)
 
 
 def _zip(members: Iterable[tuple[str, bytes]], executables: Collection[str], level: int) -> bytes:
@@ -69,8 +76,8 @@ def _zip(members: Iterable[tuple[str, bytes]], executables: Collection[str], lev
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members:
             member = zipfile.ZipInfo(name, _TIME)
-            member.create_system = 3
-            member.external_attr = (0o100000 | _mode(name, executables)) << 16
+            member.create_system = 3  # Unix, so that the mode counts.
+            member.external_attr = (stat.S_IFREG | _mode(name, executables)) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED, level)
     return buffer.getvalue()
 

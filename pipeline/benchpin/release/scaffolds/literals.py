@@ -7,10 +7,11 @@ from benchpin.formats.v3.text import is_visible
 
 WIDTH = 119
 INDENT = "    "
+_QUOTES = len('""')
 
 
 class Name(NamedTuple):
-    """An identifier, as opposed to text."""
+    """Marks an identifier, as opposed to text."""
 
     name: str
 
@@ -21,7 +22,7 @@ class Call(NamedTuple):
 
 
 def expression(value: Any, depth: int, lead: str = "", tail: str = "") -> list[str]:
-    """Containers take a line for each item, which their trailing commas keep so."""
+    """Returns a value's lines between `lead` and `tail`. Trailing commas keep each item on a line of its own."""
     pad = INDENT * depth
     if isinstance(value, Name):
         return [f"{pad}{lead}{value.name}{tail}"]
@@ -35,12 +36,10 @@ def expression(value: Any, depth: int, lead: str = "", tail: str = "") -> list[s
         closing = ")"
         items = [(f"{key}=", item) for key, item in value.arguments.items()]
     elif isinstance(value, dict):
-        opening = "{"
-        closing = "}"
+        opening, closing = "{", "}"
         items = [(f"{quoted(key)}: ", item) for key, item in value.items()]
     else:
-        opening = "["
-        closing = "]"
+        opening, closing = "[", "]"
         items = [("", item) for item in value]
     if not items:
         return [f"{pad}{lead}{opening}{closing}{tail}"]
@@ -48,11 +47,12 @@ def expression(value: Any, depth: int, lead: str = "", tail: str = "") -> list[s
     return [f"{pad}{lead}{opening}", *body, f"{pad}{closing}{tail}"]
 
 
-def assignment(target: str, text: str, wrap: bool = False) -> list[str]:
-    """A class attribute. It is kept to ASCII, since ruff's choice here hangs on the exact width of the line."""
+def assignment(target: str, text: str, *, wrap: bool = False) -> list[str]:
+    """Returns the lines of a class attribute, in ASCII, since ruff's choice here depends on their exact width."""
     chunks = _chunks(text, 2, ascii_only=True) if wrap else [quoted(text, ascii_only=True)]
     line = f"{INDENT}{target} = {chunks[0]}"
-    if len(chunks) == 1 and (len(line) <= WIDTH or len(2 * INDENT + chunks[0]) > WIDTH):
+    brackets_would_help = len(line) > WIDTH and len(2 * INDENT + chunks[0]) <= WIDTH
+    if len(chunks) == 1 and not brackets_would_help:
         return [line]
     return [f"{INDENT}{target} = (", *(2 * INDENT + chunk for chunk in chunks), f"{INDENT})"]
 
@@ -67,29 +67,32 @@ def import_lines(module: str, names: list[str]) -> list[str]:
     return [line] if len(line) <= WIDTH else [f"from {module} import (", *(f"{INDENT}{name}," for name in names), ")"]
 
 
-def quoted(text: str, ascii_only: bool = False) -> str:
+def quoted(text: str, *, ascii_only: bool = False) -> str:
+    """Returns a string literal, in the quotes that need fewer escapes."""
+
+    def is_plain(part: str) -> bool:
+        return is_visible(part) and "\\" not in part and (part.isascii() or not ascii_only)
+
     quote = "'" if text.count('"') > text.count("'") else '"'
-    plain = is_visible(text) and (text.isascii() or not ascii_only) and "\\" not in text
-    body = text if plain else "".join(char if _is_plain(char, ascii_only) else ascii(char)[1:-1] for char in text)
-    return quote + body.replace(quote, "\\" + quote) + quote
+    if not is_plain(text):
+        text = "".join(char if is_plain(char) else char.encode("unicode_escape").decode() for char in text)
+    return quote + text.replace(quote, "\\" + quote) + quote
 
 
-def _is_plain(char: str, ascii_only: bool) -> bool:
-    return is_visible(char) and char != "\\" and (char.isascii() or not ascii_only)
-
-
-def _chunks(text: str, depth: int, ascii_only: bool = False) -> list[str]:
-    """Ruff joins pieces that would fit on one line, so text is cut only where it cannot fit, in any script."""
+def _chunks(text: str, depth: int, *, ascii_only: bool = False) -> list[str]:
+    """Cuts text into literals of a line each. Ruff rejoins any that fit on one, so it cuts only what cannot."""
     room = WIDTH - len(INDENT) * depth
-    if len(text.encode("ascii", "ignore")) + 2 <= room + len(INDENT):
-        return [quoted(text, ascii_only)]
+    least_width = len(text.encode("ascii", "ignore")) + _QUOTES  # Other characters may have no width.
+    if least_width <= room + len(INDENT):
+        return [quoted(text, ascii_only=ascii_only)]
     pieces = [""]
-    used = 2
+    used = _QUOTES
     for word in re.findall(r"[^ \n]*[ \n]|[^ \n]+", text):
-        width = len(quoted(word, ascii_only)) - 2
-        if pieces[-1] and (used + width > room or pieces[-1].endswith("\n")):
-            pieces = [*pieces, ""]
-            used = 2
+        width = len(quoted(word, ascii_only=ascii_only)) - _QUOTES
+        is_full = used + width > room or pieces[-1].endswith("\n")
+        if pieces[-1] and is_full:
+            pieces.append("")
+            used = _QUOTES
         pieces[-1] += word
         used += width
-    return [quoted(piece, ascii_only) for piece in pieces]
+    return [quoted(piece, ascii_only=ascii_only) for piece in pieces]

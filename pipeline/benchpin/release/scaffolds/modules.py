@@ -18,6 +18,8 @@ Listed = dict[str, Any]
 
 @dataclass(frozen=True)
 class Attribution:
+    """Holds the source and the licence that the header of each generated module states."""
+
     url: str
     license: str
 
@@ -32,7 +34,7 @@ class Attribution:
 
 
 def wheel_package(package: str, domain: str, index: dict[str, Any], attribution: Attribution) -> dict[str, bytes]:
-    """The modules of `<package>.scenarios.<domain>`."""
+    """Returns the modules of `<package>.scenarios.<domain>`."""
     base = scenario_class(index).__name__
     groups = grouped(index["scenarios"])
     spell_out = index["scaffold"]["spell_out_user"] and len(index["scenarios"]) <= _MOST_SPELT_OUT
@@ -42,27 +44,31 @@ def wheel_package(package: str, domain: str, index: dict[str, Any], attribution:
         lines = attribution.header(f"Scenarios of {domain}.") + import_lines(package, names)
         for entry in entries:
             attributes = {"name": entry["name"], "domain": domain, "upstream_id": entry["upstream_id"]}
-            lines += ["", "", *class_lines(entry, base, attributes, spell_out)]
+            lines += ["", "", *class_lines(entry, base, attributes, spell_out=spell_out)]
         files[f"{module}.py"] = as_source(lines)
     init = [*attribution.header(f"A class for each scenario of {domain}."), *group_imports(".", groups)]
     return files | {"__init__.py": as_source(init)}
 
 
 def class_lines(entry: Listed, base: str, attributes: dict[str, str], spell_out: bool) -> list[str]:
+    """Returns a scenario's class. With `spell_out`, the class holds the simulated user's text too."""
     lines = class_line(entry["class_name"], base)
-    lines += [line for attribute, text in attributes.items() for line in assignment(attribute, text)]
+    for attribute, text in attributes.items():
+        lines += assignment(attribute, text)
     if not spell_out:
         return lines
     lines += assignment("description", entry["description"], wrap=True)
     actions = entry["user"].get("actions", {})
-    user = entry["user"] | {"actions": actions | {"guidelines": [Name(VOICE_RULE), *actions.get("guidelines", [])]}}
+    guidelines = [Name(VOICE_RULE), *actions.get("guidelines", [])]
+    user = entry["user"] | {"actions": actions | {"guidelines": guidelines}}
     for part, class_name in PARTS.items():
         lines += ["", f"{INDENT}@property", f"{INDENT}def user_{part}(self) -> {class_name}:"]
-        lines += expression(Call(class_name, user.get(part, {})), 2, "return ")
+        lines += expression(Call(class_name, user.get(part, {})), depth=2, lead="return ")
     return lines
 
 
 def grouped(entries: Iterable[Listed]) -> dict[str, list[Listed]]:
+    """Returns the entries by the name of the module that holds them."""
     groups: dict[str, list[Listed]] = {}
     for entry in sorted(entries, key=lambda entry: entry["group"]):
         groups.setdefault(f"group_{entry['group']}x", []).append(entry)
