@@ -1,4 +1,4 @@
-"""What a release is, in each format. A release is read, rendered and checked by the rules of its own.
+"""Defines each format of a release. A release is read, rendered and checked by the rules of its own.
 
 A released format is never edited, and imports nothing else of benchpin's: `verify` renders old releases again, and
 compares every byte.
@@ -18,14 +18,16 @@ from benchpin.runtime.store import INDEX, MANIFEST
 
 
 class Format(NamedTuple):
+    """Holds all that differs between formats."""
+
     manifest: type[v1.Manifest]
     documents: Callable[[Any, Callable[[str], bytes]], dict[str, bytes]]
-    """The README and the notices, from a manifest and a reader of the release, which gives b"" for a missing file."""
+    """Renders the README and the notices from a manifest and a reader, which returns b"" for a missing file."""
     wheel_metadata: Callable[[Any], bytes]
     takes_dotfiles: Callable[[dict[str, Any]], bool]
-    """Whether the glob of a recipe's file mapping matches a leading dot."""
+    """Tells whether the glob of a recipe's file mapping matches a leading dot."""
     generated: tuple[str, ...]
-    """A domain's files that come from its other files."""
+    """Names a domain's files that come from its other files."""
     schema_folders: tuple[str, ...]
 
     def schema(self, name: str) -> dict[str, Any]:
@@ -37,24 +39,37 @@ class Format(NamedTuple):
 
 @cache
 def _schema_paths(versions: tuple[str, ...]) -> dict[str, Path]:
-    """By name. Of two with one name, that of the first version counts."""
+    """Returns each schema's path by its name. Of two with one name, that of the first version counts."""
     folders = [Path(__file__).parent / version / "schemas" for version in reversed(versions)]
     return {path.name.removesuffix(SUFFIX): path for folder in folders for path in folder.glob(f"*{SUFFIX}")}
 
 
-FORMATS = {
-    1: Format(v1.Manifest, v1.documents, v1.wheel_metadata, lambda mapping: False, (INDEX,), ("v1",)),
-    2: Format(
-        v2.Manifest, v2.documents, v2.wheel_metadata, v2.takes_dotfiles, (INDEX, "answer_key.json"), ("v2", "v1")
-    ),
-    3: Format(
-        v3.Manifest, v3.documents, v2.wheel_metadata, v2.takes_dotfiles, (INDEX, "answer_key.json"), ("v2", "v1")
-    ),
-}
-CURRENT = FORMATS[3]
+def _never_takes_dotfiles(mapping: dict[str, Any]) -> bool:
+    return False
+
+
+_FORMAT_1 = Format(
+    manifest=v1.Manifest,
+    documents=v1.documents,
+    wheel_metadata=v1.wheel_metadata,
+    takes_dotfiles=_never_takes_dotfiles,
+    generated=(INDEX,),
+    schema_folders=("v1",),
+)
+_FORMAT_2 = Format(
+    manifest=v2.Manifest,
+    documents=v2.documents,
+    wheel_metadata=v2.wheel_metadata,
+    takes_dotfiles=v2.takes_dotfiles,
+    generated=(INDEX, "answer_key.json"),
+    schema_folders=("v2", "v1"),
+)
+CURRENT = _FORMAT_2._replace(manifest=v3.Manifest, documents=v3.documents)
+FORMATS = {1: _FORMAT_1, 2: _FORMAT_2, 3: CURRENT}
 
 
 def read_manifest(data: bytes) -> v1.Manifest:
+    """Parses a manifest by the rules of the format that it states."""
     value = read_json(data, MANIFEST)
     version = value.get("format_version") if isinstance(value, dict) else None
     known = FORMATS.get(version, CURRENT) if isinstance(version, int) else CURRENT

@@ -1,4 +1,4 @@
-"""The released builders whose releases neither carry their code nor name its git tree."""
+"""Identifies the released builders whose releases neither carry their code nor name its git tree."""
 
 import json
 from pathlib import Path
@@ -14,19 +14,15 @@ _DIGEST_OF_0_2 = "d81a591416fa6c7df41bbad44bc9a97c60aa3c595bf2dcd057cbad0b96756b
 class RuntimeFile(NamedTuple):
     digest: v1.Digest
     meaning: str | None
-    """As format 3 records it. None for a file that is no module."""
+    """The module's `meaning_of`, as format 3 records it, or None for a file that is no module."""
 
 
 def released_commit(manifest: v1.Manifest) -> str | None:
-    """The commit of benchpin's that a manifest of format 1 or 2 names, if that was released."""
+    """Returns the commit of benchpin's that a manifest of format 1 or 2 names, if that was released."""
     if not isinstance(manifest, v2.Manifest):  # Format 1 gives only the version.
         return _COMMIT_OF_0_1 if manifest.builder == "benchpin 0.1.0" else None
-    is_0_2 = (manifest.format_version, manifest.builder, manifest.builder_sha256) == (
-        2,
-        "benchpin 0.2.0",
-        _DIGEST_OF_0_2,
-    )
-    return _COMMIT_OF_0_2 if is_0_2 else None
+    claims_0_2 = manifest.format_version == 2 and manifest.builder == "benchpin 0.2.0"
+    return _COMMIT_OF_0_2 if claims_0_2 and manifest.builder_sha256 == _DIGEST_OF_0_2 else None
 
 
 def released_runtime(manifest: v1.Manifest) -> dict[str, RuntimeFile]:

@@ -1,4 +1,4 @@
-"""The names of a release's own files. Every format has these, so they are frozen too."""
+"""Names a release's own files. Every format has these, so they are frozen too."""
 
 from collections.abc import Callable
 
@@ -24,10 +24,10 @@ def license_file(source: str) -> str:
 
 
 def package_of(name: str) -> str:
-    """What the wheel of a release with this name is imported as."""
+    """Returns the name that the wheel of this release is imported as."""
     return name.replace("-", "_")
 
 
 def is_runtime_module(name: str) -> bool:
-    """Whether a file of the wheel's package is the library's own code, and not a generated scenario module."""
+    """Returns whether a file of the wheel's package is the library's own code, and no generated scenario module."""
     return name.endswith(".py") and not name.startswith("scenarios/")

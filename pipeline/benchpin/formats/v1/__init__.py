@@ -1,4 +1,4 @@
-"""Format 1, which benchpin 0.1 wrote. Frozen."""
+"""Defines format 1, which benchpin 0.1 wrote. It is frozen."""
 
 from benchpin.formats.v1.documents import documents, wheel_metadata
 from benchpin.formats.v1.manifest import (

@@ -1,4 +1,4 @@
-"""The README, the notices and the wheel's metadata."""
+"""Renders the README, the notices and the wheel's metadata."""
 
 import codecs
 import re
@@ -12,7 +12,7 @@ from benchpin.formats.v1.markdown import escaped, fenced, table
 _PROOFS = {"git": "git objects", "listing": "the hub's listing only"}
 
 PathWriter = Callable[[str], str]
-"""Gives a path as Markdown."""
+"""Returns a path as Markdown."""
 
 
 def documents(manifest: Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
@@ -112,7 +112,7 @@ def _files(domain: DomainRecord, as_code: PathWriter) -> str:
 
 
 def paths_as_in(readme: str, read: Callable[[str], bytes]) -> PathWriter:
-    """A path stood as code if the builder's Python knew all its characters. For newer ones, the README tells."""
+    """Writes a path as code if the builder's Python knew all its characters. For newer ones, the README tells."""
     stored = read(f"{PROVENANCE}/{readme}") or read(readme)
     spans = set(re.findall(r"(?=(`[^`\n]*`))", stored.decode(errors="replace")))
 

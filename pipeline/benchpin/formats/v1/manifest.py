@@ -1,4 +1,4 @@
-"""`manifest.json`, the identity of a release, and the proofs that it names."""
+"""Defines `manifest.json`, the identity of a release, and the proofs that it names."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -52,7 +52,7 @@ class SourceRecord(Model):
         return self.license or "LicenseRef-see-notices"
 
     def url_of(self, path: str = "") -> str:
-        """Where a person can see the commit, or a file in it."""
+        """Returns where a person can see the commit, or a file in it."""
         if not self.url.startswith(("https://", "http://")):
             return f"{self.url}@{self.commit}" + (f":{path}" if path else "")
         place = f"blob/{self.commit}/{quote(path)}" if path else f"tree/{self.commit}"
@@ -95,11 +95,11 @@ class Receipt(Model):
         return [*self.steps, *filter(None, [output.fitting])]
 
     def is_verbatim(self, output: Output) -> bool:
-        """Parts are slices of the bytes, so a file in parts is still upstream's own."""
+        """Returns whether the file is upstream's own. One in parts still is, since parts are slices of the bytes."""
         return len(self.inputs) == 1 and all(step.name == "split" for step in self.steps_of(output))
 
     def inputs_for(self, output: Output) -> list[Input]:
-        """All the inputs, with one that shares the output's name first."""
+        """Returns all the inputs, with one that shares the output's name first."""
         leaf = output.path.rpartition("/")[2]
         return sorted(self.inputs, key=lambda item: item.path.rpartition("/")[2] != leaf)
 
@@ -139,7 +139,7 @@ class Manifest(Model):
     code: dict[str, Digest] = Field(description="Every other file of the wheel's package.")
 
     def claims_digest(self) -> str:
-        """Covers what no file can confirm. The README states it, so that an edit to the manifest shows."""
+        """Digests what no file can confirm. The README states it, so that an edit to the manifest shows."""
         claims = self.model_dump(exclude={"files", "code"}) | {"code": sorted(self.code)}
         return hashlib.sha256(write_json(claims)).hexdigest()
 
@@ -159,6 +159,7 @@ class Proof(Model):
 
 
 def shards_of(domains: Iterable[DomainRecord]) -> dict[str, list[str]]:
+    """Returns the tables of each sharded DB."""
     return {
         output.path.removesuffix(".json"): [name.rpartition("/")[2].removesuffix(".json") for name in output.stored]
         for domain in domains

@@ -1,10 +1,10 @@
-"""The Markdown of a release's documents. It is a copy of its own, so that benchpin's other output may change."""
+"""Writes the Markdown of a release's documents. It is a copy, so that benchpin's other output may change."""
 
 import re
 
 
 def escaped(value: object) -> str:
-    """Upstream's text as inert Markdown on one line: no tags, links, mentions or table breaks."""
+    """Returns upstream's text as inert Markdown on one line: no tags, links, mentions or table breaks."""
     text = re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", str(value))
     text = re.sub(r"[\\`*\[\]|~$#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", text)
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,4 +1,4 @@
-"""The base of the formats' models, and the JSON that they are written as."""
+"""Defines the base of the formats' models, and the JSON that they are written as."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ class Model(BaseModel):
 
 
 def write_json(value: Any) -> bytes:
-    """Exactly `json.dumps(value, indent=2)` and a newline, several times faster."""
+    """Returns exactly `json.dumps(value, indent=2)` and a newline, several times faster."""
     try:
         return msgspec.json.format(json.dumps(value, allow_nan=False).encode(), indent=2) + b"\n"
     except msgspec.DecodeError:  # It refuses half of a surrogate pair, which JSON allows.

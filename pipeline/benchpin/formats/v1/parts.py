@@ -1,4 +1,4 @@
-"""How a file that is over the size cap is stored."""
+"""Stores a file that is over the size cap in parts."""
 
 import hashlib
 
@@ -10,7 +10,7 @@ MOST_PARTS = 9999
 
 
 def in_parts(path: str, data: bytes, cap: int) -> dict[str, bytes]:
-    """Slices of the bytes, cut at line ends. Joined they are the file; alone, no loader takes one for the data.
+    """Cuts the bytes at line ends. Joined, the parts are the file; alone, no loader takes one for the data.
 
     A file that would need too many parts stays whole, and so over the cap.
     """
@@ -30,7 +30,7 @@ def in_parts(path: str, data: bytes, cap: int) -> dict[str, bytes]:
 
 
 def fitted(name: str, data: bytes, cap: int) -> dict[str, bytes]:
-    """A document at the top that is over the cap goes into parts under `provenance/`, and a note takes its place."""
+    """Works like `in_parts`, but a top-level document's parts go under `provenance/`, and a note takes its place."""
     if "/" in name or len(data) <= cap:
         return in_parts(name, data, cap)
     note = f"This file is over the size cap. Join the parts in {PROVENANCE}/{name}.parts/ to read it.\n"

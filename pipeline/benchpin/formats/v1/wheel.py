@@ -1,4 +1,4 @@
-"""The members of a release's wheel."""
+"""Lays out the members of a release's wheel."""
 
 import base64
 import csv

@@ -1,4 +1,4 @@
-"""The README, the notices and the wheel's metadata."""
+"""Renders the README, the notices and the wheel's metadata."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -60,20 +60,20 @@ def _warnings(manifest: Manifest) -> list[list[object]]:
 
 
 def _left_out(manifest: Manifest) -> list[list[object]]:
-    return [
-        [
-            name,
-            ", ".join(f"{key} {each[key]}" for key in ("record", "file", "line") if each.get(key)),
-            each.get("reason"),
-        ]
-        for name, domain in manifest.domains.items()
-        if isinstance(entries := domain.recipe.get("leave_out"), list)
-        for each in entries
-        if isinstance(each, dict)
-    ]
+    rows: list[list[object]] = []
+    for name, domain in manifest.domains.items():
+        entries = domain.recipe.get("leave_out")
+        if not isinstance(entries, list):
+            continue
+        for entry in entries:
+            if isinstance(entry, dict):
+                what = ", ".join(f"{key} {entry[key]}" for key in ("record", "file", "line") if entry.get(key))
+                rows.append([name, what, entry.get("reason")])
+    return rows
 
 
 def _code(manifest: Manifest) -> list[list[object]]:
-    return [
-        [name, each.name, each.package, each.sha256] for name, own in manifest.domains.items() for each in own.code
-    ]
+    rows: list[list[object]] = []
+    for name, domain in manifest.domains.items():
+        rows += [[name, code.name, code.package, code.sha256] for code in domain.code]
+    return rows

@@ -1,4 +1,4 @@
-"""What format 2 adds to the manifest. Recipes and acceptances are kept as plain JSON, so they may gain keys."""
+"""Defines what format 2 adds to the manifest. Recipes and acceptances stay plain JSON, so they may gain keys."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -53,5 +53,5 @@ class SourcesIndex(Model):
 
 
 def takes_dotfiles(mapping: dict[str, Any]) -> bool:
-    """A plain copy takes every file. A step expects files of one kind, which a `.gitkeep` is not."""
+    """Returns whether the mapping is a plain copy. A step expects files of one kind, which a `.gitkeep` is not."""
     return all(step in ("copy", {"copy": None}) for step in mapping.get("steps") or [])

@@ -1,4 +1,4 @@
-"""How a folder of code is named, and where the archive of sources holds it.
+"""Digests a folder of code, and says where the archive of sources holds it.
 
 `python -m benchpin rebuild`, run beside these two folders, makes the release again. Later versions rely on that.
 """
@@ -6,7 +6,7 @@
 import hashlib
 from collections.abc import Mapping
 
-# No source can have a hyphen in its name, so no upstream file lies here.
+# No source can have a hyphen in its name, so no upstream file can be here.
 BUILDER_FOLDER = "build-code/benchpin/"
 EXTENSIONS_FOLDER = "build-code/extensions/"
 
@@ -19,7 +19,7 @@ def code_digest(files: Mapping[str, bytes]) -> str:
 
 
 def git_tree_id(files: Mapping[str, bytes]) -> str:
-    """The id that git gives a folder of these files, none of them executable."""
+    """Returns the id that git gives a folder of these files, none of them executable."""
     folders: dict[str, dict[str, bytes]] = {}
     entries: dict[bytes, bytes] = {}
     for path, data in files.items():

@@ -1,4 +1,4 @@
-"""The README and the notices."""
+"""Renders the README and the notices."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What format 3 adds to the manifest."""
+"""Defines what format 3 adds to the manifest."""
 
 from collections.abc import Mapping
 from typing import Any

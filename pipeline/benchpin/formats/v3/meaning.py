@@ -1,4 +1,4 @@
-"""A 128-bit digest of what a Python module does. Comments, docstrings and layout are not in it."""
+"""Digests what a Python module does, leaving out its comments, docstrings and layout."""
 
 import ast
 import hashlib
@@ -7,7 +7,7 @@ import warnings
 
 
 def meaning_of(source: bytes) -> str:
-    """It is the same under every Python. A module that does not parse has the digest of its bytes."""
+    """Returns 128 bits that are the same under every Python. A module that does not parse is digested as bytes."""
     try:
         with warnings.catch_warnings(action="ignore"):
             content = json.dumps(_plain(ast.parse(source)), sort_keys=True).encode()
@@ -17,7 +17,7 @@ def meaning_of(source: bytes) -> str:
 
 
 def _plain(node: object) -> object:
-    """Unlike `ast.dump`, it leaves out the empty fields, to which each new Python adds."""
+    """Returns a node as JSON. Unlike `ast.dump`, it leaves out the empty fields, to which each new Python adds."""
     if isinstance(node, list):
         return [_plain(item) for item in node if not _does_nothing(item)]
     if isinstance(node, ast.Constant):
@@ -36,5 +36,5 @@ def _does_nothing(node: object) -> bool:
 
 
 def _lists_the_formats(node: object) -> bool:
-    """The runtime's list of the formats that it opens grows with each, and has no say in a score."""
+    """Finds the runtime's list of the formats that it opens, which grows with each and affects no score."""
     return isinstance(node, ast.Assign) and [getattr(name, "id", "") for name in node.targets] == ["FORMAT_VERSIONS"]

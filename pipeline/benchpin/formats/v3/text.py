@@ -1,4 +1,4 @@
-"""Which characters are written as they are. `str.isprintable` would answer by the Python's own Unicode version."""
+"""Tells which characters are written as they are. `str.isprintable` would go by the Python's Unicode version."""
 
 import re
 
