@@ -1,4 +1,4 @@
-"""Steps: pure functions from files to files. A recipe names them; the engine runs them and writes the receipts."""
+"""Steps are pure functions from files to files. A recipe names them; the build runs them and writes receipts."""
 
 from benchpin.steps import convert, materialize
 from benchpin.steps.base import Context, File, Result, Step, step

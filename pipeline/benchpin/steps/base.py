@@ -1,4 +1,4 @@
-"""What a step takes and gives."""
+"""Defines what a step takes and returns."""
 
 import inspect
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class File:
 
     @classmethod
     def of(cls, name: str, value: Any, origin: str) -> "File":
-        """A JSON or JSON Lines file, by its name."""
+        """Returns a file that holds a value. Its name says whether it is written as JSON or JSON Lines."""
         file = cls(name, None, origin)
         file.value = value
         return file
@@ -35,7 +35,8 @@ class File:
     @property
     def data(self) -> bytes:
         if self._data is None:
-            self._data = (write_json_lines if suffix_of(self.name) == ".jsonl" else write_json)(self.value)
+            write = write_json_lines if suffix_of(self.name) == ".jsonl" else write_json
+            self._data = write(self.value)
         return self._data
 
     @cached_property
@@ -43,14 +44,15 @@ class File:
         return read_value(self.data, self.name, self.origin)
 
     def settle(self) -> None:
-        """After someone else's step: makes the value and the bytes agree, so that what was returned is what ships."""
-        if "value" not in vars(self):
+        """Makes the bytes agree with the value after a third party's step, so that what it returned is what ships."""
+        cached = vars(self)
+        if "value" not in cached:
             return
-        value = vars(self).pop("value")
+        value = cached.pop("value")  # From here on, `self.value` is parsed from the bytes again.
         if self._data is not None and repr(self.value) == repr(value):
             return
-        vars(self).pop("value", None)
-        vars(self).pop("native", None)
+        cached.pop("value", None)
+        cached.pop("native", None)
         if self._data is not None and suffix_of(self.name) not in READERS and isinstance(value, str):
             self._data = value.encode()
         elif self._data is None or suffix_of(self.name) in (".json", ".jsonl"):
@@ -61,13 +63,15 @@ class File:
             raise BenchpinError("a step changed its value, and only JSON is written back", file=self.origin, fix=fix)
 
     def rename(self, name: str) -> None:
-        """A value is written in the format of its new name. Bytes cannot change format by being renamed."""
+        """Renames the file. A value is written in the format of its new name; bytes cannot change their format."""
+        suffix = suffix_of(name)
         if self._data is None:
-            fits = suffix_of(name) == ".json" or (suffix_of(name) == ".jsonl" and isinstance(self.value, list))
+            fits = suffix == ".json" or (suffix == ".jsonl" and isinstance(self.value, list))
         else:
-            old, new = (READERS.get(suffix_of(each)) for each in (self.name, name))
-            fits = not (old and new and old is not new)
-            if old is not new:
+            old_reader = READERS.get(suffix_of(self.name))
+            new_reader = READERS.get(suffix)
+            fits = old_reader is new_reader or old_reader is None or new_reader is None
+            if old_reader is not new_reader:
                 vars(self).pop("value", None)
         if not fits:
             fix = "add the step `toml`, `yaml` or `collect`, or change `to`"
@@ -93,6 +97,7 @@ class Context:
     extras: dict[str, list[File]] = field(default_factory=dict)
 
     def extra(self, name: str) -> list[File]:
+        """Returns the files under one key of `with`, of which there must be some."""
         if not self.extras.get(name):
             raise BenchpinError(
                 f"a step needs files under `with: {{{name}: ...}}`, and there are none",
@@ -110,7 +115,8 @@ class Step:
     gathers: bool
 
     def check_options(self, options: dict[str, Any]) -> None:
-        known = list(inspect.signature(self.run).parameters.values())[2:]
+        """Checks a recipe's options against the parameters of the function."""
+        known = list(inspect.signature(self.run).parameters.values())[2:]  # After the file and the context.
         if any(option.kind is option.VAR_KEYWORD for option in known):
             return
         if unknown := sorted(options.keys() - {option.name for option in known}):

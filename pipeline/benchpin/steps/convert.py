@@ -1,9 +1,10 @@
-"""Steps that change a file's format and keep its meaning."""
+"""These steps change a file's format and keep its meaning."""
 
 import io
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import Any
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.readers import suffix_of
@@ -54,11 +55,12 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     is_list = isinstance(columns, list | tuple) and all(isinstance(name, str) and name.strip() for name in columns)
     if not is_list or len(set(columns)) < len(columns):
         raise BenchpinError("`columns` is not a list of distinct names", fix="give each column a name of its own")
-    table = read_csv(file.data, file.origin, delimiter or ("\t" if suffix_of(file.name) == ".tsv" else ""), columns)
+    default_delimiter = "\t" if suffix_of(file.name) == ".tsv" else ""
+    table = read_csv(file.data, file.origin, delimiter or default_delimiter, columns)
     note = f"converted {counted(len(table.records), 'row')}"
     if table.title:
         note += f", and skipped the title {table.title!r}"
-    return Result([File.of(str(PurePosixPath(file.name).with_suffix(".jsonl")), table.records, file.origin)], note)
+    return Result([_json_lines(file, table.records)], note)
 
 
 @step("parquet")
@@ -69,16 +71,19 @@ def parquet(file: File, context: Context) -> Result:
         rows = pyarrow.parquet.ParquetFile(io.BytesIO(file.data)).read(use_threads=False).to_pylist()
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
-    name = str(PurePosixPath(file.name).with_suffix(".jsonl"))
-    return Result(
-        [File.of(name, as_json(rows, file.origin), file.origin)], f"converted {counted(len(rows), 'Parquet row')}"
-    )
+    return Result([_json_lines(file, as_json(rows, file.origin))], f"converted {counted(len(rows), 'Parquet row')}")
+
+
+def _json_lines(source: File, records: list[Any]) -> File:
+    return File.of(str(PurePosixPath(source.name).with_suffix(".jsonl")), records, source.origin)
 
 
 @step("collect", gathers=True)
 def collect(files: list[File], context: Context) -> Result:
-    """One list from many files, in the order of their names. A file that is a list gives each of its items."""
-    records = [record for file in files for record in (file.value if isinstance(file.value, list) else [file.value])]
+    """Makes one list from many files, in the order of their names. A file that is a list adds each of its items."""
+    records = []
+    for file in files:
+        records += file.value if isinstance(file.value, list) else [file.value]
     origin = files[0].origin if len(files) == 1 else f"{files[0].origin} and the files beside it"
     collected = File.of("records.json", as_json(records, origin), origin)
     return Result([collected], f"collected {counted(len(records), 'record')} from {counted(len(files), 'file')}")

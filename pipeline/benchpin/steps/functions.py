@@ -1,4 +1,4 @@
-"""A function in `extensions/` as a step."""
+"""Turns a function in `extensions/` into a step."""
 
 from functools import wraps
 from pathlib import PurePosixPath
@@ -9,7 +9,7 @@ from benchpin.steps.base import Context, File, Result, Step
 
 
 def as_step(name: str, found: Any) -> Step:
-    """A plain `function(file, context, **options)` may return a Result, a File, or a value to write as JSON."""
+    """Wraps a `function(file, context, **options)`, which may return a Result, a File, or a value to write as JSON."""
     if isinstance(found, Step):
         return Step(name, found.run, found.gathers)
     if not callable(found):

@@ -1,4 +1,4 @@
-"""Miniature upstreams of our own, in the benchmarks' layouts, for the offline run and for the tests."""
+"""Makes miniature upstreams of our own, in the benchmarks' layouts, for the offline run and for the tests."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ Revision = tuple[str, str, dict[str, bytes]]
 
 
 def sample_repositories() -> dict[str, list[Revision]]:
-    """By `<host>/<path>`, so that the folder that holds them is also a mirror."""
+    """Returns the revisions of each repository by `<host>/<path>`, so that the folder of them is also a mirror."""
     return {
         "sample.invalid/tau2": [("tau2", "v1", tau2.files() | _LICENSE)],
         "sample.invalid/eva": [
@@ -25,7 +25,7 @@ def sample_repositories() -> dict[str, list[Revision]]:
 
 
 def sample_edits() -> list[tuple[tuple[str, ...], Any]]:
-    """What else differs from the default `params.yaml`. The recipes are the same."""
+    """Returns the other changes to the default `params.yaml`, each a path and a value. The recipes stay the same."""
     fault = {"rule": "action-unknown-id", "scenario": "2", "value": "7000000009"}
     return [
         (("version",), "1.0.0"),

@@ -1,4 +1,4 @@
-"""Three small help desks in EVA's layouts: in git, on the hub, and with tokens for languages."""
+"""Makes three small help desks in EVA's layouts: in git, on the hub, and with tokens for languages."""
 
 import json
 from collections.abc import Iterable
@@ -9,7 +9,11 @@ from benchpin.readers.json_format import write_json, write_json_lines
 _IDS = {"airline": ["1.1.2", "1.1.3", "2.1.1"], "itsm": ["1", "2", "10"], "medical_hr": ["1.1", "11", "A1"]}
 _CONFIGS = {"itsm": "itsm", "medical": "medical_hr"}
 _PERSONA = "You are calm, and you answer in short sentences."
-_NAMES = {"en": ("Sample", "Caller"), "fr-CA": ("Témoin", "Exemple"), "ko": ("견본", "고객")}
+_NAMES = {
+    "en": {"first_name": "Sample", "last_name": "Caller"},
+    "fr-CA": {"first_name": "Témoin", "last_name": "Exemple"},
+    "ko": {"first_name": "견본", "last_name": "고객"},
+}
 _OPENINGS = {"en": "Hello, I need help.", "fr-CA": "Bonjour, j'ai besoin d'aide.", "ko": "안녕하세요, 도와주세요."}
 _AGENT = """\
 role: You answer the {name} line.
@@ -29,13 +33,16 @@ def git_files(names: Iterable[str]) -> dict[str, bytes]:
     files = {"configs/user_behaviors.yaml": f"default: {_PERSONA}\n".encode()}
     for name in names:
         cases = _in_english(name)
-        files |= _agent(name) | {f"data/{name}_dataset.jsonl": write_json_lines(record for record, _ in cases)}
-        files |= {f"data/{name}_scenarios/{record['id']}.json": write_json(db) for record, db in cases}
+        files[f"data/{name}_dataset.jsonl"] = write_json_lines(record for record, _ in cases)
+        files |= _agent_and_seeds(name, cases)
     return files
 
 
 def hub_files() -> dict[str, bytes]:
-    configs = [{"config_name": c, "data_files": [{"split": "test", "path": f"data/{c}.jsonl"}]} for c in _CONFIGS]
+    configs = [
+        {"config_name": config, "data_files": [{"split": "test", "path": f"data/{config}.jsonl"}]}
+        for config in _CONFIGS
+    ]
     files = {"README.md": f"---\nlicense: mit\nconfigs: {json.dumps(configs)}\n---\n\nA sample.\n".encode()}
     for config, name in _CONFIGS.items():
         rows = [record | {"initial_scenario_database": db} for record, db in _in_english(name)]
@@ -53,38 +60,42 @@ def multilingual_files() -> dict[str, bytes]:
         for record, _ in cases:
             del record["user_goal"]["starting_utterance"]
             record["starting_utterances"] = _OPENINGS
-            record["culture_overrides"] = {tag: {"first_name": a, "last_name": b} for tag, (a, b) in _NAMES.items()}
+            record["culture_overrides"] = _NAMES
             record["romanized_culture_overrides"] = {"ko": {"first_name": "Gyeonbon", "last_name": "Gogaek"}}
-        files |= _agent(name) | {f"data/{name}_aliases/north.json": write_json(alias)}
+        files[f"data/{name}_aliases/north.json"] = write_json(alias)
         files[f"data/{name}_dataset.json"] = write_json([record for record, _ in cases])
-        files |= {f"data/{name}_scenarios/{record['id']}.json": write_json(db) for record, db in cases}
+        files |= _agent_and_seeds(name, cases)
     return files
 
 
-def _agent(name: str) -> dict[str, bytes]:
-    return {f"configs/agents/{name}_agent.yaml": _AGENT.format(name=name, spaces="  ").encode()}
+def _agent_and_seeds(name: str, cases: list[Any]) -> dict[str, bytes]:
+    agent = {f"configs/agents/{name}_agent.yaml": _AGENT.format(name=name, spaces="  ").encode()}
+    return agent | {f"data/{name}_scenarios/{record['id']}.json": write_json(db) for record, db in cases}
 
 
 def _in_english(name: str) -> list[Any]:
     text = json.dumps([_case(name, key) for key in _IDS[name]])
-    meanings = {"FIRST_NAME": "Sample", "LAST_NAME": "Caller", "FIRST_NAME_ROMANIZED": "sample"}
-    for token, meaning in (meanings | {"LOC:North Office": "North Office"}).items():
+    names = {"FIRST_NAME": "Sample", "LAST_NAME": "Caller", "FIRST_NAME_ROMANIZED": "sample"}
+    for token, meaning in (names | {"LOC:North Office": "North Office"}).items():
         text = text.replace(f"<{token}>", meaning)
     return list(json.loads(text))
 
 
 def _case(name: str, key: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A record and its seed DB. The date and the fee are values that a plain `load_dataset` would change."""
+    """Returns a record and its seed DB. The date and the fee are values that a plain `load_dataset` would change."""
     code = f"ZK{key.replace('.', '')}Q7"
     person = {"last_name": "<LAST_NAME>", "email": "<FIRST_NAME_ROMANIZED>@sample.invalid"}
-    table, id_field, own = (
-        ("reservations", "confirmation_number", {"passengers": [person]})
-        if name == "airline"
-        else ("employees", "employee_id", person | {"phone_last_four": "0100"})
-    )
+    if name == "airline":
+        table = "reservations"
+        id_field = "confirmation_number"
+        details: dict[str, Any] = {"passengers": [person]}
+    else:
+        table = "employees"
+        id_field = "employee_id"
+        details = person | {"phone_last_four": "0100"}
 
     def db(status: str) -> dict[str, Any]:
-        entry = {id_field: code, **own, "request": status, "fee": 0.3}
+        entry = {id_field: code, **details, "request": status, "fee": 0.3}
         return {"_current_date": "2026-03-10", table: {code: entry}, "sites": [{"name": "North Office"}]}
 
     goal = {

@@ -1,4 +1,4 @@
-"""A small airline, shop, phone company and bank, in tau2-bench's layout."""
+"""Makes a small airline, shop, phone company and bank, in tau2-bench's layout."""
 
 from typing import Any
 
@@ -33,11 +33,12 @@ contract_end_date = 2027-03-01
 
 def files() -> dict[str, bytes]:
     domains = {"airline": _airline(), "retail": _retail(), "telecom": _telecom(), "banking_knowledge": _banking()}
-    return {
-        f"data/tau2/domains/{domain}/{name}": content.encode() if isinstance(content, str) else write_json(content)
-        for domain, contents in domains.items()
-        for name, content in contents.items()
-    }
+    encoded = {}
+    for domain, contents in domains.items():
+        for name, content in contents.items():
+            data = content.encode() if isinstance(content, str) else write_json(content)
+            encoded[f"data/tau2/domains/{domain}/{name}"] = data
+    return encoded
 
 
 def _task(task_id: str, reason: str, *actions: tuple[str, dict[str, Any]], **criteria: Any) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def _task_files(tasks: list[dict[str, Any]], base: list[str] | None = None) -> d
 
 
 def _airline() -> dict[str, Any]:
-    """Large enough to be over the sample's cap, so that it is sharded."""
+    """Returns an airline whose DB is over the sample's size limit, so that it is sharded."""
     numbers = range(1, 81)
     on_sale = {"status": "available", "available_seats": {"economy": 9}, "prices": {"economy": 120}}
     route = {"origin": "PDX", "destination": "SEA"}
@@ -138,19 +139,12 @@ def _retail() -> dict[str, Any]:
     }
     swap = {"item_ids": ["1000000001"], "new_item_ids": ["1000000002"], "payment_method_id": "gift_card_1"}
     cancel = ("cancel_pending_order", {"order_id": "#W2", "reason": "no longer needed"})
+    exchange = ("exchange_delivered_order_items", {"order_id": "#W1"} | swap)
+    look_up_unknown_product = ("get_product_details", {"product_id": "7000000009"})
     tasks = [
-        _task(
-            "0",
-            "You want the larger kettle for order #W1.",
-            ("exchange_delivered_order_items", {"order_id": "#W1"} | swap),
-        ),
+        _task("0", "You want the larger kettle for order #W1.", exchange),
         _task("1", "You want to cancel order #W2.", cancel, nl_assertions=["The agent says when the refund comes."]),
-        _task(
-            "2",
-            "You ask about toasters, then cancel #W2.",
-            ("get_product_details", {"product_id": "7000000009"}),
-            cancel,
-        ),
+        _task("2", "You ask about toasters, then cancel #W2.", look_up_unknown_product, cancel),
     ]
     return {"db.json": db, "policy.md": "# Shop policy\n\nRefund to the original method.\n", **_task_files(tasks)}
 
@@ -160,14 +154,9 @@ def _telecom() -> dict[str, Any]:
     setup = {"env_type": "user", "func_name": "turn_airplane_mode_on", "arguments": {}}
     faults = {"flight_mode_on|sim_loose": "Hard", "left_out_of_base": "Easy", "flight_mode_on": "None"}
     ids = [f"[no_signal]{fault}[PERSONA:{persona}]" for fault, persona in faults.items()]
+    toggle: tuple[str, dict[str, Any]] = ("toggle_airplane_mode", {})
     tasks = [
-        _task(
-            key,
-            "Your phone shows no signal.",
-            ("toggle_airplane_mode", {}),
-            env_assertions=[check],
-            reward_basis=["ENV_ASSERTION"],
-        )
+        _task(key, "Your phone shows no signal.", toggle, env_assertions=[check], reward_basis=["ENV_ASSERTION"])
         | {"initial_state": {"initialization_actions": [setup]}}
         for key in ids
     ]
@@ -177,7 +166,7 @@ def _telecom() -> dict[str, Any]:
         "main_policy.md": "# Phone company policy\n\nIdentify the line before you change it.\n",
         "tech_support_manual.md": "# Manual\n\nFlight mode cuts every radio.\n",
         "tech_support_workflow.md": "# Workflow\n\n1. Ask whether flight mode is on.\n",
-        **_task_files(tasks, [ids[2], ids[0]]),
+        **_task_files(tasks, base=[ids[2], ids[0]]),
     }
 
 
