@@ -1,4 +1,4 @@
-"""What the build and the audit know about each benchmark. The runtime's share is in `runtime/benchmarks/`."""
+"""A family tells the build and the audit about one benchmark. Its scoring is in `runtime/benchmarks/`."""
 
 from benchpin.families.base import Family
 from benchpin.families.domain import Domain

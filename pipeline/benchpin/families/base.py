@@ -1,4 +1,4 @@
-"""What a family supplies. The defaults suit a benchmark of which only `index.json` is known."""
+"""Defines what a family supplies. The defaults suit a benchmark of which only `index.json` is known."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,8 @@ MAX_DURATION = 900
 
 
 class Solution(NamedTuple):
+    """What a correct agent does in one task."""
+
     changes: list[tuple[Place, Any, Any]] | None
     """Each field of the DB that changes, with both values. None where that is not known."""
     actions: list[tuple[str, str | None]]
@@ -31,77 +33,81 @@ class Family:
     steps: ClassVar[Sequence[Step]] = ()
     rules: ClassVar[Sequence[Rule]] = ()
     models: ClassVar[Mapping[str, type[BaseModel]]] = {}
-    """By the names of their files in `schemas/`."""
+    """The Pydantic models, by the names of their files in `schemas/`."""
     shared_dbs: ClassVar[Sequence[str]] = ()
-    """The DBs of a whole domain. One over the cap is sharded by table."""
+    """The DBs that a whole domain shares. One over the size limit is sharded by table."""
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         """Lists the scenarios. `options` is the recipe's `scenarios`."""
         return stored_index(domain)
 
     def answer_key(self, domain: Domain) -> File | None:
-        """`answer_key.json`, where the right result of a task must be worked out."""
+        """Returns `answer_key.json`, if the right results of the tasks must be worked out."""
         return None
 
     def reads(self, options: dict[str, Any], file: str) -> bool:
-        """Whether a file must parse, and is saved as UTF-8. Any other copy keeps its bytes, whatever they are."""
+        """Tells whether a file must parse, and is saved as UTF-8. Any other file is copied byte for byte."""
         return True
 
     def watch(self, domain: str, recipe: Recipe) -> list[str]:
-        """Globs of the code that upstream scores with."""
+        """Returns globs of the code that upstream scores with."""
         return []
 
     def advice(self, domain: str, missing: str, exists: Callable[[str], bool]) -> tuple[str, str] | None:
-        """The cause and the fix, where an upstream file is missing for a reason that the family knows."""
+        """Returns the cause and the fix, if an upstream file is missing for a reason that the family knows."""
         return None
 
     def check_shape(self, domain: Domain) -> None:
         """Raises a BenchpinError if the data is not what the rules expect. It tells bad data from a rule's bug."""
 
     def recognizes(self, domain: Domain) -> bool:
-        """Whether a folder with no index is this family's."""
+        """Tells whether a folder with no index is this family's."""
         return False
 
     def schema_for(self, domain: str, file: str) -> str | None:
+        """Returns the name in `models` of the schema that a file must match."""
         return None
 
     def where_records(self, domain: Domain) -> Records | None:
-        where = Records(**domain.value(INDEX)["records"]) if INDEX in domain.files else None
-        return where if where and where.file else None
+        """Returns where upstream's records are, or None if the domain has none."""
+        if INDEX not in domain.files:
+            return None
+        where = Records(**domain.value(INDEX)["records"])
+        return where if where.file else None
 
     def records(self, domain: Domain) -> dict[str, Any]:
-        """Upstream's records by id, in a form in which what differs differs in meaning."""
+        """Returns upstream's records by id, normalized so that any difference is one of meaning."""
         where = self.where_records(domain)
         return where.read(domain) if where and where.file in domain.files else {}
 
     def files_in_records(self, domain: Domain) -> set[str]:
-        """The files that `records` stands for."""
+        """Returns the files whose whole content is in `records`."""
         where = self.where_records(domain)
         return {where.file} if where and not where.at else set()
 
     def comparable(self, domain: Domain, file: str) -> Any:
-        """A shared file or DB, in a form in which what differs differs in meaning, and without the records."""
+        """Returns a shared file or DB without the records, normalized so that any difference is one of meaning."""
         where = self.where_records(domain)
         return without(domain.db(file), where.at) if where and where.file == file else domain.db(file)
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        """Dotted paths in a record that reach no score but through a prompt. `*` is any item of a list."""
+        """Returns the dotted paths in a record that affect a score only through a prompt. `*` is any list item."""
         return ()
 
     def unscored_files(self, domain: Domain) -> Sequence[str]:
-        """Globs of the shared files that reach no prompt, seed or score."""
+        """Returns globs of the shared files that affect no prompt, seed or score."""
         return ()
 
     def languages(self, file: File) -> list[str]:
-        """The languages that an upstream file of records offers."""
+        """Returns the languages that an upstream file of records offers."""
         return []
 
     def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
-        """For the report page: what a right agent does in one of `records`."""
+        """Returns what a correct agent does in one of `records`, for the report page."""
         return Solution(None, [(line, None) for line in self.expected_change(record)])
 
     def expected_change(self, record: dict[str, Any]) -> list[str]:
-        """A line for each thing that a right agent does, for one of `records`."""
+        """Returns a line for each thing that a correct agent does in one of `records`."""
         return []
 
 

@@ -1,7 +1,7 @@
-"""One domain's files as a family reads them: whole, strictly parsed, and parsed once."""
+"""Presents one domain's files as a family reads them: whole, strictly parsed, and parsed once."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from benchpin.errors import BenchpinError
 from benchpin.readers.text import read_text
@@ -21,20 +21,18 @@ class Domain:
         """While it is built: the records that its recipe leaves out."""
         self.watched: dict[str, str] | None = None
         """While it is audited, if that is known: the blob ids of upstream's scoring code."""
-        self._remembered: dict[str, Any] = {}
+        self._cache: dict[str, Any] = {}
 
     def once(self, key: str, make: Callable[[], T]) -> T:
-        """What `make` gives, for work that several rules need."""
-        if key not in self._remembered:
-            self._remembered[key] = make()
-        made: T = self._remembered[key]
-        return made
+        """Returns the cached result of `make`, for work that several rules need."""
+        if key not in self._cache:
+            self._cache[key] = make()
+        return cast(T, self._cache[key])
 
     def file(self, name: str) -> File:
         if name not in self.files:
-            raise BenchpinError(
-                "the file is missing", file=f"{self.name}/{name}", fix="add it to the recipe's `files`"
-            )
+            fix = "add it to the recipe's `files`"
+            raise BenchpinError("the file is missing", file=f"{self.name}/{name}", fix=fix)
         return self.files[name]
 
     def value(self, name: str) -> Any:
@@ -48,14 +46,17 @@ class Domain:
         return sorted(name for name in self.files if name.startswith(f"{folder}/") and name.endswith(suffix))
 
     def shards(self, name: str) -> dict[str, str]:
-        """The file of each table, where the DB of this name is sharded."""
+        """Returns the file of each table, if the DB of this name is sharded."""
+        if name in self.files:
+            return {}
         folder = name.removesuffix(".json")
-        tables = [] if name in self.files else self.once(f"tables of {name}", lambda: tables_in(folder, self.files))
+        tables = self.once(f"tables of {name}", lambda: tables_in(folder, self.files))
         return {table: f"{folder}/{table}.json" for table in tables}
 
     def has_db(self, name: str) -> bool:
         return name in self.files or bool(self.shards(name))
 
     def db(self, name: str) -> Any:
+        """Returns a whole DB, whether or not it is sharded."""
         shards = self.shards(name)
         return {table: self.value(file) for table, file in shards.items()} if shards else self.value(name)

@@ -1,4 +1,4 @@
-"""Any other benchmark: the recipe says where its records are, and which fields make a scenario."""
+"""Supports any other benchmark: the recipe says where its records are, and which fields make a scenario."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self
@@ -46,18 +46,20 @@ class Options(Model):
     unscored: list[str] = []
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_complete(self) -> Self:
         if self.file and not (self.input or self.goal):
             raise ValueError("it does not say what a record asks; add `input`, or `goal` for a phone call")
         if not self.goal and (self.persona or self.instructions or self.information):
             raise ValueError("`persona`, `instructions` and `information` are a caller's; add `goal`")
-        if not self.file and (self.goal or self.answers or (self.roles and not self.folders)):
+        needs_records = self.goal or self.answers or (self.roles and not self.folders)
+        if needs_records and not self.file:
             raise ValueError("the key 'file' is missing; name the file of the records, or set `folders`")
         return self
 
     @property
     def roles(self) -> dict[str, str]:
-        return {role: path for role in ("input", "expected", "tools") if (path := getattr(self, role))}
+        paths = {"input": self.input, "expected": self.expected, "tools": self.tools}
+        return {role: path for role, path in paths.items() if path}
 
 
 @RULES.error("duplicate-id")
@@ -77,12 +79,15 @@ def _empty_input(domain: Domain) -> Iterator[Fault]:
 
 
 def ids_without_input(stored: dict[str, Any]) -> list[str]:
-    """Outside a phone call, an entry's description is the start of its input."""
+    """Returns the ids whose input is empty. Outside a phone call, a description is the start of the input."""
     has_inputs = "input" in stored.get("roles", {}) and not stored.get("spoken", True)
-    return [entry["upstream_id"] for entry in stored["scenarios"] if has_inputs and not entry["description"]]
+    entries = stored["scenarios"] if has_inputs else []
+    return [entry["upstream_id"] for entry in entries if not entry["description"]]
 
 
 class Generic(Family):
+    """The family of every benchmark that has none of its own."""
+
     name = "generic"
     rules = RULES
 
@@ -95,16 +100,17 @@ class Generic(Family):
         tasks = _Tasks(domain, chosen)
         # A phone call keeps the order that NeMo runs in. Anything else keeps upstream's.
         ids = sorted(tasks.found, key=naming.natural) if chosen.goal else list(tasks.found)
-        on_the_phone = index.Side(persona=index.Persona(role="voice agent"), task=index.Task(goal="Help the caller."))
+        fits_format_1 = chosen.goal and tasks.are_listed and not chosen.roles
+        voice_agent = index.Side(persona=index.Persona(role="voice agent"), task=index.Task(goal="Help the caller."))
         return index.Index(
-            format_version=1 if chosen.goal and tasks.are_listed and not chosen.roles else 2,
+            format_version=1 if fits_format_1 else 2,
             family=self.name,
             options=options,
             language=language,
             max_duration=chosen.max_duration,
             records=tasks.where,
             policies={"main": index.Policy(files=chosen.policy)},
-            agent=on_the_phone if chosen.goal else index.Side(),
+            agent=voice_agent if chosen.goal else index.Side(),
             tools=[],
             library=[],
             scaffold=index.ScaffoldStyle(base_classes={}, spell_out_user=bool(chosen.goal)),
@@ -117,13 +123,13 @@ class Generic(Family):
     def reads(self, options: dict[str, Any], file: str) -> bool:
         def names(key: str) -> list[str]:
             given = options.get(key)
-            return [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
+            listed = given if isinstance(given, list) else [given]
+            return [name for name in listed if isinstance(name, str)]
 
         seeds = [name.replace("{id}", "*") for name in names("db")]
         shards = [f"{name.removesuffix('.json')}/*.json" for name in seeds]
-        return any(
-            matching(name, [file]) for name in (*names("file"), *names("answers"), *names("policy"), *seeds, *shards)
-        )
+        patterns = [*names("file"), *names("answers"), *names("policy"), *seeds, *shards]
+        return any(matching(pattern, [file]) for pattern in patterns)
 
     def records(self, domain: Domain) -> dict[str, Any]:
         entries = domain.value(INDEX)["scenarios"]
@@ -133,8 +139,8 @@ class Generic(Family):
 
     def files_in_records(self, domain: Domain) -> set[str]:
         stored = domain.value(INDEX)
-        own = {file for entry in stored["scenarios"] for file in entry.get("files", {}).values()}
-        return own if stored["records"]["at"] else own | _record_files(domain)
+        task_files = {file for entry in stored["scenarios"] for file in entry.get("files", {}).values()}
+        return task_files if stored["records"]["at"] else task_files | _record_files(domain)
 
     def comparable(self, domain: Domain, file: str) -> Any:
         at = domain.value(INDEX)["records"]["at"]
@@ -147,7 +153,7 @@ class Generic(Family):
 def _record_files(domain: Domain) -> set[str]:
     stored = domain.value(INDEX)
     parts = (part for entry in stored["scenarios"] for part in entry.get("record", []))
-    return domain.once("record files", lambda: {stored["records"]["file"], *(part[0] for part in parts)})
+    return domain.once("record files", lambda: {stored["records"]["file"], *(file for file, *_ in parts)})
 
 
 class _Tasks:
@@ -158,7 +164,7 @@ class _Tasks:
         self._chosen = chosen
         self._folders = records.task_folders(domain, chosen.folders) if chosen.folders else {}
         self._splits = {split: set(records.json_files(domain, names)) for split, names in chosen.splits.items()}
-        self._nobody = index.Side()
+        self._no_caller = index.Side()
         self.left_out: set[str] = set()
         self.are_listed = False
         """Whether the records are one list with an id in each, so that an entry need not say where its own is."""
@@ -174,18 +180,12 @@ class _Tasks:
         domain = self._domain
         chosen = self._chosen
         found = self.found[key]
-        user = self._caller(key, language) if chosen.goal else self._nobody
-        asked = (
-            user.task.goal
-            if user.task
-            else " ".join(as_text(turn["content"]) for turn in first_turn(self._input(key)))
-        )
-        seed = records.json_file(domain, chosen.db.replace("{id}", key)) if chosen.db else None
-        if seed and not (seed.lower().endswith(".json") and isinstance(domain.db(seed), dict)):
-            raise BenchpinError("a DB must be one JSON object", file=f"{domain.name}/{seed}", fix="correct `db`")
+        user = self._caller(key, language) if chosen.goal else self._no_caller
+        asked = user.task.goal if user.task else self._first_turn(key)
+        seeds = self._seeds(key)
         if chosen.folders and key not in self._folders:
             raise self._fault(key, f"no folder under {chosen.folders} has the name of this id")
-        usual_signals = ["clean_exit"] if chosen.goal else []
+        default_signals = ["clean_exit"] if chosen.goal else []
         return index.Entry(
             name=f"{domain.name}__{naming.word(key)}",
             upstream_id=key,
@@ -193,13 +193,22 @@ class _Tasks:
             class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
             group=position // (naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE),
             policy="main",
-            seeds={"agent": index.Seed(file=seed, inline=True)} if seed else {},
-            success_signals=usual_signals if chosen.success_signals is None else chosen.success_signals,
+            seeds=seeds,
+            success_signals=default_signals if chosen.success_signals is None else chosen.success_signals,
             user=user,
             record=None if self.are_listed else found.parts,
             splits=[split for split, files in self._splits.items() if found.file in files] or None,
             files=self._folders.get(key),
         )
+
+    def _seeds(self, key: str) -> dict[Any, index.Seed]:
+        domain = self._domain
+        if not self._chosen.db:
+            return {}
+        file = records.json_file(domain, self._chosen.db.replace("{id}", key))
+        if not (file.lower().endswith(".json") and isinstance(domain.db(file), dict)):
+            raise BenchpinError("a DB must be one JSON object", file=f"{domain.name}/{file}", fix="correct `db`")
+        return {"agent": index.Seed(file=file, inline=True)}
 
     def _from_files(self) -> dict[str, Found]:
         domain = self._domain
@@ -207,7 +216,7 @@ class _Tasks:
         files = records.json_files(domain, chosen.file)
         several = len(chosen.file) > 1 or is_glob(chosen.file[0])
         listed = list(records.candidates(domain, files, chosen.at, chosen.id))
-        template = chosen.id or records.usual_id(listed, several)
+        template = chosen.id or records.usual_id(listed, several_files=several)
         found = records.by_id(domain, listed, template, self.left_out)
         self.where = index.Records(file=files[0], at=chosen.at, id=template)
         is_list = isinstance(value_at(domain.value(files[0]), chosen.at), list)
@@ -219,13 +228,17 @@ class _Tasks:
 
     def _check_fields(self) -> None:
         chosen = self._chosen
-        own_files = {name for files in self._folders.values() for name in files}
+        if not self.found:
+            return
+        task_files = {name for files in self._folders.values() for name in files}
+        values = [found.record for found in self.found.values()]
         for path in (*chosen.roles.values(), chosen.goal, chosen.persona, *chosen.instructions, *chosen.information):
-            is_absent = path and all(value_at(each.record, path) is None for each in self.found.values())
-            if is_absent and self.found and path not in own_files:
-                first = next(iter(self.found.values())).record
-                known = {dotted(at[:depth]) for at, _ in walk(first) for depth in (1, 2, 3)}
+            if path and path not in task_files and all(value_at(record, path) is None for record in values):
+                known = {dotted(place[:depth]) for place, _ in walk(values[0]) for depth in (1, 2, 3)}
                 raise BenchpinError(f"no record has the field {path!r}", fix=suggest(path, known))
+
+    def _first_turn(self, key: str) -> str:
+        return " ".join(as_text(message["content"]) for message in first_turn(self._input(key)))
 
     def _input(self, key: str) -> Any:
         for role, path in self._chosen.roles.items():
@@ -248,16 +261,16 @@ class _Tasks:
         goal = "\n".join(lines(chosen.goal))
         if not goal:
             raise self._fault(key, f"the goal {chosen.goal!r} is empty")
-        facts = [
-            speech.lines(value_at(record, path), path.rpartition(".")[2], spell=True) for path in chosen.information
-        ]
+        facts = []
+        for path in chosen.information:
+            _, _, field = path.rpartition(".")
+            facts += speech.lines(value_at(record, path), field, spell=True)
+        personality = "\n".join(lines(chosen.persona)) or None
         return index.Side(
-            persona=index.Persona(
-                role="caller", personality="\n".join(lines(chosen.persona)) or None, language=language
-            ),
+            persona=index.Persona(role="caller", personality=personality, language=language),
             task=index.Task(goal=goal),
             actions=index.Actions(guidelines=[line for path in chosen.instructions for line in lines(path)]),
-            resources=index.Resources(information=[line for group in facts for line in group]),
+            resources=index.Resources(information=facts),
         )
 
     def _fault(self, key: str, cause: str) -> BenchpinError:

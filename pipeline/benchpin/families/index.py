@@ -1,4 +1,4 @@
-"""`index.json`: a domain's scenarios in the one shape that the runtime, the scaffolds and the review all read."""
+"""Defines `index.json`: a domain's scenarios in the one shape that the runtime, scaffolds and review all read."""
 
 from typing import Any, Literal
 
@@ -7,6 +7,8 @@ from benchpin.families.domain import Domain
 from benchpin.readers.json_format import write_json_with_list
 from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
+
+_FORMAT_2_KEYS = ("scenario_class", "variant", "spoken", "roles", "answer_key", "left_out")
 
 
 class Persona(Model):
@@ -66,19 +68,20 @@ class Records(Model):
     id: str = "id"
 
     def read(self, domain: Domain) -> dict[str, Any]:
+        """Returns the records by id."""
         origin = domain.file(self.file).origin
         records = value_at(domain.value(self.file), self.at)
         if not isinstance(records, list):
             raise BadData("there is no list of records here", file=origin, place=self.at)
         by_id: dict[str, Any] = {}
         for number, record in enumerate(records, 1):
-            found = value_at(record, self.id)
+            key = value_at(record, self.id)
             place = f"record {number}"
-            if type(found) not in (str, int) or found == "":
+            if type(key) not in (str, int) or key == "":
                 raise BadData(f"{self.id!r} is not text or a whole number", file=origin, place=place)
-            if str(found) in by_id:
-                raise BadData(f"duplicate id {str(found)!r}", file=origin, place=place)
-            by_id[str(found)] = record
+            if str(key) in by_id:
+                raise BadData(f"duplicate id {str(key)!r}", file=origin, place=place)
+            by_id[str(key)] = record
         return by_id
 
 
@@ -142,10 +145,7 @@ class Index(Model):
 
     def to_json(self) -> bytes:
         # What is empty in the repeated parts is left out, which halves the file.
-        lean = self.model_dump(include={"agent", *_OF_FORMAT_2}, exclude_defaults=True)
-        head = self.model_dump(exclude={"scenarios", *_OF_FORMAT_2}) | lean
+        lean = self.model_dump(include={"agent", *_FORMAT_2_KEYS}, exclude_defaults=True)
+        head = self.model_dump(exclude={"scenarios", *_FORMAT_2_KEYS}) | lean
         entries = (entry.model_dump(exclude_defaults=True) for entry in self.scenarios)
         return write_json_with_list(head, "scenarios", entries)
-
-
-_OF_FORMAT_2 = ("scenario_class", "variant", "spoken", "roles", "answer_key", "left_out")

@@ -23,7 +23,8 @@ class Found(NamedTuple):
 
     @property
     def file(self) -> str:
-        return str(self.parts[0][0])
+        file, *_ = self.parts[0]
+        return str(file)
 
 
 class Candidate(NamedTuple):
@@ -36,7 +37,7 @@ class Candidate(NamedTuple):
 
 
 class BadRecord(BadData):
-    """One that `leave_out` can name as `record`."""
+    """A faulty record, which the recipe's `leave_out` can name as `record`."""
 
     def __init__(self, cause: str, *, file: str, place: str, record: str) -> None:
         entry = f"{{record: {json.dumps(record, ensure_ascii=False)}, reason: ...}}"
@@ -46,11 +47,13 @@ class BadRecord(BadData):
 
 
 def json_files(domain: Domain, patterns: list[str]) -> list[str]:
+    """Returns the files that these names and globs match, each once. All must be JSON or JSON Lines."""
     names = []
     for pattern in patterns:
-        matched = (
-            matching(pattern, domain.files) if is_glob(pattern) else [domain.file(json_file(domain, pattern)).name]
-        )
+        if is_glob(pattern):
+            matched = matching(pattern, domain.files)
+        else:
+            matched = [domain.file(json_file(domain, pattern)).name]
         if not matched:
             raise BenchpinError(f"no file of the domain matches {pattern}", fix="name files as they are after `to`")
         names += [json_file(domain, name) for name in matched]
@@ -58,6 +61,7 @@ def json_files(domain: Domain, patterns: list[str]) -> list[str]:
 
 
 def json_file(domain: Domain, name: str) -> str:
+    """Returns the name, having checked that it is that of a JSON or JSON Lines file."""
     if suffix_of(name) not in (".json", ".jsonl"):
         fix = "convert it with a step such as `csv`, `toml` or `yaml`, and name the result"
         raise BenchpinError("the runtime reads only JSON and JSON Lines", file=f"{domain.name}/{name}", fix=fix)
@@ -65,7 +69,7 @@ def json_file(domain: Domain, name: str) -> str:
 
 
 def candidates(domain: Domain, files: list[str], at: str, template: str | None) -> Iterator[Candidate]:
-    """In upstream's order, from every place that `at` leads to."""
+    """Yields the records at every place that `at` leads to, in upstream's order."""
     for file in files:
         for position, (place, value) in enumerate(_records_in(domain.file(file), at, template)):
             yield Candidate(file, place, position, value)
@@ -73,100 +77,118 @@ def candidates(domain: Domain, files: list[str], at: str, template: str | None) 
 
 def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Place, Any]]:
     """A list holds records, a mapping holds them by id, and any other object is one."""
-    holders = select(file.value, at) if at else [((), file.value)]
-    if not holders or not all(isinstance(holder, list | dict) for _, holder in holders):
+    containers = select(file.value, at) if at else [((), file.value)]
+    if not containers or not all(isinstance(container, list | dict) for _, container in containers):
         raise BadData("there are no records here", file=file.origin, place=at)
-    for place, holder in holders:
-        if isinstance(holder, dict) and not ("{@key}" in template if template else is_keyed(holder)):
-            yield place, holder
+    for place, container in containers:
+        if isinstance(container, list) or _is_by_id(container, template):
+            yield from (((*place, key), value) for key, value in members(container))
         else:
-            yield from (((*place, key), value) for key, value in members(holder))
+            yield place, container
+
+
+def _is_by_id(mapping: dict[str, Any], template: str | None) -> bool:
+    return "{@key}" in template if template else is_keyed(mapping)
+
+
+def _all_have_keys(found: list[Candidate]) -> bool:
+    return all(candidate.place and isinstance(candidate.place[-1], str) for candidate in found)
 
 
 def answers_in(domain: Domain, files: list[str], at: str, template: str) -> tuple[list[Candidate], str]:
-    """With the template of their ids: that of the records or, in a mapping from ids to answers, the key."""
+    """Returns the answers and the template of their ids: the records' own or, in a mapping by id, the key."""
     found = list(candidates(domain, files, at, template))
-    if any(id_of(each, template) for each in found):
+    if any(id_of(candidate, template) for candidate in found):
         return found, template
     keyed = list(candidates(domain, files, at, "{@key}"))
-    return (keyed, "{@key}") if all(isinstance(each.place[-1], str) for each in keyed) else (found, template)
+    return (keyed, "{@key}") if _all_have_keys(keyed) else (found, template)
 
 
 def is_keyed(holder: dict[str, Any]) -> bool:
+    """Tells whether an object looks like a mapping from ids to records."""
     return bool(holder) and all(isinstance(value, dict) for value in holder.values())
 
 
 def usual_id(found: list[Candidate], several_files: bool) -> str:
-    """The field `id`; else the key, the file's name, or the position."""
-    if not found or any(value_at(each.value, "id") is not None for each in found):
+    """Returns the default template of ids: the field `id`, else the file's name, the key, or the position."""
+    if not found or any(value_at(candidate.value, "id") is not None for candidate in found):
         return "id"
-    if not any(each.place for each in found):
-        return "{@file}" if len({PurePosixPath(each.file).stem for each in found}) == len(found) else "{@path}"
-    own = "{@key}" if all(each.place and isinstance(each.place[-1], str) for each in found) else "{@position}"
-    return f"{{@path}}/{own}" if several_files and own == "{@position}" else own
+    are_whole_files = not any(candidate.place for candidate in found)
+    if are_whole_files:
+        stems = {PurePosixPath(candidate.file).stem for candidate in found}
+        return "{@file}" if len(stems) == len(found) else "{@path}"
+    if _all_have_keys(found):
+        return "{@key}"
+    return "{@path}/{@position}" if several_files else "{@position}"
 
 
 def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[str]) -> dict[str, Found]:
-    """`left_out` gains each of the domain's left-out records that was met."""
+    """Returns the records by id. Those that the recipe leaves out are added to `left_out` instead."""
     records: dict[str, Found] = {}
-    for each in found:
-        record = each.value if isinstance(each.value, dict) else {"value": each.value}
-        key = id_of(each, template)
-        address = f"{each.file}#{each.position}"
+    for candidate in found:
+        key = id_of(candidate, template)
+        address = f"{candidate.file}#{candidate.position}"
         if skipped := domain.left_out & {key, address}:
-            left_out |= {str(name) for name in skipped}
+            left_out |= skipped
         elif key is None or key in records:
             cause = f"duplicate id {key!r}" if key else f"{template!r} is not text or a whole number"
-            place = f"record {each.position + 1}"
-            raise BadRecord(cause, file=domain.file(each.file).origin, place=place, record=address)
+            place = f"record {candidate.position + 1}"
+            raise BadRecord(cause, file=domain.file(candidate.file).origin, place=place, record=address)
         else:
-            records[key] = Found(record, [[each.file, *each.place]])
+            record = candidate.value if isinstance(candidate.value, dict) else {"value": candidate.value}
+            records[key] = Found(record, [[candidate.file, *candidate.place]])
     return records
 
 
 def id_of(found: Candidate, template: str) -> str | None:
-    """A template is a field's path, or text with `{FIELD}`, `{@key}`, `{@position}`, `{@file}` and so on in it."""
-
-    def value(slot: str) -> Any:
-        if not slot.startswith("@"):
-            return value_at(found.value, slot)
-        if slot in ("@position", "@key"):
-            return found.place[-1] if slot == "@key" and found.place else found.position
-        path = PurePosixPath(found.file)
-        return {"@file": path.stem, "@folder": path.parent.name, "@path": str(path.with_suffix(""))}.get(slot)
-
+    """Fills in a template, which is a field's path or text with slots such as `{FIELD}`, `{@key}` and `{@file}`."""
     if "{" not in template:
-        template = f"{{{template}}}"
-    values = {slot: value(slot) for slot in _SLOT.findall(template)}
-    if any(type(each) not in (str, int) or each == "" for each in values.values()):
+        template = "{" + template + "}"
+    values = {slot: _slot_value(found, slot) for slot in _SLOT.findall(template)}
+    if any(type(value) not in (str, int) or value == "" for value in values.values()):
         return None
     return _SLOT.sub(lambda slot: str(values[slot[1]]), template)
 
 
+def _slot_value(found: Candidate, slot: str) -> Any:
+    if not slot.startswith("@"):
+        return value_at(found.value, slot)
+    if slot == "@key" and found.place:
+        return found.place[-1]
+    if slot in ("@key", "@position"):
+        return found.position
+    path = PurePosixPath(found.file)
+    return {"@file": path.stem, "@folder": path.parent.name, "@path": str(path.with_suffix(""))}.get(slot)
+
+
 def joined(domain: Domain, records: dict[str, Found], answers: dict[str, Found]) -> dict[str, Found]:
+    """Returns each record merged with the answer of the same id."""
+    merged = {}
     for key, found in records.items():
         origin = domain.file(found.file).origin
         if key not in answers:
             raise BadRecord("no answer has this id", file=origin, place=f"id {key}", record=key)
-        answer = answers[key].record
-        if both := [field for field in answer if not same(found.record.get(field, answer[field]), answer[field])]:
-            cause = f"the record and its answer disagree on {both[0]!r}"
-            raise BadRecord(cause, file=origin, place=f"id {key}", record=key)
-    return {
-        key: Found(own.record | answers[key].record, own.parts + answers[key].parts) for key, own in records.items()
-    }
+        answer = answers[key]
+        for field, value in answer.record.items():
+            if field in found.record and not same(found.record[field], value):
+                cause = f"the record and its answer disagree on {field!r}"
+                raise BadRecord(cause, file=origin, place=f"id {key}", record=key)
+        merged[key] = Found(found.record | answer.record, found.parts + answer.parts)
+    return merged
 
 
 def task_folders(domain: Domain, pattern: str) -> dict[str, dict[str, str]]:
-    """By each matching folder's path below the glob's fixed part: its files, by their paths in it."""
+    """Maps each matching folder, by its path below the glob's fixed part, to its files, by their paths in it."""
     depth = pattern.count("/") + 1
-    fixed = re.split(r"[^/]*[*?]", pattern)[0]
-    homes = {name: "/".join(name.split("/")[:depth]) for name in sorted(domain.files) if name.count("/") >= depth}
-    matched = set(matching(pattern, set(homes.values())))
+    fixed_part = re.split(r"[^/]*[*?]", pattern)[0]
+    deep_enough = [name for name in sorted(domain.files) if name.count("/") >= depth]
+    folder_of = {name: "/".join(name.split("/")[:depth]) for name in deep_enough}
+    matched = set(matching(pattern, set(folder_of.values())))
     if not matched:
         raise BenchpinError(f"no folder of the domain matches {pattern}", fix="name folders as they are after `to`")
     folders: dict[str, dict[str, str]] = {}
-    for name, home in homes.items():
-        if home in matched:
-            folders.setdefault(home.removeprefix(fixed) or home, {})[name.removeprefix(f"{home}/")] = name
+    for name, folder in folder_of.items():
+        if folder in matched:
+            files = folders.setdefault(folder.removeprefix(fixed_part) or folder, {})
+            files[name.removeprefix(f"{folder}/")] = name
     return folders

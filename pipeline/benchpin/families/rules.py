@@ -1,9 +1,10 @@
-"""What an audit rule is, and the rules' shared knowledge of keyed tables."""
+"""Defines what an audit rule is, and the checks on keyed tables that several families share."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from benchpin.families.domain import Domain
@@ -28,6 +29,7 @@ class Fault:
 
 
 Check = Callable[[Domain], Iterable[Fault]]
+_Applies = Callable[[Domain], bool]
 
 
 @dataclass(frozen=True)
@@ -35,29 +37,26 @@ class Rule:
     name: str
     severity: Severity
     check: Check
-    applies: Callable[[Domain], bool] | None = None
+    applies: _Applies | None = None
     """Whether it is meant for a domain. By default it is meant for all of its family's."""
 
 
 class RuleSet(list[Rule]):
-    """Its decorators `error(NAME)` and `warning(NAME)` add a function from a domain to its faults."""
+    """A list whose decorators `error(NAME)` and `warning(NAME)` add a function from a domain to its faults."""
 
-    def __init__(self, rules: Iterable[Rule] = (), applies: Callable[[Domain], bool] | None = None) -> None:
+    def __init__(self, rules: Iterable[Rule] = (), applies: _Applies | None = None) -> None:
         super().__init__(rules)
         self._applies = applies
 
-    def error(self, name: str) -> Callable[[Check], Check]:
-        return self._adding(name, "error")
+    def error(self, name: str, applies: _Applies | None = None) -> Callable[[Check], Check]:
+        return partial(self._add, name, "error", applies)
 
-    def warning(self, name: str) -> Callable[[Check], Check]:
-        return self._adding(name, "warning")
+    def warning(self, name: str, applies: _Applies | None = None) -> Callable[[Check], Check]:
+        return partial(self._add, name, "warning", applies)
 
-    def _adding(self, name: str, severity: Severity) -> Callable[[Check], Check]:
-        def add(check: Check) -> Check:
-            self.append(Rule(name, severity, check, self._applies))
-            return check
-
-        return add
+    def _add(self, name: str, severity: Severity, applies: _Applies | None, check: Check) -> Check:
+        self.append(Rule(name, severity, check, applies or self._applies))
+        return check
 
 
 def duplicate_ids(records: list[Any], file: str) -> Iterator[Fault]:
@@ -69,7 +68,7 @@ def duplicate_ids(records: list[Any], file: str) -> Iterator[Fault]:
 
 
 def keyed_tables(db: dict[str, Any]) -> Iterator[tuple[Place, dict[str, dict[str, Any]]]]:
-    """Each map of keys to records. Some DBs wrap it as `{"data": ..., "notes": ...}`."""
+    """Yields each table that maps keys to records. Some DBs wrap it as `{"data": ..., "notes": ...}`."""
     for name, table in db.items():
         place: Place = (name,)
         if isinstance(table, dict) and "data" in table and table.keys() <= {"data", "notes"}:
@@ -80,26 +79,29 @@ def keyed_tables(db: dict[str, Any]) -> Iterator[tuple[Place, dict[str, dict[str
 
 
 def id_fields(dbs: Iterable[dict[str, Any]]) -> dict[str, str]:
-    """Each table's id field: the one that equals the key in half its records or more, else `<singular>_id`."""
+    """Returns each table's id field: one that equals the key in at least half its records, else `<singular>_id`."""
     votes: dict[str, Counter[str]] = {}
     sizes: Counter[str] = Counter()
     fields = {}
     for db in dbs:
-        for (name, *_), table in keyed_tables(db):
-            name, named = str(name), f"{str(name).removesuffix('s')}_id"
+        for place, table in keyed_tables(db):
+            name = str(place[0])
             sizes[name] += len(table)
-            matches = (field for key, record in table.items() for field, value in record.items() if value == key)
-            votes.setdefault(name, Counter()).update(matches)
-            if any(named in record for record in table.values()) and not votes[name]:
-                fields[name] = named
+            counter = votes.setdefault(name, Counter())
+            for key, record in table.items():
+                counter.update(field for field, value in record.items() if value == key)
+            conventional = f"{name.removesuffix('s')}_id"
+            if not counter and any(conventional in record for record in table.values()):
+                fields[name] = conventional
     for name, counter in votes.items():
         for field, count in counter.most_common(1):
-            if 2 * count >= sizes[name]:
+            if count >= sizes[name] / 2:
                 fields[name] = field
     return fields
 
 
 def misfiled_records(db: dict[str, Any], fields: dict[str, str]) -> Iterator[tuple[Place, str]]:
+    """Yields the place and a message for each record whose id field differs from its key."""
     for place, table in keyed_tables(db):
         field = fields.get(str(place[0]), "")
         for key, record in table.items():
@@ -108,14 +110,20 @@ def misfiled_records(db: dict[str, Any], fields: dict[str, str]) -> Iterator[tup
 
 
 def dangling_references(db: dict[str, Any], references: dict[str, str]) -> Iterator[tuple[Place, str, str]]:
-    """`references` maps a dotted path, where `*` is any key or position, to the path of the ids that it may hold."""
+    """Yields the place, the id and a message for each reference to a record that the DB lacks.
+
+    `references` maps a dotted path, where `*` is any key or position, to the path of the ids that it may hold.
+    """
     for path, target in references.items():
-        if target.partition(".")[0] in db:
+        table, _, _ = target.partition(".")
+        if table in db:
             known = {str(value) for _, value in select(db, target)}
             for place, value in select(db, path):
                 if value is not None and str(value) not in known:
-                    yield place, str(value), f"{value!r} is not in {target.partition('.')[0]}"
+                    yield place, str(value), f"{value!r} is not in {table}"
 
 
 def residue(value: Any, pattern: re.Pattern[str]) -> Iterator[tuple[Place, str]]:
-    return ((place, found[0]) for place, text in strings(value) for found in pattern.finditer(text))
+    """Yields each match of the pattern in the strings of a value, with its place."""
+    for place, text in strings(value):
+        yield from ((place, match[0]) for match in pattern.finditer(text))

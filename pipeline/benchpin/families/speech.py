@@ -20,28 +20,37 @@ END_THE_CALL = "When the call is over, say goodbye and end the call yourself."
 
 
 def lines(value: Any, label: str = "", spell: bool = False) -> list[str]:
-    """A line for each leaf, whatever its key is called. Items of a plain list share its label."""
-    labelled = ((_label(label, place), leaf) for place, leaf in walk(value) if place or leaf not in (None, "", [], {}))
-    return [
-        ": ".join(filter(None, [own, _with_spelling(leaf, own) if spell else text(leaf)])) for own, leaf in labelled
-    ]
+    """Returns a line for each leaf, whatever its key is called. Items of a plain list share its label."""
+    if value in (None, "", [], {}):
+        return []
+    result = []
+    for place, leaf in walk(value):
+        leaf_label = _label(label, place)
+        written = text(leaf)
+        if spell and _is_code(leaf, leaf_label):
+            written += f" (spoken as: {spelling(leaf)})"
+        result.append(": ".join(filter(None, [leaf_label, written])))
+    return result
 
 
 text = as_text
 
 
 def spelling(code: str) -> str:
-    return ", ".join(_DIGITS[int(char)] if char.isdigit() else "dash" if char == "-" else char for char in code)
+    """Returns a code as it is read out: `A-1` is `A, dash, one`."""
+    spoken = (_DIGITS[int(char)] if char.isdigit() else char.replace("-", "dash") for char in code)
+    return ", ".join(spoken)
 
 
-def _with_spelling(value: Any, label: str) -> str:
+def _is_code(value: Any, label: str) -> bool:
     if not (isinstance(value, str) and value.isascii() and _CODE.fullmatch(value)):
-        return text(value)
-    is_date = _DATE.fullmatch(value) or (_DATE_LABEL.search(label) and not re.search("[A-Z]", value))
-    return value if is_date else f"{value} (spoken as: {spelling(value)})"
+        return False
+    is_labelled_date = _DATE_LABEL.search(label) and not re.search("[A-Z]", value)
+    return not (is_labelled_date or _DATE.fullmatch(value))
 
 
 def _label(label: str, place: Place) -> str:
     if len(place) == 1 and isinstance(place[0], int):
         return label
-    return " / ".join(filter(None, [label, *(key if isinstance(key, str) else str(key + 1) for key in place)]))
+    keys = [key if isinstance(key, str) else str(key + 1) for key in place]
+    return " / ".join(filter(None, [label, *keys]))
