@@ -1,4 +1,4 @@
-"""EVA-Bench, by ServiceNow."""
+"""This is the family of EVA-Bench, by ServiceNow."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ class Eva(Family):
         return [*_SCORING_CODE, *(f"src/eva/assistant/tools/{found[1]}_*.py" for found in agents if found)]
 
     def advice(self, domain: str, missing: str, exists: Callable[[str], bool]) -> tuple[str, str] | None:
-        if not (missing.endswith(layout.DATASET) and exists(missing.removesuffix("l"))):
+        if not (missing.endswith(layout.DATASET) and exists(missing.removesuffix(".jsonl") + ".json")):
             return None
         cause = "from 2.1.0 on, EVA keeps its records in several languages, which takes the multilingual recipe"
         return cause, f"run `benchpin add {domain} --language en --in-place`"
@@ -52,14 +52,13 @@ class Eva(Family):
         return Records(file=layout.dataset_file(domain))
 
     def records(self, domain: Domain) -> dict[str, Any]:
-        return {
-            key: {
-                **record,
-                "user_config": {**record.get("user_config", {}), "user_persona": layout.persona(domain, record)},
-                layout.SEED_COLUMN: domain.value(f"{key}.json") if f"{key}.json" in domain.files else None,
-            }
-            for key, record in super().records(domain).items()
-        }
+        """Returns each record with its persona and its seed DB written into it."""
+        records = {}
+        for key, record in super().records(domain).items():
+            user_config = {**record.get("user_config", {}), "user_persona": layout.persona(domain, record)}
+            seed = domain.value(f"{key}.json") if f"{key}.json" in domain.files else None
+            records[key] = {**record, "user_config": user_config, layout.SEED_COLUMN: seed}
+        return records
 
     def files_in_records(self, domain: Domain) -> set[str]:
         return super().files_in_records(domain) | {f"{key}.json" for key in super().records(domain)}

@@ -43,9 +43,9 @@ def language_name(tag: str) -> str:
 
 
 def languages_of(dataset: File) -> list[str]:
-    """The languages that every record has."""
-    offered = [[str(tag) for tag, _ in members(record.get("culture_overrides"))] for record in rows_of(dataset)]
-    return sorted(set.intersection(*map(set, offered))) if offered else []
+    """Returns the languages that every record has."""
+    offered = [{str(tag) for tag, _ in members(row.get("culture_overrides"))} for row in rows_of(dataset)]
+    return sorted(set.intersection(*offered)) if offered else []
 
 
 @step("eva-language")
@@ -58,8 +58,8 @@ def eva_language(file: File, context: Context) -> Result:
     check_file_stems((str(row["id"]) for row in rows), "id", file.origin)
     templates = {template.name: template for template in context.extra("databases")}
     if unpaired := sorted(templates.keys() ^ {f"{row['id']}.json" for row in rows}):
-        cause = f"the seed DB {unpaired[0]} " + ("has no record" if unpaired[0] in templates else "is missing")
-        raise BadData(cause, file=file.origin)
+        problem = "has no record" if unpaired[0] in templates else "is missing"
+        raise BadData(f"the seed DB {unpaired[0]} {problem}", file=file.origin)
     for alias in context.extras.get("aliases", []):
         require_shape(alias.value, _Alias, alias.origin)
     records = []
@@ -78,6 +78,8 @@ def eva_language(file: File, context: Context) -> Result:
 
 
 class _Resolver:
+    """Replaces the tokens in one record and in its DBs."""
+
     def __init__(self, row: dict[str, Any], language: str, context: Context, where: str) -> None:
         self._language = language
         self._context = context
@@ -87,10 +89,9 @@ class _Resolver:
         romanized = value_at(row.get("romanized_culture_overrides"), language)
         self._tokens = {"<PHONE>": native.get("phone")}
         for token, path in _NAMES.items():
-            self._tokens[f"<{token}>"] = value_at(native, path)
-            self._tokens[f"<{token}_ROMANIZED>"] = str(
-                value_at(romanized, path) or value_at(native, path) or ""
-            ).lower()
+            name = value_at(native, path)
+            self._tokens[f"<{token}>"] = name
+            self._tokens[f"<{token}_ROMANIZED>"] = str(value_at(romanized, path) or name or "").lower()
 
     def record(self, row: dict[str, Any]) -> dict[str, Any]:
         row = {**row, "id": str(row["id"])}
@@ -112,24 +113,25 @@ class _Resolver:
             return [self._filled(item) for item in value]
         return TOKEN.sub(self._meaning, value) if isinstance(value, str) and "<" in value else value
 
-    def _meaning(self, token: re.Match[str]) -> str:
-        if token[0].startswith("<LOC:"):
+    def _meaning(self, match: re.Match[str]) -> str:
+        token = match[0]
+        if token.startswith("<LOC:"):
             self._context.extra("aliases")  # With none at all, every place would silently stay English.
-            place = token[0][5:-1]
+            place = token.removeprefix("<LOC:").removesuffix(">")
             translations = [] if self._language == "en" else self._translations(self._aliases.get(place, {}))
             return translations[0] if translations else place
-        if not self._tokens.get(token[0]):
-            raise BadData(f"the token {token[0]} has no value in {self._language}", file=self._where)
-        return str(self._tokens[token[0]])
+        if not self._tokens.get(token):
+            raise BadData(f"the token {token} has no value in {self._language}", file=self._where)
+        return str(self._tokens[token])
 
     def _translations(self, alias: dict[str, Any]) -> list[str]:
         return list((alias.get("translations") or {}).get(self._language) or [])
 
     def _add_aliases(self, value: Any) -> None:
-        if isinstance(value, dict):
-            name = value.get("name")
-            if isinstance(name, str) and (alias := self._aliases.get(name)):
-                value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))
+        name = value.get("name") if isinstance(value, dict) else None
+        if isinstance(name, str) and name in self._aliases:
+            alias = self._aliases[name]
+            value["name_aliases"] = list(dict.fromkeys([*alias.get("base", []), *self._translations(alias)]))
         for _, child in members(value):
             if isinstance(child, dict | list):
                 self._add_aliases(child)

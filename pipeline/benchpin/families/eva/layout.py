@@ -1,4 +1,4 @@
-"""The files of an EVA domain: `<domain>_dataset.jsonl`, `<name>_agent.yaml`, and a seed DB `<id>.json` a record."""
+"""An EVA domain has `<domain>_dataset.jsonl`, `<name>_agent.yaml`, and a seed DB `<id>.json` for each record."""
 
 from typing import Any, NotRequired, TypedDict
 
@@ -40,7 +40,7 @@ class _Agent(TypedDict):
 
 
 def check_shape(domain: Domain) -> None:
-    """What the rules read, which is less than a build needs."""
+    """Checks the parts that the rules read, which is less than a build needs."""
     shapes = {dataset_file(domain): list[_Record], agent_file(domain): _Agent}
     for name, shape in (shapes | dict.fromkeys(seed_files(domain), _Seed)).items():
         require_shape(domain.value(name), shape, domain.file(name).origin)
@@ -64,7 +64,7 @@ def expected_db(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def persona(domain: Domain, record: dict[str, Any]) -> str | None:
-    """The record's own persona, else upstream's default."""
+    """Returns the record's own persona, else upstream's default."""
     behaviors = domain.value(BEHAVIORS) if BEHAVIORS in domain.files else None
     text = value_at(record, "user_config.user_persona") or value_at(behaviors, "default")
     return None if text is None else as_text(text)

@@ -1,4 +1,4 @@
-"""EVA's files."""
+"""These Pydantic models describe EVA's files."""
 
 from typing import Any
 

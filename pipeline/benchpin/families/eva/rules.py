@@ -1,4 +1,4 @@
-"""The audit rules of EVA."""
+"""These audit rules check EVA's records and their seed DBs."""
 
 import json
 import re
@@ -16,13 +16,12 @@ from benchpin.families.rules import (
     id_fields,
     misfiled_records,
     residue,
-    select,
 )
 from benchpin.readers.values import strings
 from benchpin.runtime import Score, get_dict_hash
 from benchpin.runtime.benchmarks.eva.scoring import checks
 from benchpin.runtime.loading import FRAME_BYTES
-from benchpin.runtime.places import Place, child, value_at
+from benchpin.runtime.places import Place, child, select, value_at
 
 RULES = RuleSet()
 
@@ -56,8 +55,8 @@ _REFERENCES = {
 # The table that a caller logs in to, the names of its key among the caller's facts, and the fields that are checked.
 _LOGINS = [
     ("reservations", r"confirmation.(number|code)", {"passengers.*.last_name": r"last.name"}),
-    ("employees", r"^employee_id$", {field: f"^{field}$" for field in ("phone_last_four", "date_of_birth")}),
-    ("providers", r"^npi$", {field: f"^{field}$" for field in ("facility_code", "pin")}),
+    ("employees", r"^employee_id$", {"phone_last_four": r"^phone_last_four$", "date_of_birth": r"^date_of_birth$"}),
+    ("providers", r"^npi$", {"facility_code": r"^facility_code$", "pin": r"^pin$"}),
 ]
 
 
@@ -123,22 +122,30 @@ def _login_mismatch(domain: Domain) -> Iterator[Fault]:
         if layout.expected_db(case.record).get("session") == {}:
             continue  # The caller is not meant to get in.
         for table, key_pattern, fields in _LOGINS:
-            name, key = next(iter(_facts(facts, key_pattern)), ("", ""))
+            name, key = _first_fact(facts, key_pattern)
             account = child(case.seed.get(table), key)
             if key and table in case.seed and not isinstance(account, dict):
                 yield case.in_record(f"the caller logs in as {key}, which {table} lacks", (*_FACTS, name), key)
             for path, pattern in fields.items():
-                stored = [str(value).casefold() for _, value in select(account, path)]
-                for name, fact in _facts(facts, pattern)[:1]:
-                    # A name in its own script against a romanized one is deliberate: the agent must try both.
-                    is_romanized = not fact.isascii() and all(value.isascii() for value in stored)
-                    if stored and fact.casefold() not in stored and not is_romanized:
-                        message = f"the caller logs in with the {name} {fact!r}, which {table} contradicts"
-                        yield case.in_record(message, (*_FACTS, name), fact)
+                name, fact = _first_fact(facts, pattern)
+                if name and _contradicts(account, path, fact):
+                    message = f"the caller logs in with the {name} {fact!r}, which {table} contradicts"
+                    yield case.in_record(message, (*_FACTS, name), fact)
 
 
-def _facts(facts: dict[str, Any], pattern: str) -> list[tuple[str, str]]:
-    return [(key, fact) for key, fact in facts.items() if isinstance(fact, str) and re.search(pattern, key.lower())]
+def _first_fact(facts: dict[str, Any], pattern: str) -> tuple[str, str]:
+    """Returns the name and the text of the first fact whose name matches. Both are empty if there is none."""
+    for name, fact in facts.items():
+        if isinstance(fact, str) and re.search(pattern, name.lower()):
+            return name, fact
+    return "", ""
+
+
+def _contradicts(account: Any, path: str, fact: str) -> bool:
+    stored = [str(value).casefold() for _, value in select(account, path)]
+    # A name in its own script against a romanized one is deliberate: the agent must try both.
+    is_romanized = not fact.isascii() and all(value.isascii() for value in stored)
+    return bool(stored) and fact.casefold() not in stored and not is_romanized
 
 
 @RULES.error("date-mismatch")
@@ -173,13 +180,16 @@ def _score_alike(first: Any, second: Any) -> bool:
 def _key_is_not_id(domain: Domain) -> Iterator[Fault]:
     fields = id_fields(case.seed for case in _cases(domain))
     for case in _cases(domain):
-        yield from (case.in_seed(text, at, str(at[-2])) for at, text in misfiled_records(case.seed, fields))
+        for place, message in misfiled_records(case.seed, fields):
+            *_, key, _ = place
+            yield case.in_seed(message, place, str(key))
 
 
 @RULES.error("dangling-reference")
 def _dangling_reference(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        yield from (case.in_seed(text, at, value) for at, value, text in dangling_references(case.seed, _REFERENCES))
+        for place, value, message in dangling_references(case.seed, _REFERENCES):
+            yield case.in_seed(message, place, value)
 
 
 @RULES.error("unknown-tool")
@@ -195,28 +205,30 @@ def _unknown_tool(domain: Domain) -> Iterator[Fault]:
 def _unresolved_token(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
         for value, fault in ((case.record, case.in_record), (case.seed, case.in_seed)):
-            if TOKEN.search(json.dumps(value)):
-                yield from (
-                    fault(f"the token {found} is unresolved", at, found) for at, found in residue(value, TOKEN)
-                )
+            if TOKEN.search(json.dumps(value)):  # One search is much faster than a walk over every string.
+                for place, token in residue(value, TOKEN):
+                    yield fault(f"the token {token} is unresolved", place, token)
 
 
 @RULES.error("inline-db-too-large")
 def _inline_db_too_large(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        if (size := len(json.dumps({"db": case.seed}))) > FRAME_BYTES:
+        size = len(json.dumps({"db": case.seed}))
+        if size > FRAME_BYTES:
             yield case.in_seed(f"the DB takes {size:,} bytes, and NeMo sends it in one frame of {FRAME_BYTES:,}")
 
 
 def _idle_scores(domain: Domain) -> list[tuple[Case, Score]]:
-    def idle_score(case: Case) -> Score:
-        # Tables that are the same on both sides decide nothing, and are most of the work.
-        expected = layout.expected_db(case.record)
-        differing = {table for table in {*case.seed, *expected} if case.seed.get(table) != expected.get(table)}
-        after, before = ({table: db[table] for table in differing if table in db} for db in (expected, case.seed))
-        return Score.of(checks(after, before))
+    return domain.once("idle scores", lambda: [(case, _idle_score(case)) for case in _cases(domain)])
 
-    return domain.once("idle scores", lambda: [(case, idle_score(case)) for case in _cases(domain)])
+
+def _idle_score(case: Case) -> Score:
+    # Tables that are the same on both sides decide nothing, and are most of the work.
+    expected = layout.expected_db(case.record)
+    differing = {table for table in {*case.seed, *expected} if case.seed.get(table) != expected.get(table)}
+    after = {table: expected[table] for table in differing if table in expected}
+    before = {table: case.seed[table] for table in differing if table in case.seed}
+    return Score.of(checks(after, before))
 
 
 @RULES.warning("idle-agent-passes")

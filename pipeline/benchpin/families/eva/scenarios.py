@@ -1,4 +1,4 @@
-"""EVA's records as scenarios. The caller's prompt holds every value of the goal, whatever its key is called."""
+"""Turns EVA's records into scenarios. The caller's prompt has every value of the goal, whatever its key is called."""
 
 import re
 from typing import Any
@@ -25,7 +25,7 @@ _LABELS = {
     "edge_cases": "Special case",
 }
 _NOW = "current_date_time"
-_PLACED = ("high_level_user_goal", "starting_utterance", "decision_tree", "information_required")
+_KNOWN_GOAL_KEYS = ("high_level_user_goal", "starting_utterance", "decision_tree", "information_required")
 
 
 def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
@@ -41,12 +41,13 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
     for entry in entries:
         today = domain.value(f"{entry.upstream_id}.json")["_current_date"]
         now = records[entry.upstream_id].get(_NOW)
-        facts = [f"Today's date is {today}.", *([f"It is now {now}."] if now else [])]
+        facts = [f"Today's date is {today}."]
+        if now:
+            facts.append(f"It is now {now}.")
         entry.agent = index.Side(resources=index.Resources(information=facts))
     tools = agent.get("tools", [])
-    for parameters in (tool.get(group) or [] for tool in tools for group in GROUPS):
-        if not (isinstance(parameters, list) and all(isinstance(value_at(p, "name") or p, str) for p in parameters)):
-            raise BadData("a tool has a parameter with no name", file=domain.file(agent_file).origin)
+    if not all(_are_named(tool.get(group) or []) for tool in tools for group in GROUPS):
+        raise BadData("a tool has a parameter with no name", file=domain.file(agent_file).origin)
     return index.Index(
         format_version=2,
         family="eva",
@@ -56,7 +57,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         records=where,
         policies={"main": index.Policy(files=[agent_file], text=agent["instructions"].rstrip())},
         agent=index.Side(
-            persona=index.Persona(role=agent["role"].rstrip(), language=language and language_name(language)),
+            persona=index.Persona(role=agent["role"].rstrip(), language=language_name(language) if language else language),
             task=index.Task(goal=agent.get("description") or "Help the caller."),
             actions=index.Actions(guidelines=[*_language_guidelines(language), speech.END_THE_CALL]),
         ),
@@ -66,6 +67,13 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         scenario_class="EvaScenario",
         scenarios=entries,
     )
+
+
+def _are_named(parameters: Any) -> bool:
+    """Tells whether this is a list in which each parameter is a name, or an object with one."""
+    if not isinstance(parameters, list):
+        return False
+    return all(isinstance(value_at(parameter, "name") or parameter, str) for parameter in parameters)
 
 
 def _language_guidelines(language: str | None) -> list[str]:
@@ -87,14 +95,14 @@ def scaffold_style(domain: str) -> index.ScaffoldStyle:
 def make_entries(domain: Domain, records: dict[str, Any], language: str | None) -> list[index.Entry]:
     ids = sorted(records, key=naming.natural)
     # NeMo drops the dots, and groups by the first part. Only ids like 1.1.2 stay apart that way.
-    outlined = all(re.fullmatch(r"[0-9]{1,9}\.[0-9]+\.[0-9]+", key) for key in ids)
+    are_dotted = all(re.fullmatch(r"[0-9]{1,9}\.[0-9]+\.[0-9]+", key) for key in ids)
     return [
         index.Entry(
             name=f"{domain.name}__{naming.word(key)}",
             upstream_id=key,
             description=naming.summary(records[key]["user_goal"]["high_level_user_goal"]),
-            class_name=naming.camel(domain.name) + (key.replace(".", "") if outlined else naming.word(key)),
-            group=int(key.partition(".")[0]) if outlined else position // naming.GROUP_SIZE,
+            class_name=naming.camel(domain.name) + (key.replace(".", "") if are_dotted else naming.word(key)),
+            group=int(key.partition(".")[0]) if are_dotted else position // naming.GROUP_SIZE,
             policy="main",
             seeds={"agent": index.Seed(file=f"{key}.json", inline=True)},
             success_signals=["db_state_match", "clean_exit"],
@@ -106,16 +114,19 @@ def make_entries(domain: Domain, records: dict[str, Any], language: str | None) 
 
 def _user(record: dict[str, Any], personality: str | None, language: str | None) -> index.Side:
     goal = sorted_keys(record["user_goal"])  # So that the order of upstream's keys changes no prompt.
-    tree = {key: goal["decision_tree"][key] for key in _LABELS if key in goal["decision_tree"]} | goal["decision_tree"]
-    guidance = [*tree.items(), *((key, value) for key, value in goal.items() if key not in _PLACED)]
-    speak = [f"Speak only {language_name(language)}, though these notes are in English."] if language else []
+    tree = goal["decision_tree"]
+    labelled_first = {key: tree[key] for key in _LABELS if key in tree} | tree
+    other_parts = {key: value for key, value in goal.items() if key not in _KNOWN_GOAL_KEYS}
+    guidelines = [f"Speak only {language_name(language)}, though these notes are in English."] if language else []
+    for key, value in (*labelled_first.items(), *other_parts.items()):
+        guidelines += speech.lines(value, _LABELS.get(key, key))
     now = record.get(_NOW)
     return index.Side(
         persona=index.Persona(
             role="caller",
             name=record.get("user_config", {}).get("name"),
             personality=personality,
-            language=language and language_name(language),
+            language=language_name(language) if language else language,
         ),
         task=index.Task(goal=goal["high_level_user_goal"], background=f"It is now {now}." if now else ""),
         actions=index.Actions(
@@ -124,8 +135,7 @@ def _user(record: dict[str, Any], personality: str | None, language: str | None)
                 "Answer the agent's questions from what you know, and decide by the guidelines.",
                 "Say goodbye when you are done, or when you give up.",
             ],
-            guidelines=speak
-            + [line for key, value in guidance for line in speech.lines(value, _LABELS.get(key, key))],
+            guidelines=guidelines,
         ),
         resources=index.Resources(information=speech.lines(goal["information_required"], spell=True)),
     )

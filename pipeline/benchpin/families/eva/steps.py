@@ -21,17 +21,18 @@ def eva_rows(files: list[File], context: Context) -> Result:
             where = f"{file.origin}, row {number}"
             record = {key: _cell(key, value, where) for key, value in row.items() if value is not None}
             record["id"] = str(record["id"])
-            found = [record.pop(column) for column in _SEED_COLUMNS if column in record]
-            if not found:
+            seed_cells = [record.pop(column) for column in _SEED_COLUMNS if column in record]
+            if not seed_cells:
                 raise BadData(f"the column {layout.SEED_COLUMN!r} is missing", file=where)
             records.append(record)
-            seeds.append(File.of(f"{record['id']}.json", found[0], where))
+            seeds.append(File.of(f"{record['id']}.json", seed_cells[0], where))
     check_file_stems((record["id"] for record in records), "id", files[0].origin)
     dataset = File.of(context.domain + layout.DATASET, records, files[0].origin)
     return Result([dataset, *seeds], f"moved the seed DBs of {len(records)} rows into files of their own")
 
 
 def rows_of(file: File) -> list[dict[str, Any]]:
+    """Returns the rows of a dataset, having checked that each has an id."""
     rows: list[Any] = file.value if isinstance(file.value, list) else [None]
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict) or type(row.get("id")) not in (str, int):

@@ -1,7 +1,7 @@
-"""The audit rules on the tools that EVA's agent is offered."""
+"""These audit rules check the tools that EVA's agent is offered."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
@@ -13,63 +13,74 @@ from benchpin.runtime.places import Place, select
 RULES = RuleSet()
 
 
-def _parameters(domain: Domain) -> Iterator[tuple[Place, dict[str, Any]]]:
-    agent = domain.value(layout.agent_file(domain))
-    found = (each for group in GROUPS for each in select(agent, f"tools.*.{group}.*"))
-    return ((place, parameter) for place, parameter in found if isinstance(parameter, dict))
+class _Parameter(NamedTuple):
+    """One parameter of a tool."""
+
+    file: str
+    place: Place
+    tool: str | None
+    declared: dict[str, Any]
+
+    def fault(self, cause: str, *keys: str) -> Fault:
+        name = str(self.declared.get("name"))
+        return Fault(f"in {self.tool}, {name} {cause}", self.file, (*self.place, *keys), value=name)
 
 
-def _fault(domain: Domain, place: Place, parameter: dict[str, Any], cause: str) -> Fault:
+def _parameters(domain: Domain, groups: Iterable[str] = GROUPS) -> Iterator[_Parameter]:
     file = layout.agent_file(domain)
-    name = str(parameter.get("name"))
-    tool = domain.value(file)["tools"][place[1]].get("name")
-    return Fault(f"in {tool}, {name} {cause}", file, place, value=name)
+    for group in groups:
+        for tool_place, tool in select(domain.value(file), "tools.*"):
+            for place, declared in select(tool, f"{group}.*"):
+                if isinstance(declared, dict):
+                    yield _Parameter(file, (*tool_place, *place), tool.get("name"), declared)
 
 
-def _schemas(domain: Domain) -> list[tuple[Place, dict[str, Any], dict[str, Any], str | None]]:
-    """Each parameter with its schema as the model gets it, and what is wrong with that as a JSON Schema."""
+def _schemas(domain: Domain) -> list[tuple[_Parameter, dict[str, Any], str | None]]:
+    """Returns each parameter with its schema as the model gets it, and what makes that an invalid JSON Schema."""
 
-    def judged() -> Iterator[tuple[Place, dict[str, Any], dict[str, Any], str | None]]:
-        for place, parameter in _parameters(domain):
-            schema = property_schema(parameter)
-            yield place, parameter, schema, schema_fault(schema)
+    def validated() -> Iterator[tuple[_Parameter, dict[str, Any], str | None]]:
+        for parameter in _parameters(domain):
+            schema = property_schema(parameter.declared)
+            yield parameter, schema, schema_fault(schema)
 
-    return domain.once("parameters", lambda: list(judged()))
+    return domain.once("parameters", lambda: list(validated()))
+
+
+def _enum_fits(schema: dict[str, Any]) -> bool:
+    return all(fits(choice, schema) for choice in schema.get("enum", []))
 
 
 @RULES.error("invalid-tool-schema")
 def _invalid_tool_schema(domain: Domain) -> Iterator[Fault]:
-    for place, parameter, _, fault in _schemas(domain):
-        if fault:
-            yield _fault(domain, place, parameter, f"is no JSON Schema: {fault}")
+    for parameter, _, problem in _schemas(domain):
+        if problem:
+            yield parameter.fault(f"is no JSON Schema: {problem}")
 
 
 @RULES.error("enum-type-mismatch")
 def _enum_type_mismatch(domain: Domain) -> Iterator[Fault]:
-    for place, parameter, schema, fault in _schemas(domain):
-        if not fault and schema["type"] != "array" and not all(fits(each, schema) for each in schema.get("enum", [])):
-            cause = f"has the type {parameter.get('type')} and the enum {schema['enum']}"
-            yield _fault(domain, (*place, "enum"), parameter, cause)
+    for parameter, schema, problem in _schemas(domain):
+        if not problem and schema["type"] != "array" and not _enum_fits(schema):
+            cause = f"has the type {parameter.declared.get('type')} and the enum {schema['enum']}"
+            yield parameter.fault(cause, "enum")
 
 
 @RULES.error("enum-on-array")
 def _enum_on_array(domain: Domain) -> Iterator[Fault]:
-    for place, parameter, schema, fault in _schemas(domain):
-        if not fault and schema["type"] == "array" and not all(fits(each, schema) for each in schema.get("enum", [])):
-            yield _fault(domain, (*place, "enum"), parameter, "is an array with an enum of its own, so no value fits")
+    for parameter, schema, problem in _schemas(domain):
+        if not problem and schema["type"] == "array" and not _enum_fits(schema):
+            yield parameter.fault("is an array with an enum of its own, so no value fits", "enum")
 
 
 @RULES.error("array-without-items")
 def _array_without_items(domain: Domain) -> Iterator[Fault]:
-    for place, parameter, schema, _ in _schemas(domain):
-        if schema["type"] == "array" and parameter.get("items") is None:
-            yield _fault(
-                domain, place, parameter, "is an array with no `items`, so the model is told it holds objects"
-            )
+    for parameter, schema, _ in _schemas(domain):
+        if schema["type"] == "array" and parameter.declared.get("items") is None:
+            yield parameter.fault("is an array with no `items`, so the model is told it holds objects")
 
 
 @RULES.error("required-marked-optional")
 def _required_marked_optional(domain: Domain) -> Iterator[Fault]:
-    for place, parameter in _parameters(domain):
-        if place[2] == "required_parameters" and parameter.get("required") is False:
-            yield _fault(domain, (*place, "required"), parameter, "says `required: false`, yet the model must give it")
+    for parameter in _parameters(domain, groups=["required_parameters"]):
+        if parameter.declared.get("required") is False:
+            yield parameter.fault("says `required: false`, yet the model must give it", "required")

@@ -1,4 +1,4 @@
-"""tau2-bench, by Sierra Research."""
+"""This is the family of tau2-bench, by Sierra Research."""
 
 import json
 import re
@@ -17,11 +17,12 @@ from benchpin.readers.models import require_shape
 from benchpin.readers.schemas import validate
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import with_changes
-from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions
 from benchpin.runtime.places import changes
 from benchpin.steps import File
 
 _SCORING_CODE = ("src/tau2/evaluator/evaluator*.py", "src/tau2/environment/environment.py")
+_TELECOM_SCHEMAS = {layout.DB: "tau2-telecom-db", layout.USER_DB: "tau2-telecom-user-db"}
 
 
 class Tau2(Family):
@@ -46,14 +47,16 @@ class Tau2(Family):
         return answers.answer_key(domain)
 
     def watch(self, domain: str, recipe: Recipe) -> list[str]:
-        folders = {found[1] for each in recipe.files if (found := re.search(r"\bdomains/(\w+)/", each.path or ""))}
+        matches = (re.search(r"\bdomains/(\w+)/", mapping.path or "") for mapping in recipe.files)
+        folders = {match[1] for match in matches if match}
         folders.add(str(recipe.scenarios.get("variant") or variants.named_in(*sorted(folders), domain)))
         return [*_SCORING_CODE, *(f"{variants.CODE}/{folder}/*.py" for folder in sorted(folders))]
 
     def check_shape(self, domain: Domain) -> None:
         for name, file in domain.files.items():
             is_copy = name == layout.TASKS_COPY or name.startswith("tasks/")
-            if schema := "tau2-tasks" if is_copy else self.schema_for(domain.name, name):
+            schema = "tau2-tasks" if is_copy else self.schema_for(domain.name, name)
+            if schema:
                 value = [file.value] if name.startswith("tasks/") else file.value
                 validate(value, CURRENT.schema(schema), file.origin, schema)
         scenarios.check_scored_parts(domain)
@@ -81,17 +84,16 @@ class Tau2(Family):
 
     def comparable(self, domain: Domain, file: str) -> Any:
         value = super().comparable(domain, file)
-        model = self.models.get({layout.DB: "tau2-telecom-db", layout.USER_DB: "tau2-telecom-user-db"}.get(file, ""))
+        if file not in _TELECOM_SCHEMAS:
+            return value
         try:
-            return model.model_validate(value).model_dump(mode="json", warnings=False) if model else value
+            return self.models[_TELECOM_SCHEMAS[file]].model_validate(value).model_dump(mode="json", warnings=False)
         except ValidationError:  # Not telecom's DB, the only one whose defaults we know.
             return value
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        notes = (
-            f"evaluation_criteria.{path}"
-            for path in ("actions.*.info", "actions.*.action_id", "env_assertions.*.message")
-        )
+        in_criteria = ("actions.*.info", "actions.*.action_id", "env_assertions.*.message")
+        notes = [f"evaluation_criteria.{path}" for path in in_criteria]
         return ("description", "annotations", "issues", "ticket", *notes)
 
     def unscored_files(self, domain: Domain) -> Sequence[str]:
@@ -100,12 +102,12 @@ class Tau2(Family):
 
     def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
         key = domain.value(ANSWER_KEY)["tasks"].get(upstream_id) if ANSWER_KEY in domain.files else None
-        failures = {each["position"]: each["reason"] for each in key["failed_actions"]} if key else {}
-        actions = [
-            (f"{action['name']} {json.dumps(action.get('arguments', {}), ensure_ascii=False)}", failures.get(position))
-            for position, action in enumerate(layout.actions(record))
-        ]
+        failures = {failed["position"]: failed["reason"] for failed in key["failed_actions"]} if key else {}
+        calls = []
+        for position, action in enumerate(actions(record)):
+            arguments = json.dumps(action.get("arguments", {}), ensure_ascii=False)
+            calls.append((f"{action['name']} {arguments}", failures.get(position)))
         if key is None:
-            return Solution(None, actions)
+            return Solution(None, calls)
         seed = domain.db(layout.DB)
-        return Solution(list(changes(seed, with_changes(seed, key["changes"]), into_lists=True)), actions)
+        return Solution(list(changes(seed, with_changes(seed, key["changes"]), into_lists=True)), calls)

@@ -1,4 +1,4 @@
-"""tau2's files. Every key that tau2 knows is listed, so that the audit can name one that it does not."""
+"""These models describe tau2's files. They list every key that tau2 knows, so that the audit can name any other."""
 
 from typing import Any, Literal
 

@@ -1,6 +1,7 @@
-"""tau2's tasks as scenarios, under NeMo's names."""
+"""Turns tau2's tasks into scenarios, under NeMo's names."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from benchpin.errors import BenchpinError, suggest
@@ -10,9 +11,10 @@ from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
 from benchpin.readers.models import require_shape
 from benchpin.readers.values import sorted_keys
+from benchpin.runtime.benchmarks.tau2.scoring import criteria, reward_basis
 from benchpin.runtime.places import select, value_at
 
-_USUAL_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")
+_DEFAULT_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")
 _OPTIONS = ("policy", "variant")
 _CALLER_GUIDELINES = [
     "Invent nothing. Use only the facts in these notes.",
@@ -20,47 +22,23 @@ _CALLER_GUIDELINES = [
     "Do not volunteer facts. Give each one when the agent asks for it.",
     "Once your goal is met, end the call.",
 ]
-_COMPOSED_ID = re.compile(r"\[([^\]]*)\](.*)\[PERSONA:([^\]]*)\]", re.DOTALL)
+_COMPOSED_ID = re.compile(r"\[(?P<issue>[^\]]*)\](?P<faults>.*)\[PERSONA:(?P<persona>[^\]]*)\]", re.DOTALL)
 _SECTIONS = {"known_info": "What you know", "unknown_info": "What you do not know"}
 
 
 def make_index(domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
     if unknown := sorted(options.keys() - set(_OPTIONS)):
         raise BenchpinError(f"unknown key {unknown[0]!r}", fix=suggest(unknown[0], _OPTIONS))
-    if options.get("variant") not in (None, *variants.TABLES):
-        raise BenchpinError(
-            f"unknown variant {options['variant']!r}", fix=suggest(options["variant"], variants.TABLES)
-        )
-    domain.db(layout.DB)
+    stated = options.get("variant")
+    if stated not in (None, *variants.TABLES):
+        raise BenchpinError(f"unknown variant {stated!r}", fix=suggest(options["variant"], variants.TABLES))
+    domain.db(layout.DB)  # It raises if the DB is missing or unreadable.
     check_scored_parts(domain)
-    variant = variants.variant_of(domain, options.get("variant"))
+    variant = variants.variant_of(domain, stated)
     where = index.Records(file=layout.TASKS)
     tasks = where.read(domain)
     policies = _policies(domain, options.get("policy"))
-    ids = layout.usable_ids(domain, set(tasks))
-    numbered = all(re.fullmatch(r"[0-9]{1,9}", task_id) for task_id in ids)
-    ordered = sorted(ids, key=naming.natural if numbered else None)
-    reads_assertions = variant != "airline"  # NeMo never judges airline's.
-    entries = []
-    for position, task_id in enumerate(ordered):
-        task = tasks[task_id]
-        run_start = position - position % naming.GROUP_SIZE
-        user = _user(task, language)
-        for policy in policies:
-            name, class_name = _names(_stem(domain.name, policy), task_id)
-            entries.append(
-                index.Entry(
-                    name=name,
-                    upstream_id=task_id,
-                    description=naming.summary(user.task.goal if user.task else ""),
-                    class_name=class_name,
-                    group=(int(ordered[run_start]) if numbered else run_start) // naming.GROUP_SIZE,
-                    policy=policy,
-                    seeds=_seeds(domain, task),
-                    success_signals=_signals(task, reads_assertions),
-                    user=user,
-                )
-            )
+    entries = list(_entries(domain, tasks, policies, language))
     return index.Index(
         format_version=2,
         family="tau2",
@@ -87,8 +65,34 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
     )
 
 
+def _entries(
+    domain: Domain, tasks: dict[str, Any], policies: Iterable[str], language: str | None
+) -> Iterator[index.Entry]:
+    ids = layout.usable_ids(domain, set(tasks))
+    are_numbers = all(re.fullmatch(r"[0-9]{1,9}", task_id) for task_id in ids)
+    ordered = sorted(ids, key=naming.natural if are_numbers else None)
+    for position, task_id in enumerate(ordered):
+        task = tasks[task_id]
+        group_start = position - position % naming.GROUP_SIZE
+        first_number = int(ordered[group_start]) if are_numbers else group_start
+        user = _user(task, language)
+        for policy in policies:
+            name, class_name = _names(_stem(domain.name, policy), task_id)
+            yield index.Entry(
+                name=name,
+                upstream_id=task_id,
+                description=naming.summary(user.task.goal if user.task else ""),
+                class_name=class_name,
+                group=first_number // naming.GROUP_SIZE,
+                policy=policy,
+                seeds=_seeds(domain, task),
+                success_signals=nemo_signals(domain, task),
+                user=user,
+            )
+
+
 def check_scored_parts(domain: Domain) -> None:
-    """What the runtime reads, and the schemas leave open."""
+    """Checks the parts that the runtime reads and the schemas leave open."""
     if layout.SPLITS in domain.files:
         require_shape(domain.value(layout.SPLITS), dict[str, list[str]], domain.file(layout.SPLITS).origin)
     for _, compared in select(domain.value(layout.TASKS), "*.evaluation_criteria.actions.*.compare_args"):
@@ -96,9 +100,10 @@ def check_scored_parts(domain: Domain) -> None:
 
 
 def _policies(domain: Domain, template: str | None) -> dict[str, index.Policy]:
-    usual = [name for name in _USUAL_TEMPLATES if name in domain.files and "policy.md" not in domain.files]
-    if template or usual:
-        return {"main": _from_template(domain, str(template or usual[0]))}
+    if not template and "policy.md" not in domain.files:
+        template = next((name for name in _DEFAULT_TEMPLATES if name in domain.files), None)
+    if template:
+        return {"main": _from_template(domain, str(template))}
     files = {"main": ["policy.md"]}
     if "main_policy.md" in domain.files:
         files = {
@@ -107,7 +112,7 @@ def _policies(domain: Domain, template: str | None) -> dict[str, index.Policy]:
         }
     for names in files.values():
         for name in names:
-            domain.file(name)
+            domain.file(name)  # It raises if the file is missing.
     return {policy: index.Policy(files=names) for policy, names in files.items()}
 
 
@@ -135,8 +140,8 @@ def _names(stem: str, task_id: str) -> tuple[str, str]:
     if composed is None:
         plain = naming.word(task_id)
         return f"{stem}__{plain}", naming.camel(stem) + plain[0].upper() + plain[1:]
-    topics = [naming.word(topic) for topic in (composed[1], *composed[2].split("|")) if topic]
-    persona = "" if composed[3] == "None" else naming.word(composed[3])
+    topics = [naming.word(topic) for topic in (composed["issue"], *composed["faults"].split("|")) if topic]
+    persona = "" if composed["persona"] == "None" else naming.word(composed["persona"])
     name = "__".join(filter(None, [stem, *topics, persona.lower()]))
     return name, "".join(map(naming.camel, [stem, *topics])) + persona
 
@@ -163,9 +168,14 @@ def _seeds(domain: Domain, task: dict[str, Any]) -> dict[Any, index.Seed]:
     return seeds
 
 
-def _signals(task: dict[str, Any], reads_assertions: bool) -> list[str]:
-    criteria = layout.criteria(task)
-    basis = layout.reward_basis(task)
-    state = "is_action_match" if basis == ["ACTION"] else "db_state_match"
-    judged = ["nl_assertion"] if reads_assertions and criteria.get("nl_assertions") else []
-    return ["db_state_assertion" if criteria.get("env_assertions") else state, *judged, "clean_exit"]
+def nemo_signals(domain: Domain, task: dict[str, Any]) -> list[str]:
+    """Returns the checks that NeMo makes of a run of this task."""
+    if criteria(task).get("env_assertions"):
+        signals = ["db_state_assertion"]
+    elif reward_basis(task) == ["ACTION"]:
+        signals = ["is_action_match"]
+    else:
+        signals = ["db_state_match"]
+    if criteria(task).get("nl_assertions") and variants.variant_of(domain) != "airline":  # NeMo never judges airline's.
+        signals.append("nl_assertion")
+    return [*signals, "clean_exit"]

@@ -1,8 +1,12 @@
+"""Cuts tau2's tasks down to one split, without decoding those that are dropped."""
+
 from typing import Any
 
 from benchpin.errors import BadData, BenchpinError, some, suggest
 from benchpin.readers.json_members import Undecoded, decoded, records_by_id, two_levels
 from benchpin.steps import Context, File, Result, step
+
+_SNIFFED_BYTES = 1000
 
 
 @step("keep-split")
@@ -20,7 +24,7 @@ def keep_split(file: File, context: Context, split: str = "base") -> Result:
         return {key: member for key, member in members.items() if key in wanted}
 
     value: Any
-    if file.data[:1000].lstrip().startswith(b"["):
+    if file.data[:_SNIFFED_BYTES].lstrip().startswith(b"["):
         members = records_by_id(file.data, file.origin)
         value = [decoded(task, file.origin, f"id {key}, ") for key, task in keep(members).items()]
     else:

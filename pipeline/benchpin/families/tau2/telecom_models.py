@@ -1,4 +1,4 @@
-"""The two telecom DBs. Field order is output order, and the defaults are tau2's."""
+"""These models describe the two telecom DBs. Field order is output order, and the defaults are tau2's."""
 
 import datetime as dt
 from typing import Literal

@@ -1,4 +1,4 @@
-"""tau2's own domains, here called variants: how to tell which one a folder holds, and what is known of each."""
+"""Tells which of tau2's own domains, here called variants, a folder holds, and lists what is known of each."""
 
 import re
 
@@ -29,7 +29,7 @@ MODELLED_CODE: dict[str, dict[str, tuple[str, ...]]] = {
         "user_tools.py": ("a79447b0af1abbe23caeaaefa79b34432279f942",),
     },
 }
-"""The blobs of upstream's code for which the runtime's tools and assertions hold."""
+"""The blob ids of the upstream code that the runtime's tools and assertions were written from."""
 
 _READS = ("get_", "find_", "search_", "list_", "check_", "can_", "run_", "calculate", "think", "transfer_to_human")
 _TOOLS = {
@@ -96,7 +96,7 @@ _TOOLS = {
     ),
 }
 
-# For each variant: where an argument's id must stand in the DB.
+# For each variant: where an argument's id must be in the DB.
 ARGUMENT_IDS = {
     "airline": {
         "user_id": "users.@",
@@ -158,22 +158,33 @@ REFERENCES = {
 
 
 def variant_of(domain: Domain, stated: str | None = None) -> str:
-    """As the recipe states it; else by upstream's folder, the domain's name or its tables. Empty if none tells."""
+    """Returns the stated variant, else the one that upstream's folder, the name or the tables show, if any does."""
+    return domain.once("variant", lambda: _named_variant(domain, stated) or _variant_by_tables(domain))
 
-    def tell() -> str:
-        index = domain.value(INDEX) if INDEX in domain.files else None
-        origin = domain.files[layout.TASKS].origin if layout.TASKS in domain.files else ""
-        named = stated or value_at(index, "variant") or named_in(origin.partition("/domains/")[2], domain.name)
-        if named in tuple(TABLES):
-            return str(named)
-        db = domain.db(layout.DB) if domain.has_db(layout.DB) else None
-        return next((name for name, tables in TABLES.items() if isinstance(db, dict) and tables[0] in db), "")
 
-    return domain.once("variant", tell)
+def _named_variant(domain: Domain, stated: str | None) -> str:
+    index = domain.value(INDEX) if INDEX in domain.files else None
+    origin = domain.files[layout.TASKS].origin if layout.TASKS in domain.files else ""
+    _, _, upstream_path = origin.partition("/domains/")
+    named = stated or value_at(index, "variant") or named_in(upstream_path, domain.name)
+    return named if isinstance(named, str) and named in TABLES else ""
+
+
+def _variant_by_tables(domain: Domain) -> str:
+    db = domain.db(layout.DB) if domain.has_db(layout.DB) else None
+    for variant, (main_table, *_) in TABLES.items():
+        if isinstance(db, dict) and main_table in db:
+            return variant
+    return ""
 
 
 def named_in(*texts: str) -> str | None:
-    return next((name for text in texts for name in TABLES if name in re.split(r"[_/]", text)), None)
+    """Returns the first variant whose name is a word in one of these paths or names."""
+    for text in texts:
+        for variant in TABLES:
+            if variant in re.split(r"[_/]", text):
+                return variant
+    return None
 
 
 def tools_of(variant: str) -> set[str]:

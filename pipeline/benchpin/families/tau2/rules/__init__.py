@@ -1,6 +1,6 @@
-"""The audit rules of tau2."""
+"""Lists the audit rules of tau2, in the order in which they run."""
 
 from benchpin.families.tau2.rules import airline, banking, calls, ids, prose, retail, scores, structure
 
-RULES = tuple(rule for each in (structure, ids, calls, scores, airline, retail, banking, prose) for rule in each.RULES)
-RULES += tuple(scores.REPLAYED)
+_MODULES = (structure, ids, calls, scores, airline, retail, banking, prose)
+RULES = (*(rule for module in _MODULES for rule in module.RULES), *scores.REPLAYED)

@@ -1,4 +1,4 @@
-"""Holds banking's gold actions against the way in which its tools are discovered."""
+"""Checks banking's gold actions against the way in which its tools are discovered."""
 
 from collections.abc import Iterator
 
@@ -52,14 +52,14 @@ def _plain_tool_unlocked(domain: Domain) -> Iterator[Fault]:
 
 @RULES.error("user-lacks-tool")
 def _user_lacks_tool(domain: Domain) -> Iterator[Fault]:
-    tasks = domain.value(TASKS)
     reported = set()
     for call in all_calls(domain):
-        action = tasks[call.task]["evaluation_criteria"]["actions"][call.position]
-        held = tasks[call.task].get("user_tools")
+        user_tools = domain.value(TASKS)[call.task].get("user_tools")
+        involves_user = call.name == _GIVE or call.action.get("requestor") == "user"
+        if not involves_user or user_tools is None:
+            continue
         needed = _USER_CALL if call.name == _GIVE else call.name
-        is_users = call.name == _GIVE or action.get("requestor") == "user"
-        if is_users and held is not None and needed not in held and (call.task, needed) not in reported:
+        if needed not in user_tools and (call.task, needed) not in reported:
             reported.add((call.task, needed))
             message = f"the user must call {call.discovered or needed}, and `user_tools` lacks {needed}"
             yield in_action(domain, call.task, call.position, message, needed)

@@ -1,4 +1,4 @@
-"""Holds each gold call against its tool, and against the other calls of that tool."""
+"""Checks each gold call against its tool, and against the other calls of that tool."""
 
 import json
 import re
@@ -7,21 +7,24 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
-from benchpin.families.rules import Fault, Rule, RuleSet
+from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import TASKS
-from benchpin.families.tau2.rules.faults import in_action, in_task
+from benchpin.families.tau2.rules.faults import has_variant, in_action, in_task
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions, gold_calls
 from benchpin.runtime.shapes import ShapeError
 
-RULES = RuleSet(applies=lambda domain: bool(variants.variant_of(domain)))
-_FEWEST_NEIGHBOURS = 4
+RULES = RuleSet(applies=has_variant)
+_MIN_OTHER_CALLS = 4  # With fewer, an argument that they all have may be optional.
 
 
 class GoldCall(NamedTuple):
+    """A gold action, with the position of its task and its own position in that."""
+
     task: int
     position: int
+    action: dict[str, Any]
     name: str
     discovered: str | None
     """The tool that a banking action unlocks, gives or calls."""
@@ -36,11 +39,11 @@ def all_calls(domain: Domain) -> Iterator[GoldCall]:
             discovered = given.get("agent_tool_name") or given.get("discoverable_tool_name")
             if discovered and action["name"].startswith("call_"):
                 given = inner_arguments(given.get("arguments") or {})
-            yield GoldCall(at, position, action["name"], str(discovered) if discovered else None, given)
+            yield GoldCall(at, position, action, action["name"], str(discovered) if discovered else None, given)
 
 
 def inner_arguments(given: Any) -> dict[str, Any] | None:
-    """Banking passes a discovered tool's arguments as JSON text."""
+    """Returns a discovered tool's arguments, which banking passes as JSON text, or None if they are no object."""
     try:
         given = json.loads(given) if isinstance(given, str) else given
     except ValueError:
@@ -74,22 +77,22 @@ def _wrong_argument(domain: Domain) -> Iterator[Fault]:
             try:
                 if world and (gold.name in world.writes or gold.name in world.reads):
                     world.arguments_of(gold)
-            except ShapeError as misfit:
-                yield in_action(domain, at, position, f"{gold.name} fails: {misfit}", gold.name)
+            except ShapeError as error:
+                yield in_action(domain, at, position, f"{gold.name} fails: {error}", gold.name)
 
 
+@RULES.warning("missing-argument", applies=lambda domain: not has_model(domain))
 def _missing_argument(domain: Domain) -> Iterator[Fault]:
     by_tool: dict[str, list[GoldCall]] = {}
     for call in all_calls(domain):
-        compared = actions(domain.value(TASKS)[call.task])[call.position].get("compare_args")
-        if call.arguments is not None and compared is None:  # Otherwise the gold may hold only what is compared.
-            by_tool.setdefault(call.discovered or "" if call.name.startswith("call_") else call.name, []).append(call)
+        # With `compare_args`, the gold may hold only what is compared.
+        if call.arguments is not None and call.action.get("compare_args") is None:
+            tool = call.discovered if call.name.startswith("call_") else call.name
+            by_tool.setdefault(tool or "", []).append(call)
     for tool, calls in by_tool.items():
-        counts = Counter(name for call in calls for name in call.arguments or {})
-        for name in (name for name, count in counts.items() if count == len(calls) - 1 >= _FEWEST_NEIGHBOURS):
-            odd = next(call for call in calls if name not in (call.arguments or {}))
-            message = f"this call of {tool} lacks {name}, which its other {len(calls) - 1} calls all have"
-            yield in_action(domain, odd.task, odd.position, message, name)
-
-
-RULES.append(Rule("missing-argument", "warning", _missing_argument, lambda domain: not has_model(domain)))
+        others = len(calls) - 1
+        for name, count in Counter(name for call in calls for name in call.arguments or {}).items():
+            if count == others and others >= _MIN_OTHER_CALLS:
+                odd = next(call for call in calls if name not in (call.arguments or {}))
+                message = f"this call of {tool} lacks {name}, which its other {others} calls all have"
+                yield in_action(domain, odd.task, odd.position, message, name)

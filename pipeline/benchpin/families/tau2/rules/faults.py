@@ -1,8 +1,9 @@
-"""Faults by their place in a tau2 domain."""
+"""Provides what tau2's rules share: faults by their place in a domain, and two common kinds of rule."""
 
 import hashlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Check, Fault
@@ -10,11 +11,21 @@ from benchpin.families.tau2 import variants
 from benchpin.families.tau2.answers import Solved, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.readers.values import strings
-from benchpin.runtime.benchmarks.tau2.model import Step
+from benchpin.runtime.benchmarks.tau2.model import Draft
 from benchpin.runtime.places import Place
 
 Objection = tuple[str, str]
 """The message, and the value at fault."""
+
+
+class Write(NamedTuple):
+    """A gold call that writes to the DB and succeeds."""
+
+    tool: str
+    arguments: dict[str, Any]
+    db: Draft
+    """The DB just before the call."""
+    solved: Solved
 
 
 def in_task(domain: Domain, place: Place, message: str, value: str | None = None) -> Fault:
@@ -30,36 +41,39 @@ def in_db(domain: Domain, place: Place, message: str, value: str) -> Fault:
     return Fault(message, shard or DB, place[1:] if shard else place, value=value)
 
 
+def has_variant(domain: Domain) -> bool:
+    return bool(variants.variant_of(domain))
+
+
 def only(*names: str) -> Callable[[Domain], bool]:
     return lambda domain: variants.variant_of(domain) in names
 
 
 def script_of(task: dict[str, Any]) -> str:
-    """All that the caller is told."""
+    """Returns all that the caller is told."""
     return "\n".join(text for _, text in strings(task["user_scenario"]))
 
 
-def on_writes(*tools: str) -> Callable[[Callable[[Solved, Step, dict[str, Any]], Iterator[Objection]]], Check]:
-    """Makes a rule from a function of each gold call of these tools that succeeds, and of its arguments."""
+def on_writes(*tools: str) -> Callable[[Callable[[Write], Iterator[Objection]]], Check]:
+    """Makes a rule from a function that checks one successful gold call of any of these tools."""
 
-    def as_check(objections: Callable[[Solved, Step, dict[str, Any]], Iterator[Objection]]) -> Check:
-        def check(domain: Domain) -> Iterator[Fault]:
-            for solved in solved_tasks(domain):
-                for step in solved.replay.steps:
-                    if step.call.name in tools and not step.failure:
-                        for message, value in objections(solved, step, solved.answer.world.arguments_of(step.call)):
-                            yield in_action(domain, solved.position, step.position, message, value)
+    def check(objections: Callable[[Write], Iterator[Objection]], domain: Domain) -> Iterator[Fault]:
+        for solved in solved_tasks(domain):
+            for step in solved.successful_steps:
+                if step.call.name in tools:
+                    write = Write(step.call.name, solved.answer.world.arguments_of(step.call), step.before, solved)
+                    for message, value in objections(write):
+                        yield in_action(domain, solved.position, step.position, message, value)
 
-        return check
-
-    return as_check
+    return lambda objections: partial(check, objections)
 
 
 def policy_changed(known: str) -> Check:
-    """`known` begins the SHA-256 of the words of the policy that a domain's policy rules were written from."""
+    """Makes a rule that reports a policy other than the one whose words have a SHA-256 that starts with `known`."""
 
     def check(domain: Domain) -> Iterator[Fault]:
-        digest = hashlib.sha256(" ".join(domain.text("policy.md").split()).encode()).hexdigest()[:12]
+        words = " ".join(domain.text("policy.md").split())
+        digest = hashlib.sha256(words.encode()).hexdigest()[: len(known)]
         if digest != known:
             message = "the policy rules were written from another text of this policy, so they may be wrong about it"
             yield Fault(message, "policy.md", value=digest)

@@ -1,20 +1,22 @@
-"""Holds the ids in tau2's gold actions and assertions against the DB."""
+"""Checks that the ids in tau2's gold actions and assertions are in the DB."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from benchpin.families.domain import Domain
-from benchpin.families.rules import Fault, RuleSet, select
+from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
-from benchpin.families.tau2.rules.faults import in_task
+from benchpin.families.tau2.rules.faults import has_variant, in_task, script_of
 from benchpin.readers.values import strings
-from benchpin.runtime.places import Place, value_at
+from benchpin.runtime.benchmarks.tau2.scoring import actions, criteria
+from benchpin.runtime.places import Place, select, value_at
 
-RULES = RuleSet(applies=lambda domain: bool(variants.variant_of(domain)))
+RULES = RuleSet(applies=has_variant)
 
 _CALLS = (
     "initial_state.initialization_actions.*",
@@ -31,7 +33,7 @@ _ID_IN_TEXT = re.compile(
 
 
 def known_ids(domain: Domain) -> dict[str, set[str]]:
-    """For each argument that names a record, the ids that the DB has."""
+    """Returns the ids that the DB has, for each argument that names a record."""
 
     def gather() -> dict[str, set[str]]:
         places = variants.ARGUMENT_IDS[variants.variant_of(domain)]
@@ -42,52 +44,63 @@ def known_ids(domain: Domain) -> dict[str, set[str]]:
 
 
 def _arguments(call: dict[str, Any]) -> Iterator[tuple[Place, str, str]]:
-    """Each text argument with its name. Banking passes a discovered tool's arguments as JSON text."""
+    """Yields each text argument's place, name and value. Banking nests a discovered tool's as JSON text."""
     for place, value in strings(call.get("arguments") or {}, ("arguments",)):
         name = next(key for key in reversed(place) if isinstance(key, str))
         if name == "arguments" and value.startswith("{"):
-            yield from ((place, inner, text) for _, inner, text in _arguments({"arguments": inner_arguments(value)}))
+            for _, inner_name, inner_value in _arguments({"arguments": inner_arguments(value)}):
+                yield place, inner_name, inner_value
         else:
             yield place, name, value
 
 
 def _unknown_arguments(domain: Domain) -> list[tuple[Place, str, str]]:
-    return domain.once("unknown ids", lambda: list(_find_unknown(domain, known_ids(domain))))
+    """Returns the ids in calls that are not in the DB, and that the task has not created by then."""
+
+    def find() -> Iterator[tuple[Place, str, str]]:
+        known = known_ids(domain)
+        documents = layout.text_of_documents(domain)
+        for position, task in enumerate(domain.value(TASKS)):
+            for place, argument, value in _unknown_in_task(task, known, documents):
+                yield (position, *place), argument, value
+
+    return domain.once("unknown ids", lambda: list(find()))
 
 
-def _find_unknown(domain: Domain, known: dict[str, set[str]]) -> Iterator[tuple[Place, str, str]]:
-    """The ids in calls that neither the DB holds nor the task has made by then."""
-    # A document may tell the agent to enter a code in place of an id.
-    documents = layout.text_of_documents(domain)
-    for position, task in enumerate(domain.value(TASKS)):
-        told = " ".join(text for _, text in strings(task["user_scenario"]))
-        made = {str(key) for _, key in select(task, "initial_state.initialization_data.agent_data.*.data.@")}
-        unnamed: dict[str, int] = {}  # Records that were made, under ids that only the tool's code knows.
-        for place, call in (found for path in _CALLS for found in select(task, path)):
-            tool = str(call.get("name") or call.get("func_name"))
-            for at, argument, value in _arguments(call):
-                if argument.startswith("new_") and argument not in known:
-                    made.add(value)
-                elif argument in known and value not in known[argument] and value not in made:
-                    if unnamed.get(argument):
-                        unnamed[argument] -= 1
-                        made.add(value)
-                    elif _is_item_as_product(known, argument, value) or not _is_meant(call, value, told, documents):
-                        yield (position, *place, *at), argument, value
-            tool = value_at(call, "arguments.agent_tool_name") if tool.startswith("call_") else tool
-            for prefix, argument in _CREATES.items():
-                unnamed[argument] = unnamed.get(argument, 0) + str(tool).startswith(prefix)
+def _unknown_in_task(
+    task: dict[str, Any], known: dict[str, set[str]], documents: str
+) -> Iterator[tuple[Place, str, str]]:
+    script = script_of(task)
+    created = {str(key) for _, key in select(task, "initial_state.initialization_data.agent_data.*.data.@")}
+    unnamed: Counter[str] = Counter()  # Records that were created under ids that only the tool's code knows.
+    calls = [found for path in _CALLS for found in select(task, path)]
+    for place, call in calls:
+        for inner_place, argument, value in _arguments(call):
+            if argument.startswith("new_") and argument not in known:
+                created.add(value)
+            if argument not in known or value in known[argument] or value in created:
+                continue
+            if unnamed[argument]:
+                unnamed[argument] -= 1
+                created.add(value)
+            elif _is_item_as_product(known, argument, value) or not _is_deliberate(call, value, script, documents):
+                yield (*place, *inner_place), argument, value
+        tool = str(call.get("name") or call.get("func_name"))
+        if tool.startswith("call_"):
+            tool = str(value_at(call, "arguments.agent_tool_name"))
+        unnamed.update(argument for prefix, argument in _CREATES.items() if tool.startswith(prefix))
 
 
-def _is_meant(call: dict[str, Any], value: str, told: str, documents: str) -> bool:
+def _is_deliberate(call: dict[str, Any], value: str, script: str, documents: str) -> bool:
     """A lookup may fail on what the caller was told to say, and an assertion may be that a record is absent."""
     if "func_name" in call:
-        return bool(str(call["func_name"]).startswith("assert_no_"))
-    may_fail = not variants.writes(call["name"]) or call.get("requestor") == "user" or _names(documents, value)
-    return may_fail and _names(told, value.lstrip("#"))
+        return str(call["func_name"]).startswith("assert_no_")
+    # A document may tell the agent to enter a code in place of an id.
+    may_fail = not variants.writes(call["name"]) or call.get("requestor") == "user" or _mentions(documents, value)
+    return may_fail and _mentions(script, value.lstrip("#"))
 
 
-def _names(text: str, value: str) -> bool:
+def _mentions(text: str, value: str) -> bool:
     return re.search(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", text) is not None
 
 
@@ -118,9 +131,9 @@ def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
     found = [(place, value) for place, _, value in _unknown_arguments(domain) if "env_assertions" in place]
     for position, task in enumerate(domain.value(TASKS)):
         # The gold actions' own ids are checked by their own rule, and some are new.
-        acted = json.dumps([task.get("initial_state"), layout.actions(task)])
+        acted = json.dumps([task.get("initial_state"), actions(task)])
         for key in ("nl_assertions", "communicate_info"):
-            for place, text in strings(layout.criteria(task).get(key), (position, "evaluation_criteria", key)):
+            for place, text in strings(criteria(task).get(key), (position, "evaluation_criteria", key)):
                 found += [(place, name) for name in _ID_IN_TEXT.findall(text) if f'"{name}"' not in acted]
     for place, value in found:
         if all_ids and value not in all_ids:

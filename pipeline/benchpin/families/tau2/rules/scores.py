@@ -12,8 +12,11 @@ from benchpin.families.tau2.answers import Solved, has_model, solved_tasks
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.faults import in_action, in_task
 from benchpin.families.tau2.rules.ids import known_ids
-from benchpin.runtime.benchmarks.tau2.model import Refused
-from benchpin.runtime.benchmarks.tau2.scoring import actions, checks, criteria, gold_calls, reward_basis
+from benchpin.families.tau2.rules.retail import RETURN
+from benchpin.families.tau2.scenarios import nemo_signals
+from benchpin.runtime.benchmarks.tau2.model import Record, Refused, Step
+from benchpin.runtime.benchmarks.tau2.retail import may_refund_to
+from benchpin.runtime.benchmarks.tau2.scoring import Answer, actions, checks, criteria, gold_calls, reward_basis
 from benchpin.runtime.benchmarks.tau2.telecom import ASSERTIONS
 from benchpin.runtime.scoring import Call, Run, Score
 
@@ -22,19 +25,26 @@ REPLAYED = RuleSet(applies=has_model)
 _COMPONENTS = {"COMMUNICATE": "communicate_info", "NL_ASSERTION": "nl_assertions", "ENV_ASSERTION": "env_assertions"}
 # Lists whose order a caller does not dictate. Those of one group are paired item by item.
 _UNORDERED = (("item_ids", "new_item_ids"), ("payment_methods",), ("passengers",))
+_DB_ONLY_TASK = {"evaluation_criteria": {"reward_basis": ["DB"]}}
 
 
-def _scores(domain: Domain, idle: bool) -> Iterator[tuple[int, dict[str, Any], Score]]:
-    answers = {each.position: each.answer for each in solved_tasks(domain)} if has_model(domain) else {}
-    for position, task in enumerate(domain.value(TASKS)):
-        run = Run() if idle else Run(gold_calls(task), list(criteria(task).get("communicate_info") or []))
-        if idle and position not in answers and not _gold_writes(task):
-            run = Run(db={}, expected_db={})  # With no model of the tools, it is enough that none of them writes.
-        yield position, task, Score.of(checks(task, run, answers.get(position)))
+def _answers(domain: Domain) -> dict[int, Answer]:
+    """Returns the answer of each task that has one, by the task's position."""
+    return {solved.position: solved.answer for solved in solved_tasks(domain)} if has_model(domain) else {}
 
 
 def _idle_scores(domain: Domain) -> list[tuple[int, dict[str, Any], Score]]:
-    return domain.once("idle scores", lambda: list(_scores(domain, idle=True)))
+    """Returns each task with its position and the score of an agent that does nothing."""
+
+    def score_all() -> Iterator[tuple[int, dict[str, Any], Score]]:
+        answers = _answers(domain)
+        for position, task in enumerate(domain.value(TASKS)):
+            run = Run()
+            if position not in answers and not _gold_writes(task):
+                run = Run(db={}, expected_db={})  # With no model of the tools, it is enough that none of them writes.
+            yield position, task, Score.of(checks(task, run, answers.get(position)))
+
+    return domain.once("idle scores", lambda: list(score_all()))
 
 
 def _gold_writes(task: dict[str, Any]) -> bool:
@@ -47,8 +57,10 @@ def _on_criteria(domain: Domain, position: int, message: str, value: str | None 
 
 @RULES.error("gold-fails")
 def _gold_fails(domain: Domain) -> Iterator[Fault]:
-    for position, _, score in _scores(domain, idle=False):
-        for check in score.checks:
+    answers = _answers(domain)
+    for position, task in enumerate(domain.value(TASKS)):
+        gold = Run(gold_calls(task), said=list(criteria(task).get("communicate_info") or []))
+        for check in Score.of(checks(task, gold, answers.get(position))).checks:
             if check.verdict is False:
                 yield _on_criteria(domain, position, f"even the gold fails {check.name}: {check.reason}", check.name)
 
@@ -56,9 +68,10 @@ def _gold_fails(domain: Domain) -> Iterator[Fault]:
 @RULES.error("cannot-be-scored")
 def _cannot_be_scored(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
-        names = [each["func_name"] for each in criteria(task).get("env_assertions") or []]
+        assertions = [assertion["func_name"] for assertion in criteria(task).get("env_assertions") or []]
         unknown = [component for component in reward_basis(task) if component not in ("DB", "ACTION", *_COMPONENTS)]
-        unknown += [name for name in names if name not in ASSERTIONS and "ENV_ASSERTION" in reward_basis(task)]
+        if "ENV_ASSERTION" in reward_basis(task):
+            unknown += [name for name in assertions if name not in ASSERTIONS]
         for name in unknown:
             yield _on_criteria(domain, position, f"{name} is not known, so no run of this task can pass", name)
 
@@ -82,9 +95,9 @@ def _idle_agent_passes_in_nemo(domain: Domain) -> Iterator[Fault]:
     for position, task, score in _idle_scores(domain):
         failed = {check.name for check in score.checks if check.verdict is False}
         # Where no gold action writes, the initial state is the final one, and so meets the assertions on it.
-        nemo_checks_state = criteria(task).get("env_assertions") or reward_basis(task) != ["ACTION"]
-        is_judged = criteria(task).get("nl_assertions") and variants.variant_of(domain) != "airline"
-        if failed and "DB" not in failed and nemo_checks_state and not (_gold_writes(task) or is_judged):
+        if not failed or "DB" in failed or _gold_writes(task):
+            continue
+        if {"is_action_match", "nl_assertion"}.isdisjoint(nemo_signals(domain, task)):
             message = f"only {some(sorted(failed))} stops an idle agent, and NeMo does not check that"
             yield _on_criteria(domain, position, message)
 
@@ -108,52 +121,64 @@ def _empty_reward_component(domain: Domain) -> Iterator[Fault]:
 @RULES.warning("unscored-assertions")
 def _unscored_assertions(domain: Domain) -> Iterator[Fault]:
     for component, key in _COMPONENTS.items():
-        tasks = [
-            task for task in domain.value(TASKS) if criteria(task).get(key) and component not in reward_basis(task)
-        ]
-        if tasks:
-            message = f"{len(tasks)} of the tasks have {key} that their reward_basis does not score"
+        with_assertions = [task for task in domain.value(TASKS) if criteria(task).get(key)]
+        unscored = [task for task in with_assertions if component not in reward_basis(task)]
+        if unscored:
+            message = f"{len(unscored)} of the tasks have {key} that their reward_basis does not score"
             yield Fault(message, TASKS, value=component)
 
 
-def _refusals(domain: Domain, rule: str) -> Iterator[Fault]:
-    """Arguments that do not fit, and ids that the DB lacks, have rules of their own."""
+def _refusals(domain: Domain) -> Iterator[tuple[Step, Fault]]:
+    """Yields the gold calls that a tool refuses. Wrong arguments and unknown ids have rules of their own."""
     known = known_ids(domain)
     for solved in solved_tasks(domain):
         for step in solved.replay.failed:
-            failure = step.failure
-            if not isinstance(failure, Refused):
+            if not isinstance(step.failure, Refused):
                 continue
-            named = [name for name, value in (step.call.arguments or {}).items() if value == failure.value]
-            if any(name in known and failure.value not in known[name] for name in named):
-                continue
-            if rule == _kind_of_refusal(step.call.name, str(failure)):
-                yield in_action(
-                    domain, solved.position, step.position, f"{step.call.name} fails: {failure}", failure.value
-                )
+            culprit = step.failure.value
+            names = [name for name, value in (step.call.arguments or {}).items() if value == culprit]
+            is_unknown_id = any(name in known and culprit not in known[name] for name in names)
+            if not is_unknown_id:
+                message = f"{step.call.name} fails: {step.failure}"
+                yield step, in_action(domain, solved.position, step.position, message, culprit)
 
 
-def _kind_of_refusal(tool: str, cause: str) -> str:
-    if tool.startswith("return_") and cause.endswith("is return requested"):
-        return "order-returned-twice"  # That rule finds it whether or not the first return succeeds.
-    return "forbidden-refund" if cause.startswith("it refunds to") else "impossible-write"
+def _order_to_return(step: Step) -> Record:
+    """Returns the order that a call returns, as it was before. It is empty for any other call."""
+    if step.call.name != RETURN:
+        return {}
+    return step.before.find("orders", (step.call.arguments or {})["order_id"]) or {}
+
+
+def _is_forbidden_refund(step: Step) -> bool:
+    order = _order_to_return(step)
+    if order.get("status") != "delivered":
+        return False
+    try:
+        return not may_refund_to(step.before, order, (step.call.arguments or {})["payment_method_id"])
+    except Refused:  # The user has no such payment method, which makes the write impossible.
+        return False
 
 
 @REPLAYED.error("impossible-write")
 def _impossible_write(domain: Domain) -> Iterator[Fault]:
-    return _refusals(domain, "impossible-write")
+    for step, fault in _refusals(domain):
+        # `order-returned-twice` finds a second return, whether or not the first one succeeds.
+        is_second_return = _order_to_return(step).get("status") == "return requested"
+        if not is_second_return and not _is_forbidden_refund(step):
+            yield fault
 
 
 @REPLAYED.error("forbidden-refund")
 def _forbidden_refund(domain: Domain) -> Iterator[Fault]:
-    return _refusals(domain, "forbidden-refund")
+    return (fault for step, fault in _refusals(domain) if _is_forbidden_refund(step))
 
 
 @REPLAYED.warning("write-changes-nothing")
 def _write_changes_nothing(domain: Domain) -> Iterator[Fault]:
     for solved in solved_tasks(domain):
-        for step in solved.replay.steps:
-            if not step.failure and not step.has_effect:
+        for step in solved.successful_steps:
+            if not step.has_effect:
                 message = f"{step.call.name} changes nothing, so an agent that skips it passes"
                 yield in_action(domain, solved.position, step.position, message, step.call.name)
 
@@ -161,27 +186,28 @@ def _write_changes_nothing(domain: Domain) -> Iterator[Fault]:
 @REPLAYED.warning("order-decides")
 def _order_decides(domain: Domain) -> Iterator[Fault]:
     for solved in solved_tasks(domain):
+        if "DB" not in reward_basis(solved.task):
+            continue
         world, seed, _ = solved.answer
-        for position, what, calls in _reorderings(solved) if "DB" in reward_basis(solved.task) else []:
+        for position, what, calls in _reorderings(solved):
             is_as_good = len(world.replay(seed, calls).failed) == len(solved.replay.failed)
-            db_only = {"evaluation_criteria": {"reward_basis": ["DB"]}}
-            if is_as_good and not Score.of(checks(db_only, Run(calls), solved.answer)):
+            if is_as_good and not Score.of(checks(_DB_ONLY_TASK, Run(calls), solved.answer)):
                 message = f"with {what} in another order the DB differs, so a right agent can fail"
                 yield in_action(domain, solved.position, position, message, what)
 
 
 def _reorderings(solved: Solved) -> Iterator[tuple[int, str, list[Call]]]:
-    """The gold, with one list reversed or with two independent writes swapped."""
+    """Yields the gold calls with one list reversed, or with two independent writes swapped."""
     gold = gold_calls(solved.task)
-    done = [step for step in solved.replay.steps if not step.failure]
-    for step in done:
+    for step in solved.successful_steps:
         given = step.call.arguments or {}
         for names in _UNORDERED:
             if len(given.get(names[0], [])) > 1:
-                call = Call(step.call.name, given | {name: given[name][::-1] for name in names if name in given})
-                what = f"the {names[0]} of {call.name}"
-                yield step.position, what, [*gold[: step.position], call, *gold[step.position + 1 :]]
-    for first, second in pairwise(done):
+                reversed_lists = {name: given[name][::-1] for name in names if name in given}
+                calls = list(gold)
+                calls[step.position] = Call(step.call.name, given | reversed_lists)
+                yield step.position, f"the {names[0]} of {step.call.name}", calls
+    for first, second in pairwise(solved.successful_steps):
         if first.call.name == second.call.name == "book_reservation" or _subject(first.call) != _subject(second.call):
             calls = list(gold)
             calls[first.position] = second.call
@@ -190,4 +216,6 @@ def _reorderings(solved: Solved) -> Iterator[tuple[int, str, list[Call]]]:
 
 
 def _subject(call: Call) -> Any:
-    return next(filter(None, map((call.arguments or {}).get, ("order_id", "reservation_id", "user_id"))), None)
+    """Returns the id of the record that a call acts on."""
+    given = call.arguments or {}
+    return given.get("order_id") or given.get("reservation_id") or given.get("user_id") or None

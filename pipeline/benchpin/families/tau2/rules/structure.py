@@ -1,25 +1,16 @@
-"""The audit rules on the structure of tau2's files."""
+"""These audit rules check the structure of tau2's files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchpin.errors import some
 from benchpin.families.domain import Domain
-from benchpin.families.rules import (
-    Fault,
-    Rule,
-    RuleSet,
-    dangling_references,
-    duplicate_ids,
-    id_fields,
-    misfiled_records,
-    select,
-)
+from benchpin.families.rules import Fault, RuleSet, dangling_references, duplicate_ids, id_fields, misfiled_records
 from benchpin.families.tau2 import layout, models, variants
-from benchpin.families.tau2.layout import DB, SPLITS, TASKS, VOICE
+from benchpin.families.tau2.layout import DB, SPLITS, TASKS, TASKS_COPY, VOICE
 from benchpin.families.tau2.rules.faults import in_db, in_task
 from benchpin.readers.models import OpenModel
-from benchpin.runtime.places import Place, changes, dotted
+from benchpin.runtime.places import Place, changes, dotted, select
 
 RULES = RuleSet()
 
@@ -45,33 +36,31 @@ def _unknown_domain(domain: Domain) -> Iterator[Fault]:
         yield Fault(f"it is none of {known}, so its tools and ids were not checked; set `scenarios.variant`", DB)
     for table in variants.TABLES.get(variant, ()):
         if table not in db:
-            yield Fault(
-                f"{variant}'s DB has no table {table}, so the rules that read it could not run", DB, value=table
-            )
+            message = f"{variant}'s DB has no table {table}, so the rules that read it could not run"
+            yield Fault(message, DB, value=table)
 
 
 def _is_modelled(domain: Domain) -> bool:
     return domain.watched is not None and variants.variant_of(domain) in variants.MODELLED_CODE
 
 
+@RULES.error("tools-changed", applies=_is_modelled)
 def _tools_changed(domain: Domain) -> Iterator[Fault]:
+    if not domain.watched:
+        return
     variant = variants.variant_of(domain)
     for name, known in variants.MODELLED_CODE[variant].items():
         path = f"{variants.CODE}/{variant}/{name}"
-        if domain.watched and (oid := domain.watched.get(path, "absent")) not in known:
+        oid = domain.watched.get(path, "absent")
+        if oid not in known:
             message = f"upstream's {path} is not the code that the answer key and `score` were written for"
             yield Fault(message, TASKS, value=oid)
 
 
+@RULES.warning("tools-unconfirmed", applies=_is_modelled)
 def _tools_unconfirmed(domain: Domain) -> Iterator[Fault]:
     if not domain.watched:
         yield Fault("the commit holds none of tau2's code, so nothing confirms that `score` follows it", TASKS)
-
-
-RULES += [
-    Rule("tools-changed", "error", _tools_changed, _is_modelled),
-    Rule("tools-unconfirmed", "warning", _tools_unconfirmed, _is_modelled),
-]
 
 
 @RULES.error("duplicate-id")
@@ -91,19 +80,23 @@ def _unknown_key(domain: Domain) -> Iterator[Fault]:
 @RULES.error("task-copies-disagree")
 def _task_copies_disagree(domain: Domain) -> Iterator[Fault]:
     tasks = {task["id"]: layout.normalized(task) for task in domain.value(TASKS)}
-    copies: list[list[tuple[str, Place, Any]]] = [
-        [(file, (), domain.value(file)) for file in domain.under("tasks", "json")]
-    ]
-    if layout.TASKS_COPY in domain.files:
-        copies.append([(layout.TASKS_COPY, (at,), task) for at, task in enumerate(domain.value(layout.TASKS_COPY))])
-    for copy in filter(None, copies):
-        for file, place, task in copy:
-            if fields := [dotted(at) for at, _, _ in changes(tasks.get(task["id"], {}), layout.normalized(task))]:
-                yield Fault(
-                    f"this copy of the task differs from {TASKS} in {some(fields, 3)}", file, place, task["id"]
-                )
-        for task_id in sorted(tasks.keys() - {task["id"] for _, _, task in copy}):
-            yield Fault("the other copy of the tasks lacks this one", TASKS, (), task_id)
+    in_own_files = [(file, (), domain.value(file)) for file in domain.under("tasks", "json")]
+    listed = domain.value(TASKS_COPY) if TASKS_COPY in domain.files else []
+    in_one_list = [(TASKS_COPY, (position,), task) for position, task in enumerate(listed)]
+    yield from _disagreements(tasks, in_own_files)
+    yield from _disagreements(tasks, in_one_list)
+
+
+def _disagreements(tasks: dict[str, Any], copies: Sequence[tuple[str, Place, Any]]) -> Iterator[Fault]:
+    """Compares the tasks with upstream's second set of them, if it has one. Each copy has its file and place."""
+    if not copies:
+        return
+    for file, place, copy in copies:
+        fields = [dotted(at) for at, _, _ in changes(tasks.get(copy["id"], {}), layout.normalized(copy))]
+        if fields:
+            yield Fault(f"this copy of the task differs from {TASKS} in {some(fields, 3)}", file, place, copy["id"])
+    for task_id in sorted(tasks.keys() - {copy["id"] for _, _, copy in copies}):
+        yield Fault("the other copy of the tasks lacks this one", TASKS, (), task_id)
 
 
 @RULES.error("split-id-missing")
@@ -133,7 +126,9 @@ def _split_overlap(domain: Domain) -> Iterator[Fault]:
 @RULES.error("key-is-not-id")
 def _key_is_not_id(domain: Domain) -> Iterator[Fault]:
     db = domain.db(DB)
-    return (in_db(domain, at, message, str(at[-2])) for at, message in misfiled_records(db, id_fields([db])))
+    for place, message in misfiled_records(db, id_fields([db])):
+        *_, key, _ = place
+        yield in_db(domain, place, message, str(key))
 
 
 @RULES.error("dangling-reference")
