@@ -57,7 +57,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         records=where,
         policies={"main": index.Policy(files=[agent_file], text=agent["instructions"].rstrip())},
         agent=index.Side(
-            persona=index.Persona(role=agent["role"].rstrip(), language=language_name(language) if language else language),
+            persona=index.Persona(role=agent["role"].rstrip(), language=_persona_language(language)),
             task=index.Task(goal=agent.get("description") or "Help the caller."),
             actions=index.Actions(guidelines=[*_language_guidelines(language), speech.END_THE_CALL]),
         ),
@@ -74,6 +74,10 @@ def _are_named(parameters: Any) -> bool:
     if not isinstance(parameters, list):
         return False
     return all(isinstance(value_at(parameter, "name") or parameter, str) for parameter in parameters)
+
+
+def _persona_language(tag: str | None) -> str | None:
+    return language_name(tag) if tag else tag
 
 
 def _language_guidelines(language: str | None) -> list[str]:
@@ -126,7 +130,7 @@ def _user(record: dict[str, Any], personality: str | None, language: str | None)
             role="caller",
             name=record.get("user_config", {}).get("name"),
             personality=personality,
-            language=language_name(language) if language else language,
+            language=_persona_language(language),
         ),
         task=index.Task(goal=goal["high_level_user_goal"], background=f"It is now {now}." if now else ""),
         actions=index.Actions(

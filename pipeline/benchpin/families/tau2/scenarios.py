@@ -176,6 +176,7 @@ def nemo_signals(domain: Domain, task: dict[str, Any]) -> list[str]:
         signals = ["is_action_match"]
     else:
         signals = ["db_state_match"]
-    if criteria(task).get("nl_assertions") and variants.variant_of(domain) != "airline":  # NeMo never judges airline's.
+    is_judged = variants.variant_of(domain) != "airline"  # NeMo never judges airline's assertions.
+    if is_judged and criteria(task).get("nl_assertions"):
         signals.append("nl_assertion")
     return [*signals, "clean_exit"]
