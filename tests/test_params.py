@@ -42,15 +42,15 @@ POLICY = "- from: data/tau2/domains/retail/policy.md"
         ("The sample's one planted fault.", "2026-01-05", ["line ", "DVC reads 2026-01-05 as a date", "quotes"]),
         ("The sample's one planted fault.", "WHY IT MAY SHIP", ["accepted.tau2_retail.0.reason", "placeholder"]),
         (POLICY, POLICY + "\n        to: con.md", ["files.1.to", "Windows"]),
-        ("60000", "lots", ["max_file_bytes", "not a size"]),
+        ("60000", "lots", ["max_file_bytes", "not a size\nfix: write whole bytes"]),
         ("format_version: 1", "format_version: 2", ["newer", "upgrade"]),
     ],
 )
 def test_a_fault_is_named_with_its_place_and_fix(ws, old, new, words):
     ws.retype(old, new)
-    before = snapshot(ws.fixtures)
+    before = snapshot(ws.root / "data")
     assert_error(ws("pull", code=2), "params.yaml", *words)
-    assert snapshot(ws.fixtures) == before
+    assert snapshot(ws.root / "data") == before
 
 
 def test_credentials_in_a_url_are_refused_and_not_echoed(ws):
@@ -104,7 +104,7 @@ def test_pin_changes_only_the_pin(ws):
     assert different == ["    ref: next  # my note", f'    commit: "{commit}"']
 
 
-def test_pin_takes_a_commit_follows_a_tag_id_and_mends_a_broken_pin(ws):
+def test_pin_takes_a_commit_follows_a_tag_id_and_repairs_a_broken_pin(ws):
     commit = ws.params["sources"]["tau2"]["commit"]
     tag_id = ws.run("git", "-C", "sample-upstream/sample.invalid/tau2", "rev-parse", "v1").out.strip()
     for typed in (commit.upper(), commit[:9]):
@@ -121,7 +121,7 @@ def test_pin_takes_a_commit_follows_a_tag_id_and_mends_a_broken_pin(ws):
         (["tau", "v1"], "'tau2'?"),
         (["tau2", "v11"], "'v1'?"),
         (["tau2", "a" * 40], "not hold"),
-        (["tau2", "--", "-x"], "'-'"),
+        (["tau2", "--", "-x"], "'-'\nfix: name a tag"),
     ],
 )
 def test_a_failed_pin_changes_nothing(ws, arguments, word):

@@ -63,6 +63,21 @@ def test_bad_input_is_named_with_its_place(name, data, words):
     assert raised.value.file == name and words in raised.value.summary and raised.value.fix
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "place", "pointer"),
+    [
+        ("f.json", b'{"a/b": [NaN]}', "/a~1b/0", "/a~1b/0"),
+        ("f.jsonl", b'{}\n{"a": {"k": 1, "k": 2}}', "line 2, /a/k", "/a/k"),
+        ("f.jsonl", b"NaN", "line 1", ""),
+        ("f.yaml", b"a: 1\na: 2", "line 2", ""),
+    ],
+)
+def test_an_error_has_the_pointer_of_its_place(name, data, place, pointer):
+    with pytest.raises(BenchpinError) as raised:
+        read_value(data, name)
+    assert (raised.value.place, raised.value.pointer) == (place, pointer)
+
+
 @pytest.mark.parametrize("suffix", ["json", "yaml", "toml"])
 @pytest.mark.parametrize("depth", [101, 1_000_000])
 def test_deep_nesting_is_refused(suffix, depth):

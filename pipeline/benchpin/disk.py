@@ -10,13 +10,14 @@ from pathlib import Path
 
 
 def under(folder: Path, name: str) -> Path:
-    """The path of a slash-separated name, spelt in UTF-8 on disk whatever the locale."""
+    """Returns the path of a slash-separated name, spelt in UTF-8 on disk whatever the locale."""
     return folder / os.fsdecode(name.encode())
 
 
 def write_file(path: Path, data: bytes) -> None:
+    """Replaces a file atomically, and keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _draft_of(path) as draft:
+    with _temporary_beside(path) as draft:
         draft.write_bytes(data)
         if path.is_file():
             shutil.copymode(path, draft)
@@ -24,18 +25,19 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 def write_folder(path: Path, files: Mapping[str, bytes], executables: Iterable[str] = ()) -> None:
-    """Replace a folder with exactly these files."""
-    with _draft_of(path) as draft:
-        (draft / "new").mkdir(parents=True)
+    """Replaces a folder with exactly these files."""
+    with _temporary_beside(path) as draft:
+        new = draft / "new"
+        new.mkdir(parents=True)
         for name, data in files.items():
-            target = under(draft / "new", name)
+            target = under(new, name)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(data)
         for name in executables:
-            under(draft / "new", name).chmod(0o755)
+            under(new, name).chmod(0o755)
         if path.exists():
             path.rename(draft / "old")
-        (draft / "new").rename(path)
+        new.rename(path)
 
 
 def apply_changes(root: Path, stages: Sequence[Mapping[str, bytes | None]]) -> None:
@@ -44,7 +46,7 @@ def apply_changes(root: Path, stages: Sequence[Mapping[str, bytes | None]]) -> N
     Everything is written aside first, so that a full disk is met before the first change.
     """
     changes = [(under(root, name), data) for stage in stages for name, data in stage.items()]
-    with _draft_of(root / "benchpin") as draft, ExitStack() as undo:
+    with _temporary_beside(root / "benchpin") as draft, ExitStack() as undo:
         draft.mkdir()
         for number, (path, data) in enumerate(changes):
             if path.is_dir():
@@ -67,6 +69,7 @@ def apply_changes(root: Path, stages: Sequence[Mapping[str, bytes | None]]) -> N
 
 
 def remove(path: Path) -> None:
+    """Deletes a file, link or folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     elif os.path.lexists(path):
@@ -74,8 +77,8 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    # A fixed name, so that the next run clears what a killed one left.
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    """Yields a temporary path beside `path`. Its name is fixed, so the next run clears what a killed one left."""
     draft = path.with_name(f".{path.name[:60]}.draft")
     remove(draft)
     try:

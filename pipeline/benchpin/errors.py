@@ -1,5 +1,6 @@
 """The errors that a user sees: the file, the place in it, the cause and the fix."""
 
+import difflib
 import os
 import re
 import sys
@@ -7,16 +8,17 @@ from collections.abc import Iterable
 
 
 class BenchpinError(Exception):
-    """Bad input or usage."""
+    """Reports bad input or usage. `pointer` is the JSON pointer within `place`, where a reader knows one."""
 
     exit_code = 2
 
-    def __init__(self, cause: str, *, file: object = "", place: str = "", fix: str = "") -> None:
+    def __init__(self, cause: str, *, file: object = "", place: str = "", fix: str = "", pointer: str = "") -> None:
         super().__init__(cause)
         self.cause = cause
         self.file = str(file)
         self.place = place
         self.fix = fix
+        self.pointer = pointer
 
     @property
     def summary(self) -> str:
@@ -31,8 +33,8 @@ class BadData(BenchpinError):
 
     FIX = "correct the file at its source, or pin a commit where it is whole"
 
-    def __init__(self, cause: str, *, file: object, place: str = "", fix: str = FIX) -> None:
-        super().__init__(cause, file=file, place=place, fix=fix)
+    def __init__(self, cause: str, *, file: object, place: str = "", fix: str = FIX, pointer: str = "") -> None:
+        super().__init__(cause, file=file, place=place, fix=fix, pointer=pointer)
 
 
 class Mismatch(BenchpinError):
@@ -47,14 +49,24 @@ class Bug(BenchpinError):
     exit_code = 3
 
 
+class InvalidValue(ValueError):
+    """A validator raises this to give a fix with its cause. Pydantic collects only ValueErrors."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}; {fix}")
+        self.cause = cause
+        self.fix = fix
+
+
 def without_secrets(text: str) -> str:
+    """Masks the credentials in URLs, and the hub's token."""
     text = re.sub(r"(https?://)[^/\s]*@", r"\1***@", text)
     token = os.environ.get("HF_TOKEN", "").strip()
     return text.replace(token, "***") if token else text
 
 
 def notify(text: str) -> None:
-    """Tells the user of something that is no error, apart from the result."""
+    """Prints a note or warning to stderr, apart from the result."""
     print(without_secrets(text), file=sys.stderr)
 
 
@@ -64,9 +76,7 @@ def debug(*words: object) -> None:
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """The fix for an unknown name: its near match, or else the choices."""
-    import difflib
-
+    """Returns the fix for an unknown name: its near match, or else the choices."""
     choices = sorted(known)
     swapped = [choice for choice in choices if sorted(choice) == sorted(str(word))]  # difflib rates these low.
     if near := swapped or difflib.get_close_matches(str(word), choices, n=1):
@@ -75,6 +85,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 
 def some(names: Iterable[object], most: int = 5) -> str:
+    """Lists the first few names, and counts the rest."""
     listed = [str(name) for name in names]
     return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 

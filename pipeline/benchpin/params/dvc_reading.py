@@ -19,6 +19,7 @@ _NOT_TEXT = re.compile(r"~|null|Null|NULL|true|True|TRUE|false|False|FALSE|[-+]?
 
 
 def check_dvc_reads_alike(data: bytes, file: str) -> None:
+    """Checks that DVC can read the file, and takes no unquoted text for another type."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise BenchpinError("it is saved as UTF-16, which DVC cannot read", file=file, fix="save it as UTF-8")
     for node, is_key in _scalars(compose(read_text(data, file), file)):
@@ -31,7 +32,7 @@ def check_dvc_reads_alike(data: bytes, file: str) -> None:
             raise BenchpinError(f"DVC reads {node.value} as {kinds[0]}", file=file, place=place, fix=fix)
 
 
-def _scalars(node: yaml.Node | None, is_key: bool = False) -> Iterator[tuple[yaml.ScalarNode, bool]]:
+def _scalars(node: yaml.Node | None, *, is_key: bool = False) -> Iterator[tuple[yaml.ScalarNode, bool]]:
     if isinstance(node, yaml.ScalarNode):
         yield node, is_key
     elif isinstance(node, yaml.SequenceNode):

@@ -36,33 +36,38 @@ def parse_params(data: bytes, file: str = PARAMS_FILE) -> Params:
 
 
 def checked_params(value: object, file: str, describe: Callable[[Place], str]) -> Params:
+    """Validates parsed params, and the names by which they refer to each other. `describe` words a place."""
     check_format_version(value, Params, file, newest=1)
     with explained(Params, file, "see schemas/params.schema.json, or the reference in the manual", describe):
         params = Params.model_validate(value)
-    if broken := next(_broken_references(params), None):
-        place, cause, fix = broken
+    for place, cause, fix in _broken_references(params):
         raise BenchpinError(cause, file=file, place=describe(place), fix=fix)
     return params
 
 
 def _broken_references(params: Params) -> Iterator[tuple[Place, str, str]]:
-    def source(name: str | None, *place: str | int) -> Iterator[tuple[Place, str, str]]:
+    """Yields the place, cause and fix of each name that refers to nothing usable."""
+
+    def check_source(name: str | None, *place: str | int) -> Iterator[tuple[Place, str, str]]:
         if name is not None and name not in params.sources:
             yield place, f"unknown source {name!r}", suggest(name, params.sources)
 
     for name, pin in params.sources.items():
-        yield from source(pin.license_from, "sources", name, "license_from")
+        yield from check_source(pin.license_from, "sources", name, "license_from")
         if pin.license_from and params.sources[pin.license_from].license_from:
             yield ("sources", name, "license_from"), "that source has no text of its own", "name the one that has"
     for domain, recipe in params.domains.items():
-        yield from source(recipe.source, "domains", domain, "source")
+        yield from check_source(recipe.source, "domains", domain, "source")
         for position, mapping in enumerate(recipe.files):
             place = ("domains", domain, "files", position)
-            yield from source(mapping.source, *place, "source")
+            yield from check_source(mapping.source, *place, "source")
             if mapping.config and params.sources[recipe.source_of(mapping)].type != "hub":
                 yield (*place, "config"), "only a hub source has configurations", "use `from`, or set `type: hub`"
-            if mapping.route and mapping.route not in params.routes:
-                yield (*place, "route"), f"unknown route {mapping.route!r}", suggest(mapping.route, params.routes)
+            if not mapping.route:
+                continue
+            chosen = params.routes.get(mapping.route)
             offered = {recipe.source_of(other) for other in recipe.files if other.route == mapping.route}
-            if mapping.route and (chosen := params.routes[mapping.route]) not in offered:
+            if chosen is None:
+                yield (*place, "route"), f"unknown route {mapping.route!r}", suggest(mapping.route, params.routes)
+            elif chosen not in offered:
                 yield ("routes", mapping.route), f"{domain} has no files from {chosen!r}", suggest(chosen, offered)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.formats.names import DEFAULT_NAME
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
@@ -15,8 +15,8 @@ from benchpin.readers.values import as_json
 PARAMS_FILE = "params.yaml"
 
 # A section whose entries were all deleted is null in YAML.
-_OrEmpty = BeforeValidator(lambda section: {} if section is None else section)
-_OrNone = BeforeValidator(lambda entries: [] if entries is None else entries)
+_NullAsDict = BeforeValidator(lambda section: {} if section is None else section)
+_NullAsList = BeforeValidator(lambda entries: [] if entries is None else entries)
 _OneOrMore = Annotated[
     list[Id],
     BeforeValidator(lambda ids: ids if isinstance(ids, list) else [ids], json_schema_input_type=str | list[str]),
@@ -39,9 +39,9 @@ class Source(Model):
     @model_validator(mode="after")
     def _hub_url(self) -> Self:
         if self.type == "hub" and "/datasets/" not in self.url:
-            raise ValueError("not the URL of a hub data set; write https://huggingface.co/datasets/OWNER/NAME")
+            raise InvalidValue("not the URL of a hub data set", "write https://huggingface.co/datasets/OWNER/NAME")
         if self.type == "git" and self.proof == "listing":
-            raise ValueError("a git source is always proven by git; remove `proof`")
+            raise InvalidValue("a git source is always proven by git", "remove `proof`")
         return self
 
 
@@ -64,15 +64,20 @@ class FileMapping(Model):
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if (self.path is None) == (self.config is None):
-            raise ValueError("it needs one origin; give either `from` or `config`")
+            raise InvalidValue("it needs one origin", "give either `from` or `config`")
         if any(isinstance(step, dict) and len(step) != 1 for step in self.steps):
-            raise ValueError("a step is a name, or one name with its options; write `- NAME: {OPTION: VALUE}`")
+            raise InvalidValue("a step is a name, or one name with its options", "write `- NAME: {OPTION: VALUE}`")
         return self
 
     def calls(self) -> list[tuple[str, dict[str, Any]]]:
-        """Each step's name and options."""
-        steps = [{step: None} if isinstance(step, str) else step for step in self.steps]
-        return [(name, options or {}) for step in steps for name, options in step.items()]
+        """Returns each step's name and options."""
+        calls: list[tuple[str, dict[str, Any]]] = []
+        for step in self.steps:
+            if isinstance(step, str):
+                calls.append((step, {}))
+            else:
+                calls += [(name, options or {}) for name, options in step.items()]
+        return calls
 
 
 class LeftOut(Model):
@@ -86,7 +91,7 @@ class LeftOut(Model):
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
         if (self.record is None) == (self.file is None) or (self.line and not self.file):
-            raise ValueError("it must name one thing; give `record`, or `file`, or `file` and `line`")
+            raise InvalidValue("it must name one thing", "give `record`, or `file`, or `file` and `line`")
         return self
 
 
@@ -97,11 +102,10 @@ class Recipe(Model):
     source: Name
     files: list[FileMapping] = Field(min_length=1)
     language: str | None = None
-    scenarios: Annotated[dict[str, Any], _OrEmpty] = Field({}, description="The family's own options.")
-    aliases: Annotated[dict[str, Id], _OrEmpty] = Field({}, description="More names for scenarios, with their ids.")
-    hand_authored: Annotated[list[Id], _OrNone] = Field([], description="Ids that an export leaves out.")
-
-    leave_out: Annotated[list[LeftOut], _OrNone] = []
+    scenarios: Annotated[dict[str, Any], _NullAsDict] = Field({}, description="The family's own options.")
+    aliases: Annotated[dict[str, Id], _NullAsDict] = Field({}, description="More names for scenarios, with their ids.")
+    hand_authored: Annotated[list[Id], _NullAsList] = Field([], description="Ids that an export leaves out.")
+    leave_out: Annotated[list[LeftOut], _NullAsList] = []
     watch: list[UpstreamPath] | None = Field(None, description="Globs of upstream's scoring code.")
 
     def source_of(self, mapping: FileMapping) -> str:
@@ -123,23 +127,23 @@ class Params(Model):
     name: values.ReleaseName = DEFAULT_NAME
     version: Version
     max_file_bytes: Size = values.DEFAULT_CAP
-    sources: Annotated[dict[Name, Source], _OrEmpty]
-    routes: Annotated[dict[Name, Name], _OrEmpty] = {}
-    domains: Annotated[dict[Name, Recipe], _OrEmpty]
-    accepted: Annotated[dict[Name, Annotated[list[Acceptance], _OrNone]], _OrEmpty] = {}
+    sources: Annotated[dict[Name, Source], _NullAsDict]
+    routes: Annotated[dict[Name, Name], _NullAsDict] = {}
+    domains: Annotated[dict[Name, Recipe], _NullAsDict]
+    accepted: Annotated[dict[Name, Annotated[list[Acceptance], _NullAsList]], _NullAsDict] = {}
 
     def recipe(self, domain: str) -> Recipe:
-        """A domain's recipe, with only the file mappings of the chosen routes."""
+        """Returns a domain's recipe, with only the file mappings of the chosen routes."""
         if domain not in self.domains:
             raise BenchpinError(f"unknown domain {domain!r}", file=PARAMS_FILE, fix=suggest(domain, self.domains))
         recipe = self.domains[domain]
-        used = [each for each in recipe.files if not each.route or self.routes[each.route] == recipe.source_of(each)]
-        chosen = recipe.model_dump() | {"files": [each.model_dump(exclude={"route"}) for each in used]}
-        # Keys are sorted: DVC does not see a change in their order, so no output may hang on it.
+        used = [file for file in recipe.files if not file.route or self.routes[file.route] == recipe.source_of(file)]
+        chosen = recipe.model_dump() | {"files": [file.model_dump(exclude={"route"}) for file in used]}
+        # Keys are sorted: DVC does not see a change in their order, so no output may depend on it.
         return Recipe.model_validate(json.loads(json.dumps(as_json(chosen, PARAMS_FILE), sort_keys=True)))
 
     def sources_of(self, domain: str) -> dict[str, Source]:
-        """The sources that a domain reads, and those that hold their licences."""
+        """Returns the sources that a domain reads, and those that hold their licences."""
         recipe = self.recipe(domain)
         names = {recipe.source_of(mapping) for mapping in recipe.files}
         names |= {self.sources[name].license_from or name for name in names}

@@ -1,4 +1,4 @@
-"""The checked value types of `params.yaml`. In a message, what follows the semicolon is the fix."""
+"""The checked value types of `params.yaml`."""
 
 import keyword
 import re
@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from benchpin.errors import InvalidValue
 from benchpin.formats.v3.text import is_visible
 from benchpin.readers.paths import path_fault, target_fault
 
@@ -19,17 +20,18 @@ _UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "m
 
 
 def parse_size(value: Any) -> int:
-    written = re.fullmatch(r"(\d[\d_]*(?:,\d{3})*(?:\.\d+)?) *([a-z]*)", str(value).strip().lower())
-    if written and written[2] in _UNITS:
-        size = Decimal(re.sub("[_,]", "", written[1])) * _UNITS[written[2]]
-        if size >= 1 and (written[2] or size == int(size)):
+    """Returns the bytes in a size such as `5_000_000`, `5 MB` or `1.5MiB`."""
+    written = re.fullmatch(r"(?P<number>\d[\d_]*(,\d{3})*(\.\d+)?) *(?P<unit>[a-z]*)", str(value).strip().lower())
+    if written and written["unit"] in _UNITS:
+        size = Decimal(re.sub("[_,]", "", written["number"])) * _UNITS[written["unit"]]
+        if size >= 1 and (written["unit"] or size == int(size)):
             return int(size)
-    raise ValueError("not a size; write whole bytes, or a number with kB, MB, KiB or MiB")
+    raise InvalidValue("not a size", "write whole bytes, or a number with kB, MB, KiB or MiB")
 
 
 def _text(value: Any) -> Any:
     if isinstance(value, int | float):
-        raise ValueError("YAML reads this as a number, which can change it; put it in quotes")
+        raise InvalidValue("YAML reads this as a number, which can change it", "put it in quotes")
     return value
 
 
@@ -39,82 +41,86 @@ def _id(value: Any) -> Any:
 
 def _commit(value: str) -> str:
     if re.fullmatch(r"[0-9a-fA-F]{64}", value):
-        raise ValueError(f"{SHA256_REPOSITORY}; {SHA256_FIX}")
+        raise InvalidValue(SHA256_REPOSITORY, SHA256_FIX)
     if not re.fullmatch(r"[0-9a-fA-F]{40}", value):
-        raise ValueError("a commit is 40 hex digits, in quotes; run `benchpin pin SOURCE REF` to write it")
+        raise InvalidValue("a commit is 40 hex digits, in quotes", "run `benchpin pin SOURCE REF` to write it")
     return value.lower()
 
 
 def check_ref(value: str) -> str:
+    """Checks that git would take the value as the name of a tag or branch."""
     if value.startswith("-"):
-        raise ValueError("a ref cannot begin with '-'; name a tag or a branch")
+        raise InvalidValue("a ref cannot begin with '-'", "name a tag or a branch")
     if path_fault(value) or re.search(r"[ ~^:?*\[]|\.\.|@\{", value):
-        raise ValueError("git does not allow this name for a ref; name a tag or a branch")
+        raise InvalidValue("git does not allow this name for a ref", "name a tag or a branch")
     return value
 
 
 def _url(value: str) -> str:
     if value.startswith("-") or re.search(r"(://|@)-", value):
-        raise ValueError("a URL or host cannot begin with '-'; write the repository's URL")
+        raise InvalidValue("a URL or host cannot begin with '-'", "write the repository's URL")
     if re.match(r"(?i)https?://([^/]*@|.*[?#])|\w+://[^/@]*:[^/@]*@", value):
-        raise ValueError(
-            "the URL holds credentials or a query, which dvc.lock and the manifest would publish; "
-            "remove them, and use a git credential helper or HF_TOKEN"
+        raise InvalidValue(
+            "the URL holds credentials or a query, which dvc.lock and the manifest would publish",
+            "remove them, and use a git credential helper or HF_TOKEN",
         )
     scheme = re.match(r"(\w+)(://|::)", value)
     if scheme and scheme[0] not in ("https://", "http://", "ssh://", "git://", "file://"):
-        raise ValueError("unknown kind of URL; use https, http, ssh, git, file, or a folder")
+        raise InvalidValue("unknown kind of URL", "use https, http, ssh, git, file, or a folder")
     if not value.strip("/") or not is_visible(value):
-        raise ValueError("not a URL; write the repository's URL")
+        raise InvalidValue("not a URL", "write the repository's URL")
     return value.rstrip("/")
 
 
 def _name(value: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", value) or len(value) > 64:
-        raise ValueError("not a usable name; use up to 64 lower-case letters, digits and single underscores")
+        raise InvalidValue("not a usable name", "use up to 64 lower-case letters, digits and single underscores")
     if keyword.iskeyword(value) or value in ("provenance", "null", "true", "false") or target_fault(value):
-        raise ValueError("this name is reserved; choose another")
+        raise InvalidValue("this name is reserved", "choose another")
     return value
 
 
 def _upstream_path(value: str) -> str:
     if fault := path_fault(value):
-        raise ValueError(f"the path {fault}; write it from the top of the repository")
+        raise InvalidValue(f"the path {fault}", "write it from the top of the repository")
     return value
 
 
 def _target(value: str) -> str:
-    if value and (fault := path_fault(value.removesuffix("/"))):
-        raise ValueError(f"the target is outside its domain, as it {fault}; write it relative to the domain's folder")
-    if value and (fault := target_fault(value.removesuffix("/"))):
-        raise ValueError(f"the target {fault}; choose another name")
+    if not value:
+        return value
+    if fault := path_fault(value.removesuffix("/")):
+        cause = f"the target is outside its domain, as it {fault}"
+        raise InvalidValue(cause, "write it relative to the domain's folder")
+    if fault := target_fault(value.removesuffix("/")):
+        raise InvalidValue(f"the target {fault}", "choose another name")
     return value
 
 
 def _version(value: str) -> str:
     if not re.fullmatch(r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}", value):
-        raise ValueError('not a version; write three numbers in quotes, such as "1.0.0"')
+        raise InvalidValue("not a version", 'write three numbers in quotes, such as "1.0.0"')
     return value
 
 
 def _licence(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9(][A-Za-z0-9.+() -]*", value):
-        raise ValueError("not a licence id; write an SPDX id such as MIT, or LicenseRef-Proprietary")
+        raise InvalidValue("not a licence id", "write an SPDX id such as MIT, or LicenseRef-Proprietary")
     return value
 
 
 def _reason(value: str) -> str:
     if not value.strip() or value.strip(" .").upper() == PLACEHOLDER_REASON:
-        raise ValueError("this is no reason, but a blank or the placeholder; say why, since the release shows it")
+        raise InvalidValue("this is no reason, but a blank or the placeholder", "say why, since the release shows it")
     return value
 
 
 def _release_name(value: str) -> str:
     package = value.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", value) or keyword.iskeyword(package):
-        raise ValueError("not a usable name; use lower-case letters, digits and single hyphens")
+        raise InvalidValue("not a usable name", "use lower-case letters, digits and single hyphens")
     if package in sys.stdlib_module_names or package == "benchpin":
-        raise ValueError("the wheel would be imported under the name of another module; choose another")
+        raise InvalidValue("the wheel would be imported under the name of another module", "choose another")
     return value
 
 

@@ -17,5 +17,5 @@ def suffix_of(name: str) -> str:
 
 
 def read_value(data: bytes, name: str, file: str = "") -> Any:
-    """Parse by the name's suffix. Anything else is text. `file` is what errors call it."""
+    """Parses data by its name's suffix, or else as text. `file` is what errors call it."""
     return READERS.get(suffix_of(name), read_text)(data, file or name)

@@ -13,16 +13,21 @@ from benchpin.readers.text import read_text
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
+_MOST_TITLE_ROWS = 3
 _DELIMITER_FIX = 'name it in the recipe: `steps: [{csv: {delimiter: ";"}}]`'
+_TITLE_FIX = "if this line is a title, leave it out with `leave_out: [{file: ..., line: ..., reason: ...}]`"
 
-_Row = tuple[int, list[str]]
-"""A line number, and the cells that start there."""
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
 
 
 class Table(NamedTuple):
+    """Holds a file's records, and the text that stood above its header."""
+
     records: list[dict[str, str]]
     title: str
-    """What stood above the header."""
 
 
 class DuplicateColumn(BenchpinError):
@@ -30,14 +35,14 @@ class DuplicateColumn(BenchpinError):
 
 
 def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str] = ()) -> Table:
-    """`columns` are the names for a file that has no header."""
+    """Reads a table, and guesses the delimiter if none is given. `columns` stand in for a missing header."""
     text = read_text(data, file)
-    if hint := re.match(r"(?i)sep=(.)(?=[\r\n])", text):  # Excel's way to say it.
+    if hint := re.match(r"(?i)sep=(.)(?=[\r\n])", text):  # Excel names the delimiter this way.
         delimiter = hint[1]
         text = text[hint.end() :]
     if len(delimiter) > 1:
         raise BenchpinError("a delimiter is one character", file=file, fix=_DELIMITER_FIX)
-    delimiter = delimiter or _delimiter(text, file)
+    delimiter = delimiter or _guess_delimiter(text, file)
     try:
         rows = _rows(text, delimiter, file)
     except BenchpinError:
@@ -48,25 +53,28 @@ def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str]
     if not rows:
         raise BadData("the file is empty", file=file)
     if columns:
-        return Table(_records((0, list(columns)), rows, file), "")
-    start = next((at for at, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
-    if len(rows) - start < 2 and start:  # One column, and a last row that has a stray delimiter.
-        start = 0
-    names = rows[start][1][1:]
-    if names and all(name.startswith(" ") for name in names):  # It was typed with a space after each delimiter.
-        rows = _rows(text, delimiter, file, is_spaced=True)
-    titles = [cell for _, cells in rows[:start] for cell in cells if cell.strip()]
-    return Table(_records(rows[start], rows[start + 1 :], file), " ".join(titles))
+        return Table(_records(_Row(0, list(columns)), rows, file), "")
+    start = _header_position(rows)
+    later_names = rows[start].cells[1:]
+    if later_names and all(name.startswith(" ") for name in later_names):
+        rows = _rows(text, delimiter, file, is_spaced=True)  # It was typed with a space after each delimiter.
+    title = " ".join(cell for row in rows[:start] for cell in _filled(row.cells))
+    return Table(_records(rows[start], rows[start + 1 :], file), title)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]
+
+
+def _header_position(rows: list[_Row]) -> int:
+    """Finds the first row with several cells. If only the last row has several, its delimiter is a stray one."""
+    return next((position for position, row in enumerate(rows[:-1]) if len(_filled(row.cells)) > 1), 0)
 
 
 def _rows(
-    text: str, delimiter: str, file: str, most: int | None = None, is_spaced: bool = False, has_quoting: bool = True
+    text: str, delimiter: str, file: str, most: int | None = None, *, is_spaced: bool = False, has_quoting: bool = True
 ) -> list[_Row]:
-    """Those that are not empty."""
+    """Returns the rows that are not empty."""
     csv.field_size_limit(limits.FILE_BYTES)
     stream = io.StringIO(text, newline=None)
     line = 1
@@ -76,7 +84,7 @@ def _rows(
     try:
         for cells in reader:
             if _filled(cells):
-                rows.append((line, cells))
+                rows.append(_Row(line, cells))
             if len(rows) == most:
                 break
             line = reader.line_num + 1
@@ -85,17 +93,19 @@ def _rows(
     return rows
 
 
-def _delimiter(text: str, file: str) -> str:
-    """The one that cuts the most rows into the same number of cells."""
+def _guess_delimiter(text: str, file: str) -> str:
+    """Returns the delimiter that cuts the most rows into the same number of cells."""
     agreeing: dict[str, int] = {}
     for candidate in _DELIMITERS:
         try:
-            widths = [len(cells) for _, cells in _rows(text, candidate, file, _SAMPLE_ROWS)]
+            rows = _rows(text, candidate, file, _SAMPLE_ROWS)
         except BenchpinError:
             continue
-        counts = Counter(width for width in widths if width > 1).most_common(1)
-        if counts and 2 * counts[0][1] > len(widths) - min(3, len(widths) - 2):
-            agreeing[candidate] = counts[0][1]
+        rows_by_width = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        count = max(rows_by_width.values(), default=0)
+        is_majority = count > (len(rows) - _MOST_TITLE_ROWS) / 2
+        if is_majority and count > 1:
+            agreeing[candidate] = count
     best = [candidate for candidate, count in agreeing.items() if count == max(agreeing.values())]
     if len(best) > 1:
         raise BenchpinError(f"its delimiter could be {' or '.join(map(repr, best))}", file=file, fix=_DELIMITER_FIX)
@@ -103,18 +113,18 @@ def _delimiter(text: str, file: str) -> str:
 
 
 def _records(header: _Row, body: list[_Row], file: str) -> list[dict[str, str]]:
-    """A header on line 0 is the recipe's."""
-    line = header[0]
-    names = [name.strip() for name in header[1]]
-    title_fix = "if this line is a title, leave it out with `leave_out: [{file: ..., line: ..., reason: ...}]`"
-    used = max(at for at, name in enumerate(names) if name) + 1
-    for number, cells in body:
-        if len(cells) < used or _filled(cells[used:]):
-            namer = f"the header on line {line}" if line else "`columns`"
-            cause = f"it has {len(cells)} cells, and {namer} names {used}"
-            raise BenchpinError(cause, file=file, place=f"line {number}", fix=f"{BadData.FIX}; {title_fix}")
-    columns = {at: name for at, name in enumerate(names[:used]) if name or any(cells[at] for _, cells in body)}
-    if twice := [name for name, count in Counter(columns.values()).items() if count > 1]:
-        cause = f"two columns have the name {twice[0]!r}"
-        raise DuplicateColumn(cause, file=file, place=f"line {line}", fix=f"rename one at its source; {title_fix}")
-    return [{name: cells[at] for at, name in columns.items()} for _, cells in body]
+    """Pairs each row's cells with the header's names. A header on line 0 comes from the recipe's `columns`."""
+    names = [name.strip() for name in header.cells]
+    width = max(position for position, name in enumerate(names) if name) + 1
+    for row in body:
+        if len(row.cells) < width or _filled(row.cells[width:]):
+            named_by = f"the header on line {header.line}" if header.line else "`columns`"
+            cause = f"it has {len(row.cells)} cells, and {named_by} names {width}"
+            raise BenchpinError(cause, file=file, place=f"line {row.line}", fix=f"{BadData.FIX}; {_TITLE_FIX}")
+    used = [column for column in range(width) if names[column] or any(row.cells[column] for row in body)]
+    for name, count in Counter(names[column] for column in used).items():
+        if count > 1:
+            cause = f"two columns have the name {name!r}"
+            fix = f"rename one at its source; {_TITLE_FIX}"
+            raise DuplicateColumn(cause, file=file, place=f"line {header.line}", fix=fix)
+    return [{names[column]: row.cells[column] for column in used} for row in body]

@@ -1,3 +1,5 @@
+"""Reads gzip within the limit for one file."""
+
 import gzip
 import io
 import zlib
@@ -7,7 +9,7 @@ from benchpin.readers import limits
 
 
 def read_gzip(data: bytes, file: str) -> bytes:
-    """It is measured before it is held, so that a small file cannot fill the memory."""
+    """Measures the content before it returns it, so that a small file cannot fill the memory."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             size = stream.seek(limits.FILE_BYTES + 1)

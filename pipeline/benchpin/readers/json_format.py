@@ -17,10 +17,11 @@ from benchpin.readers.text import as_utf8
 from benchpin.readers.values import pointer, walk
 
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+_REPEATED = object()
 
 
 class DuplicateKey(BadData):
-    """Most readers keep the last value, so one of the two is lost unseen."""
+    """An object repeats a key. Most readers keep the last value, so one of the two is lost unseen."""
 
 
 def read_json(data: bytes, file: str) -> Any:
@@ -33,7 +34,7 @@ def read_json_lines(data: bytes, file: str) -> list[Any]:
 
 
 def write_json(value: Any) -> bytes:
-    """Exactly `json.dumps(value, indent=2)` and a newline, several times faster."""
+    """Returns exactly `json.dumps(value, indent=2)` and a newline, several times faster."""
     try:
         return msgspec.json.format(json.dumps(value, allow_nan=False, check_circular=False).encode(), indent=2) + b"\n"
     except msgspec.DecodeError:  # It refuses half of a surrogate pair, which JSON allows.
@@ -41,14 +42,16 @@ def write_json(value: Any) -> bytes:
 
 
 def write_json_with_list(head: dict[str, Any], key: str, items: Iterable[Any]) -> bytes:
-    """`write_json` of `head` with a list under one more key. The items are never all held at once."""
-    stream = io.BytesIO()
+    """Returns `write_json(head | {key: list(items)})`, without holding all the items at once."""
     opening = write_json({key: [0]}).partition(b"[\n")[0] + b"[\n"
     closing = b"\n  ]\n}\n"
+    stream = io.BytesIO()
+    before_chunk = write_json(head | {key: [0]}).removesuffix(b"    0" + closing)
     items = iter(items)
     while chunk := list(islice(items, 1000)):
-        stream.write(b",\n" if stream.tell() else write_json(head | {key: [0]}).removesuffix(b"    0" + closing))
+        stream.write(before_chunk)
         stream.write(write_json({key: chunk}).removeprefix(opening).removesuffix(closing))
+        before_chunk = b",\n"
     stream.write(closing if stream.tell() else write_json(head | {key: []}))
     return stream.getvalue()
 
@@ -58,29 +61,23 @@ def write_json_lines(records: Iterable[Any]) -> bytes:
 
 
 def _parse(data: bytes, file: str, line: int | None) -> Any:
+    """Tries msgspec first, which is three times as fast but keeps the last of two equal keys without a word."""
     place = f"line {line}" if line else ""
     with suppress(msgspec.DecodeError, RecursionError):
         value = msgspec.json.decode(data)
         check_depth(value, file, place)
         # A duplicate key takes its colon with it. A colon that was written as an escape would upset the count.
-        if data.count(b":") == msgspec.json.encode(value).count(b":") and not _ESCAPED_COLON.search(data):
+        kept_every_colon = data.count(b":") == msgspec.json.encode(value).count(b":")
+        if kept_every_colon and not _ESCAPED_COLON.search(data):
             return value
-    return _parse_with_care(data.decode(), file, line)
+    return _parse_slowly(data.decode(), file, line)
 
 
-def _parse_with_care(text: str, file: str, line: int | None) -> Any:
-    """Slow, and says where a fault is. It also takes the valid JSON that the fast reader is unsure of."""
+def _parse_slowly(text: str, file: str, line: int | None) -> Any:
+    """Says where a fault is, or returns the value of valid JSON that the fast reader was unsure of."""
     place = f"line {line}" if line else ""
-    twice = object()
-
-    def marking(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        marked: dict[str, Any] = {}
-        for key, item in pairs:
-            marked[key] = twice if key in marked else item
-        return marked
-
     try:
-        value = json.loads(text, object_pairs_hook=marking)
+        value = json.loads(text, object_pairs_hook=_marking_repeats)
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
         place = f"line {line or error.lineno}, column {error.colno}"
@@ -91,9 +88,18 @@ def _parse_with_care(text: str, file: str, line: int | None) -> Any:
         raise BenchpinError("an integer has over 4,300 digits", file=file, place=place, fix="quote it") from None
     check_depth(value, file, place)
     for path, leaf in walk(value):
-        if leaf is twice or (isinstance(leaf, float) and not math.isfinite(leaf)):
-            at = ", ".join(filter(None, [place, pointer(path)]))
-            if leaf is twice:
-                raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=at)
-            raise BadData("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=at)
+        is_not_finite = isinstance(leaf, float) and not math.isfinite(leaf)
+        if leaf is _REPEATED or is_not_finite:
+            at = pointer(path)
+            place = ", ".join(filter(None, [place, at]))
+            if is_not_finite:
+                raise BadData("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=place, pointer=at)
+            raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=place, pointer=at)
     return value
+
+
+def _marking_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        members[key] = _REPEATED if key in members else value
+    return members

@@ -23,7 +23,7 @@ class _Identified(msgspec.Struct):
 
 
 def two_levels(data: bytes, file: str) -> dict[str, Any]:
-    """An object, in one pass, with the members of each of its objects and lists left undecoded."""
+    """Reads an object in one pass, and leaves the members of its objects and lists undecoded."""
 
     def by_text(members: dict[_Key, Any]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -38,6 +38,7 @@ def two_levels(data: bytes, file: str) -> dict[str, Any]:
 
 
 def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
+    """Splits a list of records, and decodes only their ids."""
     records: dict[str, Undecoded] = {}
     for position, record in enumerate(_decode(data, list[Undecoded], file)):
         record_id = str(_decode(record, _Identified, file, f"/{position}").id)
@@ -48,6 +49,7 @@ def records_by_id(data: bytes, file: str) -> dict[str, Undecoded]:
 
 
 def decoded(member: Any, file: str, place: str) -> Any:
+    """Decodes what was left undecoded in a member. Errors name their place below `place`."""
     if isinstance(member, dict):
         return {key: decoded(child, file, place + pointer([key])) for key, child in member.items()}
     if isinstance(member, list):
@@ -58,6 +60,7 @@ def decoded(member: Any, file: str, place: str) -> Any:
         return read_json(bytes(member), file)
     except BenchpinError as error:
         error.place = place + error.place
+        error.pointer = ""  # It starts at the member, not at the top of the file.
         raise
 
 

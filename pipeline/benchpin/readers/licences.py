@@ -1,4 +1,4 @@
-"""Holds a source's stated licence against the SPDX list, and against the licence's own text."""
+"""Checks a source's stated licence against the SPDX list, and against the licence's own text."""
 
 import re
 from collections.abc import Iterator
@@ -25,8 +25,8 @@ _WORDS = {
 }
 
 
-def kinds_in(text: str) -> list[str]:
-    """The kinds of licence that a text names, in its order."""
+def _kinds_in(text: str) -> list[str]:
+    """Returns the kinds of licence that a text names, in its order."""
     words = " ".join(text.lower().split())
     found: dict[int, str] = {}
     for kind, pattern in _WORDS.items():
@@ -36,6 +36,7 @@ def kinds_in(text: str) -> list[str]:
 
 
 def spdx_id(given: str) -> str | None:
+    """Returns the canonical spelling of an SPDX expression, or None if it is not one."""
     try:
         return str(canonicalize_license_expression(given))
     except InvalidLicenseExpression:
@@ -47,23 +48,25 @@ def ids_in(expression: str) -> list[str]:
 
 
 def identify(text: str) -> str | None:
-    """The SPDX id of a text that names one licence, and leaves no doubt about its version."""
-    kinds = kinds_in(text)
-    version = re.search(r"\b[1-4]\.[05]\b", text[:300])
-    if kinds[1:] and not kinds[0].startswith("CC-"):
-        return None
+    """Returns the SPDX id of a text that names one licence, and leaves no doubt about its version."""
+    kinds = _kinds_in(text)
     if kinds and kinds[0].startswith("CC-"):
+        version = re.search(r"\b[1-4]\.[05]\b", text[:300])
         return spdx_id(f"{kinds[0]}-{version[0]}") if version else None
-    return spdx_id(kinds[0]) if kinds else None
+    return spdx_id(kinds[0]) if len(kinds) == 1 else None
 
 
 def licence_faults(stated: str, text: str) -> Iterator[tuple[str, str]]:
-    """Each is a rule and a message."""
+    """Yields the rule and the message for each fault of a stated licence."""
     canonical = spdx_id(stated)
-    kinds = kinds_in(text)
+    kinds = _kinds_in(text)
     if canonical is None:
         yield "unknown-licence", f"{stated} is no SPDX id; write one such as Apache-2.0, or LicenseRef-NAME"
         return
-    own = {next((kind for kind in _WORDS if each.startswith(kind)), None) for each in ids_in(canonical)}
-    if kinds and None not in own and own.isdisjoint(kinds):
+    stated_kinds = {_kind_of(licence) for licence in ids_in(canonical)}
+    if kinds and None not in stated_kinds and stated_kinds.isdisjoint(kinds):
         yield "licence-contradicted", f"the licence is stated as {stated}, and its text is that of {kinds[0]}"
+
+
+def _kind_of(licence: str) -> str | None:
+    return next((kind for kind in _WORDS if licence.startswith(kind)), None)

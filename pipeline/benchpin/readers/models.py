@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from benchpin.errors import BadData, BenchpinError, suggest
+from benchpin.errors import BadData, BenchpinError, InvalidValue, suggest
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.values import pointer
 from benchpin.runtime.places import Place
@@ -17,6 +17,8 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Model(BaseModel):
+    """Models a file of our own, in which an unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True, serialize_by_alias=True)
 
     @classmethod
@@ -32,29 +34,31 @@ class Model(BaseModel):
 
 
 class OpenModel(BaseModel):
-    """Upstream's records: we check the keys that are read, and let the rest through."""
+    """Models a record of upstream's: it checks the keys that are read, and lets the rest through."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 def parsed(model: type[M], value: Any, file: str, fix: str) -> M:
+    """Validates a value against a model, and raises our error where it fails."""
     check_format_version(value, model, file)
     with explained(model, file, fix):
         return model.model_validate(value)
 
 
 def check_format_version(value: Any, model: type[BaseModel], file: str, newest: int = FORMAT_VERSIONS[-1]) -> None:
+    """Refuses a file that a newer benchpin wrote, before its unknown keys are blamed."""
     version = value.get("format_version") if isinstance(value, dict) else None
     if "format_version" in model.model_fields and isinstance(version, int) and version > newest:
         raise BenchpinError(f"format_version {version} is newer than this benchpin", file=file, fix="upgrade benchpin")
 
 
 def require_shape(value: Any, hint: Any, file: str) -> None:
-    """For what code reads of upstream's data beyond the keys that its schema covers."""
+    """Checks upstream's data against a type hint, for what code reads beyond the keys that its schema covers."""
     try:
         conformed(value, hint)
-    except ShapeError as misfit:
-        raise BadData(str(misfit), file=file) from None
+    except ShapeError as error:
+        raise BadData(str(error), file=file) from None
 
 
 @contextmanager
@@ -68,23 +72,28 @@ def explained(
         # A misspelt key also shows as a missing one, and the spelling is the cause.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         place = tuple(key for key in error["loc"] if key != "[key]")
+        raised = error.get("ctx", {}).get("error")
         if error["type"] == "extra_forbidden":
             cause = f"unknown key {place[-1]!r}"
             fix = suggest(place[-1], _keys_at(model, place[:-1]))
         elif error["type"] == "missing":
             cause = f"the key {place[-1]!r} is missing"
+        elif isinstance(raised, InvalidValue):
+            cause = raised.cause
+            fix = raised.fix
         else:
-            cause, _, own_fix = error["msg"].removeprefix("Value error, ").partition("; ")
-            fix = own_fix or fix
+            cause = error["msg"].removeprefix("Value error, ")  # Pydantic puts this before a validator's own text.
         raise BenchpinError(cause, file=file, place=describe(place), fix=fix) from None
 
 
 def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    """Returns the keys of the innermost model that a place leads to."""
+    fields: dict[str | int, Any] = {field.alias or name: field for name, field in model.model_fields.items()}
     for position, key in enumerate(place):
-        if isinstance(key, str) and key in fields and (inner := _model_in(fields[key].annotation)):
+        inner = _model_in(fields[key].annotation) if key in fields else None
+        if inner:
             return _keys_at(inner, place[position + 1 :])
-    return list(fields)
+    return [str(key) for key in fields]
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:

@@ -11,7 +11,7 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1
 
 
 def path_fault(path: str) -> str | None:
-    """Why a slash-separated path may not be used, if it may not."""
+    """Returns why a slash-separated path may not be used, or None if it may."""
     parts = path.split("/")
     if path.startswith("/") or re.match(r"[A-Za-z]:(/|$)", path):
         return "is absolute"
@@ -25,7 +25,7 @@ def path_fault(path: str) -> str | None:
 
 
 def target_fault(path: str) -> str | None:
-    """Why a file may not ship under this path. A release must unpack on Windows too."""
+    """Returns why a file may not ship under this path, or None. A release must unpack on Windows too."""
     if fault := path_fault(path):
         return fault
     if found := re.search(r'[<>:"|?*]', path):
@@ -37,22 +37,30 @@ def target_fault(path: str) -> str | None:
 
 
 def check_file_stems(stems: Iterable[str], kind: str, file: object) -> None:
-    """Ids and table names become `<stem>.json`, so each must be one safe name, distinct in any case."""
+    """Checks that ids or table names, which become `<stem>.json`, are safe names and distinct in any case."""
     stems = list(stems)
     for stem in stems:
-        fault = "holds a '/'" if "/" in stem else "starts with a dot" if stem.startswith(".") else None
-        if fault := fault or path_fault(stem) or target_fault(f"{stem}.json"):
+        if fault := _stem_fault(stem):
             cause = f"the {kind} {stem!r} cannot name a file: it {fault}"
             raise BenchpinError(cause, file=file, fix=f"rename the {kind} at its source")
     if pair := clash(stems):
-        cause = f"duplicate {kind} {pair[0]!r}"
-        if pair[0] != pair[1]:
-            cause = f"the {kind}s {pair[0]!r} and {pair[1]!r} differ only by case, so one file would replace the other"
+        first, second = pair
+        cause = f"duplicate {kind} {first!r}"
+        if first != second:
+            cause = f"the {kind}s {first!r} and {second!r} differ only by case, so one file would replace the other"
         raise BenchpinError(cause, file=file, fix="rename one of them at its source")
 
 
+def _stem_fault(stem: str) -> str | None:
+    if "/" in stem:
+        return "holds a '/'"
+    if stem.startswith("."):
+        return "starts with a dot"
+    return path_fault(stem) or target_fault(f"{stem}.json")
+
+
 def clash(paths: Iterable[str]) -> tuple[str, str] | None:
-    """Two paths that cannot stand side by side on a file system that ignores case."""
+    """Returns two paths that cannot both exist on a file system that ignores case, if there are any."""
     seen: dict[str, str] = {}
     for path in paths:
         key = unicodedata.normalize("NFC", path).casefold()
@@ -60,9 +68,10 @@ def clash(paths: Iterable[str]) -> tuple[str, str] | None:
             return seen[key], path
         seen[key] = path
     for key, path in seen.items():
-        while key := key.rpartition("/")[0]:
-            if key in seen:
-                return seen[key], path
+        folder = key
+        while folder := folder.rpartition("/")[0]:
+            if folder in seen:
+                return seen[folder], path
     return None
 
 
@@ -71,19 +80,20 @@ def is_glob(pattern: str) -> bool:
 
 
 def glob_base(pattern: str) -> str:
-    """The folder, with its slash, above the first wildcard or else above the file."""
+    """Returns the folder, with its slash, above the first wildcard or else above the file."""
     fixed = re.split(r"[*?]", pattern)[0]
     return fixed[: fixed.rfind("/") + 1]
 
 
 def matching(pattern: str, paths: Iterable[str], dotfiles: bool = False) -> list[str]:
-    """`*` and `?` stay in one folder, and `**` crosses folders. They match a leading dot only with `dotfiles`."""
+    """Returns the matches, sorted. Only `**` crosses folders. Wildcards match a leading dot only with `dotfiles`."""
     regex = ""
     for part in re.sub(r"(^|/)\*\*$", r"\1**/*", pattern).split("/"):
         if part == "**":
             regex += r"(?:[^/]+/)*" if dotfiles else r"(?:[^/.][^/]*/)*"
         else:
-            hidden = r"(?!\.)" if part.startswith(("*", "?")) and not dotfiles else ""
-            regex += hidden + re.sub(r"(\\\*)+", "[^/]*", re.escape(part)).replace(r"\?", "[^/]") + "/"
+            not_hidden = r"(?!\.)" if part.startswith(("*", "?")) and not dotfiles else ""
+            name = re.sub(r"(\\\*)+", "[^/]*", re.escape(part)).replace(r"\?", "[^/]")
+            regex += f"{not_hidden}{name}/"
     compiled = re.compile(regex.removesuffix("/"))
     return sorted(path for path in paths if compiled.fullmatch(path))

@@ -11,6 +11,7 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_file(path: Path) -> bytes:
+    """Reads a file, unless it is over the size limit."""
     check_size(path.stat().st_size, path)
     return path.read_bytes()
 
@@ -30,7 +31,7 @@ def read_text(data: bytes, file: str) -> str:
 
 
 def as_utf8(data: bytes, file: str) -> bytes:
-    """The same text in UTF-8 with no mark: the very same object where it is that already."""
+    """Returns the text in UTF-8 with no byte order mark: the very same object where it is that already."""
     if data.isascii():
         return data
     text = read_text(data, file)
@@ -38,9 +39,9 @@ def as_utf8(data: bytes, file: str) -> bytes:
 
 
 def same_under_any_python(message: str) -> str:
-    """For a message that enters a release. `repr` escapes the characters that are newer than its Python.
+    """Escapes the characters that are newer than Unicode 3.2, for a message that enters a release.
 
-    So all that are newer than Unicode 3.2, whose tables every Python keeps, are escaped here as it would.
+    `repr` escapes those that are newer than its Python, and 3.2 is the one version whose tables every Python keeps.
     """
     if message.isascii():
         return message

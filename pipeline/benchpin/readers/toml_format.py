@@ -1,3 +1,5 @@
+"""Reads TOML within the limit on nesting."""
+
 from typing import Any
 
 import tomli

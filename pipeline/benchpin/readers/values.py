@@ -10,19 +10,22 @@ from benchpin.runtime.places import Place
 
 
 def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    """Every leaf with its place, in order. An empty container is a leaf."""
+    """Yields every leaf with its place, in order. An empty container is a leaf."""
     if value and isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, child in children:
             yield from walk(child, (*place, key))
     else:
         yield place, value
 
 
 def strings(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """Yields every string with its place."""
     return ((at, leaf) for at, leaf in walk(value, place) if isinstance(leaf, str))
 
 
 def pointer(place: Iterable[str | int]) -> str:
+    """Returns a place as a JSON pointer."""
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in place)
 
 
@@ -33,7 +36,7 @@ def sorted_keys(value: Any) -> Any:
 
 
 def without(value: Any, path: str) -> Any:
-    """The value less what stands at a dotted path, where `*` is any member. The rest is shared, not copied."""
+    """Returns the value without what is at a dotted path, where `*` is any member. The rest is shared, not copied."""
     step, _, rest = path.partition(".")
     if isinstance(value, dict) and path in value:
         return {key: member for key, member in value.items() if key != path}
@@ -47,7 +50,7 @@ def without(value: Any, path: str) -> Any:
 
 
 def as_json(value: Any, file: str, place: Place = ()) -> Any:
-    """A value from TOML, YAML, Parquet or a model, in JSON's types. Dates become ISO 8601 text."""
+    """Converts a value from TOML, YAML, Parquet or a model to JSON's types. Dates become ISO 8601 text."""
     if isinstance(value, dict):
         return {key: as_json(child, file, (*place, key)) for key, child in value.items()}
     if isinstance(value, list | tuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -28,24 +28,30 @@ _PLAIN: list[tuple[re.Pattern[str], Any]] = [
 ]
 
 
+class _Extent(NamedTuple):
+    nodes: int
+    depth: int
+
+
 def read_yaml(data: bytes, file: str) -> Any:
-    """Several documents give a list of them."""
+    """Returns the value of the one document, or a list where there are several."""
     values = [_value(root, file) for root in _documents(read_text(data, file), file)]
     values = [value for value in values if value is not None]
     return values if len(values) > 1 else next(iter(values), None)
 
 
 def compose(text: str, file: str) -> yaml.Node | None:
-    """The first document's nodes, which know where they stand in the text."""
+    """Returns the first document's nodes, which know where they stand in the text."""
     return next(iter(_documents(text, file)), None)
 
 
 def _documents(text: str, file: str) -> list[yaml.Node]:
     try:
         _check_limits(yaml.parse(text, _Loader), file)
-        roots: list[yaml.Node] = list(yaml.compose_all(text, _Loader))
+        return list(yaml.compose_all(text, _Loader))
     except yaml.YAMLError as error:
-        if "nesting depth" in str(error):  # The parser looks ahead, and may meet a limit of its own first.
+        # The parser looks ahead, and may meet a limit of its own first. Only its text tells that error from others.
+        if "nesting depth" in str(error):
             raise limits.too_deep(file) from None
         mark = getattr(error, "problem_mark", None)
         raise BenchpinError(
@@ -54,27 +60,32 @@ def _documents(text: str, file: str) -> list[yaml.Node]:
             place=f"line {mark.line + 1}, column {mark.column + 1}" if mark else "",
             fix="check the indentation and quotes there",
         ) from None
-    return roots
+
+
+def entry_of(mapping: yaml.MappingNode, name: str | int) -> tuple[yaml.Node, yaml.Node] | None:
+    """Returns the nodes of a key and its value."""
+    return next(((key, value) for key, value in mapping.value if key.value == name), None)
 
 
 def line_of(root: yaml.Node | None, place: Iterable[str | int]) -> int:
-    """The line of a place, or of as much of it as there is."""
+    """Returns the line of a place, or of as much of it as there is."""
     node = root
     line = 0
     for step in place:
         if isinstance(node, yaml.MappingNode):
-            key, node = next((pair for pair in node.value if pair[0].value == step), (None, node))
-            line = key.start_mark.line if key else line
+            if entry := entry_of(node, step):
+                key, node = entry
+                line = key.start_mark.line
         elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+            line = node.value[step].start_mark.line
             node = node.value[step]
-            line = node.start_mark.line if node else line
     return line + 1
 
 
 def _check_limits(events: Iterable[Any], file: str) -> None:
     """Counts what aliases would expand to, before anything is built."""
-    anchors: dict[str, tuple[int, int]] = {}  # nodes and height
-    open_nodes: list[tuple[str, int, int]] = []  # anchor, nodes before it, deepest level before it
+    anchors: dict[str | None, _Extent] = {}
+    open_collections: list[tuple[str | None, _Extent]] = []  # Each has its anchor, and the counts at its start.
     nodes = expanded = deepest = 0
     for event in events:
         place = f"line {event.start_mark.line + 1}"
@@ -82,23 +93,23 @@ def _check_limits(events: Iterable[Any], file: str) -> None:
         if tag and not tag.endswith(":str"):
             raise BenchpinError(f"the tag {tag} has no JSON form", file=file, place=place, fix="remove the tag")
         if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append((event.anchor or "", nodes, deepest))
-            nodes = nodes + 1
-            deepest = len(open_nodes)
+            open_collections.append((event.anchor, _Extent(nodes, deepest)))
+            nodes += 1
+            deepest = len(open_collections)
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before, deepest_before = open_nodes.pop()
-            anchors[anchor] = nodes - before, deepest - len(open_nodes)
-            deepest = max(deepest, deepest_before)
+            anchor, before = open_collections.pop()
+            anchors[anchor] = _Extent(nodes - before.nodes, deepest - len(open_collections))
+            deepest = max(deepest, before.depth)
         elif isinstance(event, yaml.ScalarEvent):
-            weight = 1 + len(event.value) // 100
-            anchors[event.anchor or ""] = weight, 0
+            weight = 1 + len(event.value) // 100  # A long text counts as several values.
+            anchors[event.anchor] = _Extent(weight, 0)
             nodes += weight
         elif isinstance(event, yaml.AliasEvent):
-            is_loop = any(anchor == event.anchor for anchor, _, _ in open_nodes)
-            size, height = anchors.get(event.anchor or "", (0, 0))
-            nodes = nodes + size
-            expanded = expanded + size
-            deepest = max(deepest, len(open_nodes) + height)
+            is_loop = any(anchor == event.anchor for anchor, _ in open_collections)
+            aliased = anchors.get(event.anchor, _Extent(0, 0))
+            nodes += aliased.nodes
+            expanded += aliased.nodes
+            deepest = max(deepest, len(open_collections) + aliased.depth)
             if is_loop or expanded > limits.YAML_ALIAS_NODES:
                 cause = f"aliases expand past the limit of {limits.YAML_ALIAS_NODES:,} values"
                 raise BenchpinError(cause, file=file, place=place, fix="use fewer aliases, and none inside itself")
@@ -129,7 +140,8 @@ def _mapping(node: yaml.MappingNode, file: str) -> dict[str, Any]:
         if key.value in own:
             raise DuplicateKey(f"duplicate key {key.value!r}", file=file, place=place, fix="keep one of the two")
         if key.value == "<<" and not key.style:
-            for base in reversed(value if isinstance(value, list) else [value]):
+            bases = value if isinstance(value, list) else [value]
+            for base in reversed(bases):
                 if not isinstance(base, dict):
                     raise BenchpinError("only mappings can be merged", file=file, place=place, fix="remove the <<")
                 merged |= base

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchpin.build.pull import layout_error, pull_domain
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.params import PARAMS_FILE, Source
 from benchpin.params.loading import read_params
 from benchpin.params.values import check_ref
@@ -21,39 +21,41 @@ from benchpin.workspace.yaml_edits import edit_params
 
 
 def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:
-    """Gives the tag or branch, if it is one, and the commit."""
+    """Moves a source's pin in `params.yaml`, and returns what `resolve_ref` found."""
     tag, commit = resolve_ref(root, name, _unpinned_source(root, name), ref)
     edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
     return tag, commit
 
 
 def advice_after_pin(root: Path, name: str) -> Iterator[str]:
-    """What a family knows will stop the next pull."""
+    """Yields a note for each domain whose family knows that the next pull will fail."""
     with suppress(BenchpinError):  # Any other fault is for that pull to report.
         workspace = Workspace(root)
         with open_snapshot(name, workspace.params.sources[name], root) as snapshot:
-            for domain in (domain for domain in workspace.domains if name in workspace.params.sources_of(domain)):
-                plan = workspace.plan(domain)
-                if error := layout_error(plan, snapshot):
+            for domain in workspace.domains:
+                if name not in workspace.params.sources_of(domain):
+                    continue
+                if error := layout_error(workspace.plan(domain), snapshot):
                     yield f"note: {domain} does not build yet: {error.cause}\nnext: {error.fix}"
 
 
 def resolve_ref(root: Path, name: str, source: Source, ref: str) -> tuple[str | None, str]:
+    """Returns the tag or branch, if the ref is one, and its commit."""
     try:
         check_ref(ref)
-    except ValueError as error:
-        cause, _, fix = str(error).partition("; ")
-        raise BenchpinError(cause, place=ref, fix=fix) from None
+    except InvalidValue as error:
+        raise BenchpinError(error.cause, place=ref, fix=error.fix) from None
     with open_snapshot(name, source, root) as snapshot:
         commit = snapshot.origin.resolve(ref)
     with open_snapshot(name, source.model_copy(update={"commit": commit}), root) as snapshot:
         snapshot.entries("LICENSE")  # It fails unless the commit is really there.
     is_hex = re.fullmatch(r"[0-9a-fA-F]{40}", ref) or (len(ref) >= 7 and commit.startswith(ref.lower()))
-    return None if is_hex or ref == "HEAD" else ref, commit
+    tag = None if is_hex or ref == "HEAD" else ref
+    return tag, commit
 
 
 def _unpinned_source(root: Path, name: str) -> Source:
-    """The source, whatever its pin is now: `pin` is how a missing or broken one is mended."""
+    """Returns the source, whatever its pin is now: `pin` is how a missing or broken one is repaired."""
     sources = value_at(read_yaml(read_params(root), PARAMS_FILE), "sources")
     if not isinstance(sources, dict) or not isinstance(sources.get(name), dict):
         fix = suggest(name, sources if isinstance(sources, dict) else [])
@@ -63,13 +65,14 @@ def _unpinned_source(root: Path, name: str) -> Source:
 
 
 def mirror(workspace: Workspace, folder: Path) -> dict[str, str | None]:
-    """Gives each source's place in the mirror. One that is a folder on this machine has none."""
+    """Fills a mirror, and returns each source's place in it. A folder on this machine has none."""
     paths: dict[str, set[str]] = {}
     for domain in workspace.domains:
         pulled, _ = pull_domain(workspace.plan(domain))
         for name, evidence in pulled.evidence.items():
-            licence = evidence.source.license_text
-            paths.setdefault(name, set()).update(pulled.inputs[name], [licence.path] if licence else [])
+            paths.setdefault(name, set()).update(pulled.inputs[name])
+            if licence := evidence.source.license_text:
+                paths[name].add(licence.path)
     places = {name: mirror_path(workspace.params.sources[name].url) for name in sorted(paths)}
     for name, place in places.items():
         if place:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,31 +14,32 @@ from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.text import read_file, read_text
-from benchpin.readers.yaml_format import compose, line_of, read_yaml
+from benchpin.readers.yaml_format import compose, entry_of, line_of, read_yaml
 from benchpin.runtime.places import dotted
 
 Edit = tuple[tuple[str, ...], Any]
 """The keys that lead to a value, and the new value. None deletes it."""
-
 
 Comments = Mapping[tuple[str, ...], str]
 """A comment to put above each of these keys."""
 
 
 def edit_params(root: Path, edits: Iterable[Edit], comments: Comments | None = None) -> None:
+    """Applies edits to a workspace's `params.yaml`, and keeps its line endings."""
     path = root / PARAMS_FILE
-    data = read_file(path)
-    before = read_text(data, PARAMS_FILE)
+    before = read_text(read_file(path), PARAMS_FILE)
     ending = next(iter(re.findall(r"\r\n?|\n", before)), "\n")
-    after = _commented(edited(re.sub(r"\r\n?", "\n", before), edits), comments or {}).replace("\n", ending)
+    text = edited(re.sub(r"\r\n?", "\n", before), edits)
+    after = _commented(text, comments or {}).replace("\n", ending)
     if after != before:
         write_file(path, after.encode())
 
 
 def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
+    """Returns the text after the edits. Each is read back, to check that it changed nothing else."""
     for keys, value in edits:
         current = read_yaml(text.encode(), file)
-        wanted = _with(current, keys, value)
+        wanted = _with_value(current, keys, value)
         if wanted == current:
             continue
         before = text.removesuffix("\n") + "\n"
@@ -52,61 +54,80 @@ def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
     return text
 
 
-def _with(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, Any]:
+def _with_value(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, Any]:
     key = keys[0]
-    mapping = dict(mapping or {})
-    mapping[key] = _with(mapping.get(key), keys[1:], value) if keys[1:] else value
-    return {name: item for name, item in mapping.items() if name != key or item is not None}
+    changed = dict(mapping or {})
+    changed[key] = _with_value(changed.get(key), keys[1:], value) if keys[1:] else value
+    if changed[key] is None:
+        del changed[key]
+    return changed
 
 
 def _splice(text: str, keys: tuple[str, ...], wanted: Any) -> str:
     """Goes down the mappings as far as the keys lead, and rewrites or adds one entry there."""
-    lines = text.split("\n")
     node: Any = compose(text, PARAMS_FILE)
-    for depth, name in enumerate(keys):
-        entry = next((pair for pair in node.value if pair[0].value == name), None)
-        if entry is None or depth == len(keys) - 1 or not (isinstance(entry[1], yaml.MappingNode) and entry[1].value):
+    for depth, name in enumerate(keys, 1):
+        _, child = entry_of(node, name) or (None, None)
+        if depth == len(keys) or not isinstance(child, yaml.MappingNode) or not child.value:
             break
-        node = entry[1]
+        node = child
         wanted = wanted[name]
-    if node.flow_style:
-        return _splice_in_flow(text, node, entry, name, wanted)
-    indent = " " * node.value[0][0].start_mark.column
+    splice = _splice_in_flow if node.flow_style else _splice_in_block
+    return splice(text, node, name, wanted)
+
+
+def _splice_in_block(text: str, node: Any, name: str, wanted: dict[str, Any]) -> str:
+    lines = text.split("\n")
+    first_key, first_value = node.value[0]
+    indent = " " * first_key.start_mark.column
     new = [indent + line for line in _dump({name: wanted[name]})] if name in wanted else []
+    entry = entry_of(node, name)
     if entry is None:
-        first, last = (_end(node.value[at][1])[0] + 1 for at in (0, -1))
-        is_spaced = len(node.value) > 1 and not lines[first].strip()
-        lines[last:last] = [""] * is_spaced + new
-    else:
-        start = entry[0].start_mark.line
-        (end, column) = _end(entry[1])
-        comment = lines[end][column:]
-        kept = [indent + comment.strip()] if comment.strip() else []
-        lines[start : end + 1] = [new[0] + comment, *new[1:]] if new else kept
+        end_of_first, _ = _end(first_value)
+        end, _ = _end(node)
+        has_blank_lines_between = len(node.value) > 1 and not lines[end_of_first + 1].strip()
+        if has_blank_lines_between:
+            new.insert(0, "")
+        return "\n".join(lines[: end + 1] + new + lines[end + 1 :])
+    key, value = entry
+    end, column = _end(value)
+    comment = lines[end][column:]
+    if new:
+        new[0] += comment
+    elif comment.strip():
+        new = [indent + comment.strip()]
+    lines[key.start_mark.line : end + 1] = new
     return "\n".join(lines)
 
 
-def _splice_in_flow(text: str, node: Any, entry: Any, name: str, wanted: dict[str, Any]) -> str:
-    """JSON is YAML too, so a file that is JSON stays JSON."""
+def _splice_in_flow(text: str, node: Any, name: str, wanted: dict[str, Any]) -> str:
+    """Writes the value as JSON, which is YAML too, so that a file that is JSON stays JSON."""
 
     def offset(mark: Any) -> int:
         return sum(len(line) + 1 for line in text.split("\n")[: mark.line]) + int(mark.column)
 
-    value = json.dumps(wanted.get(name), ensure_ascii=False)
+    new = json.dumps(wanted.get(name), ensure_ascii=False)
+    entry = entry_of(node, name)
     if entry is None:
-        end = offset(node.value[-1][1].end_mark)
-        key = json.dumps(name) if node.value[0][0].style else name
-        return f"{text[:end]}, {key}: {value}{text[end:]}"
-    start = offset(entry[0].start_mark)
-    end = offset(entry[1].end_mark)
+        first_key, _ = node.value[0]
+        _, last_value = node.value[-1]
+        end = offset(last_value.end_mark)
+        new_key = json.dumps(name) if first_key.style else name
+        return f"{text[:end]}, {new_key}: {new}{text[end:]}"
+    key, value = entry
+    after = text[offset(value.end_mark) :]
     if name in wanted:
-        return f"{text[: offset(entry[0].end_mark)]}: {value}{text[end:]}"
-    rest, commas = re.subn(r"\A((?:\s|#.*)*), ?", r"\1", text[end:])
-    return (text[:start] if commas else re.sub(r",(\s*)\Z", r"\1", text[:start])) + rest
+        return f"{text[: offset(key.end_mark)]}: {new}{after}"
+    # A deleted entry takes one comma with it: the one after it, or else the one before.
+    before = text[: offset(key.start_mark)]
+    after, commas = re.subn(r"\A((?:\s|#.*)*), ?", r"\1", after)
+    if not commas:
+        before = re.sub(r",(\s*)\Z", r"\1", before)
+    return before + after
 
 
 def _comments(text: str) -> list[str]:
-    """All that begins with a hash and lies in no token."""
+    """Returns the comments, which are what remains when every token is blanked out."""
     lines = [list(line) for line in text.split("\n")]
     for token in yaml.scan(text):
         start = token.start_mark
@@ -115,14 +136,16 @@ def _comments(text: str) -> list[str]:
             first = start.column if number == start.line else 0
             last = end.column if number == end.line else None
             lines[number][first:last] = " " * len(lines[number][first:last])
-    return [rest for line in lines if (rest := "".join(line).strip()).startswith("#")]
+    remains = ("".join(line).strip() for line in lines)
+    return [rest for rest in remains if rest.startswith("#")]
 
 
 def _with_lost_comments(before: str, after: str) -> str:
-    """Those inside a value that was replaced go above the first line that changed."""
+    """Puts the comments from inside a replaced value above the first line that changed."""
     lost = (Counter(_comments(before)) - Counter(_comments(after))).elements()
     lines = after.split("\n")
-    first = next((at for at, (old, new) in enumerate(zip(before.split("\n"), lines, strict=False)) if old != new), 0)
+    pairs = zip(before.split("\n"), lines, strict=False)
+    first = next((number for number, (old, new) in enumerate(pairs) if old != new), 0)
     lines[first:first] = [_indent_of(lines[first]) + comment for comment in lost]
     return "\n".join(lines)
 
@@ -130,9 +153,8 @@ def _with_lost_comments(before: str, after: str) -> str:
 def _commented(text: str, comments: Comments) -> str:
     lines = text.split("\n")
     root = compose(text, PARAMS_FILE)
-    for number, comment in sorted(
-        ((line_of(root, keys), comment) for keys, comment in comments.items()), reverse=True
-    ):
+    numbered = [(line_of(root, keys), comment) for keys, comment in comments.items()]
+    for number, comment in sorted(numbered, reverse=True):
         lines.insert(number - 1, f"{_indent_of(lines[number - 1])}# {' '.join(comment.split())}")
     return "\n".join(lines)
 
@@ -141,20 +163,23 @@ def _indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _is_block(node: Any, kind: type[yaml.CollectionNode]) -> bool:
-    return isinstance(node, kind) and not node.flow_style
-
-
 def _end(node: Any) -> tuple[int, int]:
-    """The line and column after a node's last character. A block's own mark lies past the comments below it."""
-    while _is_block(node, yaml.CollectionNode):
-        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-    return (node.end_mark.line, node.end_mark.column) if node.end_mark.column else (node.end_mark.line - 1, 10**9)
+    """Returns the line and column at which a node ends. A block's own mark is past the comments below it."""
+    if isinstance(node, yaml.MappingNode) and not node.flow_style:
+        _, last_value = node.value[-1]
+        return _end(last_value)
+    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
+        return _end(node.value[-1])
+    if node.end_mark.column == 0:  # A block scalar ends with its last line break.
+        return node.end_mark.line - 1, sys.maxsize
+    return node.end_mark.line, node.end_mark.column
 
 
 class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, indentless=False)
+    """Writes in the style of the template: lists are indented, and nothing is an alias."""
+
+    def increase_indent(self, *, flow: bool = False, indentless: bool = False) -> None:  # type: ignore[override]
+        super().increase_indent(flow=flow, indentless=False)
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -165,15 +190,13 @@ def _quote_numbers(dumper: _Dumper, text: str) -> yaml.Node:
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if could_be_number else None)
 
 
+def _inline_short_lists(dumper: _Dumper, items: list[Any]) -> yaml.Node:
+    fits_on_a_line = all(isinstance(item, str) for item in items) and len(str(items)) < 90
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=fits_on_a_line)
+
+
 _Dumper.add_representer(str, _quote_numbers)
-_Dumper.add_representer(
-    list,
-    lambda dumper, items: dumper.represent_sequence(
-        "tag:yaml.org,2002:seq",
-        items,
-        flow_style=all(isinstance(item, str) for item in items) and len(str(items)) < 90,
-    ),
-)
+_Dumper.add_representer(list, _inline_short_lists)
 
 
 def _dump(value: Any) -> list[str]:
