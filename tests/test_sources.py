@@ -8,6 +8,7 @@ import time
 
 import pytest
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
+from benchpin.sources.hub_configs import resolve_config
 from support.servers import Server, closed_port
 from support.workspace import TAU2, assert_error, run, snapshot, upstream_files
 
@@ -26,7 +27,8 @@ def test_only_the_named_blobs_are_fetched_and_a_warm_cache_needs_no_network(ws, 
     held = {path.name for path in cold.rglob("*")}
     wanted = {object_id("blob", data) for path, data in files.items() if "/retail/" in path or path == "LICENSE"}
     assert {object_id("blob", data) for data in files.values()} & held == wanted
-    assert all("filter blob:none" in request for request in server.requests if "command=fetch" in request)
+    fetches = [request for request in server.requests if "command=fetch" in request]
+    assert fetches and all("filter blob:none" in request for request in fetches)
     ws("pull", HUB)
     server.fail("", 503)
     ws("pull", GIT, HUB)
@@ -53,28 +55,28 @@ def test_a_missing_commit_is_an_error(ws, server, source, domain):
 
 @pytest.mark.parametrize(("domain", "pattern"), [(GIT, "/tau2/"), (HUB, "/datasets/")])
 @pytest.mark.parametrize(
-    ("fault", "words"),
+    ("fault", "attempts", "words"),
     [
-        (401, ["HTTP 401", "credential helper", "HF_TOKEN"]),
-        (403, ["HTTP 403"]),
-        (404, ["HTTP 404", "url"]),
-        (429, ["HTTP 429"]),
-        (503, ["HTTP 503"]),
-        ("hang", ["timed out", "BENCHPIN_TIMEOUT"]),
-        ("cut", ["cut off"]),
+        (401, 1, ["HTTP 401", "credential helper", "HF_TOKEN"]),
+        (403, 2, ["HTTP 403"]),
+        (404, 1, ["HTTP 404", "url"]),
+        (429, 3, ["HTTP 429"]),
+        (503, 3, ["HTTP 503"]),
+        ("hang", 1, ["timed out", "BENCHPIN_TIMEOUT"]),
+        ("cut", 3, ["cut off"]),
     ],
 )
 def test_a_failing_server_gives_a_short_error_and_the_next_run_succeeds(
-    ws, server, sample, monkeypatch, domain, pattern, fault, words
+    ws, server, sample, monkeypatch, domain, pattern, fault, attempts, words
 ):
-    ws.retype("config: itsm", "from: data/itsm.jsonl")  # These faults come before `datasets` is started.
     before = snapshot(ws.root / "data")
     server.fail(pattern, fault)
     with monkeypatch.context() as patch:
         patch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "3")
         outcome = ws("pull", domain, code=2)
     assert_error(outcome, server.url, *words, *(["`eva_records: eva_2`"] if domain == HUB else []))
-    assert 1 <= sum(pattern in request for request in server.requests) <= 3 and snapshot(ws.root / "data") == before
+    assert sum(pattern in request for request in server.requests) == attempts
+    assert snapshot(ws.root / "data") == before
     server.faults.clear()
     ws("pull", domain)
     assert pulled(ws, domain) == pulled(sample, domain)
@@ -94,7 +96,8 @@ def test_retry_after_is_obeyed_and_passing_faults_are_retried(ws, server, sample
     server.fail(pattern, 503, times=1)
     server.fail("command=fetch", "cut", times=1)
     started = time.monotonic()
-    assert "asks to wait 2 s" in ws("pull", domain).err
+    notices = ws("pull", domain).err
+    assert "asks to wait 2 s" in notices and notices.count("trying again") == 3
     assert time.monotonic() - started >= 2 and pulled(ws, domain) == pulled(sample, domain)
 
 
@@ -107,7 +110,6 @@ def test_the_hubs_rate_limit_is_waited_out_aloud(ws, server, sample, pattern):
 
 
 def test_a_stale_token_does_not_block_a_public_data_set(ws, server, monkeypatch):
-    ws.retype("config: itsm", "from: data/itsm.jsonl")
     monkeypatch.setenv("HF_TOKEN", "hf_stale")
     server.refuses_tokens = True
     assert "refuses your token" in ws("pull", HUB).err
@@ -116,20 +118,26 @@ def test_a_stale_token_does_not_block_a_public_data_set(ws, server, monkeypatch)
     assert "token" not in ws("pull", HUB).err
 
 
-def test_one_403_weakens_no_proof_and_a_weaker_one_is_announced_and_not_kept(ws, server):
-    def proof():
-        outcome = ws("pull", HUB)
-        record = json.loads((ws.root / "data/upstream" / HUB / ".pulled.json").read_bytes())
-        return record["evidence"]["eva_bench"]["source"]["proof"], "weaker proof" in outcome.err
+def pull_for_proof(ws):
+    """Returns the hub's proof, whether the pull warned of a weaker one, and how often it tried again."""
+    notices = ws("pull", HUB).err
+    record = json.loads((ws.root / "data/upstream" / HUB / ".pulled.json").read_bytes())
+    return record["evidence"]["eva_bench"]["source"]["proof"], "weaker proof" in notices, notices.count("trying again")
 
-    ws.retype("config: itsm", "from: data/itsm.jsonl")
-    assert proof() == ("listing", True)
+
+@pytest.mark.parametrize(("refusals", "expected"), [(1, ("git", False, 1)), (2, ("listing", True, 1))])
+def test_one_403_is_retried_and_a_second_weakens_the_proof(ws, server, refusals, expected):
+    server.hub_has_git = True
+    server.fail("/datasets/.*info/refs", 403, times=refusals)
+    assert pull_for_proof(ws) == expected
+
+
+def test_a_hub_that_had_no_git_is_asked_once_on_each_pull_until_it_has(ws, server):
+    assert pull_for_proof(ws) == ("listing", True, 0)
     server.hub_has_git = True
     server.fail("/datasets/.*info/refs", 403, times=1)
-    assert proof() in [("git", False), ("listing", True)] and proof() == ("git", False)
-    shutil.rmtree(os.environ["BENCHPIN_CACHE"])
-    server.fail("/datasets/.*info/refs", 403, times=1)
-    assert proof() == ("git", False)
+    assert pull_for_proof(ws) == ("listing", True, 0)
+    assert pull_for_proof(ws) == ("git", False, 0)
 
 
 def test_a_private_ca_is_named_until_it_is_trusted(ws, sample, cold, tmp_path, program):
@@ -207,13 +215,39 @@ def test_altered_bytes_of_the_right_length_are_caught_and_not_kept(ws, server, s
     assert pulled(ws, HUB) == pulled(sample, HUB)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", "closed connection"), (403, "403")])
-def test_a_download_inside_datasets_has_our_deadline_and_error(ws, server, monkeypatch, fault, word):
+@pytest.mark.parametrize(("fault", "word"), [("hang", "timed out"), ("cut", "cut off"), (403, "403")])
+def test_the_download_of_a_configuration_has_our_deadline_and_error(ws, server, monkeypatch, fault, word):
     ws("pull", "eva_airline")
-    monkeypatch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "15")
+    monkeypatch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "3")
     server.fail(f"GET .*{ROWS}", fault)
     assert_error(ws("pull", HUB, code=2), word, "eva_records: eva_2")
+
+
+BY_FOLDER = b"configs: [{config_name: itsm, data_dir: rows}]\n"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"README.md": b"---\n" + BY_FOLDER + b"---\n"},
+        {"README.md": b"No front matter.", ".huggingface.yaml": BY_FOLDER},
+    ],
+    ids=["card", "standalone"],
+)
+def test_datasets_resolves_a_configuration_whose_files_the_card_does_not_name(ws, server, settings):
+    rows = upstream_files("eva_bench")["data/itsm.jsonl"]
+    ws.upstream("eva_bench", {**settings, "rows/test.jsonl": rows, "rows/train.jsonl": b"{}"})
+    ws("pull", HUB)
+    assert [data for name, data in pulled(ws, HUB).items() if name.endswith(".jsonl")] == [rows]
+    assert not any("train.jsonl" in request for request in server.requests)
+    ws.retype("config: itsm", "config: itsm, split: dev")
+    assert_error(ws("pull", HUB, code=2), "no split 'dev'")
+    ws.retype("config: itsm", "config: other")
+    assert_error(ws("pull", HUB, code=2), "'other' not found", "itsm")
+
+
+def test_a_configuration_of_zip_files_is_resolved_without_their_content():
+    assert resolve_config(["test.zip", "train.zip"], {}, "default", "test") == ["test.zip"]
 
 
 def test_a_warm_cache_of_another_revision_is_never_used(ws, server):

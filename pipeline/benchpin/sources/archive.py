@@ -23,6 +23,10 @@ class NotArchived(Mismatch):
 
 
 class ArchivedOrigin:
+    """Serves one source's objects from the archive, and checks each against its id."""
+
+    is_live_hub = False
+
     def __init__(self, path: Path, source: Source) -> None:
         self._path = path
         self._source = source
@@ -43,21 +47,19 @@ class ArchivedOrigin:
         return self._index.listings[self._source.commit]
 
     def objects(self, kind: str, wanted: dict[str, str]) -> dict[str, bytes]:
+        """Returns the objects with these ids. `wanted` maps each id to what errors call it."""
         index = self._index
-        if lacking := [name for oid, name in wanted.items() if oid not in index.files and oid not in index.objects]:
-            raise NotArchived(f"it does not hold {lacking[0]}", file=self._path, fix=_FIX)
+        for oid, name in wanted.items():
+            if oid not in index.files and oid not in index.objects:
+                raise NotArchived(f"it does not hold {name}", file=self._path, fix=_FIX)
         members = _read(self._path, [index.files[oid] for oid in wanted if oid in index.files])
-        found = {
-            oid: members[index.files[oid]] if oid in index.files else decoded(index.objects[oid]) for oid in wanted
-        }
-        for oid, data in found.items():
-            if not is_object(kind, oid, data):
-                cause = f"its copy of {wanted[oid]} is not the {kind} {oid} that the pinned commit holds"
+        found = {}
+        for oid, name in wanted.items():
+            found[oid] = members[index.files[oid]] if oid in index.files else decoded(index.objects[oid])
+            if not is_object(kind, oid, found[oid]):
+                cause = f"its copy of {name} is not the {kind} {oid} that the pinned commit holds"
                 raise Mismatch(cause, file=self._path, fix=_FIX)
         return found
-
-    def config_paths(self, config: str, split: str, oids: dict[str, str]) -> None:
-        """What a configuration holds is never taken on the archive's word."""
 
     @cached_property
     def _index(self) -> SourcesIndex:
@@ -83,6 +85,7 @@ def _read(path: Path, members: list[str]) -> dict[str, bytes]:
 
 
 def decoded(text: str) -> bytes:
+    """Decodes base64. Bad text becomes no bytes, which then fail the check of their id."""
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:

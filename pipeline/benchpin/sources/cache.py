@@ -1,9 +1,8 @@
-"""The user's download cache. It lies outside DVC's outputs, and every read from it is checked."""
+"""The user's download cache. It is outside DVC's outputs, and every read from it is checked."""
 
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +12,13 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from benchpin.disk import remove, write_file
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, notify
 from benchpin.sources.git_objects import is_object
-from benchpin.sources.network import deadline
+from benchpin.sources.network import total_timeout
 
 
 class Cache:
-    """What is known of one repository."""
+    """Stores one repository's objects, and its server's earlier answers."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -32,14 +31,15 @@ class Cache:
     def put(self, oid: str, data: bytes) -> None:
         write_file(self.folder / "objects" / oid, data)
 
-    def recall(self, *question: str) -> Any:
-        """An earlier answer of the server, or None."""
-        digest, _, answer = (self._read(f"answers/{_key(*question)}") or b"").partition(b"\n")
-        return json.loads(answer) if hashlib.sha256(answer).hexdigest().encode() == digest else None
+    def recall(self, question: str, subject: str) -> Any:
+        """Returns an earlier answer of the server, or None."""
+        stored = self._read(f"answers/{_key(question, subject)}") or b""
+        digest, _, answer = stored.partition(b"\n")
+        return json.loads(answer) if _digest(answer).encode() == digest else None
 
-    def remember(self, answer: Any, *question: str) -> None:
+    def remember(self, question: str, subject: str, answer: Any) -> None:
         data = json.dumps(answer).encode()
-        write_file(self.folder / "answers" / _key(*question), hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
+        write_file(self.folder / "answers" / _key(question, subject), _digest(data).encode() + b"\n" + data)
 
     def _read(self, name: str) -> bytes | None:
         path = self.folder / name
@@ -48,6 +48,7 @@ class Cache:
 
 @contextmanager
 def locked_cache(url: str) -> Iterator[Cache]:
+    """Yields a repository's cache, once no other run is using it."""
     home = Path(os.environ.get("BENCHPIN_CACHE") or user_cache_path("benchpin")).absolute()
     cache = Cache(home / "v1" / _key(url))
     cache.folder.mkdir(parents=True, exist_ok=True)
@@ -56,8 +57,8 @@ def locked_cache(url: str) -> Iterator[Cache]:
         try:
             lock.acquire(timeout=1)
         except Timeout:
-            print(f"waiting for another run that is pulling {url}", file=sys.stderr)
-            lock.acquire(timeout=deadline())
+            notify(f"waiting for another run that is pulling {url}")
+            lock.acquire(timeout=total_timeout())
     except Timeout:
         raise BenchpinError("another run holds the cache", file=cache.folder, fix="let it end, or stop it") from None
     try:
@@ -69,4 +70,8 @@ def locked_cache(url: str) -> Iterator[Cache]:
 
 
 def _key(*words: str) -> str:
-    return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:32]
+    return _digest(json.dumps(words).encode())[:32]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

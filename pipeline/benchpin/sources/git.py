@@ -4,24 +4,35 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, debug, some
 from benchpin.params.values import SHA256_FIX, SHA256_REPOSITORY
 from benchpin.readers.limits import check_size
-from benchpin.sources.network import SourceError, Unreachable, patience, refusal, retrying, stall, untrusted
+from benchpin.sources.network import (
+    SourceError,
+    Unreachable,
+    http_error,
+    retrying,
+    silence_timeout,
+    stall_timeout,
+    untrusted_certificate,
+)
 from benchpin.sources.process import run_watched
 
 # Set inside a git hook, these would point every command at the user's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _OLDEST_GIT = (2, 31)  # It first took configuration from the environment.
+# Git has one exit status for all of these, so only its text tells them apart.
 _REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|unable to connect|unreachable"
 _CUT_OFF = r"RPC failed|early EOF|hung up|unexpected disconnect|transfer closed|Empty reply|reset by peer|curl \d+"
-_LACKS = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
+_MISSING = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
 
 
 def git_environment() -> dict[str, str]:
+    """Returns the environment in which git speaks English, asks nothing and ignores an enclosing repository."""
     if shutil.which("git") is None:
         raise BenchpinError("git is not on PATH", fix="install git 2.31 or later")
     inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
@@ -35,31 +46,32 @@ class Repository:
         self.where = str(folder)
         self.git_dir = folder / ".git" if (folder / ".git").exists() else folder
 
-    def refs(self, timeout: float | None = None, named: bool = True) -> dict[str, str]:
+    def refs(self, timeout: float | None = None, *, only_head: bool = False) -> dict[str, str]:
+        """Returns the id that each ref names. The options matter only for a server."""
         return self._parse_refs(self._local("show-ref", "--head", "--dereference", ok_codes=(0, 1)))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-        """The objects with these ids. `wanted` maps each id to what errors call it."""
-        request = "".join(f"{oid}\n" for oid in wanted).encode()
+        """Yields the objects with these ids. `wanted` maps each id to what errors call it."""
+        request = _one_per_line(wanted)
         answers = self._local("cat-file", "--batch-check", stdin=request, ok_codes=(0, 128)).decode().splitlines()
         sizes = []
-        for position, name in enumerate(wanted.values()):
-            answer = answers[position].split() if position < len(answers) else []
-            if len(answer) != 3:
-                raise self.lacks(name)
-            if answer[1] != kind:
+        for name, answer in zip_longest(wanted.values(), answers, fillvalue=""):
+            if len(answer.split()) != 3:
+                raise self._missing(name)
+            _, actual_kind, size = answer.split()
+            if actual_kind != kind:
                 fix = "run `benchpin pin SOURCE REF`, which follows a tag to its commit"
-                raise SourceError(f"{name} is a {answer[1]}, not a {kind}", file=self.where, fix=fix)
-            check_size(int(answer[2]), name)
-            sizes.append(int(answer[2]))
+                raise SourceError(f"{name} is a {actual_kind}, not a {kind}", file=self.where, fix=fix)
+            check_size(int(size), name)
+            sizes.append(int(size))
         output = self._local("cat-file", "--batch", stdin=request)
-        end = -1
-        for oid, size in zip(wanted, sizes, strict=True):
-            start = output.index(b"\n", end + 1) + 1
-            end = start + size
-            yield oid, output[start:end]
+        position = 0
+        for oid, length in zip(wanted, sizes, strict=True):  # Each is a line of header, its bytes and a line break.
+            start = output.index(b"\n", position) + 1
+            yield oid, output[start : start + length]
+            position = start + length + 1
 
-    def lacks(self, name: str) -> SourceError:
+    def _missing(self, name: str) -> SourceError:
         fix = "fetch it into this repository or mirror, or move the pin with `benchpin pin SOURCE REF`"
         return SourceError(f"the repository does not hold {name}", file=self.where, fix=fix)
 
@@ -79,7 +91,7 @@ class Repository:
             fix = "check the source's url or checkout, or fill the mirror with `benchpin mirror DIR`"
             raise SourceError("there is no git repository here", file=self.where, fix=fix)
         if done.returncode not in ok_codes:
-            raise SourceError(_last_words(done.stderr), file=self.where, fix="repair the repository (`git fsck`)")
+            raise SourceError(_error_line(done.stderr), file=self.where, fix="repair the repository (`git fsck`)")
         return done.stdout
 
 
@@ -102,15 +114,12 @@ class RemoteRepository(Repository):
             **(config or {}),
         }
 
-    def refs(self, timeout: float | None = None, named: bool = True) -> dict[str, str]:
-        """Tags and branches, or else only HEAD. With a timeout of its own, it is tried just once."""
-
-        def ask() -> bytes:
-            return self._remote(
-                ["ls-remote", "--tags", "--heads", "origin"] if named else ["ls-remote", "origin", "HEAD"], {}, timeout
-            )
-
-        return self._parse_refs(ask() if timeout else retrying(ask))
+    def refs(self, timeout: float | None = None, *, only_head: bool = False) -> dict[str, str]:
+        """Lists the tags and branches, or only HEAD. With a timeout of its own, it is tried just once."""
+        command = ["ls-remote", "origin", "HEAD"] if only_head else ["ls-remote", "--tags", "--heads", "origin"]
+        if timeout:
+            return self._parse_refs(self._remote(command, {}, timeout))
+        return self._parse_refs(retrying(lambda: self._remote(command, {}, silence_timeout())))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         if kind == "blob":
@@ -122,16 +131,17 @@ class RemoteRepository(Repository):
 
     def _fetch(self, wanted: dict[str, str], *options: str) -> None:
         command = ["fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options, "--stdin", "origin"]
-        retrying(lambda: self._remote(command, wanted, stall()))
+        retrying(lambda: self._remote(command, wanted, stall_timeout()))
 
-    def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float | None = None) -> bytes:
+    def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float) -> bytes:
         env = git_environment()
         if not self.git_dir.exists():
             _check_version(env)
             self.git_dir.mkdir(parents=True)
             self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
         # In the environment, a token is neither on disk nor in the list of processes.
-        for number, (key, value) in enumerate(self._config.items(), int(env.get("GIT_CONFIG_COUNT") or 0)):
+        inherited = int(env.get("GIT_CONFIG_COUNT") or 0)
+        for number, (key, value) in enumerate(self._config.items(), inherited):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             env["GIT_CONFIG_COUNT"] = str(number + 1)
         # Only the trace of the headers shows the status and Retry-After. Git redacts credentials in it.
@@ -139,8 +149,7 @@ class RemoteRepository(Repository):
         trace.write_bytes(b"")
         env |= {"GIT_TRACE_CURL": str(trace), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
         command = ["git", f"--git-dir={self.git_dir}", *arguments]
-        request = "".join(f"{oid}\n" for oid in wanted).encode()
-        done = run_watched(command, env, self.git_dir, self.where, timeout or patience(), request)
+        done = run_watched(command, env, self.git_dir, self.where, timeout, _one_per_line(wanted))
         if done.returncode:
             raise self._failure(done.stderr, trace.read_text(errors="replace"), wanted)
         return done.stdout
@@ -149,24 +158,29 @@ class RemoteRepository(Repository):
         said = stderr.decode(errors="replace")
         statuses = re.findall(r"Recv header: HTTP/[\d.]+ (\d{3})", trace)
         if statuses and int(statuses[-1]) >= 400:
-            return refusal(self.where, int(statuses[-1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", trace)))
+            return http_error(self.where, int(statuses[-1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", trace)))
         if "mismatched algorithms" in said:
             return SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
         if "certificate" in said:
-            return untrusted(self.where)
-        if wanted and re.search(_LACKS, said):
-            return self.lacks(some([name for oid, name in wanted.items() if oid in said] or wanted.values()))
+            return untrusted_certificate(self.where)
+        if wanted and re.search(_MISSING, said):
+            named = [name for oid, name in wanted.items() if oid in said]
+            return self._missing(some(named or wanted.values()))
         if re.search(_REFUSED, said):
             return Unreachable("cannot connect: refused, or no such host", file=self.where)
         if re.search(_CUT_OFF, said):
-            return Unreachable(f"the connection was cut off ({_last_words(stderr)})", file=self.where)
-        return SourceError(_last_words(stderr), file=self.where, fix="check that `git ls-remote` can read this URL")
+            return Unreachable(f"the connection was cut off ({_error_line(stderr)})", file=self.where)
+        return SourceError(_error_line(stderr), file=self.where, fix="check that `git ls-remote` can read this URL")
 
 
 def resolve(refs: dict[str, str], ref: str) -> str | None:
-    """The commit that a tag or branch names. An annotated tag is followed."""
+    """Returns the commit that a tag or branch names. An annotated tag is followed."""
     names = (f"refs/tags/{ref}", f"refs/heads/{ref}", f"refs/remotes/origin/{ref}", ref)
     return next((refs.get(f"{name}^{{}}") or refs[name] for name in names if name in refs), None)
+
+
+def _one_per_line(oids: Iterable[str]) -> bytes:
+    return "".join(f"{oid}\n" for oid in oids).encode()
 
 
 def _check_version(env: dict[str, str]) -> None:
@@ -176,6 +190,6 @@ def _check_version(env: dict[str, str]) -> None:
         raise BenchpinError(f"git {found[0]} is too old to fetch single files", fix="install git 2.31 or later")
 
 
-def _last_words(stderr: bytes) -> str:
+def _error_line(stderr: bytes) -> str:
     lines = stderr.decode(errors="replace").strip().splitlines() or ["git failed"]
     return next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])

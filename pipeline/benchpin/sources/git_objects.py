@@ -10,10 +10,12 @@ from benchpin.readers import limits
 from benchpin.readers.paths import glob_base, is_glob, matching
 
 FOLDER = "40000"
+FILE = "100644"
 EXECUTABLE = "100755"
-NOT_FILES = {FOLDER: "a folder", "120000": "a symbolic link", "160000": "a submodule"}
-_LFS_START = b"version https://git-lfs.github.com/spec/v1\n"
-_TREE_ENTRY = re.compile(rb"([0-7]{5,6}) ([^\0/]+)\0(.{20})", re.DOTALL)
+LINK = "120000"
+NOT_FILES = {FOLDER: "a folder", LINK: "a symbolic link", "160000": "a submodule"}
+_LFS_START = b"version https://git-lfs.github.com/spec/v1"
+_TREE_ENTRY = re.compile(rb"(?P<mode>[0-7]{5,6}) (?P<name>[^\0/]+)\0(?P<oid>.{20})", re.DOTALL)
 
 
 class TreeEntry(NamedTuple):
@@ -28,8 +30,8 @@ def object_id(kind: str, data: bytes) -> str:
 
 
 def lfs_pointer(data: bytes) -> bytes:
-    """What git holds in place of a file in LFS."""
-    return _LFS_START + f"oid sha256:{hashlib.sha256(data).hexdigest()}\nsize {len(data)}\n".encode()
+    """Returns what git stores in place of a file in LFS."""
+    return _LFS_START + f"\noid sha256:{hashlib.sha256(data).hexdigest()}\nsize {len(data)}\n".encode()
 
 
 def lfs_path(sha256: str) -> str:
@@ -37,12 +39,13 @@ def lfs_path(sha256: str) -> str:
 
 
 def lfs_content_id(data: bytes) -> str | None:
-    """The SHA-256 that an LFS pointer names, or None for any other file."""
-    found = re.search(rb"\noid sha256:([0-9a-f]{64})", data[:1024]) if data.startswith(_LFS_START[:-1]) else None
+    """Returns the SHA-256 that an LFS pointer names, or None for any other file."""
+    found = re.search(rb"\noid sha256:([0-9a-f]{64})", data[:1024]) if data.startswith(_LFS_START) else None
     return found[1].decode() if found else None
 
 
 def is_object(kind: str, oid: str, data: bytes) -> bool:
+    """Tells whether the data has this id, itself or through its LFS pointer."""
     return object_id(kind, data) == oid or (kind == "blob" and object_id(kind, lfs_pointer(data)) == oid)
 
 
@@ -58,16 +61,16 @@ def parse_tree(tree: bytes) -> dict[str, TreeEntry]:
     position = 0
     while position < len(tree):
         found = _TREE_ENTRY.match(tree, position)
-        name = found[2].decode(errors="surrogateescape") if found else ""
+        name = found["name"].decode(errors="surrogateescape") if found else ""
         if not found or name in entries:
             raise Mismatch(f"a tree object is malformed at byte {position}")
-        entries[name] = TreeEntry(found[1].decode().lstrip("0"), found[3].hex())
+        entries[name] = TreeEntry(found["mode"].decode().lstrip("0"), found["oid"].hex())
         position = found.end()
     return entries
 
 
 class Trees:
-    """The folders of one commit. `fetch` takes a kind and the wanted ids with their names, and gives the objects."""
+    """Reads the folders of one commit. `fetch` takes a kind and the wanted ids with their names."""
 
     def __init__(self, commit: str, fetch: Callable[[str, dict[str, str]], dict[str, bytes]]) -> None:
         self._commit = commit
@@ -78,28 +81,34 @@ class Trees:
 
     def find(self, path: str) -> TreeEntry | None:
         self._load("commit", {self._commit: f"commit {self._commit}"})
-        entry: TreeEntry | None = TreeEntry(FOLDER, root_tree(self.used[self._commit][1]))
+        _, commit = self.used[self._commit]
+        entry = TreeEntry(FOLDER, root_tree(commit))
         for part in filter(None, path.split("/")):
-            entry = self._tree(entry.oid).get(part) if entry and entry.mode == FOLDER else None
+            if entry.mode != FOLDER or part not in self._tree(entry.oid):
+                return None
+            entry = self._tree(entry.oid)[part]
         return entry
 
     def entries(self, pattern: str, dotfiles: bool = False) -> dict[str, TreeEntry]:
-        """What a path or a glob names; nothing where nothing matches."""
+        """Returns the entries that a path or a glob names, if any."""
         if not is_glob(pattern):
             entry = self.find(pattern)
             return {pattern: entry} if entry else {}
         base = glob_base(pattern)
-        found = self.walk(base, limits.DEPTH if "**" in pattern else pattern.removeprefix(base).count("/"))
-        return {path: found[path] for path in matching(pattern, found, dotfiles)}
+        depth = limits.DEPTH if "**" in pattern else pattern.removeprefix(base).count("/")
+        found = self.walk(base, depth)
+        return {path: found[path] for path in matching(pattern, found, dotfiles=dotfiles)}
 
     def walk(self, base: str, depth: int = limits.DEPTH) -> dict[str, TreeEntry]:
-        """Everything but folders under `base`, which is empty or ends in a slash."""
+        """Returns everything but folders under `base`, which is empty or ends in a slash."""
         top = self.find(base)
         level = {base: top.oid} if top and top.mode == FOLDER else {}
         found: dict[str, TreeEntry] = {}
         for _ in range(depth + 1):
             self._load("tree", {oid: f"the folder {folder}" for folder, oid in level.items()})
-            children = {folder + name: each for folder, oid in level.items() for name, each in self._tree(oid).items()}
+            children: dict[str, TreeEntry] = {}
+            for folder, oid in level.items():
+                children |= {folder + name: entry for name, entry in self._tree(oid).items()}
             found |= {path: entry for path, entry in children.items() if entry.mode != FOLDER}
             level = {f"{path}/": entry.oid for path, entry in children.items() if entry.mode == FOLDER}
             if len(found) + len(level) > limits.MEMBERS:
@@ -110,7 +119,8 @@ class Trees:
     def _tree(self, oid: str) -> dict[str, TreeEntry]:
         if oid not in self._parsed:
             self._load("tree", {oid: f"tree {oid}"})
-            self._parsed[oid] = parse_tree(self.used[oid][1])
+            _, tree = self.used[oid]
+            self._parsed[oid] = parse_tree(tree)
         return self._parsed[oid]
 
     def _load(self, kind: str, wanted: dict[str, str]) -> None:

@@ -9,31 +9,34 @@ from benchpin.errors import BenchpinError
 from benchpin.params import Source
 from benchpin.readers.paths import path_fault
 
+_URL = re.compile(r"(?:https?|ssh|git)://(?:[^/@]*@)?(?P<host>[^/]+)/(?P<path>.+)")
+_SCP_LIKE_URL = re.compile(r"(?:[^/@]*@)?(?P<host>[^/:]{2,}):(?!//)/?(?P<path>.+)")
+
 
 def mirror_path(url: str) -> str | None:
-    """`<host>/<path>`, or None for a repository on this machine."""
-    found = re.fullmatch(r"(?:https?|ssh|git)://(?:[^/@]*@)?([^/]+)/(.+)", url) or re.fullmatch(
-        r"(?:[^/@]*@)?([^/:]{2,}):(?!//)/?(.+)", url
-    )
-    path = f"{found[1]}/{found[2].removesuffix('.git')}" if found else None
-    if path and (fault := path_fault(path)):
+    """Returns `<host>/<path>`, or None for a repository on this machine."""
+    found = _URL.fullmatch(url) or _SCP_LIKE_URL.fullmatch(url)
+    if not found:
+        return None
+    path = f"{found['host']}/{found['path'].removesuffix('.git')}"
+    if fault := path_fault(path):
         raise BenchpinError(f"the URL {fault}", file=url, fix="write the repository's plain URL")
     return path
 
 
-def stand_in_for(source: Source, workspace: Path) -> Path | str | None:
-    """The folder, archive of sources or mirror URL to read in place of the source's own server, if there is one."""
+def location_of(source: Source, workspace: Path) -> Path | str:
+    """Returns the folder, archive of sources or URL from which to read a source."""
     path = mirror_path(source.url)
     mirror = os.environ.get("BENCHPIN_MIRROR", "")
-    if mirror and _folder(mirror).is_file():
-        return _folder(mirror).absolute()
+    if mirror and _local_path(mirror).is_file():
+        return _local_path(mirror).absolute()
     if source.checkout or path is None:
-        return workspace / _folder(source.checkout or source.url)
+        return workspace / _local_path(source.checkout or source.url)
     if mirror.startswith(("http://", "https://")):
         return f"{mirror.rstrip('/')}/{path}"
     if not mirror:
-        return None
-    folder = _folder(mirror).absolute()
+        return source.url
+    folder = _local_path(mirror).absolute()
     if not folder.is_dir():
         raise BenchpinError(
             f"{folder} is no folder, and no archive of sources", file="BENCHPIN_MIRROR", fix="correct it, or unset it"
@@ -42,5 +45,5 @@ def stand_in_for(source: Source, workspace: Path) -> Path | str | None:
     return with_suffix if with_suffix.is_dir() and not (folder / path).is_dir() else folder / path
 
 
-def _folder(location: str) -> Path:
+def _local_path(location: str) -> Path:
     return Path(unquote(urlsplit(location).path) if location.startswith("file://") else location).expanduser()

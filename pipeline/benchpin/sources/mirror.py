@@ -29,8 +29,7 @@ def write_mirror(snapshot: Snapshot, paths: Iterable[str], repository: Path) -> 
     if not snapshot.origin.has_git:
         for blob in blobs:
             write_file(repository / "files" / blob.oid, blob.data)
-        listing = snapshot.origin.listing
-        write_file(repository / "listings" / f"{source.commit}.json", write_json(listing))
+        write_file(repository / "listings" / f"{source.commit}.json", write_json(snapshot.origin.listing))
         return
     snapshot.trees.walk("")  # A server needs every tree of a commit to serve a blobless fetch of it.
     for kind, data in snapshot.trees.used.values():
@@ -40,14 +39,20 @@ def write_mirror(snapshot: Snapshot, paths: Iterable[str], repository: Path) -> 
         if in_lfs:
             write_file(repository / lfs_path(hashlib.sha256(data).hexdigest()), data)
         _write_object(repository, "blob", lfs_pointer(data) if in_lfs else data)
+    _write_refs(repository, source.commit, source.ref)
+
+
+def _write_refs(repository: Path, commit: str, ref: str | None) -> None:
+    """Makes the objects a shallow repository, with a branch for the pin and the source's own ref."""
     shallow = repository / "shallow"
-    commits = {source.commit, *(shallow.read_text().split() if shallow.exists() else [])}
-    write_file(shallow, "".join(f"{commit}\n" for commit in sorted(commits)).encode())
-    for ref in filter(None, [f"refs/heads/pin-{source.commit}", source.ref]):
-        write_file(
-            repository / (ref if ref.startswith("refs/") else f"refs/tags/{ref}"), f"{source.commit}\n".encode()
-        )
-    for name, data in {"config": _CONFIG, "HEAD": f"ref: refs/heads/pin-{source.commit}\n".encode()}.items():
+    earlier = shallow.read_text().split() if shallow.exists() else []
+    write_file(shallow, "".join(f"{oid}\n" for oid in sorted({commit, *earlier})).encode())
+    branch = f"refs/heads/pin-{commit}"
+    write_file(repository / branch, f"{commit}\n".encode())
+    if ref:
+        full_name = ref if ref.startswith("refs/") else f"refs/tags/{ref}"
+        write_file(repository / full_name, f"{commit}\n".encode())
+    for name, data in {"config": _CONFIG, "HEAD": f"ref: {branch}\n".encode()}.items():
         if not (repository / name).exists():
             write_file(repository / name, data)
 

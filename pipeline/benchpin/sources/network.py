@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from benchpin.errors import BenchpinError, notify
@@ -18,11 +19,11 @@ T = TypeVar("T")
 
 
 class SourceError(BenchpinError):
-    """A source said no."""
+    """A source could not supply what was asked of it."""
 
 
 class Denied(SourceError):
-    """HTTP 401 or 403."""
+    """A server answered with HTTP 401 or 403."""
 
     def __init__(self, url: str, status: int) -> None:
         fix = "give git a credential helper for this host, or set HF_TOKEN for a hub, with the right to read it"
@@ -38,8 +39,8 @@ class Unreachable(SourceError):
         self.retry_after = retry_after
 
 
-def patience() -> float:
-    """Seconds of silence after which a server counts as hung."""
+def silence_timeout() -> float:
+    """Returns the seconds of silence after which a server counts as hung."""
     try:
         seconds = float(os.environ.get("BENCHPIN_TIMEOUT") or 15)
     except ValueError:
@@ -49,27 +50,28 @@ def patience() -> float:
     return seconds
 
 
-def stall() -> float:
-    """Seconds for which a transfer may stand still: the server packs files, or `datasets` asks small questions."""
-    return 2 * patience() + 3
+def stall_timeout() -> float:
+    """Returns the seconds for which a transfer may stand still, as it does while the server packs files."""
+    return 2 * silence_timeout() + 3
 
 
-def deadline() -> float:
-    """Seconds after which even a transfer that still moves is stopped."""
-    return 120 * patience()
+def total_timeout() -> float:
+    """Returns the seconds after which even a transfer that still moves is stopped."""
+    return 120 * silence_timeout()
 
 
-def hung(url: str, seconds: float) -> Unreachable:
+def timed_out(url: str, seconds: float) -> Unreachable:
     cause = f"timed out: no answer in {seconds:g} s (BENCHPIN_TIMEOUT sets this)"
     return Unreachable(cause, file=url, retry_after=None)
 
 
-def untrusted(url: str) -> SourceError:
+def untrusted_certificate(url: str) -> SourceError:
     fix = "if a proxy or your company signs it, install that CA, or name its file in SSL_CERT_FILE and GIT_SSL_CAINFO"
     return SourceError("the server's certificate is not trusted", file=url, fix=fix)
 
 
-def refusal(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
+def http_error(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
+    """Returns the error for an HTTP status, with the wait that the server asks for."""
     if status in (401, 403):
         return Denied(url, status)
     if status not in (408, 429, 500, 502, 503, 504):
@@ -81,32 +83,36 @@ def refusal(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
 
         limit = parse_ratelimit_headers(headers)
         wait = limit.reset_in_seconds if limit else 0
-    cause = f"the server is {'limiting requests' if status == 429 else 'unavailable'} (HTTP {status})"
-    error = Unreachable(cause + (f"; it asks to wait {wait:.0f} s" if wait else ""), file=url, retry_after=wait)
+    state = "limiting requests" if status == 429 else "unavailable"
+    request = f"; it asks to wait {wait:.0f} s" if wait else ""
+    error = Unreachable(f"the server is {state} (HTTP {status}){request}", file=url, retry_after=wait)
     if status == 429:
         error.fix = f"try again later (on a hub, HF_TOKEN raises the limit); or {OFFLINE_FIX}"
     return error
 
 
 def retrying(attempt: Callable[[], T]) -> T:
-    """A 403 is tried again too: a busy server may refuse once, and answer the next time."""
+    """Calls `attempt` until it succeeds, fails for good, or has been tried `ATTEMPTS` times."""
     for number in range(1, ATTEMPTS):
         try:
             return attempt()
         except (Unreachable, Denied) as error:
-            asked = error.retry_after if isinstance(error, Unreachable) else 0
-            is_final = isinstance(error, Denied) and (error.status == 401 or number > 1)
-            if is_final or asked is None or asked > LONGEST_WAIT:
+            if isinstance(error, Denied):
+                # A busy server may answer 403 once, and serve the next request.
+                retry_after: float | None = 0 if error.status == 403 and number == 1 else None
+            else:
+                retry_after = error.retry_after
+            if retry_after is None or retry_after > LONGEST_WAIT:
                 raise
-            wait = max(asked, number * min(patience(), 15) / 30)
+            backoff = number * min(silence_timeout() / 30, 0.5)
+            wait = max(retry_after, backoff)
             notify(f"{error.summary}; trying again in {wait:.1f} s")
             time.sleep(wait)
     return attempt()
 
 
 def _seconds(retry_after: str | None) -> float:
-    from email.utils import parsedate_to_datetime
-
+    """Reads a Retry-After header, which holds either seconds or a date."""
     if not retry_after or retry_after.strip().isdecimal():
         return float(retry_after or 0)
     try:

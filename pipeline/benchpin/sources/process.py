@@ -5,29 +5,28 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from benchpin.errors import debug
-from benchpin.sources.network import deadline, hung
+from benchpin.sources.network import timed_out, total_timeout
 from benchpin.sources.progress import progress_bar
 
 
 def run_watched(
-    command: list[str], env: dict[str, str], folder: Path, url: str, patience: float, stdin: bytes = b""
+    command: list[str], env: dict[str, str], folder: Path, url: str, timeout: float, stdin: bytes
 ) -> subprocess.CompletedProcess[bytes]:
-    """Growth of `folder` is the sign of life. The clock starts with the first byte in it."""
+    """Runs a command, and kills it once `folder` has kept its size for `timeout` seconds."""
     debug(" ".join(command), url)
     pipe = subprocess.PIPE
+    # Stdin is a file: with a pipe, `communicate` never sends the rest of its input after a timeout.
+    with tempfile.TemporaryFile() as request:
+        request.write(stdin)
+        request.seek(0)
+        process = subprocess.Popen(command, env=env, stdin=request, stdout=pipe, stderr=pipe, start_new_session=True)
     started = changed = time.monotonic()
     size = 0
-    with (
-        _file_holding(stdin) as request,
-        subprocess.Popen(command, env=env, stdin=request, stdout=pipe, stderr=pipe, start_new_session=True) as process,
-        progress_bar(url) as show,
-    ):
+    with process, progress_bar(url) as show:
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):
@@ -37,21 +36,15 @@ def run_watched(
                 before = size
                 size = _size(folder)
                 show(size)
-                changed = now if size != before or not size else changed
-                if now - changed > patience or now - started > deadline():
-                    raise hung(url, patience if now - changed > patience else deadline())
+                if size != before:
+                    changed = now
+                if now - changed > timeout:
+                    raise timed_out(url, timeout)
+                if now - started > total_timeout():
+                    raise timed_out(url, total_timeout())
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)  # Its helpers hold the pipes too.
-
-
-@contextmanager
-def _file_holding(data: bytes) -> Iterator[IO[bytes]]:
-    """Not a pipe: after a timeout, `communicate` never sends the rest of its input."""
-    with tempfile.TemporaryFile() as file:
-        file.write(data)
-        file.seek(0)
-        yield file
+                os.killpg(process.pid, signal.SIGKILL)  # Its child processes hold the pipes too.
 
 
 def _size(folder: Path) -> int:

@@ -1,3 +1,5 @@
+"""Shows the progress of a download."""
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +9,7 @@ from benchpin.errors import without_secrets
 
 @contextmanager
 def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Gives a function that takes the bytes so far. Only a terminal gets a bar."""
+    """Yields a function that takes the bytes so far. Only a terminal gets a bar."""
     if not label or not sys.stderr.isatty():
         yield lambda done: None
         return

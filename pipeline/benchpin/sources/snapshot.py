@@ -9,10 +9,11 @@ from benchpin.errors import BadData, BenchpinError, suggest
 from benchpin.params import Source
 from benchpin.readers.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources.archive import ArchivedOrigin
-from benchpin.sources.card import CARD, files_in_card
+from benchpin.sources.card import CARD, STANDALONE_SETTINGS, files_in_card
 from benchpin.sources.folder import FolderOrigin, is_plain_folder
-from benchpin.sources.git_objects import NOT_FILES, TreeEntry, Trees, lfs_content_id
-from benchpin.sources.location import mirror_path, stand_in_for
+from benchpin.sources.git_objects import FILE, NOT_FILES, TreeEntry, Trees, lfs_content_id
+from benchpin.sources.hub_configs import resolve_config
+from benchpin.sources.location import location_of, mirror_path
 
 if TYPE_CHECKING:
     from benchpin.sources.origin import LiveOrigin
@@ -25,26 +26,28 @@ class Blob(NamedTuple):
 
 @contextmanager
 def open_snapshot(name: str, source: Source, workspace: Path, archive: Path | None = None) -> Iterator["Snapshot"]:
-    location = archive or stand_in_for(source, workspace) or source.url
+    """Opens a source wherever it is read from. `archive` stands in for every other location."""
+    location = archive or location_of(source, workspace)
     if isinstance(location, Path) and location.is_file():
         yield Snapshot(name, source, ArchivedOrigin(location, source))
-        return
-    if (
-        isinstance(location, Path)
-        and not source.checkout
-        and not mirror_path(source.url)
-        and is_plain_folder(location)
-    ):
-        yield Snapshot(name, source, FolderOrigin(name, source, location))
-        return
-    from benchpin.sources.cache import locked_cache
-    from benchpin.sources.origin import LiveOrigin
+    elif isinstance(location, Path) and _is_local(source) and is_plain_folder(location):
+        yield Snapshot(name, source, FolderOrigin(name, location))
+    else:
+        from benchpin.sources.cache import locked_cache
+        from benchpin.sources.origin import LiveOrigin
 
-    with locked_cache(source.url) as cache:
-        yield Snapshot(name, source, LiveOrigin(name, source, location, cache))
+        with locked_cache(source.url) as cache:
+            yield Snapshot(name, source, LiveOrigin(name, source, location, cache))
+
+
+def _is_local(source: Source) -> bool:
+    """Tells whether the source is itself a folder on this machine, and not a checkout or mirror of another."""
+    return not source.checkout and not mirror_path(source.url)
 
 
 class Snapshot:
+    """Finds and reads the files of one source at its pin."""
+
     def __init__(self, name: str, source: Source, origin: "LiveOrigin | ArchivedOrigin | FolderOrigin") -> None:
         self.name = name
         self.source = source
@@ -57,19 +60,20 @@ class Snapshot:
         return self.source.proof or ("git" if self.origin.has_git else "listing")
 
     def evidence(self) -> dict[str, bytes]:
-        """By id, the objects that decided what was read: the commit, each tree looked into, and the card."""
+        """Returns, by id, the objects that decided what was read: the commit, each tree looked into, and the card."""
         trees = {oid: data for oid, (_, data) in self.trees.used.items() if self.proof == "git"}
         return dict(sorted((trees | self._cards).items()))
 
     def entries(self, pattern: str, dotfiles: bool = False) -> dict[str, TreeEntry]:
-        """What a path or a glob names; nothing where nothing matches."""
+        """Returns the entries that a path or a glob names, if any."""
         if self.origin.has_git:
-            return self.trees.entries(pattern, dotfiles)
+            return self.trees.entries(pattern, dotfiles=dotfiles)
         listing = self.origin.listing
-        paths = matching(pattern, listing, dotfiles) if is_glob(pattern) else listing.keys() & {pattern}
-        return {path: TreeEntry("100644", listing[path]) for path in paths}
+        paths = matching(pattern, listing, dotfiles=dotfiles) if is_glob(pattern) else listing.keys() & {pattern}
+        return {path: TreeEntry(FILE, listing[path]) for path in paths}
 
     def listing(self) -> dict[str, str]:
+        """Returns the id of every file, by its path."""
         return {path: entry.oid for path, entry in self.entries("**", dotfiles=True).items()}
 
     def read(self, paths: Iterable[str]) -> dict[str, Blob]:
@@ -77,27 +81,24 @@ class Snapshot:
         contents = self.origin.objects("blob", {oid: path for path, oid in oids.items()})
         for path, oid in oids.items():
             if lfs_content_id(contents[oid]):
-                raise BenchpinError(
-                    "it is a Git LFS pointer, not the file",
-                    file=f"{self.name}:{path}",
-                    fix="LFS is read from hub sources only",
-                )
+                fix = "LFS is read from hub sources only"
+                raise BenchpinError("it is a Git LFS pointer, not the file", file=f"{self.name}:{path}", fix=fix)
         return {path: Blob(oid, contents[oid]) for path, oid in oids.items()}
 
     def config_paths(self, config: str, split: str) -> list[str]:
-        """The data files of a hub configuration."""
+        """Returns the data files of a hub configuration."""
         oids = self.listing()
-        resolved = self.origin.config_paths(config, split, oids)
+        settings = {}
         if CARD in oids:
-            self._cards[oids[CARD]] = self.read([CARD])[CARD].data
-            resolved = files_in_card(self._cards[oids[CARD]], config, split, oids) or resolved
-        if resolved is None:
-            from benchpin.sources.hub import read_mirrored_config
-
-            return read_mirrored_config(self.entries("**"), config, split, lambda at: self.read([at])[at].data)
-        return resolved
+            settings[CARD] = self._cards[oids[CARD]] = self.read([CARD])[CARD].data
+            if paths := files_in_card(settings[CARD], config, split, oids):
+                return paths
+        if STANDALONE_SETTINGS in oids and self.origin.is_live_hub:  # Mirrors and archives hold only the card.
+            settings[STANDALONE_SETTINGS] = self.read([STANDALONE_SETTINGS])[STANDALONE_SETTINGS].data
+        return resolve_config(oids, settings, config, split)
 
     def file(self, path: str) -> TreeEntry:
+        """Returns the entry of a path, which must be a safe one and name a regular file."""
         origin = f"{self.name}:{path}"
         if fault := path_fault(path):
             fix = "leave it out with `leave_out`, or rename it at its source"

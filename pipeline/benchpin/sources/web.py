@@ -8,29 +8,36 @@ from huggingface_hub.errors import OfflineModeIsEnabled
 
 from benchpin.errors import debug
 from benchpin.readers.limits import check_size
-from benchpin.sources.network import Unreachable, deadline, hung, patience, refusal, untrusted
+from benchpin.sources.network import (
+    Unreachable,
+    http_error,
+    silence_timeout,
+    timed_out,
+    total_timeout,
+    untrusted_certificate,
+)
 from benchpin.sources.progress import progress_bar
 
 
 def get(url: str, token: str | None = None, timeout: float | None = None) -> tuple[bytes, str | None]:
-    """The body, and the next page's URL. On a redirect to another host, the client drops the token."""
-    timeout = timeout or patience()
+    """Returns the body and the next page's URL. On a redirect to another host, the client drops the token."""
+    timeout = timeout or silence_timeout()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
         with get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
             debug("GET", url, response.status_code)
             if response.status_code != 200:
-                raise refusal(url, response.status_code, response.headers)
+                raise http_error(url, response.status_code, response.headers)
             return _body(response, url), response.links.get("next", {}).get("url")
     except httpx2.TimeoutException:
-        raise hung(url, timeout) from None
+        raise timed_out(url, timeout) from None
     except httpx2.TooManyRedirects:
         raise Unreachable("the server redirects in a loop", file=url, retry_after=None) from None
     except OfflineModeIsEnabled:
         raise Unreachable("HF_HUB_OFFLINE forbids asking the server", file=url, retry_after=None) from None
     except httpx2.ConnectError as error:
-        if "certificate" in str(error).lower():
-            raise untrusted(url) from None
+        if "certificate" in str(error).lower():  # The client has no type for this.
+            raise untrusted_certificate(url) from None
         raise Unreachable("cannot connect: refused, or no such host", file=url) from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise Unreachable(f"the connection was cut off ({type(error).__name__})", file=url) from None
@@ -47,6 +54,6 @@ def _body(response: httpx2.Response, url: str) -> bytes:
             body += chunk
             check_size(len(body), url)
             show(len(body))
-            if time.monotonic() - started > deadline():
-                raise hung(url, deadline())
+            if time.monotonic() - started > total_timeout():
+                raise timed_out(url, total_timeout())
     return bytes(body)
