@@ -64,7 +64,7 @@ class Snapshot:
         trees = {oid: data for oid, (_, data) in self.trees.used.items() if self.proof == "git"}
         return dict(sorted((trees | self._cards).items()))
 
-    def entries(self, pattern: str, dotfiles: bool = False) -> dict[str, TreeEntry]:
+    def entries(self, pattern: str, *, dotfiles: bool = False) -> dict[str, TreeEntry]:
         """Returns the entries that a path or a glob names, if any."""
         if self.origin.has_git:
             return self.trees.entries(pattern, dotfiles=dotfiles)
