@@ -4,22 +4,21 @@ import json
 import shutil
 
 import pytest
-from benchpin.audit.making import make_release
-from benchpin.build.data_root import DataRoot
 from benchpin.build.domain import build_domain
 from benchpin.build.plan import make_plan
 from benchpin.build.pull import pull_domain
 from benchpin.build.registry import Registry
 from benchpin.diff.compare import compare
-from benchpin.diff.sides import Edition
 from benchpin.diff.text import as_markdown
 from benchpin.errors import BenchpinError
 from benchpin.formats.v1 import Input
 from benchpin.params import load_params, parse_params
 from benchpin.readers import read_value
 from benchpin.readers.json_format import write_json, write_json_lines
+from benchpin.release.assemble import assemble
 from benchpin.release.smoke_test import smoke_test
 from benchpin.report.render import render_report
+from benchpin.workspace.acceptances import audit_with_params
 from hypothesis import given
 from hypothesis import strategies as st
 from support.strategies import reshaped
@@ -43,15 +42,15 @@ def pulls(workspace):
 
 def to_the_end(plan, pulled, files):
     built, stored = build_domain(plan, pulled, files.__getitem__)
-    made = make_release(plan.params, {plan.domain: built}, stored, plan.registry)
-    assert [each.message for each in made.audit.findings if each.rule == "rule-crashed"] == []
-    for name in (name for name in made.code if name.startswith("scenarios/")):
-        compile(made.code[name], name, "exec")
-    tree = DataRoot(made.files)
-    if not made.audit.blocks:
-        smoke_test(made.files)
-    assert b"<!doctype html>" in render_report(tree, made.audit, plan.registry)
-    return Edition("side", tree)
+    audit = audit_with_params(plan.params, {plan.domain: built}, stored, plan.registry)
+    assert [each.message for each in audit.findings if each.rule == "rule-crashed"] == []
+    release = assemble(plan.params, {plan.domain: built}, stored, audit.issues())
+    for name in (name for name in release.code if name.startswith("scenarios/")):
+        compile(release.code[name], name, "exec")
+    if not audit.blocks:
+        smoke_test(release.data.files)
+    assert b"<!doctype html>" in render_report(release, audit, plan.registry)
+    return release
 
 
 @given(data=st.data())

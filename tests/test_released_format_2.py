@@ -8,7 +8,7 @@ import pytest
 from benchpin.formats.early_builders import released_runtime
 from benchpin.formats.v1 import Digest
 from benchpin.formats.v3 import meaning_of
-from benchpin.release.model import Release
+from benchpin.release.opening import open_release
 from support.released import FORMAT_2 as RELEASED
 from support.released import built_by_the_plugin, program_prints, released_workspace
 from support.rewriting import rewritten
@@ -50,9 +50,9 @@ def test_a_release_with_a_plugin_and_an_extension_is_proven_with_that_code(old, 
 
 
 def test_the_runtime_is_known_by_the_digests_that_it_had():
-    release = Release.open(WHEEL)
+    release = open_release(WHEEL)
     runtime = {name: data for name, data in release.code.items() if not name.startswith("scenarios/")}
-    assert released_runtime(release.manifest()) == {
+    assert released_runtime(release.manifest) == {
         name: (Digest.of(data), meaning_of(rewritten(data)) if name.endswith(".py") else None)
         for name, data in runtime.items()
     }

@@ -16,9 +16,9 @@ from benchpin.formats.v1 import Digest
 from benchpin.readers import limits
 from benchpin.readers.json_format import write_json
 from benchpin.release.archives.reading import read_archive, read_members
-from benchpin.release.model import Release
+from benchpin.release.opening import open_release
 from benchpin.sources.git_objects import object_id, parse_tree
-from benchpin.verify.contents import verify
+from benchpin.verify.contents import check_contents
 from hypothesis import given
 from hypothesis import strategies as st
 from support.forging import forge, forged_manifest, receipt_of
@@ -195,7 +195,7 @@ def members(sample):
 
 def fails(members):
     try:
-        return bool(verify(Release.of(members, "changed")).problems)
+        return bool(check_contents(open_release(members, "changed")).problems)
     except Mismatch:
         return True
 

@@ -1,4 +1,4 @@
-"""What an audit found, and how acceptances bear on it."""
+"""What an audit found, and how the acceptances in `params.yaml` apply to it."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,8 @@ from benchpin.readers.values import pointer
 from benchpin.release.assemble import Issues
 
 STALE = "stale-acceptance"
-Accepted = Mapping[str, Sequence[Acceptance]]
+DOMAIN_WIDE = ("empty-reward-component", "trip-to-its-own-origin")
+"""The findings of these rules say one thing about a whole domain, and so are shown as one line."""
 
 
 class Finding(Model):
@@ -39,11 +40,17 @@ class Finding(Model):
 
     @property
     def subject(self) -> dict[str, str | None]:
-        """What an acceptance can name."""
+        """The keys by which an acceptance can single this finding out, with their values."""
         return {"scenario": self.scenario, "file": self.file.removeprefix(f"{self.domain}/"), "value": self.value}
+
+    def accept(self, reason: str) -> None:
+        self.accepted = True
+        self.reason = reason
 
 
 class Coverage(Model):
+    """Which rules ran on a domain."""
+
     ran: list[str] = []
     could_not_run: list[str] = []
 
@@ -51,62 +58,72 @@ class Coverage(Model):
 class Audit(Model):
     findings: list[Finding] = []
     rules: dict[str, Coverage] = {}
-    """By domain."""
+    """The coverage of each domain."""
     accepted: dict[str, list[Acceptance]] = {}
-    """The acceptances that covered a finding."""
+    """The acceptances that covered a finding, by domain."""
 
     @property
     def blocks(self) -> bool:
         return any(finding.blocks for finding in self.findings)
 
-    def accept(self, accepted: Accepted, report_stale: bool = True) -> None:
+    def accept(self, accepted: Mapping[str, Sequence[Acceptance]], *, report_stale: bool = True) -> None:
+        """Marks the findings that these acceptances cover. One that covers nothing becomes a warning itself."""
         stale: list[Finding] = []
         for domain, acceptances in sorted(accepted.items()):
-            own = [finding for finding in self.findings if finding.domain == domain]
+            in_domain = [finding for finding in self.findings if finding.domain == domain]
             for position, acceptance in enumerate(acceptances):
-                covered = [finding for finding in own if _covers(acceptance, finding)]
+                covered = [finding for finding in in_domain if _covers(acceptance, finding)]
                 if report_stale:
-                    stale += _stale(domain, position, acceptance, covered)
-                if fresh := [finding for finding in covered if not finding.accepted]:
+                    stale += _stale_warning(domain, position, acceptance, covered)
+                newly_covered = [finding for finding in covered if not finding.accepted]
+                if newly_covered:
                     self.accepted.setdefault(domain, []).append(acceptance)
-                for finding in fresh:
-                    finding.accepted = True
-                    finding.reason = acceptance.reason
+                for finding in newly_covered:
+                    finding.accept(acceptance.reason)
         self.findings += stale
 
     def issues(self) -> Issues:
-        fields = Issue.model_fields.keys() - {"reason"}
-
-        def listed(status: str) -> list[Issue]:
-            found = (each for each in self.findings if each.status == status and each.rule != STALE)
-            issues = (Issue(**each.model_dump(include=fields), reason=each.reason) for each in found)
-            return list({repr(issue): issue for issue in issues}.values())
-
-        accepted = {name: [each.model_dump() for each in self.accepted[name]] for name in sorted(self.accepted)}
-        return Issues(listed("accepted"), listed("warning"), accepted)
+        """Returns what a manifest records of this audit."""
+        accepted = {name: [entry.model_dump() for entry in self.accepted[name]] for name in sorted(self.accepted)}
+        return Issues(self._distinct_issues("accepted"), self._distinct_issues("warning"), accepted)
 
     def lines_to_accept(self) -> str:
-        """The YAML that would accept every blocking finding, each as narrowly as it can be."""
+        """Returns the YAML that would accept every blocking finding, each as narrowly as it can be."""
         by_domain: dict[str, dict[str, None]] = {}
-        for finding in (finding for finding in self.findings if finding.blocks):
-            keys = finding.subject | ({"file": None} if finding.scenario else {}) | {"reason": PLACEHOLDER_REASON}
-            lines = [f"      {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if value]
-            by_domain.setdefault(finding.domain, {})[f"    - rule: {finding.rule}\n{''.join(lines)}"] = None
+        for finding in self.findings:
+            if finding.blocks:
+                by_domain.setdefault(finding.domain, {})[_acceptance_text(finding)] = None
         return "accepted:\n" + "".join(f"  {domain}:\n{''.join(entries)}" for domain, entries in by_domain.items())
+
+    def _distinct_issues(self, status: str) -> list[Issue]:
+        fields = Issue.model_fields.keys() - {"reason"}
+        issues = {}
+        for finding in self.findings:
+            if finding.status == status and finding.rule != STALE:
+                issue = Issue(**finding.model_dump(include=fields), reason=finding.reason)
+                issues[repr(issue)] = issue
+        return list(issues.values())
+
+
+def _acceptance_text(finding: Finding) -> str:
+    keys = finding.subject | {"reason": PLACEHOLDER_REASON}
+    if finding.scenario:
+        del keys["file"]
+    lines = [f"      {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if value]
+    return f"    - rule: {finding.rule}\n{''.join(lines)}"
 
 
 def _covers(acceptance: Acceptance, finding: Finding) -> bool:
-    named = ((value, getattr(acceptance, key)) for key, value in finding.subject.items())
-    return acceptance.rule == finding.rule and all(value in wanted for value, wanted in named if wanted)
+    named_keys = [key for key in finding.subject if getattr(acceptance, key)]
+    is_named = all(finding.subject[key] in getattr(acceptance, key) for key in named_keys)
+    return acceptance.rule == finding.rule and is_named
 
 
-def _stale(domain: str, position: int, acceptance: Acceptance, covered: list[Finding]) -> Iterator[Finding]:
-    unmatched = [
-        f"the {key} {wanted}"
-        for key in ("scenario", "file", "value")
-        for wanted in getattr(acceptance, key)
-        if all(finding.subject[key] != wanted for finding in covered)
-    ]
+def _stale_warning(domain: str, position: int, acceptance: Acceptance, covered: list[Finding]) -> Iterator[Finding]:
+    unmatched = []
+    for key in ("scenario", "file", "value"):
+        matched = {finding.subject[key] for finding in covered}
+        unmatched += [f"the {key} {wanted}" for wanted in getattr(acceptance, key) if wanted not in matched]
     if unmatched or not covered:
         yield Finding(
             rule=STALE,

@@ -1,7 +1,7 @@
 """Runs each family's rules over a folder of fixtures. A rule that could not run has not passed."""
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from benchpin.audit.findings import STALE, Audit, Coverage, Finding
 from benchpin.build.data_root import DataRoot
@@ -17,6 +17,7 @@ from benchpin.readers.json_format import DuplicateKey
 from benchpin.readers.licences import licence_faults
 from benchpin.readers.text import same_under_any_python
 from benchpin.readers.values import pointer
+from benchpin.release.model import Release
 from benchpin.runtime.places import value_at
 from benchpin.runtime.store import INDEX
 
@@ -31,63 +32,58 @@ GENERAL_RULES = (
     "licence-contradicted",
     STALE,
 )
-_Licence = tuple[str, str, bytes]
-"""A source's name, its stated id, and its text."""
 
 
-def audit_built(files: Mapping[str, bytes], built: Mapping[str, BuildRecord], registry: Registry) -> Audit:
-    """Of domains as their builds left them."""
-    result = Audit()
-    domains = DataRoot(files).domains()
-    for name, each in built.items():
-        sources = {name: item.source for name, item in each.evidence.items()}
-        texts = {name: base64.b64decode(item.license or "") for name, item in each.evidence.items()}
-        # Taken out, so that one domain's parsed files are gone before the next one's are read.
-        _DomainAudit(domains.pop(name), registry, result).run(each.record, _licences(sources, texts))
-    return result
+def audit_build(fixtures: Mapping[str, bytes], built: Mapping[str, BuildRecord], registry: Registry) -> Audit:
+    """Audits domains that are built, and not yet assembled into a release."""
+    audit = Audit()
+    domains = DataRoot(fixtures).domains()
+    for name, domain in built.items():
+        sources = {source: evidence.source for source, evidence in domain.evidence.items()}
+        texts = {source: base64.b64decode(evidence.license or "") for source, evidence in domain.evidence.items()}
+        # Popped, so that one domain's parsed files are freed before the next one's are read.
+        _DomainAudit(domains.pop(name), registry, audit).run(domain.record, sources, texts)
+    return audit
 
 
-def audit_tree(tree: DataRoot, domains: Mapping[str, Domain], registry: Registry) -> Audit:
-    """Of some domains of any folder of fixtures, with what its manifest knows if it has one."""
-    result = Audit()
-    manifest = tree.typed_manifest
-    for name, domain in domains.items():
+def audit_release(release: Release, domains: Iterable[str], registry: Registry) -> Audit:
+    """Audits some domains of a release, or of a folder of fixtures that has no manifest."""
+    audit = Audit()
+    manifest = release.optional_manifest
+    for name in domains:
         record = manifest.domains.get(name) if manifest else None
-        used = {receipt.source for receipt in record.receipts} if record else set()
-        sources = manifest.sources if manifest else {}
-        used |= {each.license_from for key, each in sources.items() if key in used}
-        sources = {key: each for key, each in sources.items() if key in used}
-        texts = {key: tree.read_or_empty(license_file(key)) for key in sources}
-        _DomainAudit(domain, registry, result).run(record, _licences(sources, texts))
-    return result
+        sources = _sources_of(record, manifest) if manifest and record else {}
+        texts = {source: release.data.read_or_empty(license_file(source)) for source in sources}
+        _DomainAudit(release.domains[name], registry, audit).run(record, sources, texts)
+    return audit
 
 
-def _licences(sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> list[_Licence]:
-    return [
-        (name, source.license, texts.get(name) or texts.get(source.license_from or "", b""))
-        for name, source in sources.items()
-        if source.license
-    ]
+def _sources_of(record: v1.DomainRecord, manifest: v1.Manifest) -> dict[str, v1.SourceRecord]:
+    """Returns the sources that a domain reads, and those whose licence texts these refer to."""
+    used = {receipt.source for receipt in record.receipts}
+    used |= {source.license_from for name, source in manifest.sources.items() if name in used}
+    return {name: source for name, source in manifest.sources.items() if name in used}
 
 
 class _DomainAudit:
-    def __init__(self, domain: Domain, registry: Registry, result: Audit) -> None:
-        self._domain = domain
-        self._toolbox = registry
-        self._findings = result.findings
-        self._coverage = result.rules.setdefault(domain.name, Coverage())
-        self._reported: set[str] = set()
-        """Files that could not be read, and causes for which a rule could not run."""
+    """Adds one domain's findings to an audit."""
 
-    def run(self, record: v1.DomainRecord | None, licences: list[_Licence]) -> None:
+    def __init__(self, domain: Domain, registry: Registry, audit: Audit) -> None:
+        self._domain = domain
+        self._registry = registry
+        self._findings = audit.findings
+        self._coverage = audit.rules.setdefault(domain.name, Coverage())
+        self._reported_files: set[str] = set()
+
+    def run(
+        self, record: v1.DomainRecord | None, sources: Mapping[str, v1.SourceRecord], licences: Mapping[str, bytes]
+    ) -> None:
         domain = self._domain
         domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
-        for source, stated, text in licences:
-            for rule, message in licence_faults(stated, text.decode(errors="replace")):
-                self._add(rule, "error", Fault(f"source {source}: {message}", "", value=stated))
+        self._check_licences(sources, licences)
         if INDEX in domain.files and not self._is_readable(INDEX):
             return
-        family = self._toolbox.family_of(domain)
+        family = self._registry.family_of(domain)
         options = value_at(domain.value(INDEX), "options") if INDEX in domain.files else None
         for name in domain.files:
             if family is None or family.reads(options if isinstance(options, dict) else {}, name):
@@ -97,17 +93,26 @@ class _DomainAudit:
         elif not family.rules:
             self._add("no-rules", "warning", Fault(f"the family {family.name} has no rules, so none ran", ""))
         else:
-            for each in family.rules:
-                self._run_rule(family, each)
+            for rule in family.rules:
+                self._run_rule(family, rule)
+
+    def _check_licences(self, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> None:
+        for name, source in sources.items():
+            if source.license:
+                text = texts.get(name) or texts.get(source.license_from or "", b"")
+                for rule, message in licence_faults(source.license, text.decode(errors="replace")):
+                    self._add(rule, "error", Fault(f"source {name}: {message}", "", value=source.license))
 
     def _is_readable(self, name: str) -> bool:
+        """Parses a file, and reports it if that fails."""
         try:
-            _ = self._domain.files[name].value if suffix_of(name) in READERS else None
+            if suffix_of(name) in READERS:
+                self._domain.value(name)
         except BenchpinError as error:
-            self._reported.add(error.file)
+            self._reported_files.add(error.file)
             rule = "duplicate-key" if isinstance(error, DuplicateKey) else "unreadable-file"
             at = error.place[error.place.index("/") :] if "/" in error.place else ""
-            self._add(rule, "error", Fault(": ".join(filter(None, [error.place, error.cause])), name), at)
+            self._add(rule, "error", Fault(_place_and_cause(error), name), at)
             return False
         return True
 
@@ -121,31 +126,38 @@ class _DomainAudit:
             raise
         except Exception as error:  # Whatever stops a rule, the audit must say so and go on.
             self._coverage.could_not_run.append(rule.name)
-            for name, fault in self._why_not(family, rule, error):
-                self._add(name, "error", fault)
-
-    def _why_not(self, family: Family, rule: Rule, error: Exception) -> Iterator[tuple[str, Fault]]:
-        cause = error if isinstance(error, BenchpinError) else self._domain.once("shape", lambda: self._misfit(family))
-        if cause is None:
-            is_ours = FAMILIES.get(family.name) is family
-            blame = "; the data is sound, so this is a bug in benchpin" if is_ours else ""
-            message = f"the rule {rule.name} failed: {' '.join(repr(error).split())[:200]}{blame}"
-            yield "rule-crashed" if is_ours else "unexpected-shape", Fault(message, "", value=rule.name)
-        elif cause.file not in self._reported:
-            self._reported.add(cause.file)
-            file = cause.file.partition("/")[2]
-            if file in self._domain.files or self._domain.has_db(file):
-                what = ": ".join(filter(None, [cause.place, cause.cause]))
-                yield "unexpected-shape", Fault(f"some rules could not run, since {what}", file, value=rule.name)
+            if isinstance(error, BenchpinError):
+                self._report_bad_data(rule, error)
+            elif shape_error := self._domain.once("shape", lambda: self._shape_error(family)):
+                self._report_bad_data(rule, shape_error)
             else:
-                yield "unreadable-file", Fault(cause.cause, file)
+                self._report_crash(family, rule, error)
 
-    def _misfit(self, family: Family) -> BenchpinError | None:
+    def _shape_error(self, family: Family) -> BenchpinError | None:
         try:
             family.check_shape(self._domain)
         except BenchpinError as error:
             return error
         return None
+
+    def _report_bad_data(self, rule: Rule, error: BenchpinError) -> None:
+        if error.file in self._reported_files:
+            return
+        self._reported_files.add(error.file)
+        file = error.file.partition("/")[2]
+        if self._domain.has_db(file):
+            message = f"some rules could not run, since {_place_and_cause(error)}"
+            self._add("unexpected-shape", "error", Fault(message, file, value=rule.name))
+        else:
+            self._add("unreadable-file", "error", Fault(error.cause, file))
+
+    def _report_crash(self, family: Family, rule: Rule, error: Exception) -> None:
+        message = f"the rule {rule.name} failed: {' '.join(repr(error).split())[:200]}"
+        if FAMILIES.get(family.name) is family:
+            message += "; the data is sound, so this is a bug in benchpin"
+            self._add("rule-crashed", "error", Fault(message, "", value=rule.name))
+        else:
+            self._add("unexpected-shape", "error", Fault(message, "", value=rule.name))
 
     def _add(self, rule: str, severity: Severity, fault: Fault, at: str = "") -> None:
         finding = Finding(
@@ -159,3 +171,7 @@ class _DomainAudit:
             value=fault.value,
         )
         self._findings.append(finding)
+
+
+def _place_and_cause(error: BenchpinError) -> str:
+    return f"{error.place}: {error.cause}" if error.place else error.cause

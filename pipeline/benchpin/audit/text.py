@@ -1,33 +1,31 @@
-"""An audit for a terminal."""
+"""Prints an audit for a terminal."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from benchpin.audit.findings import STALE, Audit, Finding
+from benchpin.audit.findings import DOMAIN_WIDE, STALE, Audit, Finding
 from benchpin.errors import counted, some
 
-DOMAIN_WIDE = ("empty-reward-component", "trip-to-its-own-origin")
-"""Rules whose findings say one thing of a whole domain, and so take one line."""
 
-
-def audit_lines(audit: Audit, in_full: bool) -> Iterator[str]:
+def audit_lines(audit: Audit, *, in_full: bool) -> Iterator[str]:
+    """Lists the blocking findings one by one, and sums up the others by rule unless `in_full` is set."""
     groups: dict[str, dict[tuple[str, str], list[Finding]]] = {domain: {} for domain in audit.rules}
-    for each in audit.findings:
-        if each.blocks or each.rule == STALE or (in_full and each.rule not in DOMAIN_WIDE):
-            subject = " ".join(filter(None, [each.domain, each.scenario]))
-            yield f"{each.status}: {subject}: {each.message} [{each.rule}]"
-            yield f"  at {'#'.join(filter(None, [each.file, each.pointer]))}"
+    for finding in audit.findings:
+        if finding.blocks or finding.rule == STALE or (in_full and finding.rule not in DOMAIN_WIDE):
+            subject = " ".join(filter(None, [finding.domain, finding.scenario]))
+            yield f"{finding.status}: {subject}: {finding.message} [{finding.rule}]"
+            yield f"  at {'#'.join(filter(None, [finding.file, finding.pointer]))}"
         else:
-            groups[each.domain].setdefault((each.status, each.rule), []).append(each)
-    counts = Counter(each.status for each in audit.findings)
-    totals = (
-        f"{counted(counts['error'], 'error')}, {counts['accepted']} accepted, {counted(counts['warning'], 'warning')}"
-    )
-    yield totals if in_full else f"{totals}; --all lists each, and the rules that ran"
+            groups[finding.domain].setdefault((finding.status, finding.rule), []).append(finding)
+
+    counts = Counter(finding.status for finding in audit.findings)
+    hint = "" if in_full else "; --all lists each, and the rules that ran"
+    errors = counted(counts["error"], "error")
+    yield f"{errors}, {counts['accepted']} accepted, {counted(counts['warning'], 'warning')}{hint}"
     for domain, coverage in audit.rules.items():
-        ran = f"{counted(len(coverage.ran), 'rule')} ran" + (f" ({', '.join(coverage.ran)})" if in_full else "")
+        names = f" ({', '.join(coverage.ran)})" if in_full else ""
         failed = f"; {some(coverage.could_not_run)} could not" if coverage.could_not_run else ""
-        yield f"{domain}: {ran}{failed}"
+        yield f"{domain}: {counted(len(coverage.ran), 'rule')} ran{names}{failed}"
         for (status, rule), findings in sorted(groups[domain].items()):
             yield f"  {status} {rule}: {_summary(findings)}"
     if counts["error"]:
@@ -36,9 +34,9 @@ def audit_lines(audit: Audit, in_full: bool) -> Iterator[str]:
 
 
 def _summary(findings: list[Finding]) -> str:
-    scenarios = list(dict.fromkeys(each.scenario for each in findings if each.scenario))
+    scenarios = list(dict.fromkeys(finding.scenario for finding in findings if finding.scenario))
     if not scenarios:
         return findings[0].message if len(findings) == 1 else counted(len(findings), "finding")
-    listed = some(scenarios, 4)
-    is_listed = findings[0].rule not in DOMAIN_WIDE and len(listed) < 60
-    return counted(len(scenarios), "task") + (f" ({listed})" if is_listed else "")
+    ids = some(scenarios, 4)
+    is_worth_listing = findings[0].rule not in DOMAIN_WIDE and len(ids) < 60
+    return counted(len(scenarios), "task") + (f" ({ids})" if is_worth_listing else "")

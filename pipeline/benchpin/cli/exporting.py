@@ -29,7 +29,7 @@ def _nemo(
     from benchpin.exports.nemo.export import plan_export
     from benchpin.workspace import Workspace
 
-    changes, effects = plan_export(Workspace(Path()), checkout, domains, data_only)
+    changes, effects = plan_export(Workspace(Path()), checkout, domains, data_only=data_only)
     actions = changes.actions()
     applies = not (dry_run or check)
     try:
@@ -45,7 +45,7 @@ def _nemo(
     lines = [*(f"{action} {name}" for name, action in actions.items()), *effects.lines()]
     lines.append(f"{len(actions)} changes {'made' if applies else 'to make'}")
     result = {"applied": applies, "changes": listed, "scores": vars(effects)}
-    show(as_json, result, lines if actions else ["up to date"], check and bool(actions))
+    show(as_json, result, lines if actions else ["up to date"], failed=check and bool(actions))
 
 
 @click.command("table")
@@ -54,13 +54,10 @@ def _nemo(
 def _table(folder: Path, as_json: bool) -> None:
     """Export tables that `datasets` and Inspect AI load."""
     from benchpin.exports.table import export_table
-    from benchpin.formats.v1 import Digest
-    from benchpin.runtime.store import MANIFEST
-    from benchpin.stages.document import documented
     from benchpin.workspace import Workspace
+    from benchpin.workspace.outputs import read_release
 
-    manifest, tree, *_ = documented(Workspace(Path()))
-    counts = export_table(manifest, tree, Digest.of(tree.files[MANIFEST]).sha256, folder)
+    counts = export_table(read_release(Workspace(Path())), folder)
     show(as_json, {"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
 
 
@@ -86,5 +83,5 @@ def shard(file: Path, keep_source: bool, max_bytes: int, as_json: bool) -> None:
     """Split one DB into a file for each table."""
     from benchpin.exports.nemo.sharding import shard_file
 
-    sizes = shard_file(file, keep_source, max_bytes)
+    sizes = shard_file(file, max_bytes, keep_source=keep_source)
     show(as_json, {"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))

@@ -22,12 +22,13 @@ def audit(root: Path | None, in_full: bool, as_json: bool) -> None:
         from benchpin.stages.audit import audit
         from benchpin.workspace import Workspace
 
-        found = audit(Workspace(Path()))
+        result = audit(Workspace(Path()))
     else:
-        from benchpin.workspace.auditing import audit_root
+        from benchpin.workspace.acceptances import audit_folder_or_archive
 
-        found = audit_root(root, Path())
-    show(as_json, found.model_dump(include={"findings", "rules"}), audit_lines(found, in_full), found.blocks)
+        result = audit_folder_or_archive(root, Path())
+    lines = audit_lines(result, in_full=in_full)
+    show(as_json, result.model_dump(include={"findings", "rules"}), lines, failed=result.blocks)
 
 
 @click.command()
@@ -47,26 +48,21 @@ def diff(old: str, new: str, as_json: bool, markdown: bool, html: bool, exit_cod
     from benchpin.diff.compare import compare
     from benchpin.diff.text import as_markdown, as_text
     from benchpin.report.render import render_report
-    from benchpin.workspace.auditing import audit_anywhere
-    from benchpin.workspace.versions.revisions import open_edition
+    from benchpin.workspace.acceptances import audit_any_release
+    from benchpin.workspace.versions.revisions import find_release
 
-    if as_json + markdown + html > 1:
+    if [as_json, markdown, html].count(True) > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")
-    after = open_edition(new, Path())
-    before = open_edition(old, Path())
-    found = compare(before, after, Registry())
+    after = find_release(new, Path())
+    result = compare(find_release(old, Path()), after, Registry())
     if html:
-        changes = found.as_json() | {"verdict": found.verdict}
-        page = render_report(after.tree, audit_anywhere(after.tree, Path()), Registry(), changes)
+        changes = result.as_json() | {"verdict": result.verdict}
+        page = render_report(after, audit_any_release(after, Path()), Registry(), changes)
         with real_stdout():
             click.echo(page, nl=False)
     elif as_json:
-        show(True, found.as_json(), [])
+        show(as_json, result.as_json(), [])
     else:
-        say(as_markdown(found) if markdown else as_text(found))
-    # A domain that neither side has any files of cannot hide a change.
-    may_have_changed = any(
-        name in side.domains or name in side.stale for name in found.not_compared for side in (before, after)
-    )
-    if exit_code and (found.bump != "none" or may_have_changed):
+        say(as_markdown(result) if markdown else as_text(result))
+    if exit_code and (result.bump != "none" or result.may_hide_changes):
         raise SystemExit(1)

@@ -55,10 +55,10 @@ def build(domains: tuple[str, ...], as_json: bool) -> None:
     from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
-    result = {
-        domain: {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
-        for domain, built in ((domain, build(workspace, domain)) for domain in domains or workspace.domains)
-    }
+    result = {}
+    for domain in domains or workspace.domains:
+        built = build(workspace, domain)
+        result[domain] = {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
     lines = (f"{name}: {_counts(row)}" for name, row in result.items())
     show(as_json, {"domains": result}, lines)
 
@@ -83,8 +83,8 @@ def document(as_json: bool) -> None:
     from benchpin.workspace import Workspace
 
     domains = document(Workspace(Path())).domains.values()
-    tasks = sum(each.tasks for each in domains)
-    scenarios = sum(each.scenarios for each in domains)
+    tasks = sum(domain.tasks for domain in domains)
+    scenarios = sum(domain.scenarios for domain in domains)
     result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
     show(as_json, result, [f"documented {_counts(result)}"])
 
@@ -108,9 +108,6 @@ def publish(as_json: bool) -> None:
     from benchpin.stages.publish import publish
     from benchpin.workspace import Workspace
 
-    paths = publish(Workspace(Path()))
-    show(
-        as_json,
-        {"archives": paths[:2], "sources": paths[2]},
-        (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in paths),
-    )
+    tarball, wheel, sources = publish(Workspace(Path()))
+    lines = (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in (tarball, wheel, sources))
+    show(as_json, {"archives": [tarball, wheel], "sources": sources}, lines)

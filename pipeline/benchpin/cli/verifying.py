@@ -7,13 +7,15 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import PATH, json_option, problem_lines, show
+from benchpin.cli.output import PATH, json_option, show
 from benchpin.cli.stages import domains_argument
 
 
 def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    digest = value and value.strip().lower().removeprefix("sha256:")
-    if digest is not None and not re.fullmatch(r"[0-9a-f]{64}", digest):
+    if value is None:
+        return None
+    digest = value.strip().lower().removeprefix("sha256:")
+    if not re.fullmatch(r"[0-9a-f]{64}", digest):
         raise click.BadParameter("a SHA-256 is 64 hex digits")
     return digest
 
@@ -45,79 +47,38 @@ def verify(
     PARTIAL if some could not be judged.
     """
     from benchpin.errors import BenchpinError, Mismatch
-    from benchpin.release.model import Release
-    from benchpin.verify.contents import manifest_of
-    from benchpin.verify.file_names import path_problems
-    from benchpin.verify.run import Inputs, inputs_beside, verify_fully
+    from benchpin.release.opening import open_release
+    from benchpin.verify.run import Options, verify
+    from benchpin.verify.text import verdict_lines
 
     if signature and not key:
         raise click.UsageError("--signature needs --key")
     if sources and not sources.is_file():
         raise BenchpinError("there is no such file", file=sources, fix="name the release's .sources.zip")
     try:
-        release = Release.open(path)
-        inputs: Inputs | None = Inputs(sources, allow_code=allow_code)
-        if not (sources or rebuild):
-            inputs = inputs_beside(path, manifest_of(release), allow_code=allow_code)
-        verdict = verify_fully(release, inputs)
+        release = open_release(path)
+        verdict = verify(release, path, Options(sources=sources, from_upstream=rebuild, allow_code=allow_code))
     except Mismatch as error:
         if not as_json:
             raise
         problems = [{"file": error.file, "message": error.summary}]
-        show(True, {"ok": False, "verdict": "FAILED", "problems": problems, "unproven": [error.file]}, [], failed=True)
-    verdict.problems += path_problems(path, release)
+        failure = {"ok": False, "verdict": "FAILED", "problems": problems, "unproven": [error.file]}
+        return show(as_json, failure, [], failed=True)
     if expect:
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
-        verdict.add("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
+        verdict.confirm("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
     if key:
-        from benchpin.verify.signatures import signature_problems
+        from benchpin.release.signatures import signature_problems
 
-        verdict.add(f"signed by {key}", signature_problems(path, verdict, key, signature))
-    has_failed = verdict.word == "FAILED" or (strict and verdict.word != "OK")
-    is_unanswered = verdict.is_unsettled and bool(sources or rebuild or allow_code)
+        verdict.confirm(f"signed by {key}", signature_problems(path, release, verdict.sources_archive, key, signature))
+
+    has_failed = verdict.status == "FAILED" or (strict and verdict.status != "OK")
+    is_unanswered = verdict.is_inconclusive and bool(sources or rebuild or allow_code)
     result = {"ok": not (has_failed or is_unanswered), **verdict.as_json()}
-    show(as_json, result, _verdict_lines(verdict.manifest.name, result), has_failed)
+    show(as_json, result, verdict_lines(verdict), failed=has_failed)
     if is_unanswered:
-        raise BenchpinError(
-            "the rebuild that was asked for did not settle every file",
-            file=path,
-            fix=verdict.advice or verdict.limits[0],
-        )
-
-
-def _verdict_lines(name: str, result: dict[str, Any]) -> Iterator[str]:
-    from benchpin.errors import some
-
-    yield f"{name} {result['version']}, manifest sha256 {result['manifest_sha256']}"
-    for source in result["sources"]:
-        line = (
-            f"{'proven' if source['proven'] else 'NOT proven'} {source['name']}: {source['commit']} of {source['url']}"
-        )
-        is_weaker = source["proof"] == "listing"
-        yield f"{line} (weaker level: checked at the pull against the hub's listing only)" if is_weaker else line
-    yield from _builder_lines(result["builder"])
-    yield "files: {verbatim} copied from upstream, {derived} converted from it, {neither} others".format(
-        **result["files"]
-    )
-    yield from result["confirmed"]
-    yield from (f"note: {note}" for note in result["notes"])
-    if files := result["only_by_its_builder"]:
-        yield f"note: only the builder that the release carries proved {some(files, 3)}; find its commit, as above"
-    if files := result["differing"]:
-        yield f"differing from a rebuild, and so unproven: {some(files, 20)}"
-    yield from problem_lines(result["problems"]) or [result["verdict"]]
-    yield result["summary"]
-
-
-def _builder_lines(builder: dict[str, str | None]) -> Iterator[str]:
-    code = f" with code {builder['sha256'][:12]}" if builder["sha256"] else ""
-    if builder["commit"]:
-        yield f"names as its builder {builder['name']}{code}: commit {builder['commit']} of benchpin"
-    elif builder["find_commit"]:
-        yield f"names as its builder {builder['name']}{code}; in a clone of benchpin, this lists its commit first:"
-        yield f"  {builder['find_commit']}"
-    else:
-        yield f"names as its builder {builder['name']}{code}, which is no released commit of benchpin"
+        cause = "the rebuild that was asked for did not settle every file"
+        raise BenchpinError(cause, file=path, fix=verdict.advice or verdict.limits[0])
 
 
 @click.command("rebuild", hidden=True)
@@ -138,12 +99,12 @@ def explain(subject: str, path: Path, as_json: bool) -> None:
     """Show where a file or scenario came from, and what was done to it."""
     from benchpin.errors import BenchpinError
     from benchpin.release.explain import explain
-    from benchpin.release.model import Release
+    from benchpin.release.opening import open_release
 
     if not path.exists():
         raise BenchpinError("there is no release here", file=path, fix="run `dvc repro`, or name one with --release")
-    release = Release.open(path)
-    result = explain(subject, release.manifest(), release.tree)
+    release = open_release(path)
+    result = explain(subject, release.manifest, release.data)
     show(as_json, result, _explanation_lines(result))
 
 
@@ -160,9 +121,8 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"           and {len(urls) - 2} more"
         if urls:
             yield f"  licence  {chain['license']}"
-        yield from [f"  step     {step['name']}: {step['note']}" for step in chain["steps"]] or [
-            "  step     copy, verbatim"
-        ]
+        steps = [f"{step['name']}: {step['note']}" for step in chain["steps"]] or ["copy, verbatim"]
+        yield from (f"  step     {step}" for step in steps)
         if chain["stored_as"] != [chain["file"]]:
             yield f"  stored   {some(chain['stored_as'])}"
     yield from (f"known issue: {issue['message']}" for issue in result["known_issues"])
@@ -176,26 +136,27 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
 def check(domains: tuple[str, ...], record: bool, recorded: bool, as_json: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
     from benchpin.errors import notify
-    from benchpin.workspace import Workspace
-    from benchpin.workspace import check as reproducing
-    from benchpin.workspace import fixtures_lock as lock
+    from benchpin.verify.text import problem_lines
+    from benchpin.workspace import Workspace, check, fixtures_lock
 
     workspace = Workspace(Path())
-    in_lock = lock.recorded_domains(lock.read_lock(workspace.root))
-    everything = sorted({*workspace.domains, *([] if record else in_lock)})
-    chosen = list(domains) or (recorded and in_lock) or everything
-    outcome = (reproducing.record if record else reproducing.check)(workspace, chosen)
-    problems = [{"file": file, "message": message} for file, message in outcome.problems]
-    word = "recorded" if record else "reproduces"
-    lines = [f"{domain}: {word}" for domain in chosen]
+    in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root))
+    chosen = workspace.domains if record else sorted({*workspace.domains, *in_lock})
+    if domains:
+        chosen = list(domains)
+    elif recorded and in_lock:
+        chosen = in_lock
+    outcome = check.record(workspace, chosen) if record else check.check(workspace, chosen)
+
+    status = "recorded" if record else "reproduces"
+    lines = [f"{domain}: {status}" for domain in chosen]
     if outcome.covers_the_release:
-        lines.append(f"{workspace.names.stem} {word} as a whole, with its manifest and the code of its wheel")
-    if problems:
-        lines = [
-            *problem_lines(problems),
-            "If the change is meant, run `benchpin check --record` and commit the lock.",
-        ]
+        lines.append(f"{workspace.names.stem} {status} as a whole, with its manifest and the code of its wheel")
+    if outcome.problems:
+        lines = problem_lines(outcome.problems)
+        lines.append("If the change is meant, run `benchpin check --record` and commit the lock.")
     for what in outcome.not_compared:
         notify(f"not {'recorded' if record else 'compared'}: {what}")
+    problems = [{"file": file, "message": message} for file, message in outcome.problems]
     result = {"ok": not problems, "domains": chosen, "problems": problems, "not_compared": outcome.not_compared}
-    show(as_json, result, lines, bool(problems))
+    show(as_json, result, lines, failed=bool(problems))

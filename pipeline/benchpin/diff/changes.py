@@ -1,17 +1,17 @@
-"""What a diff holds. This one model lies behind the text, the JSON, the Markdown and the page."""
+"""The result of a diff. The text, the JSON, the Markdown and the page are all rendered from it."""
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from benchpin.audit.findings import Finding
 from benchpin.diff.alignment import aligned
 from benchpin.runtime.places import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
-BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
+_WORD = re.compile(r"\s*\w+|\s*\S|\s+")
 _VERDICTS = {
     "none": "Nothing changed.",
     "patch": "Old scores still compare.",
@@ -29,28 +29,30 @@ class Change:
     new: Any
 
     def words(self) -> list[tuple[str, str]] | None:
-        """For two texts: runs that were kept (`=`), removed (`-`) and added (`+`)."""
+        """Splits two texts into the runs that were kept (`=`), removed (`-`) and added (`+`)."""
         if not (isinstance(self.old, str) and isinstance(self.new, str) and " " in self.old + self.new):
             return None
-        old, new = (re.findall(r"\s*\w+|\s*\S|\s+", text) for text in (self.old, self.new))
+        old = _WORD.findall(self.old)
+        new = _WORD.findall(self.new)
         runs = []
         matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) > 2000)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             before = "".join(old[old_start:old_end])
             after = "".join(new[new_start:new_end])
             runs += [("=", before)] if tag == "equal" else [("-", before), ("+", after)]
-        return [run for run in runs if run[1]]
+        return [(kind, text) for kind, text in runs if text]
 
     def details(self) -> Iterator["Change"]:
-        """Inside two lists, the items that differ, aligned so that one insertion shows as one."""
+        """Yields the items that differ inside two lists, aligned so that one insertion shows as one."""
         if not (isinstance(self.old, list) and isinstance(self.new, list)):
             yield self
             return
-        for was, now in aligned(self.old, self.new):
-            before = ABSENT if was is None else self.old[was]
-            after = ABSENT if now is None else self.new[now]
-            for place, *values in changes(before, after, (was or 0 if now is None else now,)):
-                yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), *values).details()
+        for old_at, new_at in aligned(self.old, self.new):
+            before = ABSENT if old_at is None else self.old[old_at]
+            after = ABSENT if new_at is None else self.new[new_at]
+            position = old_at if new_at is None else new_at
+            for place, old, new in changes(before, after, (str(position),)):
+                yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), old, new).details()
 
     @property
     def is_only_case(self) -> bool:
@@ -63,14 +65,25 @@ class Change:
         return {"path": self.path, **{key: value for key, value in values.items() if value is not ABSENT}}
 
 
+def changed_fields(old: Any, new: Any) -> list[Change]:
+    return [Change(dotted(place), before, after) for place, before, after in changes(old, new)]
+
+
+def highest(bumps: Iterable[Bump]) -> Bump:
+    return max(bumps, key=get_args(Bump).index)
+
+
 @dataclass(frozen=True)
 class SharedChange:
-    """A change to a DB, a policy or another file that is no one scenario's."""
+    """A change to a DB, a policy or another file that belongs to no one scenario."""
 
     file: str
     status: Literal["added", "removed", "changed"]
     bump: Bump
     fields: list[Change]
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"fields": [change.as_json() for change in self.fields]}
 
 
 @dataclass
@@ -79,14 +92,15 @@ class DomainDiff:
     removed: list[str] = field(default_factory=list)
     changed: dict[str, list[Change]] = field(default_factory=dict)
     reworded: list[str] = field(default_factory=list)
-    """Scenarios whose record is the same, and whose name, prompt, seed or signals are not."""
+    """The scenarios whose record is the same, and whose name, prompt, seed or signals are not."""
     shared: list[SharedChange] = field(default_factory=list)
     affected: dict[str, list[str]] = field(default_factory=dict)
     """Each old name or alias for which a harness gets something else, with the parts that differ."""
     new_names: list[str] = field(default_factory=list)
-    """Of scenarios that were there before."""
+    """The names and aliases that scenarios have gained."""
     hand_authored: list[str] = field(default_factory=list)
     reordered: bool = False
+    """Whether some prompts differ only in the order of their lines."""
     bump: Bump = "none"
 
     def as_json(self) -> dict[str, Any]:
@@ -96,7 +110,7 @@ class DomainDiff:
             "changed": {key: [change.path for change in fields] for key, fields in self.changed.items()},
             "fields": {key: [change.as_json() for change in fields] for key, fields in self.changed.items()},
             "reworded": self.reworded,
-            "shared": [{**vars(item), "fields": [change.as_json() for change in item.fields]} for item in self.shared],
+            "shared": [change.as_json() for change in self.shared],
             "affected": self.affected,
             "new_names": self.new_names,
             "hand_authored": self.hand_authored,
@@ -119,20 +133,23 @@ class Diff:
     package: list[str] = field(default_factory=list)
     """What changed outside the domains."""
     upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
-    """By domain, the watched files that changed."""
-    doubts: list[str] = field(default_factory=list)
+    """The watched files that changed, by domain."""
+    caveats: list[str] = field(default_factory=list)
     """What else may change scores, and cannot be judged."""
     not_compared: list[str] = field(default_factory=list)
     """The domains that a workspace on either side has not built, or has built from something else."""
+    may_hide_changes: bool = False
+    """Whether either side has files of a domain that was not compared."""
     notes: list[str] = field(default_factory=list)
     new_findings: list[Finding] = field(default_factory=list)
     fixed_findings: list[Finding] = field(default_factory=list)
 
     @property
     def scores_compare(self) -> bool | None:
+        """Whether old scores compare with new ones, or None where that is not known."""
         if self.bump == "major":
             return False
-        return None if self.upstream_code or self.doubts else True
+        return None if self.upstream_code or self.caveats else True
 
     @property
     def verdict(self) -> str:
@@ -149,7 +166,7 @@ class Diff:
             "scores_compare": self.scores_compare,
             "scores_comparable": self.scores_compare is True,
             "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
-            "caveats": [*dict.fromkeys(self.doubts), *self.notes],
+            "caveats": [*dict.fromkeys(self.caveats), *self.notes],
             "not_compared": self.not_compared,
             "old": self.old,
             "new": self.new,

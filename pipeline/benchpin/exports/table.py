@@ -10,14 +10,13 @@ from typing import Any
 
 import yaml
 
-from benchpin.build.data_root import DataRoot
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
 from benchpin.formats.names import NOTICES
 from benchpin.formats.v1.documents import known_issues_section, notices, sources_section
-from benchpin.formats.v2 import Manifest
 from benchpin.readers.json_format import write_json_lines
 from benchpin.readers.licences import spdx_id
+from benchpin.release.model import Release
 from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import lacking, make_scenario, splits_of
 from benchpin.runtime.listing import Listing
@@ -29,29 +28,28 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?")
 _METADATA = ("domain", "upstream_id", "record", "tool_schemas", "system_prompt", "user_prompt", "splits", "files")
 
 
-def export_table(manifest: Manifest, tree: DataRoot, digest: str, folder: Path) -> dict[str, int]:
-    """Gives the number of rows in each file."""
+def export_table(release: Release, folder: Path) -> dict[str, int]:
+    """Writes the tables and their card, and returns the number of rows in each table."""
     files: dict[str, bytes | None] = dict.fromkeys(_earlier_tables(folder))
     counts = {}
     configs = []
     infos = []
-    for domain in (name for name, record in manifest.domains.items() if record.scenarios):
-        listing = Listing.of(tree, domain)
-        scenarios = [make_scenario(tree, domain, name) for name in listing.entries]
+    for domain in (name for name, record in release.manifest.domains.items() if record.scenarios):
+        listing = Listing.of(release.data, domain)
+        scenarios = [make_scenario(release.data, domain, name) for name in listing.entries]
         is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
         paths = {}
         dated = set()
         for split, members in _by_split(listing, scenarios):
-            paths[split] = f"{domain}/{split}.jsonl"
-            rows = [_row(scenario, is_chat) for scenario in members]
-            files[paths[split]] = write_json_lines(rows)
-            counts[paths[split]] = len(rows)
+            rows = [_row(scenario, is_chat=is_chat) for scenario in members]
+            path = paths[split] = f"{domain}/{split}.jsonl"
+            files[path] = write_json_lines(rows)
+            counts[path] = len(rows)
             dated |= _columns_of_dates(rows)
-        configs.append(
-            {"config_name": domain, "data_files": [{"split": key, "path": path} for key, path in paths.items()]}
-        )
-        infos.append({"config_name": domain, "features": _features(is_chat, dated)})
-    files |= {NOTICES: notices(manifest, tree.read), CARD: _card(manifest, digest, configs, infos)}
+        data_files = [{"split": split, "path": path} for split, path in paths.items()]
+        configs.append({"config_name": domain, "data_files": data_files})
+        infos.append({"config_name": domain, "features": _features(dated, is_chat=is_chat)})
+    files |= {NOTICES: notices(release.manifest, release.data.read), CARD: _card(release, configs, infos)}
     folder.mkdir(parents=True, exist_ok=True)
     apply_changes(folder, [files])
     return counts
@@ -59,23 +57,22 @@ def export_table(manifest: Manifest, tree: DataRoot, digest: str, folder: Path) 
 
 def _earlier_tables(folder: Path) -> list[str]:
     card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else b""
-    if (
-        _MARK.encode() not in card
-        and folder.exists()
-        and any(not path.name.startswith(".") for path in folder.iterdir())
-    ):
+    if _MARK.encode() not in card and any(folder.glob("[!.]*")):
         raise BenchpinError("it holds files that are no earlier export", file=folder, fix="name a new or empty folder")
     listed = {path for _, path in select(front_matter(card), "configs.*.data_files.*.path")}
-    return [name for path in folder.glob("*/*.jsonl") if (name := path.relative_to(folder).as_posix()) in listed]
+    present = (path.relative_to(folder).as_posix() for path in folder.glob("*/*.jsonl"))
+    return [name for name in present if name in listed]
 
 
 def _by_split(listing: Listing, scenarios: list[Scenario]) -> Iterator[tuple[str, list[Scenario]]]:
     splits = splits_of(listing)
-    if cut := [split for split in splits if lacking(listing, split)]:
-        notify(f"note: {listing.domain} holds only part of {some(cut)}, so no table is written for that")
-    whole = {split: ids for split, ids in splits.items() if ids and split not in cut}
-    rest = {scenario.upstream_id for scenario in scenarios}.difference(*whole.values())
-    for split, ids in (whole | {"unassigned" if whole else "test": rest}).items():
+    partial = [split for split in splits if lacking(listing, split)]
+    if partial:
+        notify(f"note: {listing.domain} holds only part of {some(partial)}, so no table is written for that")
+    tables = {split: ids for split, ids in splits.items() if ids and split not in partial}
+    in_no_split = {scenario.upstream_id for scenario in scenarios}.difference(*tables.values())
+    tables["unassigned" if tables else "test"] = in_no_split
+    for split, ids in tables.items():
         if members := [scenario for scenario in scenarios if scenario.upstream_id in ids]:
             name = re.sub(r"\W", "_", split)
             yield f"{name}_" if name == "all" else name, members  # `datasets` keeps that name for itself.
@@ -91,7 +88,7 @@ def _is_chat(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(map(is_plain, given))
 
 
-def _row(scenario: Scenario, is_chat: bool) -> dict[str, Any]:
+def _row(scenario: Scenario, *, is_chat: bool) -> dict[str, Any]:
     given = scenario.input
     expected = scenario.expected
     prompt = scenario.get_user_prompt()
@@ -105,10 +102,12 @@ def _row(scenario: Scenario, is_chat: bool) -> dict[str, Any]:
         "splits": scenario.splits,
         "files": list(scenario.files),
     }
+    if not is_chat:
+        # Inspect refuses an empty input, which a task that is only a folder has.
+        given = as_text(prompt if given is None else given) or scenario.upstream_id
     return {
         "id": scenario.name,
-        # Inspect refuses an empty input, which a task that is only a folder has.
-        "input": given if is_chat else as_text(prompt if given is None else given) or scenario.upstream_id,
+        "input": given,
         "target": "" if expected is None else as_text(expected),
         "metadata": {key: as_text(metadata[key]) for key in _METADATA},
     }
@@ -116,10 +115,10 @@ def _row(scenario: Scenario, is_chat: bool) -> dict[str, Any]:
 
 def _columns_of_dates(rows: list[dict[str, Any]]) -> set[str]:
     cells = [row | row["metadata"] for row in rows]
-    return {name for name in cells[0] if all(_DATE.fullmatch(str(each[name])) for each in cells)}
+    return {name for name in cells[0] if all(_DATE.fullmatch(str(row[name])) for row in cells)}
 
 
-def _features(is_chat: bool, dated: set[str]) -> list[dict[str, Any]]:
+def _features(dated: set[str], *, is_chat: bool) -> list[dict[str, Any]]:
     """`datasets` rewrites a column of text that holds only dates, unless its type is `json`."""
 
     def texts(*names: str) -> list[dict[str, Any]]:
@@ -129,9 +128,10 @@ def _features(is_chat: bool, dated: set[str]) -> list[dict[str, Any]]:
     return [*texts("id"), *given, *texts("target"), {"name": "metadata", "struct": texts(*_METADATA)}]
 
 
-def _card(manifest: Manifest, digest: str, configs: list[Any], infos: list[Any]) -> bytes:
+def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
+    manifest = release.manifest
     ids = {spdx_id(source.license_name) or "" for source in manifest.sources.values()}
-    licences = {each.lower() if re.fullmatch(r"(?!LicenseRef)[\w.-]+", each) else "other" for each in ids}
+    licences = {name.lower() if re.fullmatch(r"(?!LicenseRef)[\w.-]+", name) else "other" for name in ids}
     front = {
         "pretty_name": f"{manifest.name} {manifest.version}",
         "license": sorted(licences),
@@ -141,7 +141,8 @@ def _card(manifest: Manifest, digest: str, configs: list[Any], infos: list[Any])
     blocks = [
         f"---\n{yaml.safe_dump(front, sort_keys=False)}---",
         f"# {manifest.name} {manifest.version}",
-        f"{_MARK} from the release whose manifest has the SHA-256 {digest}. The licence texts are in {NOTICES}.",
+        f"{_MARK} from the release whose manifest has the SHA-256 {release.digest}. "
+        f"The licence texts are in {NOTICES}.",
         "Each row has `id`, `input`, `target` and `metadata`. A value that is not text upstream is stored as JSON "
         "text, and `metadata.record` holds upstream's whole record so.",
         *sources_section(manifest),

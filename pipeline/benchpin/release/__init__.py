@@ -1,1 +1,1 @@
-"""A release as a tarball, a wheel or a folder: packing, reading, verifying, attesting and signing."""
+"""A release: the one type for it, how it is assembled from built domains, and how it is packed and opened."""

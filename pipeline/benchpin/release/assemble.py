@@ -1,4 +1,4 @@
-"""Joins the receipts of built domains into the files that describe a release."""
+"""Assembles a release from built domains: adds the proofs, the licence texts, the documents and the manifest."""
 
 import base64
 import hashlib
@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 from benchpin.build.cap import over_cap
 from benchpin.build.code_files import BUILDER, builder_digest, builder_files
-from benchpin.build.records import BuildRecord, digests_of
+from benchpin.build.data_root import DataRoot
+from benchpin.build.records import BuildRecord, Evidence, digests_of
 from benchpin.formats import FORMATS, v1, v2, v3
-from benchpin.formats.names import is_runtime_module, license_file, proof_file
+from benchpin.formats.names import is_runtime_module, license_file, package_of, proof_file
 from benchpin.params import Params
 from benchpin.readers.json_format import write_json
 from benchpin.readers.text import read_text
+from benchpin.release.model import Release
+from benchpin.release.scaffolds.package import package_code, scenario_modules
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
 
@@ -28,23 +31,29 @@ class Issues(NamedTuple):
 def assemble(
     params: Params,
     built: Mapping[str, BuildRecord],
+    fixtures: Mapping[str, bytes],
     issues: Issues,
-    code: Mapping[str, bytes],
+    *,
+    modules: Mapping[str, bytes] | None = None,
     export: str | None = None,
-) -> tuple[v3.Manifest, dict[str, bytes]]:
-    """The manifest, and every file of the data root that is not a domain's."""
+    label: str = "the new release",
+) -> Release:
+    """Returns the release of these builds, in memory.
+
+    `modules` are the scenario modules, if the `scaffold` stage has generated them already. `export` names a harness:
+    its release has no code, and none of the files that benchpin generates for a domain.
+    """
+    code: dict[str, bytes] = {}
+    if export:
+        built = {name: without_generated_files(record) for name, record in built.items()}
+    else:
+        code = package_code(modules or scenario_modules(package_of(params.name), DataRoot(fixtures), built))
+
     cap = params.max_file_bytes
-    evidence = [(name, item) for each in built.values() for name, item in each.evidence.items()]
-    whole = {license_file(name): base64.b64decode(item.license) for name, item in evidence if item.license is not None}
-    for name, item in evidence:
-        if item.source.license_text:  # The notices quote it, so it must be text.
-            read_text(whole[license_file(name)], f"{name}:{item.source.license_text.path}")
-    # Two pulls of one hub may have met different servers. The weaker proof then stands for both.
-    sources = {name: item.source for name, item in sorted(evidence, key=lambda pair: (pair[0], pair[1].source.proof))}
-    for name in (name for name, source in sources.items() if source.proof == "git"):
-        objects = sorted(pair for owner, item in evidence if owner == name for pair in item.objects.items())
-        whole[proof_file(name)] = v1.Proof(format_version=1, objects=dict(objects)).to_json()
-    files = {part: data for name in whole for part, data in v1.in_parts(name, whole[name], cap).items()}
+    sources, provenance = _provenance(built)
+    added: dict[str, bytes] = {}
+    for name, data in provenance.items():
+        added |= v1.in_parts(name, data, cap)
     manifest = v3.Manifest(
         format_version=3,
         name=params.name,
@@ -56,34 +65,74 @@ def assemble(
         max_file_bytes=cap,
         prompt_layout=_prompt_layout(),
         sources=sources,
-        domains={name: each.record for name, each in built.items()},
+        domains={name: domain.record for name, domain in built.items()},
         accepted=issues.accepted,
         known_issues=issues.known,
         warnings=issues.warnings,
-        shards=v1.shards_of(each.record for each in built.values()),
-        executables=sorted(name for each in built.values() for name in each.executables),
-        files=digests_of(built) | {name: v1.Digest.of(data) for name, data in files.items()},
+        shards=v1.shards_of(domain.record for domain in built.values()),
+        executables=sorted(name for domain in built.values() for name in domain.executables),
+        files=digests_of(built) | {name: v1.Digest.of(data) for name, data in added.items()},
         code={name: v1.Digest.of(code[name]) for name in sorted(code)},
         runtime={name: v3.meaning_of(code[name]) for name in sorted(code) if is_runtime_module(name)},
     )
-    files |= add_documents(manifest, lambda name: whole.get(name, b""))
-    for name, data in (*files.items(), *code.items()):
+    added |= add_documents(manifest, lambda name: provenance.get(name, b""))
+    for name, data in (*added.items(), *code.items()):
         if len(data) > cap:
             raise over_cap(name, len(data), cap)
-    return manifest, files
+
+    data_root = DataRoot({name: fixtures[name] for name in digests_of(built)} | added, label)
+    data_root.typed_manifest = manifest  # It need not be parsed again.
+    return Release(label, data_root, code)
 
 
 def add_documents(manifest: v1.Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
-    """Renders the README and the notices, and lists them in the manifest. Gives their files and the manifest's."""
-    files: dict[str, bytes] = {}
-    for name, text in FORMATS[manifest.format_version].documents(manifest, read).items():
-        files |= v1.fitted(name, text, manifest.max_file_bytes)
+    """Renders the README and the notices, and lists them in the manifest. Returns their files and the manifest's."""
+    files = render_documents(manifest, read)
     digests = manifest.files | {name: v1.Digest.of(data) for name, data in files.items()}
     manifest.files = dict(sorted(digests.items()))
     return files | v1.manifest_files(manifest)
 
 
+def render_documents(manifest: v1.Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """Returns the README and the notices as the manifest's own format stores them."""
+    files: dict[str, bytes] = {}
+    for name, text in FORMATS[manifest.format_version].documents(manifest, read).items():
+        files |= v1.fitted(name, text, manifest.max_file_bytes)
+    return files
+
+
+def _provenance(built: Mapping[str, BuildRecord]) -> tuple[dict[str, v1.SourceRecord], dict[str, bytes]]:
+    """Returns the record of each source, and the files under `provenance/`: licence texts and git proofs."""
+    by_source: dict[str, list[Evidence]] = {}
+    for domain in built.values():
+        for name, evidence in domain.evidence.items():
+            by_source.setdefault(name, []).append(evidence)
+    sources = {}
+    files = {}
+    for name, pulls in sorted(by_source.items()):
+        # Two pulls of one hub may have met different servers. The weaker proof then stands for both.
+        evidence = next((pull for pull in pulls if pull.source.proof == "listing"), pulls[0])
+        sources[name] = evidence.source
+        if text := evidence.source.license_text:
+            files[license_file(name)] = base64.b64decode(evidence.license or "")
+            read_text(files[license_file(name)], f"{name}:{text.path}")  # The notices quote it, so it must be text.
+        if evidence.source.proof == "git":
+            objects = sorted(pair for pull in pulls for pair in pull.objects.items())
+            files[proof_file(name)] = v1.Proof(format_version=1, objects=dict(objects)).to_json()
+    return sources, files
+
+
+def without_generated_files(built: BuildRecord) -> BuildRecord:
+    """Drops the index and the answer key, which an export does not have."""
+    from_upstream = [receipt for receipt in built.record.receipts if receipt.source]
+    record = built.record.model_copy(update={"receipts": from_upstream})
+    kept = {name for _, output in record.outputs() for name in output.stored_as}
+    files = {name: digest for name, digest in built.files.items() if name in kept}
+    return built.model_copy(update={"record": record, "files": files})
+
+
 def _prompt_layout() -> str:
+    """Returns a digest that changes whenever the runtime lays prompts out differently."""
     example = prompts.render_prompt(
         prompts.Persona("a", "b", "c", "d", "e", "f"),
         prompts.Task("g", "h"),

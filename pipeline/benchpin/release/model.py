@@ -1,73 +1,86 @@
-"""Finds the data root, and the code if there is any, among the members of a release."""
+"""The type of every release, whether it was just assembled or was opened from an archive, a folder or DVC."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from benchpin.build.data_root import DataRoot
-from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.v1 import Manifest
-from benchpin.params import PARAMS_FILE
-from benchpin.release.archives.reading import Members, read_fixtures, read_members
+from benchpin.errors import Mismatch
+from benchpin.families import Domain
+from benchpin.formats import v1, v2, v3
 from benchpin.runtime.store import MANIFEST
 
 
-@dataclass(frozen=True)
+@dataclass
 class Release:
+    """A data root and the code that goes with it. `audit` and `diff` also take one that has no manifest."""
+
     label: str
-    tree: DataRoot
-    package: str | None
-    """None unless it is a wheel."""
-    code: dict[str, bytes]
-    outside: dict[str, bytes]
-    """Members that are neither data nor code."""
-    root: str
+    data: DataRoot
+    code: dict[str, bytes] = field(default_factory=dict)
+    """The wheel's Python package, without the data. It is compared and packed, but never run."""
+
+    # How it was packed.
+    root: str = ""
     """The folder of the data among the members, with its slash."""
-    modes: dict[str, int] | None
-    """By member. None for a folder, since DVC and pip do not keep modes."""
+    package: str | None = None
+    """The name of the package, if the release is a wheel."""
+    other_members: dict[str, bytes] = field(default_factory=dict)
+    """The members that are neither data nor code."""
+    modes: dict[str, int] | None = None
+    """The mode of each member. A folder has none, since DVC and pip do not keep modes."""
 
-    @classmethod
-    def open(cls, path: Path) -> "Release":
-        return cls.of(read_members(path), str(path))
+    # What is uncertain about a release that was taken from a workspace.
+    caveats: list[str] = field(default_factory=list)
+    """The reasons why it may not be what the workspace really built."""
+    unbuilt: set[str] = field(default_factory=set)
+    """The domains that are left out because they have not been built."""
+    stale: set[str] = field(default_factory=set)
+    """The domains that are left out because their build is out of date."""
 
-    @classmethod
-    def open_for_review(cls, path: Path) -> "Release":
-        if (path / PARAMS_FILE).exists():
-            raise BenchpinError("this is a workspace", file=path, fix=f"name its data root, {path / 'data/fixtures'}")
-        return cls.of(read_fixtures(path), str(path))
+    @property
+    def optional_manifest(self) -> v1.Manifest | None:
+        return self.data.typed_manifest
 
-    @classmethod
-    def of(cls, members: Mapping[str, bytes], label: str) -> "Release":
-        roots = [name.removesuffix(MANIFEST) for name in members if name.rpartition("/")[2] == MANIFEST]
-        in_wheel = [
-            root for root in roots if root.split("/")[1:] == ["data", ""] and f"{root[:-5]}__init__.py" in members
-        ]
-        root = min((root for root in roots if root.count("/") <= 1 or root in in_wheel), key=len, default="")
-        package = root.partition("/")[0] if root in in_wheel else None
-        data = {}
-        code = {}
-        outside = {}
-        for name, content in members.items():
-            if name.startswith(root):
-                data[name.removeprefix(root)] = content
-            elif package and name.startswith(f"{package}/"):
-                code[name.removeprefix(f"{package}/")] = content
-            else:
-                outside[name] = content
-        modes = members.modes if isinstance(members, Members) else None
-        return cls(label, DataRoot(data, label), package, code, outside, root, modes)
-
-    def manifest(self) -> Manifest:
-        if self.tree.typed_manifest is None:
+    @property
+    def manifest(self) -> v1.Manifest:
+        if self.optional_manifest is None:
             raise Mismatch(f"{MANIFEST} is missing", file=self.label, fix="name a release, or run `dvc repro`")
-        return self.tree.typed_manifest
+        return self.optional_manifest
+
+    @property
+    def current_manifest(self) -> v3.Manifest:
+        """The manifest of a release that this benchpin assembled, which is in the current format."""
+        assert isinstance(self.manifest, v3.Manifest)
+        return self.manifest
+
+    @property
+    def digest(self) -> str:
+        """The release's identity. An archive's digest is not, since two builds of zlib compress differently."""
+        return hashlib.sha256(self.data.files[MANIFEST]).hexdigest()
 
     @property
     def is_archive(self) -> bool:
         return self.modes is not None
 
     @property
-    def digest(self) -> str:
-        """The release's identity. Archives are not: two builds of zlib compress differently."""
-        return hashlib.sha256(self.tree.files[MANIFEST]).hexdigest()
+    def export(self) -> str | None:
+        """The harness that the release was exported to, if any."""
+        return self.optional_manifest.export if isinstance(self.optional_manifest, v2.Manifest) else None
+
+    @cached_property
+    def executables(self) -> set[str]:
+        return set(self.optional_manifest.executables) if isinstance(self.optional_manifest, v2.Manifest) else set()
+
+    @cached_property
+    def domains(self) -> dict[str, Domain]:
+        return self.data.domains()
+
+    def files_of(self, folder: str) -> dict[str, bytes]:
+        """Returns the files of a domain, or another folder, as they are stored, by their names in the data root."""
+        return {name: data for name, data in self.data.files.items() if name.startswith(f"{folder}/")}
+
+
+def recorded_code(*domains: v1.DomainRecord) -> list[v2.Code]:
+    """Returns the plugins and extensions that built these domains. Format 1 records none."""
+    return [code for domain in domains if isinstance(domain, v2.DomainRecord) for code in domain.code]

@@ -1,4 +1,4 @@
-"""What a release's files in `data/dist/` are called."""
+"""The names of a release's files in `data/dist/`."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The report: one page that holds its own data, style and script."""
+"""Renders the report: one page that holds its own data, style and script."""
 
 import base64
 import hashlib
@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchpin.audit.findings import Audit
-from benchpin.audit.text import DOMAIN_WIDE
+from benchpin.audit.findings import DOMAIN_WIDE, Audit
 from benchpin.build.data_root import DataRoot
 from benchpin.build.registry import Registry
 from benchpin.families import Domain, Family
 from benchpin.formats.v1 import Manifest
 from benchpin.readers.values import walk
 from benchpin.release.explain import chain_of
+from benchpin.release.model import Release
 from benchpin.runtime import FixtureError
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
@@ -22,16 +22,7 @@ from benchpin.runtime.places import as_text, dotted, shown
 from benchpin.runtime.store import INDEX
 
 _PAGE = Path(__file__).parent / "page"
-_SCRIPTS = (
-    "elements.js",
-    "address.js",
-    "overview.js",
-    "findings.js",
-    "scenarios.js",
-    "files.js",
-    "changes.js",
-    "start.js",
-)
+_SCRIPTS = ("elements", "address", "overview", "findings", "scenarios", "files", "changes", "start")
 _LONGEST_VALUE = 2000
 _URLS_SHOWN = 3
 
@@ -54,35 +45,38 @@ class _Texts:
         return self.texts.setdefault(numbers, len(self.texts))
 
 
-def render_report(tree: DataRoot, audit: Audit, registry: Registry, diff: dict[str, Any] | None = None) -> bytes:
-    manifest = tree.typed_manifest
-    domains = tree.domains()
+def render_report(release: Release, audit: Audit, registry: Registry, diff: dict[str, Any] | None = None) -> bytes:
+    """Returns the page. With `diff`, which is a diff's JSON and its verdict, it shows the changes on top."""
+    manifest = release.optional_manifest
     texts = _Texts()
-    scenarios = {name: list(_scenarios(tree, domains.pop(name), registry, texts)) for name in list(domains)}
-    reasons = (
-        {(each.rule, each.domain, each.scenario, each.message): each.reason for each in manifest.known_issues}
-        if manifest
-        else {}
-    )
+    domains = release.data.domains()
+    scenarios = {}
+    for name in list(domains):
+        # Popped, so that one domain's parsed files are freed before the next one's are read.
+        scenarios[name] = list(_scenarios(release.data, domains.pop(name), registry, texts))
     data = {
-        "release": manifest and manifest.model_dump(include={"name", "version", "max_file_bytes", "sources"}),
-        "sizes": {name: len(content) for name, content in tree.files.items()},
+        "release": manifest.model_dump(include={"name", "version", "max_file_bytes", "sources"}) if manifest else None,
+        "sizes": {name: len(content) for name, content in sorted(release.data.files.items())},
         "files": list(_files(manifest)) if manifest else [],
         "scenarios": scenarios,
         "lines": list(texts.lines),
         "texts": list(texts.texts),
-        "findings": [
-            each.model_dump()
-            | {"reason": each.reason or reasons.get((each.rule, each.domain, each.scenario, each.message))}
-            for each in audit.findings
-        ],
+        "findings": list(_findings(audit, manifest)),
         "domainWide": DOMAIN_WIDE,
         "rules": {name: coverage.model_dump() for name, coverage in audit.rules.items()},
         "diff": diff,
     }
-    script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    # A manifest's name and version are checked, so they need no escaping.
+    head, _, tail = _page(f"{manifest.name} {manifest.version}" if manifest else "Fixtures").partition(b"@DATA@")
+    # With no "<" in it, no upstream text can end the element. The script sets text, and never HTML.
+    escaped = json.dumps(data, separators=(",", ":"), default=str).encode().replace(b"<", b"\\u003c")
+    return b"".join([head, escaped, tail])
+
+
+def _page(title: str) -> bytes:
+    script = "\n".join((_PAGE / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     slots = {
-        "TITLE": f"{manifest.name} {manifest.version}" if manifest else "Fixtures",  # Both are checked names.
+        "TITLE": title,
         "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "STYLE": (_PAGE / "page.css").read_text(encoding="utf-8"),
         "SCRIPT": script,
@@ -90,11 +84,15 @@ def render_report(tree: DataRoot, audit: Audit, registry: Registry, diff: dict[s
     page = (_PAGE / "page.html").read_text(encoding="utf-8")
     for slot, content in slots.items():
         page = page.replace(f"@{slot}@", content)
-    head, _, tail = page.encode().partition(b"@DATA@")
-    # With no "<" in it, no upstream text can end the element. The script sets text, and never HTML.
-    return b"".join(
-        [head, json.dumps(data, separators=(",", ":"), default=str).encode().replace(b"<", b"\\u003c"), tail]
-    )
+    return page.encode()
+
+
+def _findings(audit: Audit, manifest: Manifest | None) -> Iterator[dict[str, Any]]:
+    known_issues = manifest.known_issues if manifest else []
+    reasons = {(issue.rule, issue.domain, issue.scenario, issue.message): issue.reason for issue in known_issues}
+    for finding in audit.findings:
+        reason = finding.reason or reasons.get((finding.rule, finding.domain, finding.scenario, finding.message))
+        yield finding.model_dump() | {"reason": reason}
 
 
 def _files(manifest: Manifest) -> Iterator[dict[str, Any]]:
@@ -105,11 +103,11 @@ def _files(manifest: Manifest) -> Iterator[dict[str, Any]]:
             yield chain | {"urls": chain["urls"][:_URLS_SHOWN], "inputs": len(chain["urls"]), "steps": steps}
 
 
-def _scenarios(tree: DataRoot, domain: Domain, registry: Registry, texts: _Texts) -> Iterator[list[Any]]:
-    """Each is its name, id, the numbers of its prompts and policy, and an object with the rest."""
+def _scenarios(data: DataRoot, domain: Domain, registry: Registry, texts: _Texts) -> Iterator[list[Any]]:
+    """Yields each scenario's name, id, the numbers of its prompts and policy, and an object with the rest."""
     if INDEX not in domain.files:
         return
-    listing = Listing.of(tree, domain.name)
+    listing = Listing.of(data, domain.name)
     domain.files[INDEX].value = listing.index  # Parsed once for both.
     family = registry.family_of(domain) or Family()
     # Only a family that knows a task's solution needs the records in its own form.
@@ -117,36 +115,32 @@ def _scenarios(tree: DataRoot, domain: Domain, registry: Registry, texts: _Texts
     records = family.records(domain) if has_solutions else {}
     policies = {}
     for name, entry in listing.entries.items():
-        scenario = make_scenario(tree, domain.name, name)
+        scenario = make_scenario(data, domain.name, name)
         try:
             scenario.record  # noqa: B018
         except FixtureError:
-            continue  # A folder that was edited by hand.
+            continue  # The folder was edited by hand.
         if entry["policy"] not in policies:
             policies[entry["policy"]] = scenario.policy, texts.number(scenario.policy)
         policy, policy_number = policies[entry["policy"]]
-        rest = {
-            "aliases": entry.get("aliases"),
-            "splits": scenario.splits,
-            "files": list(entry.get("files", {}).values()),
-        }
+        files = list(entry.get("files", {}).values())
+        details = {"aliases": entry.get("aliases"), "splits": scenario.splits, "files": files}
+        changes = None
         if has_solutions:
-            changes, rest["actions"] = family.solution(domain, scenario.upstream_id, records[scenario.upstream_id])
-            rest["changes"] = None if changes is None else [row for change in changes for row in _rows(texts, *change)]
+            changes, details["actions"] = family.solution(domain, scenario.upstream_id, records[scenario.upstream_id])
         elif (expected := scenario.expected) is not None:
-            rest["expected"] = as_text(expected)[:_LONGEST_VALUE]
-        briefing = scenario.get_agent_prompt().removesuffix(policy)
-        prompts = [texts.number(scenario.get_user_prompt()), texts.number(briefing), policy_number]
-        yield [
-            name,
-            scenario.upstream_id,
-            *prompts,
-            {key: value for key, value in rest.items() if value or (key == "changes" and value == [])},
-        ]
+            details["expected"] = as_text(expected)[:_LONGEST_VALUE]
+        details = {key: value for key, value in details.items() if value}
+        if changes is not None:  # An empty list says that the DB must stay as it is.
+            details["changes"] = [row for change in changes for row in _rows(texts, *change)]
+        user_prompt = texts.number(scenario.get_user_prompt())
+        agent_prompt = texts.number(scenario.get_agent_prompt().removesuffix(policy))
+        yield [name, scenario.upstream_id, user_prompt, agent_prompt, policy_number, details]
 
 
 def _rows(texts: _Texts, place: Any, old: Any, new: Any) -> Iterator[int]:
-    """A row for each field, also of a record that is new. Each is three lines: the path, and both values."""
+    """Yields a row for each field, also of a new record. A row is three lines: the path, and both values."""
     is_new_record = isinstance(new, dict | list) and not isinstance(old, dict | list)
-    for at, value in walk(new, place) if is_new_record else [(place, new)]:
+    fields = walk(new, place) if is_new_record else [(place, new)]
+    for at, value in fields:
         yield texts.number("\n".join([dotted(at).replace("\n", " "), shown(old, 300), shown(value, 300)]))

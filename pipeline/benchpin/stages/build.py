@@ -4,18 +4,19 @@ from benchpin.build.domain import build_domain
 from benchpin.build.records import BuildRecord
 from benchpin.disk import remove, under, write_file, write_folder
 from benchpin.workspace import Workspace
+from benchpin.workspace.freshness import read_output
+from benchpin.workspace.outputs import read_pull
 
 
 def build(workspace: Workspace, domain: str) -> BuildRecord:
     plan = workspace.plan_to_run(domain)
     upstream = workspace.upstream / domain
-    prefix = f"{domain}/"
-    built, files = build_domain(plan, workspace.pulled(plan), lambda name: workspace.output(under(upstream, name)))
-    remove(workspace.receipt(domain))  # It goes first and comes last, so that it never vouches for other files.
+    built, files = build_domain(plan, read_pull(workspace, plan), lambda name: read_output(under(upstream, name)))
+    remove(workspace.build_record(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(
         workspace.fixtures / domain,
-        {name.removeprefix(prefix): data for name, data in files.items()},
-        [name.removeprefix(prefix) for name in built.executables],
+        {name.removeprefix(f"{domain}/"): data for name, data in files.items()},
+        [name.removeprefix(f"{domain}/") for name in built.executables],
     )
-    write_file(workspace.receipt(domain), built.to_json())
+    write_file(workspace.build_record(domain), built.to_json())
     return built

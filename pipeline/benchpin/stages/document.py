@@ -1,57 +1,24 @@
 """Receipts -> the manifest, README, notices and proofs in data/fixtures/, and data/metrics.json"""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from benchpin.build.data_root import DataRoot
-from benchpin.build.records import BuildRecord
 from benchpin.disk import remove, write_file, write_folder
-from benchpin.formats.names import NOTICES, PROVENANCE, README
-from benchpin.formats.v1 import Digest
-from benchpin.formats.v3 import Manifest
+from benchpin.formats.names import MANIFEST, NOTICES, PROVENANCE, README
+from benchpin.formats.v1 import Manifest
 from benchpin.readers.json_format import write_json
-from benchpin.release.assemble import assemble
-from benchpin.release.scaffolds.package import package_code
-from benchpin.runtime.store import MANIFEST
-from benchpin.stages.audit import Passed, passed_audit
-from benchpin.stages.scaffold import scaffolded
 from benchpin.workspace import Workspace
-
-
-class Documented(NamedTuple):
-    manifest: Manifest
-    tree: DataRoot
-    code: dict[str, bytes]
-    built: dict[str, BuildRecord]
-    audit: Passed
+from benchpin.workspace.outputs import assemble_outputs, read_builds
 
 
 def document(workspace: Workspace) -> Manifest:
-    built = workspace.built()
-    workspace.fixture_files(built)  # It fails if one was edited.
-    manifest, files = assemble(
-        workspace.params, built, passed_audit(workspace).issues, package_code(scaffolded(workspace))
-    )
-    folder = f"{PROVENANCE}/"
-    remove(workspace.fixtures / MANIFEST)
-    proofs = {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
+    release = assemble_outputs(workspace, read_builds(workspace, workspace.domains))
+    remove(workspace.fixtures / MANIFEST)  # It goes first and comes last, so that it never vouches for other files.
+    proofs = {name.removeprefix(f"{PROVENANCE}/"): data for name, data in release.files_of(PROVENANCE).items()}
     write_folder(workspace.fixtures / PROVENANCE, proofs)
-    write_file(workspace.metrics, write_json(_metrics(manifest)))
+    write_file(workspace.metrics, write_json(_metrics(release.manifest)))
     for name in (README, NOTICES, MANIFEST):
-        write_file(workspace.fixtures / name, files[name])
-    return manifest
-
-
-def documented(workspace: Workspace) -> Documented:
-    """The whole data root, provided that it is what today's params and receipts give."""
-    built = workspace.built()
-    audit = passed_audit(workspace)
-    code = package_code(scaffolded(workspace))
-    manifest, files = assemble(workspace.params, built, audit.issues, code)
-    if workspace.output(workspace.fixtures / MANIFEST) != files[MANIFEST]:
-        raise workspace.stale(workspace.fixtures / MANIFEST)
-    digests = manifest.files | {name: Digest.of(data) for name, data in files.items()}
-    tree = DataRoot(workspace.read_checked(workspace.fixtures, digests), workspace.fixtures)
-    return Documented(manifest, tree, code, built, audit)
+        write_file(workspace.fixtures / name, release.data.files[name])
+    return release.manifest
 
 
 def _metrics(manifest: Manifest) -> dict[str, Any]:

@@ -13,21 +13,23 @@ from benchpin.release.archives.reading import check_readable
 from benchpin.release.archives.writing import pack_sources, pack_tarball, pack_wheel
 from benchpin.release.attestation import library_versions, render_checksums, render_statement
 from benchpin.release.croissant import render_croissant
-from benchpin.release.model import Release
 from benchpin.release.names import CHECKSUMS, CROISSANT, Names
+from benchpin.release.opening import open_release
 from benchpin.release.smoke_test import smoke_test
-from benchpin.stages.document import documented
-from benchpin.verify.contents import verify
+from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
+from benchpin.workspace.outputs import read_builds, read_pull, read_release, read_unedited
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.ignored_files import check_none_is_ignored
 
 
 def publish(workspace: Workspace) -> list[Path]:
-    """Nothing is written unless it passes `verify`, and a harness can use every scenario."""
-    (manifest, tree, code, built, _) = documented(workspace)
+    """Returns the archives. None is written unless it passes `verify`, and a harness can use every scenario."""
     names = workspace.names
-    members = wheel_members(manifest, tree.files, code)
+    built = read_builds(workspace, workspace.domains)
+    release = read_release(workspace, built)
+    manifest = release.current_manifest
+    members = wheel_members(manifest, release.data.files, release.code)
     check_readable(members, names.wheel)
     build_code = _build_code(workspace, manifest)
     check_readable(build_code, names.sources)
@@ -35,23 +37,23 @@ def publish(workspace: Workspace) -> list[Path]:
         check_none_is_ignored(workspace.root, manifest)
     except Mismatch as error:  # Only `release` refuses it.
         notify(f"warning: {error.cause}; {error.fix}")
-    release = Release.of(members, "the new release")
     _keep_released_names(workspace, release.digest)
-    pulls = {domain: workspace.pulled(workspace.plan(domain)) for domain in built}
+    pulls = {domain: read_pull(workspace, workspace.plan(domain)) for domain in built}
 
     def read_input(domain: str, source: str, item: Input) -> bytes:
-        name = pulls[domain].stored_name(source, item.path)
-        return workspace.read_checked(workspace.upstream / domain, {name: item})[name]
+        return read_unedited(workspace.upstream / domain, pulls[domain].stored_name(source, item.path), item)
 
     with ThreadPoolExecutor(2) as pool:  # zlib lets other threads run.
         packing = {
-            names.tarball: pool.submit(pack_tarball, manifest, tree.files),
+            names.tarball: pool.submit(pack_tarball, manifest, release.data.files),
             names.wheel: pool.submit(pack_wheel, manifest, members),
             names.sources: pool.submit(pack_sources, built, read_input, build_code),
         }
-        if problems := verify(release, check_schemas=False).problems:
-            raise Mismatch(problems[0][1], file=problems[0][0], fix="run `dvc repro --force`")
-        smoke_test(tree.files)
+        verdict = check_contents(open_release(members, "the new release"), check_schemas=False)
+        if verdict.problems:
+            file, message = verdict.problems[0]
+            raise Mismatch(message, file=file, fix="run `dvc repro --force`")
+        smoke_test(release.data.files)
     archives = {name: packed.result() for name, packed in packing.items()}
     files = {
         **archives,
@@ -64,7 +66,7 @@ def publish(workspace: Workspace) -> list[Path]:
 
 
 def _build_code(workspace: Workspace, manifest: v3.Manifest) -> dict[str, bytes]:
-    """The code that the archive of sources carries, by its names there."""
+    """Returns the code that the archive of sources carries, by its names there."""
     code = {v3.BUILDER_FOLDER + name: data for name, data in builder_files().items()}
     if any(domain.code for domain in manifest.domains.values()):
         extensions = extension_files(workspace.root / EXTENSIONS)
@@ -73,20 +75,19 @@ def _build_code(workspace: Workspace, manifest: v3.Manifest) -> dict[str, bytes]
 
 
 def _keep_released_names(workspace: Workspace, digest: str) -> None:
-    """No file in data/dist/ may have a released version's name and other bytes."""
+    """Makes sure that no file in data/dist/ has a released version's name and other bytes."""
     released = tags.released(workspace.root, workspace.params.name)
-    version = workspace.params.version
-    for number, tag in released.items():
-        names = Names(workspace.params.name, number)
+    for version, tag in released.items():
+        names = Names(workspace.params.name, version)
         paths = [workspace.dist / name for name in (names.tarball, names.wheel)]
         if tag.digest and any(path.exists() and _digest_of(path) != tag.digest for path in paths):
             notify(f"removing the files of {names.stem} from {workspace.dist}: they are not those of {tag.name}")
             for name in (*names.archives, names.statement):
                 remove(workspace.dist / name)
+    version = workspace.params.version
     if version in released and released[version].digest not in (None, digest):
-        tag = released[version]
         raise Mismatch(
-            f"version {version} was already released with other bytes, as {tag.name}",
+            f"version {version} was already released with other bytes, as {released[version].name}",
             file=PARAMS_FILE,
             fix=f"raise `version` by what `benchpin diff v{version} data/fixtures` says, "
             "or by a patch if it says none (a manifest also names its builder); then run `dvc repro`",
@@ -95,6 +96,6 @@ def _keep_released_names(workspace: Workspace, digest: str) -> None:
 
 def _digest_of(path: Path) -> str | None:
     try:
-        return Release.open(path).digest
+        return open_release(path).digest
     except (BenchpinError, KeyError):
         return None

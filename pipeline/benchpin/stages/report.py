@@ -1,13 +1,11 @@
 """data/fixtures/ and the audit -> data/reports/index.html"""
 
-from benchpin.audit.findings import Audit
 from benchpin.disk import write_file
 from benchpin.report.render import render_report
-from benchpin.stages.document import documented
 from benchpin.workspace import Workspace
+from benchpin.workspace.outputs import read_audit, read_release
 
 
 def report(workspace: Workspace) -> None:
-    current = documented(workspace)
-    audit = Audit(findings=current.audit.findings, rules=current.audit.rules)
-    write_file(workspace.report, render_report(current.tree, audit, workspace.registry))
+    page = render_report(read_release(workspace), read_audit(workspace).audit, workspace.registry)
+    write_file(workspace.report, page)

@@ -1,4 +1,4 @@
-"""The files that benchpin's own steps make from upstream's. They can be made again with no one else's code."""
+"""Rebuilds the files that only built-in steps make from upstream's, which takes no one else's code."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,48 +12,52 @@ from benchpin.build.registry import BUILTIN_STEPS, Registry
 from benchpin.families import Family
 from benchpin.formats import FORMATS, v1
 from benchpin.params import Params
-from benchpin.verify.recipes import ADDED_STEPS
+from benchpin.verify.recipes import IMPLICIT_STEPS
 
 
 def made_by_builtin_steps(domains: Iterable[v1.DomainRecord]) -> set[str]:
-    """The stored files that are so made, by their receipts."""
-    return {
-        stored
-        for domain in domains
-        for receipt, output in domain.outputs()
-        if receipt.source
-        and all(step.name in ADDED_STEPS or _is_shipped(step.name, step.options) for step in receipt.steps)
-        for stored in output.stored_as
-    }
+    """Returns the stored files that, by their receipts, came from upstream through built-in steps alone."""
+    files: set[str] = set()
+    for domain in domains:
+        for receipt, output in domain.outputs():
+            steps = [step for step in receipt.steps if step.name not in IMPLICIT_STEPS]
+            if receipt.source and all(_is_builtin(step.name, step.options) for step in steps):
+                files.update(output.stored_as)
+    return files
 
 
 def run_builtin_steps(
     params: Params, manifest: v1.Manifest, domain: str, root: Path, archive: Path | None
 ) -> dict[str, bytes]:
-    """Runs those mappings of a recipe that name only such steps. Gives the files as they are stored."""
+    """Runs those mappings of a recipe that name only built-in steps, and returns the files as they are stored."""
     recipe = params.recipe(domain)
     family = _AsRecorded(manifest.domains[domain])
     mappings = []
     for mapping in recipe.files:
         calls = mapping.calls()
-        if all(_is_shipped(name, options) for name, options in calls):
+        if all(_is_builtin(name, options) for name, options in calls):
             steps = [(BUILTIN_STEPS[name], options) for name, options in calls]
             for step, options in steps:
                 step.check_options(options)
             mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), steps))
     registry = Registry(root, allow_code=False)
-    plan = BuildPlan(domain, params, recipe, family, mappings, {}, [], registry, FORMATS[manifest.format_version])
+    its_format = FORMATS[manifest.format_version]
+    plan = BuildPlan(
+        domain, params, recipe, family, mappings, schemas={}, code=[], registry=registry, format=its_format
+    )
     pulled, upstream = pull_domain(plan, archive, check_refs=False, check_leave_out=False)
     stored: dict[str, bytes] = {}
     for batch in run_mappings(plan, pulled, upstream.__getitem__):
         for file in batch.files:
             path = f"{domain}/{file.name}"
-            stored |= cap.fit(path, file, params.max_file_bytes, path in family.sharded)[0]
+            pieces, _ = cap.fit(path, file, params.max_file_bytes, is_db=path in family.sharded)
+            stored |= pieces
     return stored
 
 
-def _is_shipped(step: str, options: dict[str, Any]) -> bool:
-    return step in BUILTIN_STEPS and ":" not in str(options.get("model"))
+def _is_builtin(step: str, options: dict[str, Any]) -> bool:
+    has_foreign_model = ":" in str(options.get("model"))
+    return step in BUILTIN_STEPS and not has_foreign_model
 
 
 class _AsRecorded(Family):

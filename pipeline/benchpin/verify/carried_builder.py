@@ -1,4 +1,4 @@
-"""Has the benchpin that an archive of sources carries build its release again. Both ends of that call are here.
+"""Rebuilds a release with the benchpin that its archive of sources carries. Both ends of that call are here.
 
 The other end may be of any version since format 3, so neither may change what it takes or gives.
 """
@@ -17,6 +17,7 @@ from benchpin.disk import write_file, write_folder
 from benchpin.errors import BenchpinError, debug
 from benchpin.release.archives.reading import read_members
 from benchpin.release.model import Release
+from benchpin.release.opening import open_release
 from benchpin.runtime.store import MANIFEST
 from benchpin.verify.rebuild import Rebuilt, rebuild_release
 
@@ -25,11 +26,11 @@ _FOLDERS = ("files", "code")
 
 
 def rebuild_with(builder: Mapping[str, bytes], release: Release, archive: Path, extensions_in: Path) -> Rebuilt:
-    """It is given the manifest and the sources, and none of the files that it has to come up with."""
+    """Runs a builder on the manifest and the sources. It is shown none of the files that it has to produce."""
     with TemporaryDirectory(prefix="benchpin-") as scratch:
         home = Path(scratch)
         write_folder(home / "code/benchpin", builder)
-        write_file(home / "call" / MANIFEST, release.manifest().to_json())
+        write_file(home / "call" / MANIFEST, release.manifest.to_json())
         search_path = os.pathsep.join(filter(None, [str(home / "code"), os.environ.get("PYTHONPATH")]))
         command = [sys.executable, "-P", "-m", "benchpin", "rebuild", str(home / "call"), str(archive.absolute())]
         debug(*command)
@@ -45,12 +46,12 @@ def rebuild_with(builder: Mapping[str, bytes], release: Release, archive: Path, 
             )
         notes = json.loads((home / "call" / _NOTES).read_bytes())
         notes |= {name: read_members(home / "call" / name) for name in _FOLDERS}
-    return Rebuilt(**{each.name: notes[each.name] for each in fields(Rebuilt) if each.name in notes})
+    return Rebuilt(**{field.name: notes[field.name] for field in fields(Rebuilt) if field.name in notes})
 
 
 def answer_rebuild(folder: Path, archive: Path) -> None:
-    """Builds the release whose manifest lies in a folder, and writes what came out beside that."""
-    notes = vars(rebuild_release(Release.open(folder), archive, Registry()))
+    """Builds the release whose manifest is in a folder, and writes what came out beside that."""
+    notes = vars(rebuild_release(open_release(folder), archive, Registry()))
     for name in _FOLDERS:
         write_folder(folder / name, notes.pop(name))
     write_file(folder / _NOTES, json.dumps(notes).encode())

@@ -1,14 +1,17 @@
+"""Says where two files first differ."""
+
+_CONTEXT = 30
+
+
 def first_difference(expected: bytes, found: bytes) -> str:
-    """The line and column at which two files part, with what each has there."""
-    low = 0
-    high = min(len(expected), len(found))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if expected[low:middle] == found[low:middle] else (low, middle - 1)
-    line_start = expected.rfind(b"\n", 0, low) + 1
-    line = expected.count(b"\n", 0, low) + 1
-    start = max(line_start, low - 30)
-    was, now = (
-        data[start : low + 30].partition(b"\n")[0].decode(errors="replace").strip() for data in (expected, found)
-    )
-    return f"line {line}, column {low - line_start + 1}: expected {was!r}, found {now!r}"
+    """Returns the line and column at which two files part, with what each has there."""
+    shorter = min(len(expected), len(found))
+    offset = next((at for at in range(shorter) if expected[at] != found[at]), shorter)
+    line = expected.count(b"\n", 0, offset) + 1
+    line_start = expected.rfind(b"\n", 0, offset) + 1
+
+    def excerpt(data: bytes) -> str:
+        around = data[max(line_start, offset - _CONTEXT) : offset + _CONTEXT]
+        return around.partition(b"\n")[0].decode(errors="replace").strip()
+
+    return f"line {line}, column {offset - line_start + 1}: expected {excerpt(expected)!r}, found {excerpt(found)!r}"

@@ -9,7 +9,7 @@ from benchpin.sources.git_objects import NOT_FILES, TreeEntry, Trees, object_id
 
 
 class IncompleteProof(Mismatch):
-    pass
+    """The proof does not hold a git object that is needed."""
 
 
 class Prover(Trees):
@@ -18,9 +18,10 @@ class Prover(Trees):
     def __init__(self, proof: Proof, commit: str) -> None:
         self._encoded = proof.objects
         super().__init__(commit, lambda kind, wanted: {oid: self.object(kind, oid) for oid in wanted})
-        self.find("")
+        self.find("")  # This proves the commit and its top tree.
 
     def check(self, path: str, oid: str) -> TreeEntry:
+        """Proves that the commit holds this blob at this path."""
         entry = self.find(path)
         if entry is None or entry.mode in NOT_FILES:
             raise Mismatch(f"the pinned commit has no file {path}")

@@ -1,4 +1,4 @@
-"""Holds a domain's receipts against its recipe and the commit's trees: the right files, all of them, in place."""
+"""Checks a domain's receipts against its recipe and the commit's trees: the right files, all of them, in place."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,9 +13,10 @@ from benchpin.sources.card import CARD, files_in_card
 from benchpin.verify.proofs import IncompleteProof, Prover
 from benchpin.verify.verdict import Problem
 
-ADDED_STEPS = ("copy", "utf-8", "leave-out")
+IMPLICIT_STEPS = ("copy", "utf-8", "leave-out")
+"""A receipt may list these steps though the recipe does not."""
 
-
+_Steps = list[tuple[str, dict[str, Any]]]
 _Mapping = TypedDict(
     "_Mapping",
     {
@@ -37,7 +38,7 @@ class _LeftOut(TypedDict):
 
 
 class RecordedRecipe(TypedDict):
-    """What is read here of a recipe in a manifest. Any other key may come and go."""
+    """The keys that are read here of a recipe in a manifest. Any other key may come and go."""
 
     source: str
     files: list[_Mapping]
@@ -45,9 +46,12 @@ class RecordedRecipe(TypedDict):
 
 
 class RecipeCheck:
+    """Lets each file mapping of a recipe claim its receipts. None may lack one, and none may be left over."""
+
     def __init__(self, manifest: Manifest, domain: str, provers: Mapping[str, Prover]) -> None:
         self._domain = domain
         self._provers = provers
+        self._format_version = manifest.format_version
         self._format = FORMATS[manifest.format_version]
         self._recipe = manifest.domains[domain].recipe
         self._receipts = manifest.domains[domain].receipts
@@ -55,85 +59,97 @@ class RecipeCheck:
 
     def problems(self) -> Iterator[Problem]:
         for mapping in self._recipe["files"]:
-            yield from self._check(mapping)
+            yield from self._claim_receipts(mapping)
         for receipt in self._unclaimed.values():
             origin = receipt.inputs[0].path if receipt.inputs else "nowhere"
-            yield from (
-                (output.path, f"is made from {origin}, and the recipe says no such thing")
-                for output in receipt.outputs
-            )
+            for output in receipt.outputs:
+                yield output.path, f"is made from {origin}, and the recipe says no such thing"
         generated = [output.path for receipt in self._receipts if receipt.source is None for output in receipt.outputs]
         for path in generated:
             if path.removeprefix(f"{self._domain}/") not in self._format.generated:
                 yield path, "its receipt names no source"
-        if f"{self._domain}/{INDEX}" not in generated and generated:
+        if generated and f"{self._domain}/{INDEX}" not in generated:
             yield f"{self._domain}/{INDEX}", "has no receipt"
 
-    def _check(self, mapping: dict[str, Any]) -> Iterator[Problem]:
+    def _claim_receipts(self, mapping: dict[str, Any]) -> Iterator[Problem]:
         source = mapping["source"] or self._recipe["source"]
-        calls = [{step: None} if isinstance(step, str) else step for step in mapping["steps"]]
-        steps = [(name, options or {}) for call in calls for name, options in call.items() if name != "copy"]
-        own = [
+        steps = _steps_of(mapping)
+        candidates = [
             receipt
             for receipt in self._unclaimed.values()
-            if receipt.source == source and self._ran(receipt, steps) and self._lands_right(receipt, mapping)
+            if receipt.source == source and self._ran(receipt, steps) and self._has_target(receipt, mapping["to"])
         ]
-        extras = [path for _, pattern in sorted(mapping["with"].items()) for path in self._paths(source, pattern, own)]
         by_inputs: dict[tuple[str, ...], list[Receipt]] = {}
-        for receipt in own:
+        for receipt in candidates:
             by_inputs.setdefault(tuple(item.path for item in receipt.inputs), []).append(receipt)
-        paths = self._main_paths(source, mapping, own, extras)
-        if steps and (gathered := by_inputs.get((*paths, *extras))):
-            del self._unclaimed[id(gathered[0])]
+        claimed = [item.path for receipt in candidates for item in receipt.inputs]
+        extras = []
+        for _, pattern in sorted(mapping["with"].items()):
+            extras += self._upstream_paths(source, pattern, claimed)
+        paths = self._main_paths(source, mapping, claimed, extras)
+
+        if steps and self._claim(by_inputs.get((*paths, *extras), [])):  # A step gathered all the files.
             return
         for path in paths:
             name = f"{self._domain}/{target(mapping['to'], first_name(path, mapping['from'], mapping.get('format')))}"
-            # In format 1, a copy that was saved as UTF-8 lists the extras too.
-            found = [*by_inputs.get((path, *extras), []), *([] if steps else by_inputs.get((path,), []))]
-            found = [each for each in found if steps or [output.path for output in each.outputs] == [name]]
-            if found and id(found[0]) in self._unclaimed:
-                del self._unclaimed[id(found[0])]
-            else:
+            receipts = by_inputs.get((path, *extras), [])
+            if not steps:
+                # A copy lists no extras, except in format 1 if it was saved as UTF-8.
+                receipts = [*receipts, *by_inputs.get((path,), [])]
+                receipts = [receipt for receipt in receipts if [output.path for output in receipt.outputs] == [name]]
+            if not self._claim(receipts):
                 yield name, f"the recipe makes it from {source}:{path}, and no receipt does"
 
-    def _ran(self, receipt: Receipt, steps: list[tuple[str, dict[str, Any]]]) -> bool:
-        recorded = [(step.name, step.options) for step in receipt.steps if step.name not in ADDED_STEPS]
-        if self._format in (FORMATS[1], FORMATS[2]):  # Their receipts may lack the second use of a step.
+    def _claim(self, receipts: list[Receipt]) -> bool:
+        """Claims the first of these receipts, and returns whether there was one to claim."""
+        return bool(receipts) and self._unclaimed.pop(id(receipts[0]), None) is not None
+
+    def _ran(self, receipt: Receipt, steps: _Steps) -> bool:
+        recorded = [(step.name, step.options) for step in receipt.steps if step.name not in IMPLICIT_STEPS]
+        if self._format_version < 3:  # Their receipts may lack the second use of a step.
             return dict(recorded) == dict(steps)
         return recorded == steps
 
-    def _lands_right(self, receipt: Receipt, mapping: dict[str, Any]) -> bool:
-        inside = f"{self._domain}/{mapping['to']}"
-        return all(
-            each.path.startswith(inside) if inside.endswith("/") else each.path == inside for each in receipt.outputs
-        )
+    def _has_target(self, receipt: Receipt, to: str) -> bool:
+        path = f"{self._domain}/{to}"
+        if path.endswith("/"):
+            return all(output.path.startswith(path) for output in receipt.outputs)
+        return all(output.path == path for output in receipt.outputs)
 
-    def _main_paths(self, source: str, mapping: dict[str, Any], own: list[Receipt], extras: list[str]) -> list[str]:
+    def _main_paths(self, source: str, mapping: dict[str, Any], claimed: list[str], extras: list[str]) -> list[str]:
         if mapping["from"]:
-            paths = self._paths(source, mapping["from"], own, self._format.takes_dotfiles(mapping))
+            dotfiles = self._format.takes_dotfiles(mapping)
+            paths = self._upstream_paths(source, mapping["from"], claimed, dotfiles=dotfiles)
         else:
-            claimed = [item.path for receipt in own for item in receipt.inputs if item.path not in extras]
-            paths = self._in_card(source, mapping) or claimed or [f"config {mapping['config']}"]
-        left_out = [each["file"] for each in self._recipe.get("leave_out", []) if each["file"] and not each["line"]]
-        skipped = {path for pattern in left_out for path in matching(pattern, paths, dotfiles=True)}
+            in_receipts = [path for path in claimed if path not in extras]
+            paths = self._paths_in_card(source, mapping) or in_receipts or [f"config {mapping['config']}"]
+        skipped: set[str] = set()
+        for entry in self._recipe.get("leave_out", []):
+            if entry["file"] and not entry["line"]:
+                skipped.update(matching(entry["file"], paths, dotfiles=True))
         return [path for path in paths if path not in skipped]
 
-    def _paths(self, source: str, pattern: str, own: list[Receipt], dotfiles: bool = False) -> list[str]:
-        """By the commit's trees. A listing has none, and a proof of format 1 may lack those with no match in them."""
+    def _upstream_paths(self, source: str, pattern: str, claimed: list[str], *, dotfiles: bool = False) -> list[str]:
+        """Matches a glob against the commit's trees or, where those are not at hand, against the receipts' paths."""
         if not is_glob(pattern):
             return [pattern]
         if source in self._provers:
             try:
-                return list(self._provers[source].entries(pattern, dotfiles))
+                return list(self._provers[source].entries(pattern, dotfiles=dotfiles))
             except IncompleteProof:
-                if self._format is not FORMATS[1]:
+                if self._format_version > 1:  # A proof of format 1 may lack the trees with no match in them.
                     raise
-        return matching(pattern, {item.path for receipt in own for item in receipt.inputs}, dotfiles)
+        return matching(pattern, set(claimed), dotfiles=dotfiles)
 
-    def _in_card(self, source: str, mapping: dict[str, Any]) -> list[str] | None:
+    def _paths_in_card(self, source: str, mapping: dict[str, Any]) -> list[str] | None:
+        prover = self._provers.get(source)
         with suppress(IncompleteProof):
-            if (prover := self._provers.get(source)) and (card := prover.find(CARD)):
-                return files_in_card(
-                    prover.object("blob", card.oid), mapping["config"], mapping["split"], prover.walk("")
-                )
+            if prover and (card := prover.find(CARD)):
+                text = prover.object("blob", card.oid)
+                return files_in_card(text, mapping["config"], mapping["split"], prover.walk(""))
         return None
+
+
+def _steps_of(mapping: dict[str, Any]) -> _Steps:
+    calls = [{step: None} if isinstance(step, str) else step for step in mapping["steps"]]
+    return [(name, options or {}) for call in calls for name, options in call.items() if name != "copy"]

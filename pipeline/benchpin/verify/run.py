@@ -1,4 +1,4 @@
-"""`benchpin verify`: the release by itself, then its archive of sources, then a rebuild."""
+"""The steps of `benchpin verify`: the release by itself, its archive of sources, and a rebuild."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,148 +11,143 @@ from benchpin.build.extensions import extensions_digest
 from benchpin.build.registry import IMPORT, Registry
 from benchpin.disk import write_folder
 from benchpin.errors import BenchpinError
-from benchpin.formats import v1, v2, v3
+from benchpin.formats import v1, v3
 from benchpin.formats.early_builders import released_commit
-from benchpin.release.model import Release
+from benchpin.release.model import Release, recorded_code
 from benchpin.release.names import Names
 from benchpin.runtime.store import MANIFEST
 from benchpin.sources.archive import NotArchived
 from benchpin.verify.carried_builder import rebuild_with
-from benchpin.verify.comparison import Judgement, from_listings, judge
-from benchpin.verify.contents import manifest_of, verify
-from benchpin.verify.rebuild import is_ours, rebuild_release
+from benchpin.verify.comparison import Comparison, compare_with_rebuild, known_only_from_listings
+from benchpin.verify.contents import check_contents, manifest_to_verify
+from benchpin.verify.file_names import path_problems
+from benchpin.verify.rebuild import is_by_this_benchpin, rebuild_release
 from benchpin.verify.sources_archive import SourcesCheck, check_sources, recorded_extensions
 from benchpin.verify.verdict import Verdict
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """Where a rebuild gets what it needs."""
-
-    archive: Path | None
-    """None to pull from upstream."""
-    root: Path = Path()
+class Options:
+    sources: Path | None = None
+    """The archive of sources. By default it is looked for beside the release."""
+    from_upstream: bool = False
+    """Whether to pull the inputs from upstream, where no archive is named."""
     allow_code: bool = False
-    is_from_dist: bool = False
-    """An archive that was found in a workspace's `data/dist` may be of an earlier build than `data/fixtures`."""
+    workspace: Path = Path()
 
 
-def inputs_beside(path: Path, manifest: v1.Manifest, *, allow_code: bool) -> Inputs | None:
+def verify(release: Release, path: Path, options: Options) -> Verdict:
+    """Proves as much of the release that was opened from `path` as the inputs and the code at hand allow."""
+    manifest = manifest_to_verify(release)
     name = Names(manifest.name, manifest.version).sources
-    folder = path.absolute().parent
-    if (folder / name).is_file():
-        return Inputs(folder / name, allow_code=allow_code)
-    if path.is_dir() and (folder / "dist" / name).is_file():
-        return Inputs(folder / "dist" / name, allow_code=allow_code, is_from_dist=True)
-    return None
-
-
-def verify_fully(release: Release, inputs: Inputs | None) -> Verdict:
-    manifest = manifest_of(release)
-    if inputs is None:
-        verdict = verify(release)
+    beside = path.absolute().parent / name
+    in_dist = path.absolute().parent / "dist" / name
+    # An export, and a release of format 1, have no archive of sources of their own.
+    has_own_archive = manifest.format_version > 1 and not release.export
+    if options.sources or options.from_upstream:
+        verdict = _Rebuild(release, options.sources, options, is_its_own_archive=has_own_archive).run()
+    elif beside.is_file():
+        verdict = _Rebuild(release, beside, options, is_its_own_archive=has_own_archive).run()
+    elif path.is_dir() and in_dist.is_file():  # It may be of an earlier build than the workspace's data/fixtures.
+        verdict = _Rebuild(release, in_dist, options, is_its_own_archive=False).run()
+    else:
+        verdict = check_contents(release)
         verdict.limits.append(_how_to_get_inputs(manifest))
-        return verdict
-    sources = check_sources(inputs.archive, release) if inputs.archive else SourcesCheck()
-    with _extensions(manifest, inputs, sources) as extensions_in:
-        judgement = _with_this_benchpin(release, inputs, extensions_in)
-        only_by_its_builder: list[str] = []
-        advice = ""
-        if not judgement.is_settled and not is_ours(manifest):
-            if inputs.archive and inputs.allow_code and sources.builder:
-                proven_here = judgement.proven
-                judgement = _with_its_builder(release, inputs.archive, sources, extensions_in, judgement)
-                only_by_its_builder = sorted(judgement.proven - proven_here)
-            elif judgement.disagrees:
-                advice = _how_to_settle(manifest)
-    # A build checks the schemas, so bytes that have just come out of one need not be checked again.
-    verdict = verify(release, check_schemas=not judgement.is_settled)
-    verdict.only_by_its_builder = only_by_its_builder
-    verdict.advice = advice
-    _add_rebuild(verdict, judgement, set(from_listings(release)))
-    if inputs.archive:
-        _add_sources(
-            verdict, inputs.archive, sources, may_be_of_another_build=_may_be_of_another_build(manifest, inputs)
-        )
+    verdict.problems += path_problems(path, release)
     return verdict
 
 
-@contextmanager
-def _extensions(manifest: v1.Manifest, inputs: Inputs, sources: SourcesCheck) -> Iterator[Path]:
-    """The folder that holds `extensions/`. The carried copy comes first, as no unpinned file lies beside it."""
-    is_carried = inputs.allow_code and sources.extensions
-    if not is_carried or _needs_the_workspace(manifest, inputs.root):
-        yield inputs.root
-        return
-    with TemporaryDirectory(prefix="benchpin-") as folder:
-        write_folder(Path(folder, EXTENSIONS), sources.extensions)
-        yield Path(folder)
+class _Rebuild:
+    """Verifies a release by building it again, from an archive of sources or with none from upstream."""
 
+    def __init__(self, release: Release, archive: Path | None, options: Options, *, is_its_own_archive: bool) -> None:
+        self._release = release
+        self._archive = archive
+        self._options = options
+        self._is_its_own_archive = is_its_own_archive
+        self._sources = check_sources(archive, release) if archive else SourcesCheck()
 
-def _needs_the_workspace(manifest: v1.Manifest, root: Path) -> bool:
-    """A module that an extension imports is not carried, and the extension may find it by its own place on disk."""
-    domains = manifest.domains.values() if isinstance(manifest, v2.Manifest) else []
-    has_imports = any(code.name.startswith(IMPORT) for domain in domains for code in domain.code)
-    return has_imports and extensions_digest(root / EXTENSIONS) == recorded_extensions(manifest)
+    def run(self) -> Verdict:
+        manifest = self._release.manifest
+        with self._extensions() as extensions_in:
+            ours = self._with_this_benchpin(extensions_in)
+            is_open = not ours.is_same and not is_by_this_benchpin(manifest)
+            may_run_its_builder = self._options.allow_code and bool(self._sources.builder)
+            comparison = self._with_its_builder(extensions_in, ours) if is_open and may_run_its_builder else ours
 
+        verdict = check_contents(self._release, check_schemas=not comparison.is_same)
+        verdict.only_by_its_builder = sorted(comparison.proven - ours.proven)
+        if is_open and not may_run_its_builder and ours.disagrees:
+            verdict.advice = _how_to_settle(manifest)
+        self._add_comparison(verdict, comparison)
+        if self._archive:
+            self._add_sources(verdict, self._archive)
+        return verdict
 
-def _with_this_benchpin(release: Release, inputs: Inputs, extensions_in: Path) -> Judgement:
-    manifest = release.manifest()
-    archive = inputs.archive
-    registry = Registry(inputs.root, inputs.allow_code, extensions_in=extensions_in)
-    try:
-        rebuilt = rebuild_release(release, archive, registry)
-    except BenchpinError as error:
-        if archive is None:
-            raise
-        if isinstance(error, NotArchived) and _may_be_of_another_build(manifest, inputs):
-            return Judgement(limits=[f"{archive.name} is of another build; pass --sources"])
-        return Judgement(
-            problems=[(archive.name if error.file == str(archive) else MANIFEST, error.summary)], disagrees=True
-        )
-    return judge(release, rebuilt, by_its_builder=is_ours(manifest))
+    @contextmanager
+    def _extensions(self) -> Iterator[Path]:
+        """Yields the folder that holds `extensions/`. The carried copy comes first: no unpinned file is beside it."""
+        if self._options.allow_code and self._sources.extensions and not self._needs_the_workspace():
+            with TemporaryDirectory(prefix="benchpin-") as folder:
+                write_folder(Path(folder, EXTENSIONS), self._sources.extensions)
+                yield Path(folder)
+        else:
+            yield self._options.workspace
 
+    def _needs_the_workspace(self) -> bool:
+        """A module that an extension imports is not carried, and the extension may find it by its place on disk."""
+        manifest = self._release.manifest
+        has_imports = any(code.name.startswith(IMPORT) for code in recorded_code(*manifest.domains.values()))
+        return has_imports and extensions_digest(self._options.workspace / EXTENSIONS) == recorded_extensions(manifest)
 
-def _with_its_builder(
-    release: Release, archive: Path, sources: SourcesCheck, extensions_in: Path, so_far: Judgement
-) -> Judgement:
-    try:
-        rebuilt = rebuild_with(sources.builder, release, archive, extensions_in)
-    except BenchpinError as error:
-        so_far.notes.append(f"{error.cause}; {error.fix}")
-        return so_far
-    return judge(release, rebuilt, by_its_builder=True)
+    def _with_this_benchpin(self, extensions_in: Path) -> Comparison:
+        archive = self._archive
+        registry = Registry(self._options.workspace, allow_code=self._options.allow_code, extensions_in=extensions_in)
+        try:
+            rebuilt = rebuild_release(self._release, archive, registry)
+        except BenchpinError as error:
+            if archive is None:
+                raise
+            if isinstance(error, NotArchived) and not self._is_its_own_archive:
+                return Comparison(limits=[f"{archive.name} is of another build; pass --sources"])
+            file = archive.name if error.file == str(archive) else MANIFEST
+            return Comparison(problems=[(file, error.summary)], disagrees=True)
+        return compare_with_rebuild(self._release, rebuilt, by_its_builder=is_by_this_benchpin(self._release.manifest))
 
+    def _with_its_builder(self, extensions_in: Path, ours: Comparison) -> Comparison:
+        assert self._archive is not None  # The builder came out of it.
+        try:
+            rebuilt = rebuild_with(self._sources.builder, self._release, self._archive, extensions_in)
+        except BenchpinError as error:
+            ours.notes.append(f"{error.cause}; {error.fix}")
+            return ours
+        return compare_with_rebuild(self._release, rebuilt, by_its_builder=True)
 
-def _may_be_of_another_build(manifest: v1.Manifest, inputs: Inputs) -> bool:
-    """An export, and a release of format 1, have no archive of sources of their own."""
-    return inputs.is_from_dist or not isinstance(manifest, v2.Manifest) or manifest.export is not None
+    def _add_comparison(self, verdict: Verdict, comparison: Comparison) -> None:
+        from_listings = set(known_only_from_listings(self._release))
+        verdict.unproven -= comparison.proven - from_listings
+        verdict.differing = comparison.differing
+        verdict.problems += comparison.problems
+        verdict.limits += [*comparison.caveats, *comparison.limits]
+        verdict.notes += comparison.notes
+        verdict.is_inconclusive = bool(comparison.limits)
+        if comparison.is_same:
+            verdict.confirmed.append("a rebuild from the pins gives the same bytes")
+        if verdict.unproven & from_listings:
+            verdict.limits.append("a hub gave no git objects to prove them by")
 
-
-def _add_rebuild(verdict: Verdict, judgement: Judgement, from_listings: set[str]) -> None:
-    verdict.unproven -= judgement.proven - from_listings
-    verdict.differing = judgement.differing
-    verdict.problems += judgement.problems
-    verdict.limits += [*judgement.caveats, *judgement.limits]
-    verdict.notes += judgement.notes
-    verdict.is_unsettled = bool(judgement.limits)
-    if judgement.is_settled:
-        verdict.confirmed.append("a rebuild from the pins gives the same bytes")
-    if verdict.unproven & from_listings:
-        verdict.limits.append("a hub gave no git objects to prove them by")
-
-
-def _add_sources(verdict: Verdict, archive: Path, sources: SourcesCheck, *, may_be_of_another_build: bool) -> None:
-    faults = sources.damage if may_be_of_another_build else [*sources.damage, *sources.mismatches]
-    verdict.problems += [(archive.name, fault) for fault in faults]
-    if sources.mismatches and may_be_of_another_build:
-        verdict.notes.append(f"{archive.name} is not this release's own, so only the inputs that it gave are checked")
-    else:
-        verdict.sources_archive = archive
+    def _add_sources(self, verdict: Verdict, archive: Path) -> None:
+        verdict.problems += [(archive.name, fault) for fault in self._sources.damage]
+        if self._sources.mismatches and not self._is_its_own_archive:
+            note = f"{archive.name} is not this release's own, so only the inputs that it gave are checked"
+            verdict.notes.append(note)
+        else:
+            verdict.problems += [(archive.name, fault) for fault in self._sources.mismatches]
+            verdict.sources_archive = archive
 
 
 def _how_to_get_inputs(manifest: v1.Manifest) -> str:
-    if not isinstance(manifest, v2.Manifest):
+    if manifest.format_version == 1:
         return "format 1 has no archive of sources; pass --rebuild"
     sources = Names(manifest.name, manifest.version).sources
     return f"the inputs are not at hand; put {sources} beside it, or pass --sources or --rebuild"

@@ -1,4 +1,4 @@
-"""Holds each member of an archive of sources against the release that it comes with."""
+"""Checks each member of an archive of sources against the release that it comes with."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +11,7 @@ from benchpin.formats import v1, v2, v3
 from benchpin.formats.names import proof_file
 from benchpin.release.archives.member_checks import MemberChecks
 from benchpin.release.archives.zip_members import zip_members
-from benchpin.release.model import Release
+from benchpin.release.model import Release, recorded_code
 from benchpin.runtime import FixtureError
 from benchpin.sources.archive import SOURCES_INDEX, decoded, read_index
 from benchpin.sources.git_objects import is_object
@@ -23,17 +23,17 @@ _TIMES_THE_LIMITS = 8
 @dataclass
 class SourcesCheck:
     damage: list[str] = field(default_factory=list)
-    """What is false whichever release the archive is of."""
+    """The faults that would be faults beside any release."""
     mismatches: list[str] = field(default_factory=list)
-    """What a sound archive of another release could show too."""
+    """The faults that a sound archive of another release could show too."""
     builder: dict[str, bytes] = field(default_factory=dict)
     extensions: dict[str, bytes] = field(default_factory=dict)
-    """Each is empty unless it is the code that the manifest names."""
+    """The builder and the extensions are each empty, unless they are the code that the manifest names."""
 
 
 def check_sources(path: Path, release: Release) -> SourcesCheck:
     found = SourcesCheck()
-    manifest = release.manifest()
+    manifest = release.manifest
     try:
         index = read_index(path)
         found.damage += _member_faults(path, index, found)
@@ -54,19 +54,19 @@ def check_sources(path: Path, release: Release) -> SourcesCheck:
 
 
 def recorded_extensions(manifest: v1.Manifest) -> str | None:
-    """The digest of `extensions/`, where the build ran code besides benchpin's."""
-    domains = manifest.domains.values() if isinstance(manifest, v2.Manifest) else []
-    return next((code.sha256 for domain in domains for code in domain.code if code.name == f"{EXTENSIONS}/"), None)
+    """Returns the digest of `extensions/`, if the build ran code besides benchpin's."""
+    digests = {code.name: code.sha256 for code in recorded_code(*manifest.domains.values())}
+    return digests.get(f"{EXTENSIONS}/")
 
 
 def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> Iterator[str]:
-    """It also puts the code that it meets into `found`."""
+    """Reads every member, and puts the code among them into `found`."""
     unseen = {name: oid for oid, name in index.files.items()}
     if len(unseen) < len(index.files):
         yield f"{SOURCES_INDEX} gives one member for two files"
-    gate = MemberChecks(path, times_the_limits=_TIMES_THE_LIMITS)
-    with gate.reading(), path.open("rb") as stream:
-        for name, mode, data in zip_members(stream, gate):
+    checks = MemberChecks(path, times_the_limits=_TIMES_THE_LIMITS)
+    with checks.reading(), path.open("rb") as stream:
+        for name, mode, data in zip_members(stream, checks):
             if mode & ~0o664:
                 yield f"{name} has the mode {mode:o}"
             if name.startswith(v3.BUILDER_FOLDER):
@@ -74,7 +74,8 @@ def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> I
             elif name.startswith(v3.EXTENSIONS_FOLDER):
                 found.extensions[name.removeprefix(v3.EXTENSIONS_FOLDER)] = data
             elif name in unseen:
-                if not is_object("blob", oid := unseen.pop(name), data):
+                oid = unseen.pop(name)
+                if not is_object("blob", oid, data):
                     yield f"{name} is not the blob {oid}, as which {SOURCES_INDEX} lists it"
             elif name != SOURCES_INDEX:
                 yield f"{name} is not listed in {SOURCES_INDEX}"
@@ -93,13 +94,13 @@ def _input_faults(index: v2.SourcesIndex, manifest: v1.Manifest) -> Iterator[str
 
 
 def _object_faults(index: v2.SourcesIndex, release: Release) -> Iterator[str]:
-    sources = release.manifest().sources
+    sources = release.manifest.sources
     from_listings = {source.commit for source in sources.values() if source.proof == "listing"}
     yield from (f"the listing of {commit} is not this release's" for commit in index.listings.keys() - from_listings)
     if from_listings:  # Such a source has no proof, which would name its objects.
         return
     with suppress(FixtureError, LookupError, TypeError):  # `verify` reports a broken proof.
-        in_proofs = {oid for name in sources for oid in release.tree.load(proof_file(name))["objects"]}
+        in_proofs = {oid for name in sources for oid in release.data.load(proof_file(name))["objects"]}
         yield from (f"the object {oid} is not this release's" for oid in sorted(index.objects.keys() - in_proofs))
 
 

@@ -1,5 +1,5 @@
-"""A workspace: its folders, its DVC graph, its tags, and whether what it has built is up to date."""
+"""A workspace: its folders, its DVC graph, its lock files, its versions, and whether its outputs are up to date."""
 
-from benchpin.workspace.model import PULL_RECORD, REPRO, Workspace
+from benchpin.workspace.model import Workspace
 
-__all__ = ["PULL_RECORD", "REPRO", "Workspace"]
+__all__ = ["Workspace"]

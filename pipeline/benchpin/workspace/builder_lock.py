@@ -11,6 +11,7 @@ from benchpin.formats.v2 import Code
 from benchpin.formats.v3 import code_digest
 from benchpin.readers.text import read_file
 from benchpin.readers.yaml_format import read_yaml
+from benchpin.runtime.places import value_at
 
 BUILDER_LOCK = "builder.lock"
 MOVE_THE_PIN = "run `benchpin upgrade`, and then `dvc repro`"
@@ -26,14 +27,15 @@ code:
 """
 
 Pins = dict[str, str]
-"""By what a recipe calls the code: its package and digest. benchpin's own pin may be a folder of the workspace."""
+"""The package and digest of each piece of code, by its name. benchpin's pin may instead name a folder."""
 
 
 def pins_of(code: Iterable[Code]) -> Pins:
-    """The pins of the running benchpin, and of this other code."""
+    """Returns the pins of the running benchpin, and of this other code."""
     pins = {_BENCHPIN: f"{BUILDER} {builder_digest()}"}
-    for each in code:
-        pins[_EXTENSIONS if each.package == EXTENSIONS else each.name] = f"{each.package} {each.sha256}"
+    for piece in code:
+        name = _EXTENSIONS if piece.package == EXTENSIONS else piece.name
+        pins[name] = f"{piece.package} {piece.sha256}"
     return pins
 
 
@@ -47,15 +49,15 @@ def parse_pins(data: bytes) -> Pins:
     except BenchpinError as error:
         error.fix = "run `benchpin upgrade` to write it anew"
         raise
-    pins = lock.get("code") if isinstance(lock, dict) and lock.get("format_version") == 1 else None
+    pins = value_at(lock, "code") if value_at(lock, "format_version") == 1 else None
     if not (isinstance(pins, dict) and _BENCHPIN in pins and all(isinstance(pin, str) for pin in pins.values())):
         fix = "restore it from git, install a newer benchpin, or run `benchpin upgrade` to write it anew"
-        raise BenchpinError("it is no list of pins in format 1", file=BUILDER_LOCK, fix=fix)
+        raise BenchpinError("it is not a list of pins in format 1", file=BUILDER_LOCK, fix=fix)
     return pins
 
 
 def pinned_builder(pins: Pins) -> str:
-    """The digest of the pinned benchpin, where the pin is no folder."""
+    """Returns the digest of the pinned benchpin, if its pin is not a folder."""
     return pins[_BENCHPIN].rpartition(" ")[2]
 
 
@@ -64,14 +66,14 @@ def pinned_folder(pins: Pins) -> str | None:
 
 
 def other_than_pinned(pins: Pins, code: Iterable[Code]) -> list[str]:
-    """The names of the plugins and packages that are not what these pins say."""
+    """Returns the names of the plugins and packages that are not what these pins say."""
     given = pins_of(code)
     both = (given.keys() & pins.keys()) - {_BENCHPIN, _EXTENSIONS}
     return sorted(name for name in both if given[name] != pins[name])
 
 
 class BuilderLock:
-    """A workspace of benchpin 0.1 or 0.2 has no such file, and then any code may build it."""
+    """A workspace's `builder.lock`. One of benchpin 0.1 or 0.2 has none, and then any code may build it."""
 
     def __init__(self, root: Path) -> None:
         self.path = root / BUILDER_LOCK
@@ -90,7 +92,7 @@ class BuilderLock:
 
     def how_to_get(self, name: str) -> str | None:
         pin = self.read().get(name)
-        return pin and f"install {_shown(pin)}, which {BUILDER_LOCK} pins"
+        return f"install {_shown(pin)}, which {BUILDER_LOCK} pins" if pin else None
 
     def extend(self, code: Iterable[Code]) -> None:
         """Pins code that a recipe has come to use. It moves no pin but that of `extensions/`."""
@@ -100,6 +102,7 @@ class BuilderLock:
             write_file(self.path, render_pins(pinned | new).encode())
 
     def moved_to(self, code: Iterable[Code], *, keep_others: bool) -> Pins:
+        """Returns the pins of the code that is here now. A folder stays pinned while it holds that code."""
         try:
             pinned = self.read()
         except BenchpinError:  # Such as after a merge.

@@ -1,4 +1,4 @@
-"""Changes to a checkout of NeMo, made so that nothing which a person wrote is lost."""
+"""Changes a checkout of NeMo so that nothing which a person wrote is lost."""
 
 import hashlib
 from collections.abc import Collection
@@ -17,11 +17,11 @@ _BACKUPS = ".benchpin-backups"
 class Changes:
     checkout: Checkout
     files: dict[str, bytes | None]
-    """None removes one."""
+    """The new content of each file, or None to remove it."""
     ours: Collection[str] = ()
     """The data files that are as our last export left them."""
     by_hand: Collection[str] = ()
-    """Files of the checkout's own that have a name which we need."""
+    """The checkout's own files that have a name which the export needs."""
     may_touch_modules: bool = True
 
     def actions(self) -> dict[str, str]:
@@ -34,45 +34,39 @@ class Changes:
 
     def check_nothing_is_lost(self) -> None:
         theirs = self._theirs(self.files)
-        modules = [
-            name for name in theirs if name.endswith(".py") and not is_generated(self.checkout.read(name) or b"")
-        ]
-        for names, what in (
-            ([*modules, *self.by_hand], "files that no generator wrote"),
-            (sorted(self.checkout.uncommitted(theirs) or []), "uncommitted work"),
-        ):
-            if names:
-                cause = f"it would overwrite or delete {what}: {some((f'{EVALUATION}/{name}' for name in names), 50)}"
-                raise Mismatch(
-                    cause,
-                    file=self.checkout.root,
-                    fix="commit or move them, or export with --force; nothing was changed",
-                )
+        modules = [name for name, data in theirs.items() if name.endswith(".py") and not is_generated(data)]
+        self._refuse_to_overwrite([*modules, *self.by_hand], "files that no generator wrote")
+        self._refuse_to_overwrite(sorted(self.checkout.uncommitted(theirs) or []), "uncommitted work")
 
     def apply(self) -> None:
         """While a domain is half written its package refuses to load, so that even a kill leaves no usable mix."""
         touched = [domain for domain in DOMAINS if any(f"/{domain}/" in name for name in self.files)]
-        inits = [f"{SCENARIOS}/{domain}/{INIT}" for domain in touched if self.may_touch_modules]
-        # One that a second run could not write again is never taken away.
-        precious = self.checkout.uncommitted(self._theirs(inits))
-        inits = [
-            name
-            for name in inits
-            if name in self.files or name not in (self._theirs(inits) if precious is None else precious)
-        ]
-        last = {name: self.files.get(name) or self.checkout.read(name) for name in inits}
-        body = {name: data for name, data in self.files.items() if name not in last}
-        old = {name: self.checkout.read(name) or b"" for name in self._theirs(self.files)} if precious is None else {}
-        apply_changes(self.checkout.folder, [dict.fromkeys(inits, INTERRUPTED), self._backups(old), body, last])
+        inits = [f"{SCENARIOS}/{domain}/{INIT}" for domain in touched] if self.may_touch_modules else []
+        uncommitted = self.checkout.uncommitted(self._theirs(inits))
+        is_in_git = uncommitted is not None
+        # An `__init__.py` that a second run could not restore is never taken away.
+        irreplaceable = self._theirs(inits) if uncommitted is None else uncommitted
+        inits = [name for name in inits if name in self.files or name not in irreplaceable]
+        final_inits = {name: self.files.get(name) or self.checkout.read(name) for name in inits}
+        body = {name: data for name, data in self.files.items() if name not in final_inits}
+        old = {} if is_in_git else self._theirs(self.files)
+        apply_changes(self.checkout.folder, [dict.fromkeys(inits, INTERRUPTED), self._backups(old), body, final_inits])
         if old:
             notify(f"this is no git repository, so the {len(old)} replaced files are kept in {EVALUATION}/{_BACKUPS}")
         for name in (name for name, data in body.items() if data is None):
             with suppress(OSError):  # Only a folder of shards that is now empty goes.
                 under(self.checkout.folder, name).parent.rmdir()
 
-    def _theirs(self, names: Collection[str]) -> list[str]:
+    def _refuse_to_overwrite(self, names: list[str], what: str) -> None:
+        if names:
+            cause = f"it would overwrite or delete {what}: {some((f'{EVALUATION}/{name}' for name in names), 50)}"
+            fix = "commit or move them, or export with --force; nothing was changed"
+            raise Mismatch(cause, file=self.checkout.root, fix=fix)
+
+    def _theirs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Returns those of these files that are in the checkout, and are not as benchpin wrote them."""
         present = {name: self.checkout.read(name) for name in names if name not in self.ours}
-        return [name for name, data in present.items() if data is not None and not is_as_we_wrote_it(data)]
+        return {name: data for name, data in present.items() if data is not None and not is_as_we_wrote_it(data)}
 
     def _backups(self, old: dict[str, bytes]) -> dict[str, bytes]:
         return {f"{_BACKUPS}/{name}.{hashlib.sha256(data).hexdigest()[:8]}": data for name, data in old.items()}

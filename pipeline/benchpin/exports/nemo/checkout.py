@@ -16,7 +16,7 @@ _END_OF_NOTICE = "limitations under the License"
 
 
 class Checkout:
-    """Names are relative to its evaluation folder."""
+    """A checkout of NeMo. The names of its files are relative to its evaluation folder."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -31,25 +31,24 @@ class Checkout:
         return path.read_bytes() if path.is_file() else None
 
     def files_under(self, folder: str) -> dict[str, bytes]:
-        """By their paths below that folder."""
+        """Returns the files in a folder, by their paths below it."""
         home = self.folder / folder
-        return {
-            path.relative_to(home).as_posix(): path.read_bytes() for path in sorted(home.rglob("*")) if path.is_file()
-        }
+        paths = filter(Path.is_file, sorted(home.rglob("*")))
+        return {path.relative_to(home).as_posix(): path.read_bytes() for path in paths}
 
     def licence_header(self, domain: str) -> list[str]:
-        """The notice that opens the domain's `base.py`: to its last line, or else as far as the others share it."""
-        own = leading_comments(self.read(f"{SCENARIOS}/{domain}/base.py"))
-        ends = [at for at, line in enumerate(own) if _END_OF_NOTICE in line]
-        others = [leading_comments(self.read(f"{SCENARIOS}/{each}/base.py")) for each in DOMAINS]
-        shared = takewhile(lambda lines: len(set(lines)) == 1, zip(*others, strict=False))
-        header = own[: ends[0] + 1] if ends else [lines[0] for lines in shared]
+        """Returns the notice that opens a domain's `base.py`: to its last line, or else as far as all share it."""
+        comments = {name: _leading_comments(self.read(f"{SCENARIOS}/{name}/base.py")) for name in DOMAINS}
+        ends = [number for number, line in enumerate(comments[domain], 1) if _END_OF_NOTICE in line]
+        shared = list(takewhile(lambda lines: len(set(lines)) == 1, zip(*comments.values(), strict=False)))
+        length = ends[0] if ends else len(shared)
+        header = comments[domain][:length]
         while header and header[-1] == "#":
             header.pop()
         return header
 
     def uncommitted(self, names: Iterable[str]) -> set[str] | None:
-        """Those whose bytes are not in the last commit. None outside a git repository."""
+        """Returns those whose bytes are not in the last commit, or None outside a git repository."""
         if not git(self.folder, "rev-parse", "--git-dir", ok_codes=(0, 128)):
             return None
         committed = set(git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", ok_codes=(0, 128)).split("\0"))
@@ -59,6 +58,6 @@ class Checkout:
         return set(names) - (committed - set(edited))
 
 
-def leading_comments(source: bytes | None) -> list[str]:
+def _leading_comments(source: bytes | None) -> list[str]:
     lines = (source or b"").decode("utf-8-sig", errors="replace").splitlines()
-    return lines[: next((at for at, line in enumerate(lines) if not line.startswith("#")), len(lines))]
+    return list(takewhile(lambda line: line.startswith("#"), lines))

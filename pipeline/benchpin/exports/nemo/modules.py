@@ -1,12 +1,14 @@
-"""The modules that stand beside NeMo's hand-written `base.py`: writing them, and telling what must change."""
+"""Generates the modules beside NeMo's hand-written `base.py`, and tells which of them must change."""
 
 import ast
 import hashlib
 import re
 from collections.abc import Collection
+from itertools import chain
 from typing import Any, NamedTuple
 
 from benchpin.exports.nemo.checkout import SCENARIOS, Checkout
+from benchpin.families import naming
 from benchpin.release.scaffolds.literals import import_lines
 from benchpin.release.scaffolds.modules import (
     GENERATED,
@@ -25,14 +27,14 @@ INIT = "__init__.py"
 _NEMO = "nemo_voice_agent.evaluation.scenarios"
 _GROUP = re.compile(r"group_(\d+)x")
 _MARKS = re.compile(rf"(?i)auto-generated|auto-scaffolded|{GENERATED}".encode())
-_SEAL = re.compile(rb"(?m)^# Checksum of the rest: (\w+)\n")
+_CHECKSUM_LINE = re.compile(rb"(?m)^# Checksum of the rest: (\w+)\n")
 
 
 class ModuleChanges(NamedTuple):
     files: dict[str, bytes | None]
-    """By their names in the checkout. None removes one."""
+    """The new content of each file of the checkout, or None to remove it."""
     old: dict[str, str]
-    """Each scenario's name, with the meaning of its class."""
+    """The meaning of each scenario's class before the change, by the scenario's name."""
     new: dict[str, str]
 
 
@@ -41,29 +43,26 @@ def module_changes(
 ) -> ModuleChanges:
     """A module whose classes are the same is left alone, and so is any other that no generator wrote."""
     folder = f"{SCENARIOS}/{domain}"
-    present = {
-        name: data for name, data in checkout.files_under(folder).items() if _GROUP.fullmatch(name.removesuffix(".py"))
-    }
-    init = checkout.read(f"{folder}/{INIT}")
-    by_hand = [
-        module for module in _imported_groups(init) if not is_generated(present.get(f"{module}.py", INTERRUPTED))
-    ]
-    wanted = nemo_package(domain, index, origin, skip, checkout.licence_header(domain), by_hand)
-    files: dict[str, bytes | None] = {
-        name: None for name, data in present.items() if name not in wanted and is_generated(data)
-    }
-    files |= {
-        name: data
-        for name, data in wanted.items()
-        if name != INIT and classes_in(present.get(name)) != classes_in(data)
-    }
+    in_folder = checkout.files_under(folder)
+    init = in_folder.get(INIT)
+    present = {name: data for name, data in in_folder.items() if _GROUP.fullmatch(name.removesuffix(".py"))}
+    hand_written = {name.removesuffix(".py") for name, data in present.items() if not is_generated(data)}
+    more_groups = [group for group in _imported_groups(init) if group in hand_written]
+    wanted = nemo_package(domain, index, origin, skip, checkout.licence_header(domain), more_groups)
+
+    obsolete = [name for name, data in present.items() if name not in wanted and is_generated(data)]
+    files: dict[str, bytes | None] = dict.fromkeys(obsolete)
+    for name, data in wanted.items():
+        if name != INIT and classes_in(present.get(name)) != classes_in(data):
+            files[name] = data
     if init in (None, INTERRUPTED) or _imported_groups(init) != _imported_groups(wanted[INIT]):
         files[INIT] = wanted[INIT]
-    old, new = (
-        {name: meaning for source in sources for name, meaning in classes_in(source)}
-        for sources in ([data for name, data in present.items() if name in wanted or name in files], wanted.values())
+    replaced = [data for name, data in present.items() if name in wanted or name in obsolete]
+    return ModuleChanges(
+        files={f"{folder}/{name}": data for name, data in files.items()},
+        old=dict(chain.from_iterable(map(classes_in, replaced))),
+        new=dict(chain.from_iterable(map(classes_in, wanted.values()))),
     )
-    return ModuleChanges({f"{folder}/{name}": data for name, data in files.items()}, old, new)
 
 
 def nemo_package(
@@ -91,7 +90,7 @@ def nemo_package(
     for name, entries in groups.items():
         imports = {
             _NEMO: ["register_eval_scenario"],
-            f"{package}.base": sorted({style["base_classes"][each["policy"]] for each in entries}),
+            f"{package}.base": sorted({style["base_classes"][entry["policy"]] for entry in entries}),
         }
         if style["spell_out_user"]:
             imports |= {
@@ -105,7 +104,7 @@ def nemo_package(
         "# The order of these imports is the order of a run.",
         "# isort: off",
         *import_lines(f"{package}.base", [base]),
-        *group_imports(package, sorted({*groups, *more_groups}, key=lambda name: int(name[6:-1]))),
+        *group_imports(package, sorted({*groups, *more_groups}, key=naming.natural)),
         "",
         f'__all__ = ["{base}"]',
     ]
@@ -117,23 +116,25 @@ def nemo_classes(entries: list[Listed], style: dict[str, Any]) -> list[str]:
     for entry in entries:
         attributes = {"name": entry["name"], style["id_attribute"]: entry["upstream_id"]}
         base = style["base_classes"][entry["policy"]]
-        lines += ["", "", "@register_eval_scenario", *class_lines(entry, base, attributes, style["spell_out_user"])]
+        lines += ["", "", "@register_eval_scenario"]
+        lines += class_lines(entry, base, attributes, spell_out=style["spell_out_user"])
     return lines
 
 
 def is_generated(source: bytes) -> bool:
-    """By a generator's note above the code."""
+    """Whether a generator's note stands above the code."""
     head = re.split(rb"(?m)^(?:from|import|class|def|@)", source)[0]
     return source == INTERRUPTED or _MARKS.search(head) is not None
 
 
 def is_as_we_wrote_it(source: bytes) -> bool:
-    seal = _SEAL.search(source)
-    return source == INTERRUPTED or bool(seal and seal[1] == _checksum(source.replace(seal[0], b"", 1)))
+    line = _CHECKSUM_LINE.search(source)
+    is_intact = line is not None and line[1] == _checksum(source.replace(line[0], b"", 1))
+    return is_intact or source == INTERRUPTED
 
 
 def classes_in(source: bytes | None) -> list[tuple[str, str]]:
-    """Each scenario's name with the meaning of its class, whatever its layout, comments and docstring."""
+    """Returns each scenario's name with the meaning of its class, whatever its layout, comments and docstring."""
     found = []
     for node in _parsed(source).body:
         if isinstance(node, ast.ClassDef):

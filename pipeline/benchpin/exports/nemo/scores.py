@@ -1,22 +1,20 @@
-"""What an export does to the scores that NeMo has recorded."""
+"""Works out what an export does to the scores that NeMo has recorded."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from benchpin.build.data_root import DataRoot
 from benchpin.diff.compare import compare
-from benchpin.diff.sides import Edition, View
+from benchpin.diff.domain_view import AGENT_PROMPT, CALLER_PROMPT, DomainView
 from benchpin.errors import BenchpinError, counted, some
 from benchpin.exports.nemo.modules import ModuleChanges
+from benchpin.release.model import Release
 from benchpin.workspace import Workspace
-
-_CALLER = "caller's prompt"
-_AGENT = "agent's prompt"
 
 
 @dataclass
 class Effects:
-    """Each is a list of scenarios, by the names that NeMo runs them under."""
+    """Lists the scenarios that an export touches, by the names that NeMo runs them under."""
 
     prompts_changed: list[str] = field(default_factory=list)
     data_changed: list[str] = field(default_factory=list)
@@ -24,7 +22,7 @@ class Effects:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     not_compared: list[str] = field(default_factory=list)
-    """Domains whose old data could not be read."""
+    """The domains whose old data could not be read."""
 
     def lines(self) -> Iterator[str]:
         labels = {
@@ -55,37 +53,39 @@ def effects_of(
         if changes := modules.get(domain):
             effects.added += [name for name in changes.new if name not in changes.old]
             effects.removed += [name for name in changes.old if name not in changes.new]
-            effects.prompts_changed += [
-                name for name in changes.new if changes.old.get(name, changes.new[name]) != changes.new[name]
-            ]
+            kept = [name for name in changes.new if name in changes.old]
+            effects.prompts_changed += [name for name in kept if changes.old[name] != changes.new[name]]
         after = {name: data for name, data in new.items() if name.startswith(f"{domain}/")}
         before = {name: data for name, data in old.items() if name in after or name.startswith(f"{domain}/db")}
+        if before == after:
+            continue
         try:
-            if before != after:
-                _add_data_changes(
-                    workspace, domain, Edition("old", DataRoot(before)), Edition("new", DataRoot(after)), effects
-                )
+            _add_data_changes(workspace, domain, DataRoot(before), DataRoot(after), effects)
         except BenchpinError:
             effects.not_compared.append(domain)
     effects.prompts_changed = list(dict.fromkeys(effects.prompts_changed))
     return effects
 
 
-def _add_data_changes(workspace: Workspace, domain: str, old: Edition, new: Edition, effects: Effects) -> None:
+def _add_data_changes(workspace: Workspace, domain: str, before: DataRoot, after: DataRoot, effects: Effects) -> None:
+    old = Release("old", before)
+    new = Release("new", after)
     recipe = workspace.params.domains[domain]
-    listing = View(new, domain, workspace.registry).fresh
-    found = compare(old, new, workspace.registry).domains.get(domain)
-    if listing is None or found is None:
+    listing = DomainView(new, domain, workspace.registry).fresh_listing
+    diff = compare(old, new, workspace.registry).domains.get(domain)
+    if listing is None or diff is None:
         return
-    if found.bump == "major" and not (found.affected or found.removed):
+    if diff.bump == "major" and not (diff.affected or diff.removed):
         effects.not_compared.append(domain)
-    nemos_names = {key: f"{domain}__{alias}" for alias, key in recipe.aliases.items()}
+    names_in_nemo = {key: f"{domain}__{alias}" for alias, key in recipe.aliases.items()}
+    # A class that spells out its caller changes that prompt only when its module does.
+    prompts = {AGENT_PROMPT} if listing.index["scaffold"]["spell_out_user"] else {AGENT_PROMPT, CALLER_PROMPT}
     for name, entry in listing.entries.items():
         key = entry["upstream_id"]
-        parts = set(found.affected.get(name, []))
-        if key in recipe.hand_authored and (parts or key in found.changed):
-            effects.hand_authored_with_new_data.append(f"{nemos_names.get(key, name)} ({key})")
+        parts = set(diff.affected.get(name, []))
+        if key in recipe.hand_authored and (parts or key in diff.changed):
+            effects.hand_authored_with_new_data.append(f"{names_in_nemo.get(key, name)} ({key})")
+        elif parts & prompts:
+            effects.prompts_changed.append(name)
         elif parts:
-            # A class that spells out its caller changes that prompt only when its module does.
-            in_prompts = {_AGENT} if listing.index["scaffold"]["spell_out_user"] else {_AGENT, _CALLER}
-            (effects.prompts_changed if parts & in_prompts else effects.data_changed).append(name)
+            effects.data_changed.append(name)

@@ -1,4 +1,4 @@
-"""The work behind the scripts of NeMo's maintainers, on files that lie outside the pipeline."""
+"""The work behind the scripts of NeMo's maintainers, on files outside the pipeline."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from benchpin.formats.v1 import Input, SourceRecord
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.readers.schemas import validate
 from benchpin.readers.text import read_file
-from benchpin.release.archives.reading import read_fixtures
+from benchpin.release.archives.reading import read_members
 from benchpin.release.scaffolds.modules import Attribution
 from benchpin.runtime.store import INDEX
 from benchpin.sources.git_objects import object_id
@@ -35,33 +35,36 @@ def is_in_nemo() -> bool:
 
 
 def data_root() -> Path:
-    """`EVAL_DATA_ROOT`; else NeMo's data, in its checkout; else this workspace's fixtures."""
+    """Returns `EVAL_DATA_ROOT`; else NeMo's data, in its checkout; else this workspace's fixtures."""
     return Path(
         os.environ.get("EVAL_DATA_ROOT") or (f"{nemo.EVALUATION}/{nemo.DATA}" if is_in_nemo() else "data/fixtures")
     )
 
 
 def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> list[str]:
-    """Runs a recipe on files as they lie, with no proof of where they came from. Gives warnings."""
+    """Runs a recipe on the files of a work tree, with no proof of where they came from. Returns warnings."""
     plan = make_plan(_params(), domain, Registry())
     source = plan.recipe.source
-    pin = plan.params.sources[plan.recipe.source].commit
-    selections = [
-        Selection(paths=[each.path or ""], extras={name: [path] for name, path in each.extras.items()})
-        for each in plan.recipe.files
-    ]
-    paths = {path for each in selections for group in (each.paths, *each.extras.values()) for path in group}
+    selections = []
+    paths = set()
+    for mapping in plan.recipe.files:
+        extras = {name: [path] for name, path in mapping.extras.items()}
+        selections.append(Selection(paths=[mapping.path or ""], extras=extras))
+        paths |= {mapping.path or "", *mapping.extras.values()}
     files = {path: read_file(under(checkout, path)) for path in sorted(paths)}
     inputs = {path: Input.pulled(path, object_id("blob", data), data) for path, data in files.items()}
     pulled = PullRecord(
         format_version=2, fingerprint="", watched={}, evidence={}, inputs={source: inputs}, selections=selections
     )
-    built = {name.partition("/")[2]: data for name, data in build_domain(plan, pulled, files.__getitem__)[1].items()}
+    _, stored = build_domain(plan, pulled, files.__getitem__)
+    built = {name.removeprefix(f"{domain}/"): data for name, data in stored.items()}
     destination.mkdir(parents=True, exist_ok=True)
     apply_changes(destination, [{name: data for name, data in built.items() if not name.startswith(INDEX)}])
-    head = git(checkout, "--git-dir=.git", "rev-parse", "HEAD", ok_codes=(0, 128)).strip()
+
+    pin = plan.params.sources[source].commit
     if not (checkout / ".git").exists():
         return [f"{checkout} is not a git repository, so it cannot be checked against the pin {pin}"]
+    head = git(checkout, "--git-dir=.git", "rev-parse", "HEAD", ok_codes=(0, 128)).strip()
     return [] if head == pin else [f"{checkout} is at {head}, and the pin is {pin}"]
 
 
@@ -70,7 +73,7 @@ def rewrite_scaffolds(domain: str) -> Path:
     checkout = nemo.Checkout(Path())
     params = _params()
     recipe = params.recipe(domain)
-    members = read_fixtures(data_root() / domain)
+    members = read_members(data_root() / domain, lenient=True)
     files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
     index = finish_index(FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language))
     source = SourceRecord.model_validate(
@@ -85,19 +88,18 @@ def rewrite_scaffolds(domain: str) -> Path:
 
 
 def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[str, list[str]]:
-    """NeMo's classes for the records of a dataset, and their ids."""
+    """Returns NeMo's classes for the records of a dataset, and their ids."""
     path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
     file = File("records.jsonl", read_file(path), str(path))
     validate(file.value, CURRENT.schema("eva-dataset"), str(path), "eva-dataset")
     files = Domain(domain, {file.name: file})
-    style = eva.scaffold_style(domain)
     entries = eva.make_entries(files, Records(file=file.name).read(files), None)
+    style = eva.scaffold_style(domain)
     naming.make_distinct(entries, style.base_classes.values())
     skip = _params().recipe(domain).hand_authored
     entries = [entry for entry in entries if entry.upstream_id not in skip and major in (None, entry.group)]
-    return "\n".join(
-        nemo_classes([each.model_dump(exclude_defaults=True) for each in entries], style.model_dump())
-    ).lstrip(), [entry.upstream_id for entry in entries]
+    lines = nemo_classes([entry.model_dump(exclude_defaults=True) for entry in entries], style.model_dump())
+    return "\n".join(lines).lstrip(), [entry.upstream_id for entry in entries]
 
 
 def _params() -> Params:

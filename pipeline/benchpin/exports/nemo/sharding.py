@@ -1,4 +1,4 @@
-"""`benchpin shard`: one DB, outside the pipeline."""
+"""`benchpin shard`: splits one DB by table, outside the pipeline."""
 
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from benchpin.readers.text import read_file
 from benchpin.runtime.store import Store
 
 
-def shard_file(path: Path, keep_source: bool, max_bytes: int) -> dict[str, int]:
-    """Gives each shard's size. The source goes only after the shards have been read back from disk."""
+def shard_file(path: Path, max_bytes: int, *, keep_source: bool) -> dict[str, int]:
+    """Returns each shard's size. The source goes only after the shards have been read back from disk."""
     if path.suffix != ".json" or "." in path.stem:
         cause = "a DB's name must end in .json and hold no other dot, or NeMo would not find its shards"
         raise BenchpinError(cause, file=path, fix="rename it")

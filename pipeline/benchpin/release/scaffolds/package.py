@@ -1,43 +1,44 @@
-"""The Python files of a release's wheel."""
+"""Collects the Python files of a release's wheel: the runtime, and a package of scenario classes for each domain."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from benchpin import runtime
+from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
 from benchpin.release.scaffolds.modules import Attribution, wheel_package
 from benchpin.runtime.listing import Listing
-from benchpin.runtime.store import is_junk_file
 
 SCENARIOS = "scenarios"
 
 
 def attribution_of(domain: str, index: dict[str, Any], built: BuildRecord) -> Attribution:
-    """The source of the file that holds the domain's records, or else of its first file."""
+    """Names the source of the file that holds the domain's records, or else the domain's first source."""
     sources = {output.path: receipt.source for receipt, output in built.record.outputs() if receipt.source}
     name = sources.get(f"{domain}/{index['records']['file']}") or next(iter(built.evidence))
-    return Attribution(built.evidence[name].source.url_of(), built.evidence[name].source.license_name)
+    source = built.evidence[name].source
+    return Attribution(source.url_of(), source.license_name)
 
 
-def scenario_modules(package: str, tree: DataRoot, built: Mapping[str, BuildRecord]) -> dict[str, bytes]:
-    indexes = {name: Listing.of(tree, name).index for name in built}
-    attributions = {name: attribution_of(name, index, built[name]) for name, index in indexes.items()}
-    origins = "".join(f"# Adapted from {url}\n" for url in sorted({each.url for each in attributions.values()}))
-    files = {"__init__.py": f'{origins}"""A package for each domain, with a class for each scenario."""\n'.encode()}
-    for name, index in indexes.items():
-        modules = wheel_package(package, name, index, attributions[name])
-        files |= {f"{name}/{module}": source for module, source in modules.items()}
-    return files
+def scenario_modules(package: str, data: DataRoot, built: Mapping[str, BuildRecord]) -> dict[str, bytes]:
+    """Generates the modules of `<package>.scenarios`."""
+    files = {}
+    urls = set()
+    for domain in built:
+        index = Listing.of(data, domain).index
+        attribution = attribution_of(domain, index, built[domain])
+        urls.add(attribution.url)
+        for module, source in wheel_package(package, domain, index, attribution).items():
+            files[f"{domain}/{module}"] = source
+    header = "".join(f"# Adapted from {url}\n" for url in sorted(urls))
+    init = f'{header}"""A package for each domain, with a class for each scenario."""\n'
+    return {"__init__.py": init.encode(), **files}
 
 
 def package_code(scenarios: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The runtime, with the scenario modules under it."""
-    folder = Path(runtime.__file__).parent
-    paths = {
-        path.relative_to(folder).as_posix(): path
-        for path in [*folder.rglob("*.py"), folder / "py.typed", folder / "LICENSE"]
-    }
-    own = {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in paths.items() if not is_junk_file(name)}
-    return own | {f"{SCENARIOS}/{name}": source for name, source in scenarios.items()}
+    """Returns the runtime's files, with the scenario modules under them."""
+    code = {f"{SCENARIOS}/{name}": source for name, source in scenarios.items()}
+    for name, source in builder_files().items():
+        if name.startswith("runtime/") and name.endswith((".py", "/py.typed", "/LICENSE")):
+            code[name.removeprefix("runtime/")] = source
+    return code

@@ -1,4 +1,4 @@
-"""DVC's cache and remote, held against the work tree. DVC itself pushes and delivers damaged objects unseen."""
+"""Checks DVC's lock, cache and remote against the work tree. DVC pushes and delivers damaged objects unnoticed."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,21 @@ from benchpin.disk import remove, write_file
 from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import select
-from benchpin.workspace.tools import dvc
+from benchpin.workspace.tools import dvc, git
+from benchpin.workspace.versions.tags import folder_in_repository
 
 Objects = Mapping[str, Callable[[], bytes]]
-"""By DVC's id, a reader of the right bytes."""
+"""A reader of the right bytes, for each of DVC's ids."""
+
+
+def stages_missing_from_lock(root: Path) -> list[str]:
+    """Returns the stages whose last run `dvc.lock` does not record. They include any of the maintainer's own."""
+    status = json.loads(dvc(root, "status", "--json") or "{}")
+    return [stage for stage, reasons in status.items() if reasons != ["always changed"]]  # As one is in 0.2's graph.
 
 
 def locked_objects(root: Path) -> Objects:
-    """The objects of `dvc.lock` whose bytes the work tree has."""
+    """Returns the objects of `dvc.lock` whose bytes the work tree has."""
     lock = read_yaml((root / "dvc.lock").read_bytes(), "dvc.lock") if (root / "dvc.lock").is_file() else None
     objects: dict[str, Callable[[], bytes]] = {}
     with _repository(root) as repository:
@@ -36,7 +44,7 @@ def locked_objects(root: Path) -> Objects:
 
 
 def _folder_objects(oid: str, files: dict[str, Path]) -> Objects:
-    """The files and DVC's listing of them, provided that they are the folder with this id."""
+    """Returns the files and DVC's listing of them, provided that they are the folder with this id."""
     ids = {name: dvc_id(file.read_bytes()) for name, file in sorted(files.items())}
     listing = json.dumps([{"md5": md5, "relpath": name} for name, md5 in ids.items()]).encode()
     if f"{dvc_id(listing)}.dir" != oid:
@@ -44,11 +52,11 @@ def _folder_objects(oid: str, files: dict[str, Path]) -> Objects:
     return {md5: files[name].read_bytes for name, md5 in ids.items()} | {oid: partial(bytes, listing)}
 
 
-def mend_cache(root: Path, objects: Objects) -> None:
+def repair_cache(root: Path, objects: Objects) -> None:
     with _repository(root) as repository:
         for oid, read in objects.items():
             path = Path(repository.cache.local.oid_to_path(oid))
-            if path.is_file() and not _is_sound(oid, path.read_bytes()):
+            if path.is_file() and dvc_id(path.read_bytes()) != oid.removesuffix(".dir"):
                 notify(f"replacing the damaged object {oid} in DVC's cache")
                 remove(path)
                 write_file(path, read())
@@ -56,7 +64,7 @@ def mend_cache(root: Path, objects: Objects) -> None:
 
 
 def push_and_read_back(root: Path, objects: Objects, archives: list[Path]) -> None:
-    """Afterwards the remote gives, for every object, the very bytes of the work tree."""
+    """Pushes, and makes sure that the remote gives, for every object, the very bytes of the work tree."""
     for archive in archives:
         if dvc_id(archive.read_bytes()) not in objects:
             notify(f"note: dvc.yaml does not publish {archive.name}; `benchpin upgrade` adds it")
@@ -70,9 +78,8 @@ def push_and_read_back(root: Path, objects: Objects, archives: list[Path]) -> No
             except FileNotFoundError:
                 return False
 
-        for oid in [
-            oid for oid, is_right in zip(objects, pool.map(is_delivered, objects), strict=True) if not is_right
-        ]:
+        delivered = dict(zip(objects, pool.map(is_delivered, objects), strict=True))
+        for oid in filterfalse(delivered.get, objects):
             notify(f"replacing the damaged or missing object {oid} on the remote")
             path = remote.oid_to_path(oid)
             if remote.fs.exists(path):
@@ -86,8 +93,25 @@ def dvc_id(data: bytes) -> str:
     return hashlib.md5(data, usedforsecurity=False).hexdigest()
 
 
-def _is_sound(oid: str, data: bytes) -> bool:
-    return dvc_id(data) == oid.removesuffix(".dir")
+@contextmanager
+def outputs_at(root: Path, revision: str) -> Iterator[Callable[[str], bytes | None]]:
+    """Yields a reader of the files that DVC holds for a git revision. It returns None for one that it cannot get."""
+    from dvc.api import DVCFileSystem
+
+    folder = folder_in_repository(root)
+    top = git(root, "rev-parse", "--show-toplevel").strip()
+    outputs = DVCFileSystem(top, rev=revision, subrepos=bool(folder))
+
+    def read(path: str) -> bytes | None:
+        try:
+            return bytes(outputs.read_bytes(Path("/", folder, path).as_posix()))
+        except Exception:  # Not in the lock, the cache or the remote. Each kind of remote has its own errors.
+            return None
+
+    try:
+        yield read
+    finally:
+        outputs.close()
 
 
 @contextmanager
@@ -99,4 +123,4 @@ def _repository(root: Path) -> Iterator[Any]:
         with Repo(str(root.absolute())) as repository:
             yield repository
     except DvcException as error:
-        raise BenchpinError(f"DVC failed: {error}", file=root.absolute(), fix="mend that, and try again") from None
+        raise BenchpinError(f"DVC failed: {error}", file=root.absolute(), fix="correct that, and try again") from None

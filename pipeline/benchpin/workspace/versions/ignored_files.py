@@ -10,7 +10,7 @@ from benchpin.workspace.tools import git
 
 
 def check_none_is_ignored(root: Path, manifest: v2.Manifest) -> None:
-    """Such a file may be private, and a clone that lacks it builds another release."""
+    """Raises if git ignores one. Such a file may be private, and a clone that lacks it builds another release."""
     if not any(domain.code for domain in manifest.domains.values()) or shutil.which("git") is None:
         return
     listing = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", EXTENSIONS, ok_codes=(0, 128))
@@ -25,5 +25,5 @@ def check_none_is_ignored(root: Path, manifest: v2.Manifest) -> None:
 
 def _is_ignored(root: Path, path: PurePosixPath, ignored: set[str]) -> bool:
     """What DVC tracks is ignored by git, and a clone gets it all the same."""
-    places = [str(each) for each in (path, *path.parents)]
+    places = [str(place) for place in (path, *path.parents)]
     return any(place in ignored for place in places) and not any((root / f"{place}.dvc").is_file() for place in places)

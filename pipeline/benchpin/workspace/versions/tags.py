@@ -12,11 +12,11 @@ from benchpin.workspace.tools import git
 class Tag(NamedTuple):
     name: str
     digest: str | None
-    """That of the manifest which was released under it."""
+    """The digest of the manifest that was released under it."""
 
 
 def folder_in_repository(root: Path) -> str:
-    """Empty at the top of a repository, or outside any."""
+    """Returns the workspace's path in its repository, which is empty at the top, or outside any."""
     return git(root, "rev-parse", "--show-prefix", ok_codes=(0, 128)).strip().removesuffix("/")
 
 
@@ -27,21 +27,24 @@ def tag_name(root: Path, artifact: str, version: str) -> str:
 
 
 def released(root: Path, artifact: str) -> dict[str, Tag]:
-    """By version."""
+    """Returns the tag of each released version of an artifact."""
     if shutil.which("git") is None:
         return {}
     folder = folder_in_repository(root)
+    pattern = rf"\s*(?P<name>((?P<folder>\S+)=)?{re.escape(artifact)}@v(?P<version>\d+\.\d+\.\d+)) (?P<kind>\w+)"
     form = "--format=%(refname:strip=2) %(objecttype) %(contents)%00"
     tags: dict[str, Tag] = {}
     for entry in git(root, "for-each-ref", form, "refs/tags", ok_codes=(0, 128)).split("\0"):
-        found = re.match(rf"\s*((?:(\S+)=)?{re.escape(artifact)}@v(\d+\.\d+\.\d+)) (\w+)", entry)
-        if found and ((found[2] or "") == folder or (not found[2] and _is_of_this_folder(root, found[1]))):
-            digest = re.search(r"manifest-sha256: ([0-9a-f]{64})", entry) if found[4] == "tag" else None
-            tags[found[3]] = Tag(found[1], digest[1] if digest else None)
+        tag = re.match(pattern, entry)
+        if tag and _is_of_this_folder(root, folder, tag["name"], tag["folder"] or ""):
+            digest = re.search(r"manifest-sha256: ([0-9a-f]{64})", entry) if tag["kind"] == "tag" else None
+            tags[tag["version"]] = Tag(tag["name"], digest[1] if digest else None)
     return tags
 
 
-def _is_of_this_folder(root: Path, tag: str) -> bool:
-    """benchpin 0.1 left a subfolder's path out of its tags."""
-    here, on_top = (git(root, "ls-tree", *where, tag, PARAMS_FILE) for where in ([], ["--full-tree"]))
-    return bool(here) and not on_top
+def _is_of_this_folder(root: Path, folder: str, tag: str, folder_in_tag: str) -> bool:
+    if folder_in_tag or not folder:
+        return folder_in_tag == folder
+    # benchpin 0.1 left a subfolder's path out of its tags.
+    is_workspace_here = bool(git(root, "ls-tree", tag, PARAMS_FILE))
+    return is_workspace_here and not git(root, "ls-tree", "--full-tree", tag, PARAMS_FILE)

@@ -1,4 +1,4 @@
-"""Signs the in-toto statement as a DSSE envelope, with Ed25519. The envelope lies beside the release."""
+"""Signs the in-toto statement as a DSSE envelope with Ed25519, and checks such a signature."""
 
 import hashlib
 import json
@@ -15,13 +15,14 @@ from securesystemslib.signer import CryptoSigner, SSlibKey
 from benchpin.errors import BenchpinError
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.text import as_utf8, read_file
+from benchpin.release.model import Release
 from benchpin.release.names import Names
-from benchpin.verify.verdict import Verdict
 
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 
 def sign(statement: bytes, private_key: Path) -> bytes:
+    """Returns the envelope."""
     password = os.environ.get("BENCHPIN_KEY_PASSWORD", "").encode() or None
     try:
         key = serialization.load_pem_private_key(as_utf8(read_file(private_key), str(private_key)), password)
@@ -38,12 +39,12 @@ def sign(statement: bytes, private_key: Path) -> bytes:
     return write_json(envelope.to_dict())
 
 
-def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope: Path | None) -> list[tuple[str, str]]:
-    """The signed statement must name this very manifest, and the very bytes of each archive that was checked."""
+def signature_problems(
+    path: Path, release: Release, sources: Path | None, public_key: Path, envelope: Path | None
+) -> list[tuple[str, str]]:
+    """Checks that the signed statement names this very manifest, and the very bytes of each archive that was read."""
     key = SSlibKey.from_crypto(_public_key(public_key))
-    name = Names(verdict.manifest.name, verdict.manifest.version).envelope
-    beside = [path.absolute().parent / folder / name for folder in ("", "dist")]
-    envelope = envelope or next((found for found in beside if found.is_file()), beside[0])
+    envelope = envelope or _envelope_beside(path, release)
     if not envelope.is_file():
         return [(envelope.name, "is missing, so there is no signature; --signature names one elsewhere")]
     try:
@@ -55,12 +56,18 @@ def signature_problems(path: Path, verdict: Verdict, public_key: Path, envelope:
     except (SigningError, BenchpinError, KeyError, TypeError, ValueError, AttributeError):
         return [(envelope.name, f"is not a valid signature by {public_key}")]
     is_signed = path.is_dir() or hashlib.sha256(path.read_bytes()).hexdigest() in archives
-    if verdict.digest not in manifests or not is_signed:
+    if release.digest not in manifests or not is_signed:
         return [(envelope.name, "is a valid signature, but of other bytes than these")]
-    sources = verdict.sources_archive
     if sources and hashlib.sha256(sources.read_bytes()).hexdigest() not in archives:
         return [(sources.name, f"is not the archive of sources that {envelope.name} signs")]
     return []
+
+
+def _envelope_beside(path: Path, release: Release) -> Path:
+    name = Names(release.manifest.name, release.manifest.version).envelope
+    beside = path.absolute().parent / name
+    in_dist = path.absolute().parent / "dist" / name
+    return in_dist if in_dist.is_file() and not beside.is_file() else beside
 
 
 def _public_key(path: Path) -> Ed25519PublicKey:

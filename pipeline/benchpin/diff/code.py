@@ -1,0 +1,126 @@
+"""Compares the code that decides scores: the runtime that comes with a release, and upstream's own scoring."""
+
+from collections.abc import Iterator
+
+from benchpin.build.registry import Registry
+from benchpin.diff.changes import Bump, Diff, UpstreamCode
+from benchpin.errors import some
+from benchpin.families import Domain
+from benchpin.formats import v1, v2, v3
+from benchpin.formats.early_builders import RuntimeFile, released_runtime
+from benchpin.formats.names import is_runtime_module
+from benchpin.release.model import Release
+from benchpin.runtime.benchmarks import scenario_class
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.store import INDEX
+
+# Of the runtime's files, these alone have no say in a prompt, a seed or a score.
+_HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py")
+
+
+def runtime_changes(old: Release, new: Release, domains: list[str]) -> dict[str, Bump]:
+    """Describes how the runtime changed for the domains that both releases have, with the bump that this takes."""
+    was = _runtime_of(old)
+    now = _runtime_of(new)
+    if not (was and now):
+        return {}
+    in_use = {None, *_benchmarks_in(old, domains), *_benchmarks_in(new, domains)}
+    names = [name for name in sorted({*was, *now}) if _benchmark_of(name) in in_use]
+    changed = [name for name in names if not _does_the_same(was.get(name), now.get(name))]
+    deciding = [name for name in changed if name not in _HARMLESS_CODE]
+    if deciding and domains:
+        return {f"the runtime's code that renders, seeds or scores changed: {some(deciding)}": "major"}
+    return {"the runtime library changed": "patch"} if changed else {}
+
+
+def runtime_caveats(release: Release, domains: list[str], registry: Registry) -> Iterator[str]:
+    """Yields the reasons why the code that scores these domains of a release cannot be compared."""
+    has_scenarios = any(_has_scenarios(release.domains[name], registry) for name in domains)
+    if has_scenarios and not _runtime_of(release):
+        yield f"{release.label} does not say which code renders its prompts and scores its runs"
+    listed = release.optional_manifest.code if release.optional_manifest else {}
+    modules = [name for name in release.code if name.startswith("scenarios/") and name.endswith(".py")]
+    if edited := [name for name in modules if listed.get(name) != v1.Digest.of(release.code[name])]:
+        yield f"{release.label} was edited in {some(edited, 3)}, and its code is not run here"
+
+
+def add_upstream_code(old: v1.Manifest, new: v1.Manifest, diff: Diff) -> None:
+    """Adds the watched files of upstream's that changed with a pin, or a note where none is watched."""
+    unwatched = []
+    for name in sorted(old.domains.keys() & new.domains.keys()):
+        before = old.domains[name]
+        after = new.domains[name]
+        if _commits(old, before) == _commits(new, after):
+            continue
+        was = old.sources.get(before.recipe["source"])
+        now = new.sources.get(after.recipe["source"])
+        is_recorded = isinstance(before, v2.DomainRecord) and isinstance(after, v2.DomainRecord)
+        if not (is_recorded and was and now and (_watched(before) or _watched(after))):
+            unwatched.append(name)
+            continue
+        files = {path for path, _ in _watched(before).items() ^ _watched(after).items()}
+        if files and was.commit != now.commit:
+            diff.upstream_code[name] = UpstreamCode(sorted(files), _comparison_url(was, now))
+    if unwatched:
+        note = f"upstream's code was not compared for {some(unwatched)}: the pin moved, and none is watched"
+        diff.notes.append(note)
+
+
+def _runtime_of(release: Release) -> dict[str, RuntimeFile]:
+    """Returns each file of the library that comes with the data. A wheel's own code outranks its manifest."""
+    manifest = release.optional_manifest
+    digests = dict(manifest.code) if manifest else {}
+    meanings = dict(manifest.runtime) if isinstance(manifest, v3.Manifest) else {}
+    for name in filter(is_runtime_module, release.code):
+        digests[name] = v1.Digest.of(release.code[name])
+        meanings[name] = v3.meaning_of(release.code[name])
+    known = released_runtime(manifest) if manifest else {}
+    files = {}
+    for name, digest in digests.items():
+        if name in known and known[name].digest == digest:
+            files[name] = known[name]
+        elif not name.startswith("scenarios/"):
+            files[name] = RuntimeFile(digest, meanings.get(name))
+    return files
+
+
+def _benchmarks_in(release: Release, domains: list[str]) -> set[str]:
+    """Returns the folders under the runtime's `benchmarks/` that score these domains."""
+    indexes = [Listing.of(release.data, name).index for name in domains if INDEX in release.domains[name].files]
+    return {scenario_class(index).__module__.rpartition(".")[2] for index in indexes}
+
+
+def _benchmark_of(file: str) -> str | None:
+    """Returns the benchmark that a file of the runtime scores, or None for a file that all of them use."""
+    match file.split("/"):
+        case ["benchmarks", benchmark, _, *_]:
+            return benchmark
+    return None
+
+
+def _does_the_same(old: RuntimeFile | None, new: RuntimeFile | None) -> bool:
+    if old is None or new is None:
+        return False
+    return old.digest == new.digest or (old.meaning is not None and old.meaning == new.meaning)
+
+
+def _has_scenarios(domain: Domain, registry: Registry) -> bool:
+    if INDEX in domain.files:
+        return True
+    family = registry.family_of(domain)
+    records = family.where_records(domain) if family else None
+    return records is not None and records.file in domain.files
+
+
+def _watched(domain: v1.DomainRecord) -> dict[str, str]:
+    return domain.watched if isinstance(domain, v2.DomainRecord) else {}
+
+
+def _commits(manifest: v1.Manifest, domain: v1.DomainRecord) -> set[str]:
+    sources = {receipt.source for receipt in domain.receipts}
+    return {source.commit for name, source in manifest.sources.items() if name in sources}
+
+
+def _comparison_url(was: v1.SourceRecord, now: v1.SourceRecord) -> str | None:
+    is_on_the_web = now.url.startswith("http") and was.url == now.url
+    return f"{now.url.removesuffix('.git')}/compare/{was.commit}...{now.commit}" if is_on_the_web else None

@@ -1,0 +1,167 @@
+"""Compares one domain. What the runtime hands a harness decides the verdict; the fields that differ explain it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benchpin.diff.changes import Bump, DomainDiff, SharedChange, changed_fields, highest
+from benchpin.diff.domain_view import CALLER_PROMPT, DomainView
+from benchpin.readers.paths import matching
+from benchpin.runtime import FixtureError
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.places import same
+from benchpin.runtime.store import INDEX
+
+
+def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
+    kept = set(old.ids) & set(new.ids)
+    diff = DomainDiff(
+        added=[key for key in new.ids if key not in kept],
+        removed=[key for key in old.ids if key not in kept],
+        hand_authored=[key for key in _hand_authored(new) if key in kept],
+    )
+    for key in filter(kept.__contains__, new.ids):
+        fields = changed_fields(old.records[key], new.records[key])
+        fields += changed_fields({"files": old.task_files(key)}, {"files": new.task_files(key)})
+        if fields:
+            diff.changed[key] = fields
+
+    listings = list(_listings(old, new))
+    for before, after in listings:
+        _ScenarioComparison(old, before, new, after, diff).run()
+    has_compared_scenarios = bool(listings and kept)
+    if old.domain.files and new.domain.files:
+        diff.shared += _shared_files(old, new, has_compared_scenarios=has_compared_scenarios, diff=diff)
+        diff.shared += _records_and_index(old, new, diff)
+
+    bump: Bump = "none"
+    is_gone = old.domain.files and not new.domain.files
+    if is_gone or diff.removed or diff.affected or (diff.changed and not has_compared_scenarios):
+        bump = "major"
+    elif diff.added or diff.new_names or not old.domain.files:
+        bump = "minor"
+    elif diff.changed or diff.reordered:
+        bump = "patch"
+    diff.bump = highest([bump, *(change.bump for change in diff.shared)])
+    return diff
+
+
+def _hand_authored(view: DomainView) -> list[str]:
+    manifest = view.release.optional_manifest
+    record = manifest.domains.get(view.domain.name) if manifest else None
+    return list(record.recipe.get("hand_authored", [])) if record else []
+
+
+def _listings(old: DomainView, new: DomainView) -> Iterator[tuple[Listing, Listing]]:
+    """Yields the stored indexes and, if one of them is missing or may be stale, those that the files give."""
+    if old.stored_listing and new.stored_listing:
+        yield old.stored_listing, new.stored_listing
+        if not (old.is_edited or new.is_edited):
+            return
+    if old.fresh_listing and new.fresh_listing:
+        yield old.fresh_listing, new.fresh_listing
+
+
+class _ScenarioComparison:
+    """Adds to a diff what a harness gets differently, for each name and alias that it may have used."""
+
+    def __init__(self, old: DomainView, before: Listing, new: DomainView, after: Listing, diff: DomainDiff) -> None:
+        self._old = old
+        self._before = before
+        self._new = new
+        self._after = after
+        self._diff = diff
+        self._unscored_fields = new.family.unscored_fields(new.domain)
+
+    def run(self) -> None:
+        diff = self._diff
+        old_entries = _entries_by_any_name(self._before)
+        new_entries = _entries_by_any_name(self._after)
+        added = set(diff.added)
+        removed = set(diff.removed)
+        gained = [name for name in new_entries.keys() - old_entries if new_entries[name]["upstream_id"] not in added]
+        diff.new_names = sorted({*diff.new_names, *gained})
+
+        reworded = dict.fromkeys(diff.reworded)
+        for name, old_entry in old_entries.items():
+            key = old_entry["upstream_id"]
+            new_entry = new_entries.get(name, {})
+            is_still_there = new_entry.get("upstream_id") in self._new.records
+            if key not in self._old.records or (key in removed and not is_still_there):
+                continue
+            parts = self._differing_parts(old_entry, new_entry) if is_still_there else ["name"]
+            if not parts:
+                continue
+            diff.affected[name] = sorted({*diff.affected.get(name, []), *parts})
+            if key not in diff.changed and key not in removed and _own_text(old_entry) != _own_text(new_entry):
+                reworded[key] = None
+        diff.reworded = list(reworded)
+
+    def _differing_parts(self, old_entry: dict[str, Any], new_entry: dict[str, Any]) -> list[str]:
+        try:
+            was = self._old.handed_out(self._before, old_entry["name"], self._unscored_fields)
+            now = self._new.handed_out(self._after, new_entry["name"], self._unscored_fields)
+        except FixtureError:  # A file is missing on one side at least, so a harness could not run it there.
+            return ["files"]
+        parts = [part for part in was if not same(was[part], now[part])]
+        if parts == [CALLER_PROMPT] and self._is_only_reordered(old_entry["upstream_id"], was, now):
+            self._diff.reordered = True
+            return []
+        return parts
+
+    def _is_only_reordered(self, key: str, was: dict[str, Any], now: dict[str, Any]) -> bool:
+        """Whether the caller's prompt differs only in that upstream put a record's keys in another order."""
+        old_record = self._old.records[key]
+        new_record = self._new.records[key]
+        has_other_order = same(old_record, new_record) and repr(old_record) != repr(new_record)
+        old_prompt, *_ = was[CALLER_PROMPT]
+        new_prompt, *_ = now[CALLER_PROMPT]
+        has_same_lines = sorted(old_prompt.split("\n")) == sorted(new_prompt.split("\n"))
+        return has_other_order and has_same_lines and self._before.index["options"] == self._after.index["options"]
+
+
+def _entries_by_any_name(listing: Listing) -> dict[str, dict[str, Any]]:
+    return {name: entry for entry in listing.entries.values() for name in (entry["name"], *entry.get("aliases", []))}
+
+
+def _own_text(entry: dict[str, Any]) -> list[Any]:
+    """Returns what an index says of this one scenario, as opposed to what it says of all."""
+    return [entry.get(key) for key in ("upstream_id", "seeds", "success_signals", "user", "agent")]
+
+
+def _shared_files(
+    old: DomainView, new: DomainView, *, has_compared_scenarios: bool, diff: DomainDiff
+) -> Iterator[SharedChange]:
+    """A change is major unless it is known to be harmless: a harness may itself read a file that no scenario uses."""
+    names = sorted(old.shared_files | new.shared_files)
+    unscored = {name for pattern in new.family.unscored_files(new.domain) for name in matching(pattern, names)}
+    harmless = set()
+    if has_compared_scenarios or not old.ids:
+        harmless |= unscored
+    if has_compared_scenarios and not diff.affected:
+        harmless |= old.files_in_use | new.files_in_use
+    for name in names:
+        bump: Bump = "patch" if name in harmless else "major"
+        if name not in old.shared_files:
+            yield SharedChange(name, "added", "patch" if name in unscored else "minor", [])
+        elif name not in new.shared_files:
+            yield SharedChange(name, "removed", bump, [])
+        elif fields := changed_fields(old.content(name), new.content(name)):
+            yield SharedChange(name, "changed", bump, fields)
+
+
+def _records_and_index(old: DomainView, new: DomainView, diff: DomainDiff) -> Iterator[SharedChange]:
+    """Compares the records that are no scenario, and what the index says of all scenarios."""
+    scenarios = {*old.ids, *new.ids}
+
+    def other_records(view: DomainView) -> dict[str, Any]:
+        return {key: record for key, record in view.records.items() if key not in scenarios}
+
+    def settings(listing: Listing) -> dict[str, Any]:
+        return {key: listing.index[key] for key in ("agent", "max_duration", "options", "language")}
+
+    if fields := changed_fields(other_records(old), other_records(new)):
+        yield SharedChange("records that are no scenario", "changed", "patch", fields)
+    if old.stored_listing and new.stored_listing:
+        fields = changed_fields(settings(old.stored_listing), settings(new.stored_listing))
+        if fields:
+            yield SharedChange(INDEX, "changed", "major" if diff.affected else "patch", fields)
