@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchpin.cli.exporting import shard
+from benchpin.cli.export import shard
 from benchpin.cli.output import PATH, Command, say
 from benchpin.exports.nemo import scripts as work
 from benchpin.stages.scaffold import scaffold

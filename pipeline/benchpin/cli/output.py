@@ -18,6 +18,7 @@ from benchpin.errors import BenchpinError, Bug, without_secrets
 PATH = click.Path(path_type=Path)
 
 _DEBUG = "BENCHPIN_DEBUG"
+_FORMAT = "benchpin.format"
 _STDOUT = "benchpin.stdout"
 _FIXES = {
     errno.ENOSPC: "free some space, and run the command again",
@@ -29,19 +30,27 @@ _FIXES = {
 }
 
 
-def format_option(*names: str, help: str) -> Callable[[Any], Any]:
+def format_option(name: str, help: str) -> Callable[[Any], Any]:
     """Returns a flag for output that a program reads. With it, what a plugin or an extension prints goes to stderr."""
 
-    def keep_stdout(ctx: click.Context, param: click.Parameter, is_on: Any) -> Any:
-        if is_on and not ctx.resilient_parsing and _STDOUT not in ctx.meta:
-            ctx.meta[_STDOUT] = sys.stdout
-            ctx.find_root().with_resource(redirect_stdout(sys.stderr))
-        return is_on
+    def choose_format(ctx: click.Context, param: click.Parameter, is_on: Any) -> None:
+        if not is_on or ctx.resilient_parsing:
+            return
+        if _FORMAT in ctx.meta:
+            raise click.UsageError("choose one of --json, --markdown and --html")
+        ctx.meta[_FORMAT] = name
+        ctx.meta[_STDOUT] = sys.stdout
+        ctx.find_root().with_resource(redirect_stdout(sys.stderr))
 
-    return click.option(*names, is_flag=True, callback=keep_stdout, help=help)
+    return click.option(f"--{name}", is_flag=True, expose_value=False, callback=choose_format, help=help)
 
 
-json_option = format_option("--json", "as_json", help="Print the result as JSON.")
+json_option = format_option("json", "Print the result as JSON.")
+
+
+def output_format() -> str:
+    """Returns the name of the `format_option` that was given, or else "text"."""
+    return str(click.get_current_context().meta.get(_FORMAT, "text"))
 
 
 @contextmanager
@@ -122,9 +131,9 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo(harmless.encode(encoding, "backslashreplace").decode(encoding), err=err)
 
 
-def show(as_json: bool, result: object, lines: Iterable[str], failed: bool = False) -> None:
+def show(result: object, lines: Iterable[str], *, failed: bool = False) -> None:
     """Prints `result` as JSON, or else `lines`. If the command `failed`, it then exits with status 1."""
-    if as_json:
+    if output_format() == "json":
         import json
 
         with real_stdout():
@@ -133,13 +142,6 @@ def show(as_json: bool, result: object, lines: Iterable[str], failed: bool = Fal
         say("\n".join(lines))
     if failed:
         sys.exit(1)
-
-
-def problem_lines(problems: list[dict[str, str]], most: int = 50) -> list[str]:
-    lines = [f"FAIL {problem['file']}: {problem['message']}" for problem in problems]
-    if len(lines) > most:
-        lines[most:] = [f"and {len(lines) - most} more; --json lists them all"]
-    return lines
 
 
 def names_in(section: str) -> Any:

@@ -16,19 +16,19 @@ def _counts(by_plural: dict[str, int]) -> str:
 
 @click.command()
 @json_option
-def fingerprint(as_json: bool) -> None:
+def fingerprint() -> None:
     """Write a digest of each stage's inputs, for DVC."""
     from benchpin.stages.fingerprint import write_fingerprints
     from benchpin.workspace import Workspace
 
     digests = write_fingerprints(Workspace(Path()))
-    show(as_json, {"fingerprints": digests}, [f"wrote {len(digests)} fingerprints"])
+    show({"fingerprints": digests}, [f"wrote {len(digests)} fingerprints"])
 
 
 @click.command()
 @domains_argument
 @json_option
-def pull(domains: tuple[str, ...], as_json: bool) -> None:
+def pull(domains: tuple[str, ...]) -> None:
     """Fetch and check the upstream files of some domains, or all."""
     from benchpin.stages.pull import pull
     from benchpin.workspace import Workspace
@@ -43,13 +43,13 @@ def pull(domains: tuple[str, ...], as_json: bool) -> None:
         result[domain] = {"files": len(sizes), "bytes": sum(sizes), "commits": commits}
         origins = ", ".join(f"{name}@{commit[:10]}" for name, commit in commits.items())
         lines.append(f"{domain}: pulled {len(sizes)} files, {sum(sizes):,} bytes, from {origins}")
-    show(as_json, {"domains": result}, lines)
+    show({"domains": result}, lines)
 
 
 @click.command()
 @domains_argument
 @json_option
-def build(domains: tuple[str, ...], as_json: bool) -> None:
+def build(domains: tuple[str, ...]) -> None:
     """Turn pulled files into fixtures, for some domains or all."""
     from benchpin.stages.build import build
     from benchpin.workspace import Workspace
@@ -60,24 +60,24 @@ def build(domains: tuple[str, ...], as_json: bool) -> None:
         built = build(workspace, domain)
         result[domain] = {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
     lines = (f"{name}: {_counts(row)}" for name, row in result.items())
-    show(as_json, {"domains": result}, lines)
+    show({"domains": result}, lines)
 
 
 @click.command()
 @json_option
-def scaffold(as_json: bool) -> None:
+def scaffold() -> None:
     """Generate the scenario modules."""
     from benchpin.stages.scaffold import scaffold
     from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     modules = scaffold(workspace)
-    show(as_json, {"modules": list(modules)}, [f"wrote {len(modules)} modules to {workspace.scenarios}"])
+    show({"modules": list(modules)}, [f"wrote {len(modules)} modules to {workspace.scenarios}"])
 
 
 @click.command()
 @json_option
-def document(as_json: bool) -> None:
+def document() -> None:
     """Write the manifest, proofs, README and notices."""
     from benchpin.stages.document import document
     from benchpin.workspace import Workspace
@@ -86,28 +86,28 @@ def document(as_json: bool) -> None:
     tasks = sum(domain.tasks for domain in domains)
     scenarios = sum(domain.scenarios for domain in domains)
     result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
-    show(as_json, result, [f"documented {_counts(result)}"])
+    show(result, [f"documented {_counts(result)}"])
 
 
 @click.command()
 @json_option
-def report(as_json: bool) -> None:
+def report() -> None:
     """Write the report page."""
     from benchpin.stages.report import report
     from benchpin.workspace import Workspace
 
     workspace = Workspace(Path())
     report(workspace)
-    show(as_json, {"report": workspace.report}, [f"wrote {workspace.report}"])
+    show({"report": workspace.report}, [f"wrote {workspace.report}"])
 
 
 @click.command()
 @json_option
-def publish(as_json: bool) -> None:
+def publish() -> None:
     """Pack the tarball, the wheel and the sources, with their attestation."""
     from benchpin.stages.publish import publish
     from benchpin.workspace import Workspace
 
     tarball, wheel, sources = publish(Workspace(Path()))
     lines = (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in (tarball, wheel, sources))
-    show(as_json, {"archives": [tarball, wheel], "sources": sources}, lines)
+    show({"archives": [tarball, wheel], "sources": sources}, lines)

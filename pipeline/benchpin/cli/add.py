@@ -41,7 +41,6 @@ def add(
     columns: str | None,
     leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
-    as_json: bool,
     **field_flags: str | None,
 ) -> None:
     """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
@@ -54,7 +53,7 @@ def add(
     if subject is None:
         if languages or in_place or has_draft_options:
             raise click.UsageError("these options need a RECIPE or a URL")
-        _list_recipes(as_json=as_json)
+        _list_recipes()
         return
     is_location = bool(re.search(r"[/:]", subject)) or Path(subject).is_dir()
     if subject not in shipped()["domains"] and (has_draft_options or is_location):
@@ -74,24 +73,24 @@ def add(
             left_out=dict(leave_out),
         )
         drafted = draft(Path(), request)
-        show(as_json, drafted, _draft_lines(drafted))
+        show(drafted, _draft_lines(drafted))
     elif has_draft_options:
         raise click.UsageError(f"{subject} is a shipped recipe, which takes only --language")
     else:
-        _add_recipe(subject, languages, in_place=in_place, as_json=as_json)
+        _add_recipe(subject, languages, in_place=in_place)
 
 
-def _list_recipes(*, as_json: bool) -> None:
+def _list_recipes() -> None:
     from benchpin.workspace.shipped import shipped
 
     catalogue = shipped()
     names = sorted(catalogue["domains"])
     recipes = [{"name": name, "languages": name in catalogue["translated"]} for name in names]
     lines = [f"{name}  [--language L]" if name in catalogue["translated"] else name for name in names]
-    show(as_json, {"recipes": recipes}, lines)
+    show({"recipes": recipes}, lines)
 
 
-def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool, as_json: bool) -> None:
+def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool) -> None:
     from benchpin.workspace import catalogue
 
     if in_place:
@@ -99,12 +98,12 @@ def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool, as_j
             raise click.UsageError("--in-place needs exactly one --language")
         catalogue.switch_in_place(Path(), recipe, languages[0])
         line = f"{recipe} now has the multilingual recipe. Next: dvc repro"
-        show(as_json, {"domains": [recipe], "added": []}, [line])
+        show({"domains": [recipe], "added": []}, [line])
         return
     domains = catalogue.add(Path(), recipe, languages)
     added = [name for name, is_new in domains.items() if is_new]
     lines = [f"added {name}" if name in added else f"{name} is there already" for name in domains]
-    show(as_json, {"domains": list(domains), "added": added}, lines)
+    show({"domains": list(domains), "added": added}, lines)
 
 
 def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:

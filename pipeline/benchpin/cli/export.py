@@ -21,9 +21,7 @@ def export() -> None:
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 @click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
 @json_option
-def _nemo(
-    checkout: Path, domains: tuple[str, ...], data_only: bool, force: bool, dry_run: bool, check: bool, as_json: bool
-) -> None:
+def _nemo(checkout: Path, domains: tuple[str, ...], data_only: bool, force: bool, dry_run: bool, check: bool) -> None:
     """Export to a checkout of NeMo Labs Voice Agent."""
     from benchpin.errors import Mismatch, notify
     from benchpin.exports.nemo.export import plan_export
@@ -45,20 +43,20 @@ def _nemo(
     lines = [*(f"{action} {name}" for name, action in actions.items()), *effects.lines()]
     lines.append(f"{len(actions)} changes {'made' if applies else 'to make'}")
     result = {"applied": applies, "changes": listed, "scores": vars(effects)}
-    show(as_json, result, lines if actions else ["up to date"], failed=check and bool(actions))
+    show(result, lines if actions else ["up to date"], failed=check and bool(actions))
 
 
 @click.command("table")
 @click.argument("folder", metavar="DIR", type=PATH)
 @json_option
-def _table(folder: Path, as_json: bool) -> None:
+def _table(folder: Path) -> None:
     """Export tables that `datasets` and Inspect AI load."""
     from benchpin.exports.table import export_table
     from benchpin.workspace import Workspace
     from benchpin.workspace.outputs import read_release
 
     counts = export_table(read_release(Workspace(Path())), folder)
-    show(as_json, {"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
+    show({"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
 
 
 export.add_command(_nemo)
@@ -79,9 +77,9 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 @click.option("--keep-source", is_flag=True, help="Keep FILE. While it is there, loaders read it and not the shards.")
 @click.option("--max-bytes", default="5MB", show_default=True, callback=_size, help="The cap for one table.")
 @json_option
-def shard(file: Path, keep_source: bool, max_bytes: int, as_json: bool) -> None:
+def shard(file: Path, keep_source: bool, max_bytes: int) -> None:
     """Split one DB into a file for each table."""
     from benchpin.exports.nemo.sharding import shard_file
 
     sizes = shard_file(file, max_bytes, keep_source=keep_source)
-    show(as_json, {"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))
+    show({"shards": sizes}, (f"wrote {name} ({size:,} bytes)" for name, size in sizes.items()))

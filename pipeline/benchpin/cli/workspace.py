@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from benchpin.cli.output import PATH, json_option, names_in, say, show
+from benchpin.cli.stages import domains_argument
 
 
 @click.command()
@@ -13,7 +14,7 @@ from benchpin.cli.output import PATH, json_option, names_in, say, show
 @click.option("--empty", is_flag=True, help="Start with no sources or domains.")
 @click.option("--name", default="eval-fixtures", show_default=True, help="The name of the release and its wheel.")
 @json_option
-def init(folder: Path, *, sample: bool, empty: bool, name: str, as_json: bool) -> None:
+def init(folder: Path, *, sample: bool, empty: bool, name: str) -> None:
     """Make a workspace in which `dvc repro` works."""
     import shutil
     import sysconfig
@@ -28,32 +29,32 @@ def init(folder: Path, *, sample: bool, empty: bool, name: str, as_json: bool) -
     commands = "`benchpin add URL`, then `dvc repro`" if empty else "`dvc repro`"
     lines = [f"Made {folder}. Run {commands} there."]
     lines += ["Before its GitHub workflow can pass:", *(f"  - {step}" for step in steps)]
-    show(as_json, {"workspace": folder, "sample": sample, "before_the_workflow": steps}, lines)
+    show({"workspace": folder, "sample": sample, "before_the_workflow": steps}, lines)
 
 
 @click.command()
 @json_option
-def upgrade(*, as_json: bool) -> None:
+def upgrade() -> None:
     """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
     from benchpin.workspace.upgrade import upgrade
 
     changes = upgrade(Path())
     diff = [line for lines in changes.values() for line in lines]
     last = f"Updated {' and '.join(changes)}. Next: dvc repro" if diff else "dvc.yaml is up to date."
-    show(as_json, {"changed": bool(diff), "diff": diff}, [*diff, last])
+    show({"changed": bool(diff), "diff": diff}, [*diff, last])
 
 
 @click.command()
 @click.argument("source", shell_complete=names_in("sources"))
 @click.argument("ref")
 @json_option
-def pin(source: str, ref: str, *, as_json: bool) -> None:
+def pin(source: str, ref: str) -> None:
     """Move a source to a tag, branch or commit."""
     from benchpin.workspace.pins import advice_after_pin, pin
 
     tag, commit = pin(Path(), source, ref)
     line = f"{source} is pinned at {commit}" + (f" ({tag})" if tag else "")
-    show(as_json, {"source": source, "ref": tag, "commit": commit}, [line])
+    show({"source": source, "ref": tag, "commit": commit}, [line])
     for advice in advice_after_pin(Path(), source):
         say(advice, err=True)
 
@@ -61,35 +62,69 @@ def pin(source: str, ref: str, *, as_json: bool) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @json_option
-def mirror(folder: Path, *, as_json: bool) -> None:
+def mirror(folder: Path) -> None:
     """Write the pinned objects as a mirror for BENCHPIN_MIRROR."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.pins import mirror
 
     places = mirror(Workspace(Path()), folder)
     lines = (f"{name}: {folder / place if place else 'a local folder; copy it'}" for name, place in places.items())
-    show(as_json, {"mirror": folder, "sources": places}, lines)
+    show({"mirror": folder, "sources": places}, lines)
 
 
 @click.command()
 @json_option
-def release(*, as_json: bool) -> None:
+def release() -> None:
     """Push the data to the DVC remote, and tag the release."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import release
 
     tags = release(Workspace(Path()))
     lines = [f"Pushed the data, read it back, and tagged {', '.join(tags)}.", "Next: git push --follow-tags"]
-    show(as_json, {"tags": tags}, lines)
+    show({"tags": tags}, lines)
 
 
 @click.command()
 @click.option("--key", required=True, type=PATH, help="An Ed25519 private key in PEM.")
 @json_option
-def sign(key: Path, *, as_json: bool) -> None:
+def sign(key: Path) -> None:
     """Sign the attestation. No byte of the release changes."""
     from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import sign
 
     envelope = sign(Workspace(Path()), key)
-    show(as_json, {"signature": envelope}, [f"wrote {envelope}"])
+    show({"signature": envelope}, [f"wrote {envelope}"])
+
+
+@click.command()
+@domains_argument
+@click.option("--record", is_flag=True, help="Write what is built to fixtures.lock.")
+@click.option("--recorded", is_flag=True, help="Take the domains that fixtures.lock has.")
+@json_option
+def check(domains: tuple[str, ...], record: bool, recorded: bool) -> None:
+    """Rebuild from scratch, and compare with fixtures.lock."""
+    from benchpin.errors import notify
+    from benchpin.verify.text import problem_lines
+    from benchpin.workspace import Workspace, check, fixtures_lock
+
+    workspace = Workspace(Path())
+    in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root))
+    chosen = workspace.domains if record else sorted({*workspace.domains, *in_lock})
+    if domains:
+        chosen = list(domains)
+    elif recorded and in_lock:
+        chosen = in_lock
+    outcome = check.record(workspace, chosen) if record else check.check(workspace, chosen)
+
+    status = "recorded" if record else "reproduces"
+    lines = [f"{domain}: {status}" for domain in chosen]
+    if outcome.covers_the_release:
+        lines.append(f"{workspace.names.stem} {status} as a whole, with its manifest and the code of its wheel")
+    if outcome.problems:
+        lines = problem_lines(outcome.problems)
+        lines.append("If the change is meant, run `benchpin check --record` and commit the lock.")
+    for what in outcome.not_compared:
+        notify(f"not {'recorded' if record else 'compared'}: {what}")
+    problems = [{"file": file, "message": message} for file, message in outcome.problems]
+    result = {"ok": not problems, "domains": chosen, "problems": problems, "not_compared": outcome.not_compared}
+    show(result, lines, failed=bool(problems))

@@ -1,4 +1,4 @@
-"""Commands for auditors and for CI."""
+"""The commands that ask a release where its bytes came from: `verify` and `explain`."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import PATH, json_option, show
-from benchpin.cli.stages import domains_argument
+from benchpin.cli.output import PATH, json_option, output_format, show
 
 
 def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
@@ -39,7 +38,6 @@ def verify(
     rebuild: bool,
     allow_code: bool,
     strict: bool,
-    as_json: bool,
 ) -> None:
     """Prove a tarball, a wheel or an unpacked release, offline.
 
@@ -59,11 +57,11 @@ def verify(
         release = open_release(path)
         verdict = verify(release, path, Options(sources=sources, from_upstream=rebuild, allow_code=allow_code))
     except Mismatch as error:
-        if not as_json:
+        if output_format() != "json":
             raise
         problems = [{"file": error.file, "message": error.summary}]
         failure = {"ok": False, "verdict": "FAILED", "problems": problems, "unproven": [error.file]}
-        return show(as_json, failure, [], failed=True)
+        return show(failure, [], failed=True)
     if expect:
         mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
         verdict.confirm("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
@@ -75,7 +73,7 @@ def verify(
     has_failed = verdict.status == "FAILED" or (strict and verdict.status != "OK")
     is_unanswered = verdict.is_inconclusive and bool(sources or rebuild or allow_code)
     result = {"ok": not (has_failed or is_unanswered), **verdict.as_json()}
-    show(as_json, result, verdict_lines(verdict), failed=has_failed)
+    show(result, verdict_lines(verdict), failed=has_failed)
     if is_unanswered:
         cause = "the rebuild that was asked for did not settle every file"
         raise BenchpinError(cause, file=path, fix=verdict.advice or verdict.limits[0])
@@ -95,7 +93,7 @@ def rebuild_for_a_later_version(folder: Path, sources: Path) -> None:
 @click.argument("subject", metavar="FILE_OR_SCENARIO")
 @click.option("--release", "path", type=PATH, default="data/fixtures", show_default=True, help="The release to ask.")
 @json_option
-def explain(subject: str, path: Path, as_json: bool) -> None:
+def explain(subject: str, path: Path) -> None:
     """Show where a file or scenario came from, and what was done to it."""
     from benchpin.errors import BenchpinError
     from benchpin.release.explain import explain
@@ -105,7 +103,7 @@ def explain(subject: str, path: Path, as_json: bool) -> None:
         raise BenchpinError("there is no release here", file=path, fix="run `dvc repro`, or name one with --release")
     release = open_release(path)
     result = explain(subject, release.manifest, release.data)
-    show(as_json, result, _explanation_lines(result))
+    show(result, _explanation_lines(result))
 
 
 def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
@@ -126,37 +124,3 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
         if chain["stored_as"] != [chain["file"]]:
             yield f"  stored   {some(chain['stored_as'])}"
     yield from (f"known issue: {issue['message']}" for issue in result["known_issues"])
-
-
-@click.command()
-@domains_argument
-@click.option("--record", is_flag=True, help="Write what is built to fixtures.lock.")
-@click.option("--recorded", is_flag=True, help="Take the domains that fixtures.lock has.")
-@json_option
-def check(domains: tuple[str, ...], record: bool, recorded: bool, as_json: bool) -> None:
-    """Rebuild from scratch, and compare with fixtures.lock."""
-    from benchpin.errors import notify
-    from benchpin.verify.text import problem_lines
-    from benchpin.workspace import Workspace, check, fixtures_lock
-
-    workspace = Workspace(Path())
-    in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root))
-    chosen = workspace.domains if record else sorted({*workspace.domains, *in_lock})
-    if domains:
-        chosen = list(domains)
-    elif recorded and in_lock:
-        chosen = in_lock
-    outcome = check.record(workspace, chosen) if record else check.check(workspace, chosen)
-
-    status = "recorded" if record else "reproduces"
-    lines = [f"{domain}: {status}" for domain in chosen]
-    if outcome.covers_the_release:
-        lines.append(f"{workspace.names.stem} {status} as a whole, with its manifest and the code of its wheel")
-    if outcome.problems:
-        lines = problem_lines(outcome.problems)
-        lines.append("If the change is meant, run `benchpin check --record` and commit the lock.")
-    for what in outcome.not_compared:
-        notify(f"not {'recorded' if record else 'compared'}: {what}")
-    problems = [{"file": file, "message": message} for file, message in outcome.problems]
-    result = {"ok": not problems, "domains": chosen, "problems": problems, "not_compared": outcome.not_compared}
-    show(as_json, result, lines, failed=bool(problems))
