@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.later import COMMENT, INDEX_WRITER, later_benchpin
+from support.later import COMMENT, INDEX_WRITER, later_benchpin, search_path
 from support.workspace import CHECKOUT, STAGES, Workspace, assert_error, stages_run
 
 TASKS = {"t.json": [{"id": "a", "q": "old"}]}
@@ -31,7 +31,7 @@ def with_code(request, own, tmp_path, monkeypatch):
     (library / "shout-1.0.dist-info/entry_points.txt").write_text("[benchpin.steps]\nshout = shout_plugin:shout\n")
     (library / "shout_plugin.py").write_text(PLUGIN)
     (library / "words.py").write_text("WORD = 'first'\n")
-    monkeypatch.setenv("PYTHONPATH", str(library))
+    monkeypatch.setenv("PYTHONPATH", search_path(library))
     is_plugin = "plugin" in request.param
     ws = own(TASKS, [{"from": "t.json", "steps": ["shout" if is_plugin else "mine:shout"]}], file="t.json", input="q")
     ws.extension("mine.py", EXTENSION)

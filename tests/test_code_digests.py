@@ -9,7 +9,7 @@ from benchpin.build import registry as registry
 from benchpin.build.code_files import builder_digest, builder_files
 from benchpin.build.imports import package_digest
 from benchpin.formats.v3 import code_digest, git_tree_id, meaning_of
-from support.later import COMMENT, later_benchpin
+from support.later import COMMENT, later_benchpin, search_path
 from support.workspace import CHECKOUT, benchpin, run
 
 TASKS = {"t.json": [{"id": "a", "q": "Q"}]}
@@ -75,7 +75,7 @@ def test_the_manifest_names_each_package_that_an_extension_imports(own, tmp_path
     ws = own(TASKS, [{"from": "t.json", "steps": ["mine:read"]}], file="t.json", input="q")
     ws.extension("mine.py", source + STEP)
     ws.extension("beside.py", "import words")
-    ws.run("sh", "-c", "benchpin pull && benchpin build", env={"PYTHONPATH": tmp_path / "lib"})
+    ws.run("sh", "-c", "benchpin pull && benchpin build", env={"PYTHONPATH": search_path(tmp_path / "lib")})
     code = json.loads((ws.root / "data/receipts/d.json").read_bytes())["record"]["code"]
     assert [each["package"] for each in code if each["package"] != "extensions"] == expected
     assert code_digest({}) not in [each["sha256"] for each in code]

@@ -16,9 +16,14 @@ CSV_STEP = {
 }
 
 
+def search_path(*folders):
+    """A PYTHONPATH with these folders first, that still leads to the benchpin under test."""
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+
+
 def later_benchpin(folder, additions):
     """Appends text to some of its files. Gives the environment in which `benchpin` is that copy."""
     copy = shutil.copytree(Path(benchpin.__file__).parent, folder / "benchpin")
     for name, text in additions.items():
         (copy / name).write_text((copy / name).read_text() + f"\n{text}\n")
-    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
+    return {"PYTHONPATH": search_path(folder)}

@@ -111,8 +111,7 @@ class _DomainAudit:
         except BenchpinError as error:
             self._reported_files.add(error.file)
             rule = "duplicate-key" if isinstance(error, DuplicateKey) else "unreadable-file"
-            at = error.place[error.place.index("/") :] if "/" in error.place else ""
-            self._add(rule, "error", Fault(_place_and_cause(error), name), at)
+            self._add(rule, "error", Fault(_place_and_cause(error), name), error.pointer)
             return False
         return True
 

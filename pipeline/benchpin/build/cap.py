@@ -14,7 +14,7 @@ from benchpin.steps import File
 RAISE_THE_CAP = "raise `max_file_bytes` in params.yaml"
 
 
-def fit(path: str, file: File, cap: int, is_db: bool) -> tuple[dict[str, bytes], StepRecord | None]:
+def fit(path: str, file: File, cap: int, *, is_db: bool) -> tuple[dict[str, bytes], StepRecord | None]:
     """Returns the files to store, and the step that brought them under the cap, if one was needed."""
     if len(file.data) <= cap:
         return {path: file.data}, None

@@ -74,12 +74,12 @@ def _load(
     is_unchecked_copy = planned.is_copy and not mapping.schema_file
     main = []
     for path in selection.paths:
-        name = first_name(path, mapping.path, mapping.format)
-        is_parsed = not is_unchecked_copy or plan.family.reads(plan.recipe.scenarios, target(mapping.to, name))
+        name = initial_name(path, mapping.path, mapping.format)
+        is_parsed = not is_unchecked_copy or plan.family.reads(plan.recipe.scenarios, target_path(mapping.to, name))
         main.append(load(path, name, is_parsed=is_parsed))
     extras = {}
     for key, paths in selection.extras.items():
-        extras[key] = [load(path, first_name(path, mapping.extras[key]), is_parsed=True) for path in paths]
+        extras[key] = [load(path, initial_name(path, mapping.extras[key]), is_parsed=True) for path in paths]
     return main, extras
 
 
@@ -102,7 +102,7 @@ def _run_steps(
     return batches
 
 
-def first_name(path: str, pattern: str | None, file_format: str | None = None) -> str:
+def initial_name(path: str, pattern: str | None, file_format: str | None = None) -> str:
     """Returns a file's name before any step: its path below the glob's folder, with the suffix of its format."""
     name = path.removeprefix(glob_base(pattern or path))
     if file_format is None:
@@ -112,7 +112,7 @@ def first_name(path: str, pattern: str | None, file_format: str | None = None) -
     return str(PurePosixPath(name).with_suffix(f".{file_format}"))
 
 
-def target(to: str, name: str) -> str:
+def target_path(to: str, name: str) -> str:
     """Returns the path in its domain where a mapping's `to` puts a file."""
     return to + name if _is_folder(to) else to
 
@@ -184,5 +184,5 @@ def _move_to_targets(mapping: FileMapping, files: list[File]) -> None:
         cause = f"{len(files)} files have the one target {mapping.to!r}"
         raise BenchpinError(cause, fix="end `to` with a slash, or add the step `collect`")
     for file in files:
-        file.rename(target(mapping.to, file.name))
+        file.rename(target_path(mapping.to, file.name))
         file.schema = mapping.schema_file or file.schema

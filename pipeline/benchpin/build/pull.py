@@ -33,7 +33,7 @@ def pull_domain(
         ):
             if check_refs:
                 snapshot.origin.check_ref()
-            if error := layout_error(plan, snapshot):
+            if error := missing_file_error(plan, snapshot):
                 raise error
             paths: set[str] = set()
             with in_recipe(plan.domain, "files"):
@@ -55,7 +55,7 @@ def pull_domain(
     return pulled, files
 
 
-def layout_error(plan: BuildPlan, snapshot: Snapshot) -> BenchpinError | None:
+def missing_file_error(plan: BuildPlan, snapshot: Snapshot) -> BenchpinError | None:
     """Lets the family say why a file is missing, where it knows that upstream changed its layout."""
     for planned in plan.mappings:
         path = planned.mapping.path

@@ -25,7 +25,7 @@ from benchpin.runtime.store import INDEX
 from benchpin.steps import STEPS, Step
 from benchpin.steps.functions import as_step
 
-IMPORT = "import "
+IMPORT_PREFIX = "import "
 """The prefix for a package that a recipe does not name, but that its code imports."""
 
 MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}
@@ -162,7 +162,7 @@ class Registry:
 
     def _note_imports(self, module: ModuleType) -> None:
         for package in imported_packages(module, self.home / EXTENSIONS):
-            self._note(IMPORT + package, package, package_digest(package))
+            self._note(IMPORT_PREFIX + package, package, package_digest(package))
 
     def _note(self, name: str, package: str, digest: str) -> None:
         self.loaded[name] = Code(name=name, package=package, sha256=digest)

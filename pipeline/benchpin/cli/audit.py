@@ -11,7 +11,7 @@ from benchpin.cli.output import PATH, json_option, show
 @click.argument("root", required=False, type=PATH)
 @click.option("--all", "in_full", is_flag=True, help="List warnings and accepted findings one by one.")
 @json_option
-def audit(root: Path | None, in_full: bool) -> None:
+def audit(root: Path | None, *, in_full: bool) -> None:
     """Find faults in the data: in this workspace's, or in any ROOT.
 
     Exits 1 on an error that is not accepted.

@@ -14,7 +14,7 @@ from benchpin.cli.output import format_option, json_option, output_format, real_
 @format_option("markdown", "Print a pull-request comment.")
 @format_option("html", "Print the report page of NEW, with the changes on top.")
 @click.option("--exit-code", is_flag=True, help="Exit 1 if anything changed.")
-def diff(old: str, new: str, exit_code: bool) -> None:
+def diff(old: str, new: str, *, exit_code: bool) -> None:
     """Compare two builds by meaning, and name the version bump.
 
     OLD and NEW are each a tarball, a wheel, a folder of fixtures, a git revision of this workspace, or one of its

@@ -21,7 +21,9 @@ def export() -> None:
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 @click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
 @json_option
-def _nemo(checkout: Path, domains: tuple[str, ...], data_only: bool, force: bool, dry_run: bool, check: bool) -> None:
+def _nemo(
+    checkout: Path, domains: tuple[str, ...], *, data_only: bool, force: bool, dry_run: bool, check: bool
+) -> None:
     """Export to a checkout of NeMo Labs Voice Agent."""
     from benchpin.errors import Mismatch, notify
     from benchpin.exports.nemo.export import plan_export
@@ -77,7 +79,7 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 @click.option("--keep-source", is_flag=True, help="Keep FILE. While it is there, loaders read it and not the shards.")
 @click.option("--max-bytes", default="5MB", show_default=True, callback=_size, help="The cap for one table.")
 @json_option
-def shard(file: Path, keep_source: bool, max_bytes: int) -> None:
+def shard(file: Path, *, keep_source: bool, max_bytes: int) -> None:
     """Split one DB into a file for each table."""
     from benchpin.exports.nemo.sharding import shard_file
 

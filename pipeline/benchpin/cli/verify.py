@@ -35,6 +35,7 @@ def verify(
     key: Path | None,
     signature: Path | None,
     sources: Path | None,
+    *,
     rebuild: bool,
     allow_code: bool,
     strict: bool,

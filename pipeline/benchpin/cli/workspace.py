@@ -101,7 +101,7 @@ def sign(key: Path) -> None:
 @click.option("--record", is_flag=True, help="Write what is built to fixtures.lock.")
 @click.option("--recorded", is_flag=True, help="Take the domains that fixtures.lock has.")
 @json_option
-def check(domains: tuple[str, ...], record: bool, recorded: bool) -> None:
+def check(domains: tuple[str, ...], *, record: bool, recorded: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
     from benchpin.errors import notify
     from benchpin.verify.text import problem_lines

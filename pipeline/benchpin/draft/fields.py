@@ -168,7 +168,7 @@ def _id_template(found: list[Candidate], fields: list[str], flag: str | None, *,
         raise BenchpinError(cause, fix="pick another with `--id FIELD`, or number the records with `--id @position`")
     if not any(record.place for record in found):  # Each file is one record.
         return next(template for template in ("{@file}", "{@folder}", "{@path}") if is_an_id(template))
-    template = records.usual_id(found, several_files)
+    template = records.usual_id(found, several_files=several_files)
     return template if is_an_id(template) else f"{{@path}}/{template}"
 
 

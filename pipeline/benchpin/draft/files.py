@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from posixpath import commonpath
 from typing import Any
 
-from benchpin.build.mapping import first_name
+from benchpin.build.mapping import initial_name
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import CURRENT
 from benchpin.readers import suffix_of
@@ -134,14 +134,14 @@ def _add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], 
         paths = list(snapshot.entries(pattern) or snapshot.entries(pattern, dotfiles=True))
         mapping, suffix = _mapping_for(snapshot, pattern, paths)
         to = folder + glob_base(pattern).removeprefix(shared_folder)
-        names = {_built_name(first_name(path, pattern), suffix or "") for path in paths}
+        names = {_built_name(initial_name(path, pattern), suffix or "") for path in paths}
         if not to and not names.isdisjoint(CURRENT.generated):
             to = "data/"
         if to:
             mapping["to"] = to
         chosen.mappings.append(mapping)
         if suffix:
-            built.append(to + _built_name(first_name(pattern, pattern, mapping.get("format")), suffix))
+            built.append(to + _built_name(initial_name(pattern, pattern, mapping.get("format")), suffix))
     return built
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.families import index, naming, records, speech
 from benchpin.families.base import MAX_DURATION, Family
 from benchpin.families.domain import Domain
@@ -48,12 +48,12 @@ class Options(Model):
     @model_validator(mode="after")
     def _check_complete(self) -> Self:
         if self.file and not (self.input or self.goal):
-            raise ValueError("it does not say what a record asks; add `input`, or `goal` for a phone call")
+            raise InvalidValue("it does not say what a record asks", "add `input`, or `goal` for a phone call")
         if not self.goal and (self.persona or self.instructions or self.information):
-            raise ValueError("`persona`, `instructions` and `information` are a caller's; add `goal`")
+            raise InvalidValue("`persona`, `instructions` and `information` are a caller's", "add `goal`")
         needs_records = self.goal or self.answers or (self.roles and not self.folders)
         if needs_records and not self.file:
-            raise ValueError("the key 'file' is missing; name the file of the records, or set `folders`")
+            raise InvalidValue("the key 'file' is missing", "name the file of the records, or set `folders`")
         return self
 
     @property

@@ -109,7 +109,7 @@ def is_keyed(holder: dict[str, Any]) -> bool:
     return bool(holder) and all(isinstance(value, dict) for value in holder.values())
 
 
-def usual_id(found: list[Candidate], several_files: bool) -> str:
+def usual_id(found: list[Candidate], several_files: bool) -> str:  # noqa: FBT001 (plugins may pass it by position)
     """Returns the default template of ids: the field `id`, else the file's name, the key, or the position."""
     if not found or any(value_at(candidate.value, "id") is not None for candidate in found):
         return "id"

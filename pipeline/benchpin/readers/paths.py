@@ -85,7 +85,7 @@ def glob_base(pattern: str) -> str:
     return fixed[: fixed.rfind("/") + 1]
 
 
-def matching(pattern: str, paths: Iterable[str], dotfiles: bool = False) -> list[str]:
+def matching(pattern: str, paths: Iterable[str], *, dotfiles: bool = False) -> list[str]:
     """Returns the matches, sorted. Only `**` crosses folders. Wildcards match a leading dot only with `dotfiles`."""
     regex = ""
     for part in re.sub(r"(^|/)\*\*$", r"\1**/*", pattern).split("/"):

@@ -89,7 +89,7 @@ class Trees:
             entry = self._tree(entry.oid)[part]
         return entry
 
-    def entries(self, pattern: str, dotfiles: bool = False) -> dict[str, TreeEntry]:
+    def entries(self, pattern: str, *, dotfiles: bool = False) -> dict[str, TreeEntry]:
         """Returns the entries that a path or a glob names, if any."""
         if not is_glob(pattern):
             entry = self.find(pattern)

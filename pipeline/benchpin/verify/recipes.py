@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NotRequired, TypedDict
 
-from benchpin.build.mapping import first_name, target
+from benchpin.build.mapping import initial_name, target_path
 from benchpin.formats import FORMATS
 from benchpin.formats.v1 import Manifest, Receipt
 from benchpin.readers.paths import is_glob, matching
@@ -91,7 +91,8 @@ class RecipeCheck:
         if steps and self._claim(by_inputs.get((*paths, *extras), [])):  # A step gathered all the files.
             return
         for path in paths:
-            name = f"{self._domain}/{target(mapping['to'], first_name(path, mapping['from'], mapping.get('format')))}"
+            target = target_path(mapping["to"], initial_name(path, mapping["from"], mapping.get("format")))
+            name = f"{self._domain}/{target}"
             receipts = by_inputs.get((path, *extras), [])
             if not steps:
                 # A copy lists no extras, except in format 1 if it was saved as UTF-8.

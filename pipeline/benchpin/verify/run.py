@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.extensions import extensions_digest
-from benchpin.build.registry import IMPORT, Registry
+from benchpin.build.registry import IMPORT_PREFIX, Registry
 from benchpin.disk import write_folder
 from benchpin.errors import BenchpinError
 from benchpin.formats import v1, v3
@@ -97,7 +97,7 @@ class _Rebuild:
     def _needs_the_workspace(self) -> bool:
         """A module that an extension imports is not carried, and the extension may find it by its place on disk."""
         manifest = self._release.manifest
-        has_imports = any(code.name.startswith(IMPORT) for code in recorded_code(*manifest.domains.values()))
+        has_imports = any(code.name.startswith(IMPORT_PREFIX) for code in recorded_code(*manifest.domains.values()))
         return has_imports and extensions_digest(self._options.workspace / EXTENSIONS) == recorded_extensions(manifest)
 
     def _with_this_benchpin(self, extensions_in: Path) -> Comparison:

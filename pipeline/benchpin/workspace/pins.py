@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchpin.build.pull import layout_error, pull_domain
+from benchpin.build.pull import missing_file_error, pull_domain
 from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.params import PARAMS_FILE, Source
 from benchpin.params.loading import read_params
@@ -35,7 +35,7 @@ def advice_after_pin(root: Path, name: str) -> Iterator[str]:
             for domain in workspace.domains:
                 if name not in workspace.params.sources_of(domain):
                     continue
-                if error := layout_error(workspace.plan(domain), snapshot):
+                if error := missing_file_error(workspace.plan(domain), snapshot):
                     yield f"note: {domain} does not build yet: {error.cause}\nnext: {error.fix}"
 
 

@@ -15,7 +15,7 @@ from benchpin.release.scaffolds.modules import (
     PARTS,
     VOICE_RULE,
     Attribution,
-    Listed,
+    IndexEntry,
     as_source,
     class_lines,
     group_imports,
@@ -111,7 +111,7 @@ def nemo_package(
     return files | {INIT: module(f"Importing this package registers the scenarios of {domain}.", init)}
 
 
-def nemo_classes(entries: list[Listed], style: dict[str, Any]) -> list[str]:
+def nemo_classes(entries: list[IndexEntry], style: dict[str, Any]) -> list[str]:
     lines = []
     for entry in entries:
         attributes = {"name": entry["name"], style["id_attribute"]: entry["upstream_id"]}

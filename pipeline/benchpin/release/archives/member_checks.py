@@ -38,7 +38,7 @@ class MemberChecks:
         self._folders: set[str] = set()
         self._bytes = 0
 
-    def admit(self, member: str, size: int, is_plain: bool) -> str:
+    def admit(self, member: str, size: int, *, is_plain: bool) -> str:
         """Checks a member, and returns its name. `is_plain` is false for a link or a special file."""
         name = member.removeprefix("./").removesuffix("/")
         self._bytes += size
