@@ -51,7 +51,8 @@ def main(area: str, only: Path | None) -> None:
 
 def _test_command(copy: Path, tests: list[str]) -> list[str]:
     environment = ["env", f"PYTHONPATH={copy}/pipeline", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
-    options = ["--exitfirst", "--quiet", "--assert=plain", "--tb=line", f"--basetemp={copy}/.tmp"]
+    # The test that killed the last mutant is likely to kill its neighbour too.
+    options = ["--exitfirst", "--failed-first", "--quiet", "--assert=plain", "--tb=line", f"--basetemp={copy}/.tmp"]
     return [*environment, sys.executable, "-m", "pytest", *options, *tests]
 
 
