@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 import textwrap
+import tomllib
 
 import pytest
 from support.workspace import CHECKOUT, Workspace, run
@@ -49,10 +50,27 @@ def test_the_readmes_examples_hold_for_the_real_release(real, tmp_path):
 
 
 def test_every_link_leads_somewhere():
-    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
+    for page in (*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")):
         for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if heading else [""]
             assert target.exists() and heading in [
                 re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in titles
             ]
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_code_that_a_page_names_is_there(page):
+    named = re.findall(r"`([\w/.-]+(?:/|\.py|\.toml))`", (CHECKOUT / page).read_text())
+    in_the_checkout = [name for name in named if not name.startswith(("data/", "tests/released/format-3"))]
+    homes = (CHECKOUT, CHECKOUT / "pipeline/benchpin")
+    assert (
+        in_the_checkout
+        and [name for name in in_the_checkout if not any((home / name).exists() for home in homes)] == []
+    )
+
+
+def test_the_table_of_packages_is_the_layers_that_import_linter_checks():
+    rows = re.findall(r"(?m)^\| (`\w+/`[^|]*) \|", (CHECKOUT / "docs/architecture.md").read_text())
+    [contract, *_] = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    assert ["__main__", *(" | ".join(re.findall(r"`(\w+)", row)) for row in rows)] == contract["layers"]

@@ -1,4 +1,4 @@
-"""Defines `index.json`: a domain's scenarios in the one shape that the runtime, scaffolds and review all read."""
+"""Defines `index.json`: a domain's scenarios in the one shape that the runtime, scaffolds, diff and report read."""
 
 from typing import Any, Literal
 

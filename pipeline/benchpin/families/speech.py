@@ -19,7 +19,7 @@ _DATE_LABEL = re.compile(r"(?i)(?<![a-z])(dates?|dob|birthday|year)$|date.of")
 END_THE_CALL = "When the call is over, say goodbye and end the call yourself."
 
 
-def lines(value: Any, label: str = "", spell: bool = False) -> list[str]:  # noqa: FBT001, FBT002 (plugins may pass it by position)
+def lines(value: Any, label: str = "", spell: bool = False) -> list[str]:  # noqa: FBT001, FBT002 (it is public)
     """Returns a line for each leaf, whatever its key is called. Items of a plain list share its label."""
     if value in (None, "", [], {}):
         return []

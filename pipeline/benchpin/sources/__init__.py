@@ -1,1 +1,1 @@
-"""Git, the hub and mirrors: the only code that touches a network."""
+"""Reads upstream at a pinned commit: from git, the hub, a mirror, a folder or an archive of sources."""

@@ -46,7 +46,7 @@ class LiveOrigin:
         raise UnknownRef(f"there is no tag or branch {ref!r}", file=self._repository.where, fix=fix)
 
     def check_ref(self) -> None:
-        """Checks that the ref still names the pin. Once it was confirmed, a server that fails is passed over."""
+        """Checks that the ref still names the pin. Once it was confirmed, a server that fails is ignored."""
         name = self._name
         ref = self._source.ref
         commit = self._source.commit
