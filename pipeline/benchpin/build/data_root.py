@@ -69,10 +69,10 @@ class DataRoot(Store):
 class _StoredFile(File):
     """Joins its parts only when its data is asked for, so that a large release is not held twice."""
 
-    def __init__(self, tree: DataRoot, name: str, path: str) -> None:
+    def __init__(self, data_root: DataRoot, name: str, path: str) -> None:
         super().__init__(name, b"", path)
-        self._tree = tree
+        self._data_root = data_root
 
     @property
     def data(self) -> bytes:
-        return self._tree.read(self.origin)
+        return self._data_root.read(self.origin)

@@ -17,7 +17,7 @@ def files_of(index: dict[str, Any], entry: dict[str, Any]) -> list[str]:
     return [*records, *entry.get("files", {}).values(), *seeds, *index["policies"][entry["policy"]]["files"]]
 
 
-def explain(subject: str, manifest: Manifest, tree: DataRoot) -> dict[str, Any]:
+def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, Any]:
     """Returns where a file, or each file of a scenario, came from, and the scenario's known issues."""
     outputs = _outputs_by_name(manifest)
     # The path may be given from the workspace, or from anywhere above the data root.
@@ -26,12 +26,12 @@ def explain(subject: str, manifest: Manifest, tree: DataRoot) -> dict[str, Any]:
         _, _, file = file.partition("/")
     if file:
         return {"subject": file, "scenario": None, "files": [chain_of(manifest, *outputs[file])], "known_issues": []}
-    scenarios = names_of(tree)
+    scenarios = names_of(data_root)
     if subject not in scenarios:
         fix = suggest(subject, [*manifest.files.keys() & outputs.keys(), *scenarios])
         raise BenchpinError(f"{subject!r} is no scenario, and no file that came from upstream", fix=fix)
     domain, name = scenarios[subject]
-    listing = Listing.of(tree, domain)
+    listing = Listing.of(data_root, domain)
     entry = listing.entries[name]
     paths = []
     for file in files_of(listing.index, entry):
