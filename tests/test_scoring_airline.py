@@ -8,7 +8,7 @@ from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.scoring import Call
 
 ADA = {"first_name": "Ada", "last_name": "Vale", "dob": "1980-01-02"}
-BEN = {"first_name": "Ben", "last_name": "Vale", "dob": "1982-03-04"}
+BEN = {"dob": "1982-03-04", "first_name": "Ben", "last_name": "Vale"}  # The order of keys must not matter.
 CAL = {"first_name": "Cal", "last_name": "Vale", "dob": "2010-05-06"}
 OUT = {"flight_number": "OUT", "date": "2024-06-01"}
 BACK = {"flight_number": "BACK", "date": "2024-06-08"}
@@ -218,6 +218,8 @@ FAILING_CALLS = {
     "an endless number of bags": book(total_baggages=float("inf")),
     "null for a number": book(total_baggages=None),
     "a number for text": book(origin=5),
+    "a list for text": book(origin=["AAA"]),
+    "one passenger without a list": book(passengers=ADA, payment_methods=[payment("card", 300)]),
     "an empty object for a list": book(passengers={}, payment_methods=[]),
     "text for a passenger": book(passengers=["Ada Vale"]),
     "a passenger without a birthday": book(passengers=[{"first_name": "Ada", "last_name": "Vale"}]),

@@ -7,6 +7,7 @@ from types import MappingProxyType, SimpleNamespace
 
 import pytest
 from benchpin.runtime import Check, Score
+from benchpin.runtime.benchmarks.tau2.scoring import gold_calls
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.runs import BadRun, score_file
 from benchpin.runtime.store import open_store
@@ -235,11 +236,21 @@ def test_a_call_may_come_in_any_form(shop, calls):
 
 
 def test_db_replays_on_the_seed_with_the_tasks_own_records(add_domain):
-    seed = SHOP | {"orders": {"W1": ORDER | {"status": "delivered"}}}
-    patch = {"orders": {"W1": {"status": "pending"}, "W2": ORDER}}
+    seed = SHOP | {"orders": {"W1": ORDER | {"status": "delivered", "items": {}}}}
+    patch = {"orders": {"W1": {"status": "pending", "items": []}, "W2": ORDER}}
     scenario = add_domain("tau2_shop", tau2_task("DB"), seed=seed, patch=patch, answers=CANCEL_W1)
     assert scenario.expected_scenario_db == SHOP_WITH_W1_CANCELLED
     assert scenario.score([cancel("W1")]).passed is True
+
+
+def test_db_passes_an_idle_run_if_the_answer_only_repeats_the_seed(add_domain):
+    answers = {"t1": {"changes": {"orders": {"W1": ORDER}}}}
+    assert add_domain("tau2_shop", tau2_task("DB"), seed=SHOP, answers=answers).score().passed is True
+
+
+def test_the_answer_is_replayed_from_the_tasks_actions_if_it_has_any():
+    assert gold_calls(tau2_task(actions=[call("refund", bill="B1")])) == [("refund", {"bill": "B1"})]
+    assert gold_calls(tau2_task(actions=None)) == []
 
 
 def test_db_fails_a_run_that_does_not_create_a_record(add_domain):
@@ -267,9 +278,15 @@ def test_a_replayed_db_must_have_the_very_hash(add_domain, gold_difference, pass
     assert scenario.score([call("exchange_delivered_order_items", **arguments)]).passed is passed
 
 
-def test_db_is_undecided_if_the_seed_lacks_what_a_tool_needs(add_domain):
-    seed = SHOP | {"orders": {"W1": {"user_id": "ada", "status": "pending", "items": []}}}
-    scenario = add_domain("tau2_shop", tau2_task("DB"), seed=seed, answers=CANCEL_W1)
+@pytest.mark.parametrize(
+    "tables",
+    [
+        pytest.param({"orders": {"W1": {"user_id": "ada", "status": "pending", "items": []}}}, id="no history"),
+        pytest.param({"users": {"ada": {"payment_methods": None}}}, id="null for the payment methods"),
+    ],
+)
+def test_db_is_undecided_if_the_seed_lacks_what_a_tool_needs(add_domain, tables):
+    scenario = add_domain("tau2_shop", tau2_task("DB"), seed=SHOP | tables, answers=CANCEL_W1)
     assert scenario.score([cancel("W1")]).passed is None
 
 
@@ -302,8 +319,8 @@ def test_a_final_db_outranks_the_calls_and_the_answer_key_outranks_an_expected_d
         pytest.param({"a": True}, {"a": 1}, False, id="1 for true"),
         pytest.param({"a": 1}, {"a": "1"}, False, id="text for a number"),
         pytest.param({"a": {"b": 1}}, {"a": [1]}, False, id="a list for an object"),
-        pytest.param({"a": ["b"]}, {"a": "b"}, False, id="text for a list"),
-        pytest.param({"a": "b"}, {"a": ["b"]}, False, id="a list for text"),
+        pytest.param({"a": []}, {"a": ""}, False, id="text for a list"),
+        pytest.param({"a": ""}, {"a": []}, False, id="a list for text"),
         pytest.param({"a": "b"}, {"a": {"b": 1}}, False, id="an object for text"),
         pytest.param({"a": None}, {"b": None}, True, id="an absent key is null"),
         pytest.param({"a": 1}, {}, False, id="a missing key"),

@@ -1,6 +1,7 @@
 """What each retail call does to a small DB. The sums are worked out from tau2's rules."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 from benchpin.runtime.benchmarks.tau2.model import with_changes
@@ -208,3 +209,11 @@ def test_a_call_that_fails_changes_nothing(case):
     replay = RETAIL.replay(SEED, [FAILING_CALLS[case]])
     assert len(replay.failed) == 1
     assert replay.changes == {}
+
+
+def test_a_bug_in_a_tool_is_not_blamed_on_a_valid_seed():
+    def buggy_tool(db):
+        raise KeyError("the bug")
+
+    with pytest.raises(KeyError, match="the bug"):
+        replace(RETAIL, writes={"buggy_tool": buggy_tool}).replay(SEED, [Call("buggy_tool", {})])
