@@ -1,155 +1,55 @@
-import json
-import shutil
+"""How `diff` shows what it found: the fields, the words, the findings and the last sentence."""
 
 import pytest
 from benchpin.diff.changes import Change
 from benchpin.runtime.places import ABSENT
-from support.workspace import TAU2, assert_error, benchpin, edit_json, upstream_files
+from support.diffs import MANIFEST, Sides, as_built, both, by_hand, cases, frozen, put
 
-TASKS, ROWS = "tau2_retail/tasks.json", "eva_itsm/eva_itsm_dataset.jsonl"
-
-
-def diff(old, new, **options):
-    return benchpin("diff", old, new, "--json", **options).json
+TASKS, INDEX, POLICY = "tau2_retail/tasks.json", "tau2_retail/index.json", "tau2_retail/policy.md"
+REWORD = put("scenarios.0.user.task.goal", "Reworded.")
 
 
-def test_the_forms_of_one_release_do_not_differ(sample):
-    for other in (sample.wheel, sample.fixtures):
-        found = diff(sample.tarball, other)
-        assert (found["bump"], found["domains"], found["pins"]) == ("none", {}, [])
+@pytest.fixture
+def retail(tmp_path):
+    """Returns the sides of a diff in which the sample's shop has these changes."""
+    return lambda changes: Sides(tmp_path, frozen("tau2_retail"), as_built(frozen("tau2_retail"), changes))
 
 
-def test_key_order_layout_sharding_and_written_defaults_are_no_change(ws, sample):
-    def write_out_defaults(tasks):
-        for task in tasks:
-            task |= {"initial_state": None, "ticket": None}
-            task["evaluation_criteria"].setdefault("communicate_info", [])
-            for action in task["evaluation_criteria"]["actions"]:
-                action |= {"requestor": "assistant", "info": None}
+FIELDS = {
+    "a sentence": (
+        ("Wait a day", "Wait a week now"),
+        {"words": [("=", "Wait a"), ("-", " day"), ("+", " week now")]},
+    ),
+    "a sentence that grows": (("Wait", "Wait now"), {"words": [("=", "Wait"), ("+", " now")]}),
+    "a word": (("day", "week"), {}),
+    "a sentence for a number": ((1, "a day"), {}),
+    "a number for a sentence": (("a day", 1), {}),
+    "a list for a number": ((1, [1]), {}),
+    "a number for a list": (([1], 1), {}),
+    "an item is put in": (([1, 2], [1, 3, 2]), {"items": [{"path": "f.1", "new": 3}]}),
+    "an item is taken out": (([1, 3, 2], [1, 2]), {"items": [{"path": "f.1", "old": 3}]}),
+    "an item becomes a list": (
+        ([{"k": 1, "v": 1}], [{"k": 1, "v": [1]}]),
+        {"items": [{"path": "f.0.v", "old": 1, "new": [1]}]},
+    ),
+    "an item is a list no more": (
+        ([{"k": 1, "v": [1]}], [{"k": 1, "v": 1}]),
+        {"items": [{"path": "f.0.v", "old": [1], "new": 1}]},
+    ),
+}
 
-    edit_json(ws.fixtures / TASKS, write_out_defaults)
-    edit_json(ws.fixtures / "tau2_telecom/user_db.json", lambda db: db.pop("surroundings"))
-    for name in (TASKS, "eva_itsm/1.json", "tau2_retail/db.json"):
-        (ws.fixtures / name).write_text(json.dumps(json.loads((ws.fixtures / name).read_bytes()), sort_keys=True))
-    benchpin("shard", ws.fixtures / "tau2_retail/db.json")
-    assert diff(sample.fixtures, ws.fixtures)["bump"] == "none"
 
-
-def test_a_lone_db_against_its_shards(sample, tmp_path):
-    for side in ("old", "new"):
-        (tmp_path / side / "tau2_retail").mkdir(parents=True)
-        shutil.copy(sample.fixtures / "tau2_retail/db.json", tmp_path / side / "tau2_retail")
-    benchpin("shard", tmp_path / "new/tau2_retail/db.json")
-    assert diff(tmp_path / "old", tmp_path / "new")["domains"] == {}
+@pytest.mark.parametrize(("values", "details"), **cases(FIELDS))
+def test_a_field_shows_both_values_and_the_words_or_items_that_differ(values, details):
+    old, new = values
+    assert Change("f", old, new).as_json() == {"path": "f", "old": old, "new": new, **details}
 
 
 @pytest.mark.parametrize(
-    ("name", "change", "changed", "bump"),
-    [
-        (TASKS, lambda it: it[0]["description"].update(purpose="Other."), {"0": ["description.purpose"]}, "patch"),
-        (
-            TASKS,
-            lambda it: it[1]["evaluation_criteria"]["actions"].pop(),
-            {"1": ["evaluation_criteria.actions"]},
-            "major",
-        ),
-        (
-            TASKS,
-            lambda it: it[0]["evaluation_criteria"].pop("reward_basis"),
-            {"0": ["evaluation_criteria.reward_basis"]},
-            "major",
-        ),
-        (
-            TASKS,
-            lambda it: it[0]["user_scenario"]["instructions"].update(known_info="X"),
-            {"0": ["user_scenario.instructions.known_info"]},
-            "major",
-        ),
-        (ROWS, lambda it: it[0]["scenario_context"].update(note="n"), {"1": ["scenario_context.note"]}, "patch"),
-        (
-            ROWS,
-            lambda it: it[0]["user_goal"]["decision_tree"]["negotiation_behavior"].reverse(),
-            {"1": ["user_goal.decision_tree.negotiation_behavior"]},
-            "major",
-        ),
-        ("eva_itsm/2.json", lambda it: it.update(sites=None), {"2": ["initial_scenario_database.sites"]}, "major"),
-        ("tau2_retail/tasks_voice.json", lambda it: it.update(base_seed=8), {}, "patch"),
-        (
-            "tau2_retail/db.json",
-            lambda it: it["products"]["7000000001"]["variants"]["1000000001"].update(available=1),
-            {},
-            "major",
-        ),
-        (
-            "tau2_retail/index.json",
-            lambda it: it["scenarios"][0]["user"]["task"].update(goal="Reworded."),
-            {},
-            "major",
-        ),
-        ("tau2_retail/index.json", lambda it: it["agent"]["task"].update(goal="Reworded."), {}, "major"),
-        ("manifest.json", lambda it: it.update(prompt_layout="0" * 64), None, "major"),
-    ],
+    ("old", "new", "expected"), [("a", "A", True), ("a", "b", False), (1, "a", False), ("a", 1, False)]
 )
-def test_a_change_has_its_path_and_its_bump(ws, sample, name, change, changed, bump):
-    edit_json(ws.fixtures / name, change)
-    found = diff(sample.fixtures, ws.fixtures)
-    assert (found["domains"].get(name.partition("/")[0], {}).get("changed"), found["bump"]) == (changed, bump)
-
-
-def test_additions_are_minor_and_removals_major(ws, sample):
-    ws.upstream("eva_bench", {"data/itsm.jsonl": lambda rows: rows.insert(0, rows[0] | {"id": "0"})})
-    ws("add", "tau2_banking")
-    ws.make()
-    grown, shrunk = diff(sample.wheel, ws.wheel), diff(ws.wheel, sample.wheel)
-    added = {"eva_itsm": ["0"], "tau2_banking": ["task_001", "task_002"]}
-    assert (grown["bump"], {name: domain["added"] for name, domain in grown["domains"].items()}) == ("minor", added)
-    assert (shrunk["bump"], {name: domain["removed"] for name, domain in shrunk["domains"].items()}) == (
-        "major",
-        added,
-    )
-
-
-def test_a_moved_pin_alone_is_a_patch(ws, sample):
-    ws.upstream("tau2", {"unrelated": b"x"})
-    ws.make()
-    found = diff(sample.tarball, ws.tarball)
-    assert (found["bump"], found["domains"], [pin["path"] for pin in found["pins"]]) == ("patch", {}, ["tau2"])
-    benchpin("diff", sample.tarball, ws.tarball, "--exit-code", code=1)
-
-
-def test_shared_changes_stand_once_with_a_word_diff_and_findings(ws, sample):
-    policy = upstream_files("tau2")[f"{TAU2}/retail/policy.md"].replace(b"original", b"<b>@any</b>|")
-
-    def add_toaster(db):
-        db["products"]["7000000009"] = {"product_id": "7000000009", "variants": {}}
-        db["orders"]["#W1"]["status"] = "pending"
-
-    ws.upstream("tau2", {f"{TAU2}/retail/policy.md": policy, f"{TAU2}/retail/db.json": add_toaster})
-    ws("pull")
-    ws("build")
-    (ws.fixtures / "manifest.json").unlink()
-    found = diff(sample.fixtures, ws.fixtures)
-    retail = found["domains"]["tau2_retail"]
-    assert retail["changed"] == {} and [item["file"] for item in retail["shared"]] == ["db.json", "policy.md"]
-    assert {"path": "orders.#W1.status", "old": "delivered", "new": "pending"} in retail["shared"][0]["fields"]
-    assert [[each["rule"] for each in found["findings"][key]] for key in ("new", "fixed")] == [
-        ["idle-agent-passes", "policy-changed", "impossible-write"],
-        ["action-unknown-id", "policy-changed"],
-    ]
-    text = benchpin("diff", sample.fixtures, ws.fixtures).out
-    assert "Refund to the[- original-]{+ <b>@any</b>|+} method." in text and text.endswith("no longer compare.\n")
-    comment = benchpin("diff", sample.fixtures, ws.fixtures, "--markdown").out
-    assert "**major**" in comment and "&lt;b&gt;" in comment and "<b>" not in comment and "@any" not in comment
-
-
-def test_one_item_put_into_a_list_shows_as_one(ws, sample):
-    edit_json(
-        ws.fixtures / TASKS, lambda tasks: tasks[2]["evaluation_criteria"]["actions"].insert(0, {"name": "think"})
-    )
-    [field] = diff(sample.fixtures, ws.fixtures)["domains"]["tau2_retail"]["fields"]["2"]
-    assert field["items"] == [
-        {"path": "evaluation_criteria.actions.0", "new": {"name": "think", "requestor": "assistant"}}
-    ]
+def test_a_change_of_letter_case_is_told_from_others(old, new, expected):
+    assert Change("f", old, new).is_only_case is expected
 
 
 def test_list_items_are_paired_by_likeness():
@@ -164,27 +64,102 @@ def test_list_items_are_paired_by_likeness():
     ]
 
 
-def test_repeats_are_grouped_and_hand_authored_scenarios_marked(ws, sample):
+def test_a_changed_scenario_has_the_paths_that_differ_and_the_parts_that_a_harness_gets(retail):
+    sides = retail({TASKS: lambda tasks: tasks[2]["evaluation_criteria"]["actions"].insert(0, {"name": "think"})})
+    domain = sides.json["domains"]["tau2_retail"]
+    assert domain["changed"] == {"2": ["evaluation_criteria.actions"]}
+    assert domain["affected"] == {"tau2_retail__2": ["record"]}
+    assert domain["fields"]["2"][0]["items"] == [
+        {"path": "evaluation_criteria.actions.0", "new": {"name": "think", "requestor": "assistant"}}
+    ]
+
+
+def test_an_eva_scenarios_db_is_shown_as_a_field_of_its_record(tmp_path):
+    old = frozen("eva_itsm")
+    told = Sides(tmp_path, old, by_hand(old, {"eva_itsm/2.json": put("sites", None)})).json
+    assert told["domains"]["eva_itsm"]["changed"] == {"2": ["initial_scenario_database.sites"]}
+
+
+def hand_the_name_on(index):
+    index["scenarios"][0]["aliases"] = [index["scenarios"].pop()["name"]]
+
+
+REWORDINGS = {
+    "its own prompt": ({INDEX: REWORD}, ["0"]),
+    "its prompt, and the record behind it": ({INDEX: REWORD, TASKS: put("0.ticket", "New.")}, []),
+    "every prompt": ({POLICY: b"Other."}, []),
+    "it is removed": ({INDEX: hand_the_name_on}, []),
+}
+
+
+@pytest.mark.parametrize(("changes", "reworded"), **cases(REWORDINGS))
+def test_a_scenario_is_called_reworded_if_nothing_else_explains_its_change(retail, changes, reworded):
+    assert retail(changes).json["domains"]["tau2_retail"]["reworded"] == reworded
+
+
+def test_only_an_old_scenario_is_said_to_gain_or_lose_a_name(tmp_path):
+    whole = frozen("tau2_retail")
+    old = as_built(whole, {INDEX: lambda index: index["scenarios"].pop()})
+    new = as_built(whole, {INDEX: put("scenarios.0.name", "tau2_retail__first")})
+    domain = Sides(tmp_path, old, new).json["domains"]["tau2_retail"]
+    assert (domain["new_names"], domain["affected"]) == (["tau2_retail__first"], {"tau2_retail__0": ["name"]})
+
+
+SENTENCES = {
+    "none": ({}, "Nothing changed."),
+    "patch": ({TASKS: put("0.ticket", "New.")}, "Old scores still compare."),
+    "minor": ({"tau2_retail/faq.md": b"New."}, "Old scores still compare; there are additions."),
+    "major, with a pin that has nothing watched": (
+        {
+            POLICY: b"New.",
+            MANIFEST: both(put("sources.tau2.commit", "1" * 40), put("domains.tau2_retail.watched", {})),
+        },
+        "Old scores no longer compare.",
+    ),
+    "open": ({MANIFEST: put("code", {})}, "It is not known whether old scores compare: not all could be compared."),
+}
+
+
+@pytest.mark.parametrize(("changes", "sentence"), **cases(SENTENCES))
+def test_the_last_sentence_is_the_verdict(retail, changes, sentence):
+    assert retail(changes).diff().out.endswith(f"{sentence}\n")
+
+
+def test_a_domain_that_differs_only_in_layout_is_not_listed(retail):
+    assert retail({TASKS: list.reverse}).json["domains"] == {}
+
+
+def test_shared_changes_stand_once_with_a_word_diff_and_findings(retail):
+    toaster = put("products.7000000009", {"product_id": "7000000009", "variants": {}})
+    policy = frozen("tau2_retail")[POLICY].replace(b"original", b"<b>@any</b>|")
+    sides = retail({POLICY: policy, "tau2_retail/db.json": both(toaster, put("orders.#W1.status", "pending"))})
+    told = sides.json
+    domain = told["domains"]["tau2_retail"]
+    assert domain["changed"] == {} and [item["file"] for item in domain["shared"]] == ["db.json", "policy.md"]
+    assert {"path": "orders.#W1.status", "old": "delivered", "new": "pending"} in domain["shared"][0]["fields"]
+    assert [[each["rule"] for each in told["findings"][key]] for key in ("new", "fixed")] == [
+        ["idle-agent-passes", "policy-changed", "impossible-write"],
+        ["action-unknown-id", "policy-changed"],
+    ]
+    assert "Refund to the[- original-]{+ <b>@any</b>|+} method." in sides.diff().out
+    comment = sides.diff("--markdown").out
+    assert "**major**" in comment and "&lt;b&gt;" in comment and "<b>" not in comment and "@any" not in comment
+
+
+def test_a_finding_that_stays_is_neither_new_nor_fixed(retail):
+    assert retail({TASKS: put("0.ticket", "New.")}).json["findings"] == {"new": [], "fixed": []}
+
+
+def test_repeats_are_grouped_and_hand_authored_scenarios_marked(tmp_path):
     def shout(records):
         for record in records:
             record["user_config"]["name"] = record["user_config"]["name"].upper()
 
-    edit_json(ws.fixtures / "eva_airline/eva_airline_dataset.jsonl", shout)
-    text = benchpin("diff", sample.fixtures, ws.fixtures).out
+    old = frozen("eva_airline")
+    text = Sides(tmp_path, old, by_hand(old, {"eva_airline/eva_airline_dataset.jsonl": shout})).diff().out
     assert "3 fields in 3 scenarios: only the letter case changes" in text and "1.1.2 (hand-authored)" in text
 
 
-def test_markdown_fits_a_comment(ws, sample):
-    (ws.fixtures / "tau2_retail/policy.md").write_text("A very long policy. " * 4000)
-    comment = benchpin("diff", sample.fixtures, ws.fixtures, "--markdown").out
+def test_markdown_fits_a_comment(retail):
+    comment = retail({POLICY: b"A very long policy. " * 4000}).diff("--markdown").out
     assert len(comment) < 65_536 and "more lines" in comment
-
-
-def test_a_revision_that_dvc_has_not_built_is_built_from_its_pins(ws):
-    ws.keep_only("tau2_retail")
-    ws.commit()
-    ws.upstream("tau2", {f"{TAU2}/retail/tasks.json": lambda tasks: tasks[0].update(ticket="New.")})
-    ws.commit()
-    assert diff("HEAD~1", "HEAD", cwd=ws.root)["domains"]["tau2_retail"]["changed"] == {"0": ["ticket"]}
-    assert_error(ws("diff", "HEAD~9", "HEAD", code=2), "HEAD~9", "no such")
-    assert_error(ws("diff", ".", "HEAD", code=2), "data/fixtures")

@@ -1,13 +1,14 @@
-"""`diff` says major exactly when a harness gets something else under an old name."""
+"""On whole builds, `diff` says major exactly when a harness gets something else under an old name."""
 
 import copy
 import random
 import shutil
 import sys
-import zipfile
 
 import pytest
-from support.workspace import TAU2, OwnBenchmark, assert_error, benchpin, run
+from support.later import later_benchpin
+from support.released import FORMAT_2, released_workspace
+from support.workspace import STAGES, TAU2, OwnBenchmark, assert_error, benchpin, run
 
 HARNESS = """
 import json, eval_fixtures as fixtures
@@ -176,44 +177,48 @@ def test_a_revision_is_built_with_its_own_extensions(tmp_path):
     assert first["d"]["bump"] == "major" and others == [first] * 3
 
 
-def test_a_stale_domain_is_never_taken_for_unchanged(ws, sample):
-    ws.upstream("tau2", {f"{TAU2}/retail/policy.md": b"New."})
-    for stage in ("pull", "build"):
-        told = ws("diff", sample.tarball, "data/fixtures", "--json", "--exit-code", code=1).json
-        assert told["scores_compare"] is None and "tau2_retail" in told["not_compared"]
-        ws(stage)
-    assert ws("diff", sample.tarball, "data/fixtures", "--json").json["bump"] == "major"
+def test_the_forms_of_one_release_do_not_differ(sample):
+    for other in (sample.wheel, sample.fixtures):
+        found = diff(sample.tarball, other)
+        assert (found["bump"], found["scores_compare"], found["domains"], found["pins"]) == ("none", True, {}, [])
 
 
 @pytest.mark.parametrize(
-    ("name", "change", "bump"),
-    [
-        ("split_tasks.json", lambda splits: splits.update(train=["1"], test=["0", "2"]), "major"),
-        ("tasks_voice.json", lambda voice: voice["configs"]["0"].update(pace="fast"), "major"),
-        ("tasks.json", lambda tasks: tasks[0]["evaluation_criteria"]["actions"][0].update(info="A note."), "patch"),
-    ],
+    ("addition", "bump"),
+    [('# A comment.\n"""A docstring."""', "none"), ("LIMIT = 1", "major")],
+    ids=["comments", "code"],
 )
-def test_tau2s_splits_and_voices_count_and_its_notes_do_not(ws, sample, name, change, bump):
-    ws.upstream("tau2", {f"{TAU2}/retail/{name}": change})
+def test_a_later_benchpin_records_what_its_runtime_does(own, tmp_path, addition, bump):
+    ws = own({"t.json": [task("a")]}, file="t.json", input="ask")
     ws.make()
-    assert diff(sample.wheel, ws.wheel)["bump"] == bump
+    old = shutil.copytree(ws.dist, tmp_path / "old")
+    script = "; ".join(f"benchpin {command}" for command in ("upgrade", *STAGES))
+    ws.run("sh", "-ec", script, env=later_benchpin(tmp_path / "later", {"runtime/scoring.py": addition}))
+    for before in (old / ws.tarball.name, old / ws.wheel.name):
+        assert [diff(before, after)["bump"] for after in (ws.tarball, ws.wheel)] == [bump] * 2
 
 
-def test_a_change_to_the_runtimes_scoring_is_major_and_is_not_run(sample, tmp_path):
-    with zipfile.ZipFile(sample.wheel) as old, zipfile.ZipFile(tmp_path / "new.whl", "w") as new:
-        for name in old.namelist():
-            new.writestr(name, b"raise SystemExit(9)" if name.endswith("tau2/retail.py") else old.read(name))
-    found = diff(sample.wheel, tmp_path / "new.whl")
-    assert found["bump"] == "major" and "tau2/retail.py" in found["package"][0]
+def test_the_scores_of_0_2_still_compare(tmp_path):
+    old = released_workspace(FORMAT_2, tmp_path / "ws")
+    old.make()
+    told = old("diff", FORMAT_2 / old.tarball.name, old.tarball, "--json").json
+    assert (told["bump"], told["scores_compare"]) == ("none", True)
 
 
-def test_an_edited_scenario_class_leaves_the_verdict_open(sample, tmp_path):
-    with zipfile.ZipFile(sample.wheel) as old, zipfile.ZipFile(tmp_path / "new.whl", "w") as new:
-        edited = next(name for name in old.namelist() if "scenarios/eva_airline/group_" in name)
-        for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b"caller", b"robot") if name == edited else old.read(name))
-    found = diff(sample.wheel, tmp_path / "new.whl")
-    assert found["scores_compare"] is None and edited.partition("/")[2] in found["caveats"][0]
+def test_what_is_stale_is_named_and_what_is_fresh_is_compared_even_while_the_audit_blocks(ws):
+    ws.upstream("tau2", {f"{TAU2}/retail/db.json": lambda db: db["orders"].clear()})
+    ws("pull", "tau2_retail")
+    ws("build", "tau2_retail")
+    told = ws("diff", ws.tarball, ws.fixtures, "--json").json
+    assert (told["bump"], list(told["domains"])) == ("major", ["tau2_retail"]) and told["findings"]["new"]
+    assert told["not_compared"] == ["tau2_airline", "tau2_telecom"] and "out of date" in told["caveats"][0]
+    ws("pull")
+    ws("build")
+    ws("audit", code=1)
+    told = ws("diff", ws.tarball, ws.fixtures, "--json").json
+    assert (told["bump"], list(told["domains"]), told["not_compared"]) == ("major", ["tau2_retail"], [])
+    ws.set("max_file_bytes", 70_000)
+    assert_error(ws("diff", ws.tarball, ws.fixtures, code=2), "out of date", "dvc repro")
 
 
 def test_upstreams_scoring_code_leaves_the_verdict_open(own, tmp_path):
