@@ -163,6 +163,14 @@ def test_format_1_records_no_watched_files_so_upstreams_code_is_not_compared(tmp
         assert told["upstream_code"] == {} and "upstream's code was not compared" in told["caveats"][-1]
 
 
+def test_a_source_that_one_side_does_not_record_is_not_compared(tmp_path):
+    recorded = by_hand(release(RETAIL), {MANIFEST: watch({"grade.py": 1})})
+    other_source = both(put(f"domains.{RETAIL}.recipe.source", "unread"), watch({}))
+    unrecorded = by_hand(recorded, {MANIFEST: both(MOVE_THE_PIN, other_source)})
+    for name, pair in {"new": (recorded, unrecorded), "old": (unrecorded, recorded)}.items():
+        assert Sides(tmp_path / name, *pair).diff().out.endswith(f"{UNWATCHED}\n")
+
+
 @cache
 def wheel_of_0_2():
     """Returns its code, and the data of one domain."""

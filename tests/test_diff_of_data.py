@@ -412,10 +412,32 @@ def test_a_change_to_a_folder_with_no_index(tmp_path, names, changes, verdict):
     assert Sides(tmp_path, old, by_hand(old, changes)).verdict == verdict
 
 
-def test_a_folder_that_gains_an_index_is_compared_by_what_its_files_give(tmp_path):
-    new = frozen("tau2_banking")
-    old = by_hand(new, {"tau2_banking/index.json": None})
-    assert Sides(tmp_path, old, new).verdict == none()
+def test_an_export_with_no_index_and_no_code_is_compared_by_what_its_files_give(tmp_path):
+    release = frozen("tau2_banking")
+    export = as_built(release, {"tau2_banking/index.json": None, MANIFEST: put("code", {})})
+    assert Sides(tmp_path / "to", release, export).verdict == none(scores_compare=None)
+    assert Sides(tmp_path / "from", export, release).verdict == none(scores_compare=None)
+
+
+@pytest.mark.parametrize("without", [{}, {"eva_itsm/index.json": None}], ids=["with an index", "with none"])
+def test_a_remark_in_a_file_that_scenarios_use_is_a_patch(tmp_path, without):
+    old, name = as_built(frozen("eva_itsm"), without), "eva_itsm/itsm_agent.yaml"
+    new = as_built(old, {name: old[name] + b"\nremark: It is in no prompt.\n"})
+    assert Sides(tmp_path, old, new).verdict == patch(shared={"itsm_agent.yaml": "patch"})
+
+
+def test_a_sharded_db_is_compared_by_its_tables_though_no_option_names_it(library, tmp_path):
+    sharded = {"d/db.json": None, "d/db/loans.json": b"{}", INDEX: put("options.db", None)}
+    old = as_built(only(library, "d"), sharded)
+    new = as_built(old, {"d/db/loans.json": put("l1", 1)})
+    assert Sides(tmp_path, old, new).verdict == major(affected=EVERY_CALL, shared={"db/loans.json": "major"})
+
+
+def test_what_a_build_accepted_is_compared_though_todays_schema_refuses_it(tmp_path):
+    old = frozen("tau2_retail")
+    assert Sides(tmp_path, old, as_built(old, {TASKS: put("0.user_scenario", 7)})).verdict == major(
+        changed="0", affected="0"
+    )
 
 
 def test_a_lone_db_does_not_differ_from_its_shards(tmp_path):

@@ -5,12 +5,15 @@ import shutil
 from contextlib import chdir
 
 import pytest
+from benchpin import workspace
 from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.versions.revisions import released_tarball
 from support.diffs import cases
 from support.tiny import (
     OTHER_BENCHPIN,
     OUTSIDE_PIN,
     OWN_STEP,
+    RECIPE,
     appending,
     build,
     copy_of,
@@ -45,6 +48,11 @@ def submodule_with_a_step(ws):
     inner.commit()
 
 
+def file_two_folders_down(ws):
+    (ws.root / "extensions/words/en").mkdir(parents=True)
+    (ws.root / "extensions/words/en/greetings.txt").write_text("Hello.")
+
+
 def diff(ws, revision="HEAD"):
     outcome = ws("diff", "../old", revision, "--json")
     origin = "built again" if "DVC has no build" in outcome.err else "from DVC"
@@ -52,7 +60,7 @@ def diff(ws, revision="HEAD"):
 
 
 NEVER_BUILT_BY_DVC = {
-    "all its code is pinned": (with_code, nothing(), True),
+    "all its code is pinned, at any depth": (with_code, file_two_folders_down, True),
     "it pins another benchpin": (plain, pinning("benchpin", OTHER_BENCHPIN), None),
     "it pins another module": (with_code, OTHER_MODULE, None),
     "it does not pin a module that it runs": (with_code, pinning(OUTSIDE_PIN, None), None),
@@ -113,12 +121,12 @@ def test_a_name_that_stands_for_nothing_is_refused(tmp_path, monkeypatch):
     assert_error(copy_of(plain, tmp_path, monkeypatch)("diff", "../old", "HEAD~9", code=2), "HEAD~9", "no such")
 
 
-def commit_with_dvc(ws):
+def commit_with_dvc(ws, stages=("build@d", "document")):
     """Has DVC store the outputs that are there, which is much quicker than `dvc repro`."""
     from dvc.repo import Repo
 
     with chdir(ws.root), Repo() as repository:
-        for stage in ("build@d", "document"):
+        for stage in stages:
             repository.commit(stage, force=True)
     ws.commit()
 
@@ -152,6 +160,10 @@ AFTER_DVCS_BUILD = {
     "the lock pins another module": (OTHER_MODULE, IN_DOUBT),
     "the extension changes": (appending("extensions/mine.py"), IN_DOUBT),
     "the recipe changes": (setting("domains.d.scenarios.max_duration", 60), ("built again", "major", False)),
+    "a domain comes, with the name of another output": (
+        setting("domains.metrics", RECIPE),
+        ("built again", "minor", True),
+    ),
     "DVC loses a file, and dvc.lock vouches for the new build": (
         in_turn(NO_LOCK, lambda ws: in_dvcs_cache(ws, "d/t.json").unlink()),
         ("built again", "none", True),
@@ -183,3 +195,12 @@ def test_dvc_gives_a_manifest_that_is_in_parts(tmp_path):
     assert (ws.fixtures / "provenance/manifest.json.parts").is_dir()
     shutil.rmtree(ws.root / "data")
     assert diff(ws) == FROM_DVC
+
+
+def test_the_tarball_that_release_compares_with_is_dvcs_and_never_the_one_on_disk(tmp_path, monkeypatch):
+    ws = copy_of(stored, tmp_path, monkeypatch)
+    ws("publish")
+    commit_with_dvc(ws, ["publish"])
+    here = workspace.Workspace(ws.root)
+    assert released_tarball(here, "HEAD~1", "1.0.0") is None
+    assert released_tarball(here, "HEAD", "1.0.0").data.manifest == ws.manifest
