@@ -3,7 +3,6 @@
 import copy
 import gzip
 import io
-import shutil
 import struct
 import tarfile
 import zipfile
@@ -137,38 +136,3 @@ def with_another_short_name(built):
 )
 def test_a_tarball_that_unpacks_to_something_else_is_refused(built, told, forged, words):
     assert words in told(built.tarball.name, forged(built), 1)
-
-
-@pytest.mark.parametrize("mode", [0o755, 0o4644, 0o666, 0o654, 0o000])
-def test_every_bit_of_a_mode_counts(built, told, mode):
-    wheel = rezipped(built, lambda member: setattr(member, "external_attr", (0o100000 | mode) << 16))
-    assert "FAIL d/policy.md: has another mode" in told(built.wheel.name, wheel, 1)
-    tarball = retarred(built, lambda member: setattr(member, "mode", mode))
-    assert "FAIL d/policy.md: has another mode" in told(built.tarball.name, tarball, 1)
-
-
-@pytest.mark.parametrize(
-    ("kind", "name", "code"),
-    [
-        ("tarball", "eval-fixtures-1.0.1.tar.gz", 1),
-        ("tarball", "eval-fixtures-1.0.0rc1.tgz", 1),
-        ("tarball", "fixtures_v2.0.tar.gz", 1),
-        ("tarball", "eval-fixtures-1.0.0 (1).tar.gz", 0),
-        ("tarball", "got.tar.gz", 0),
-        ("tarball", "backup-2026.12.26-eval-fixtures-1.0.0.tar.gz", 0),
-        ("tarball", "backup-1.0.0-eval-fixtures-2.0.0.tar.gz", 1),
-        ("wheel", "eval_fixtures-2.0.0-py3-none-any.whl", 1),
-        ("wheel", "other-1.0.0-py3-none-any.whl", 1),
-        ("wheel", "eval_fixtures-1.0.0-py3-none-any (2).whl", 0),
-        ("wheel", "old.whl", 0),
-    ],
-)
-def test_a_file_may_not_be_named_for_another_release(built, told, kind, name, code):
-    assert (f"FAIL {name}: has the name of another" in told(name, getattr(built, kind).read_bytes(), code)) == code
-
-
-@pytest.mark.parametrize(("folder", "code"), [("eval-fixtures-2.0.0", 1), ("eval-fixtures-1.0.0", 0), ("py-3.11", 0)])
-def test_nor_may_a_folder(built, tmp_path, folder, code):
-    shutil.copytree(built.fixtures, tmp_path / folder)
-    benchpin("verify", tmp_path / folder, code=code)
-    benchpin("verify", tmp_path, code=code)

@@ -1,7 +1,5 @@
-import base64
 import contextlib
 import gzip
-import hashlib
 import io
 import json
 import shutil
@@ -17,29 +15,14 @@ from benchpin.readers import limits
 from benchpin.readers.json_format import write_json
 from benchpin.release.archives.reading import read_archive, read_members
 from benchpin.release.opening import open_release
-from benchpin.sources.git_objects import object_id, parse_tree
+from benchpin.sources.git_objects import parse_tree
 from benchpin.verify.contents import check_contents
 from hypothesis import given
 from hypothesis import strategies as st
-from support.forging import forge, forged_manifest, receipt_of
 from support.strategies import mutations_of, reshaped
-from support.workspace import TAU2, assert_error, benchpin, edit_json
+from support.workspace import TAU2, assert_error, benchpin
 
 POLICY = "tau2_retail/policy.md"
-
-
-def problems(path, *options, cwd="."):
-    return {
-        each["file"]: each["message"]
-        for each in benchpin("verify", path, "--json", *options, cwd=cwd, code=1).json["problems"]
-    }
-
-
-@pytest.fixture
-def ws(ws):
-    """With no archive of sources near it."""
-    ws.sources.unlink()
-    return ws
 
 
 def test_every_form_of_the_release_verifies(sample, tmp_path):
@@ -61,131 +44,6 @@ def test_every_form_of_the_release_verifies(sample, tmp_path):
     assert verdicts[0]["files"] == {"verbatim": 22, "derived": 18, "neither": 14}
     assert sum(verdicts[0]["files"].values()) == len(sample.manifest["files"])
     assert f"proven tau2: {sample.params['sources']['tau2']['commit']}" in benchpin("verify", sample.tarball).out
-
-
-def test_a_flipped_a_deleted_and_an_added_file_are_named(ws):
-    (ws.fixtures / POLICY).write_text("Flipped.")
-    (ws.fixtures / "tau2_airline/db/users.json").unlink()
-    (ws.fixtures / "eva_itsm/extra.json").write_text("{}")
-    found = problems(ws.fixtures)
-    assert found.keys() == {POLICY, "tau2_airline/db/users.json", "eva_itsm/extra.json"}
-    assert (found["tau2_airline/db/users.json"], found["eva_itsm/extra.json"]) == (
-        "is missing",
-        "is not in the manifest",
-    )
-
-
-@pytest.mark.parametrize("name", [POLICY, "provenance/licenses/tau2.txt"])
-def test_a_verbatim_file_forged_with_all_its_digests_is_caught(ws, name):
-    forge(ws.fixtures, name, b"Forged.")
-    assert "the pinned commit holds" in problems(ws.fixtures)[name]
-
-
-def test_a_forged_proof_or_a_missing_one_is_a_failure(ws):
-    name = "provenance/proofs/tau2.json"
-    proof = json.loads((ws.fixtures / name).read_bytes())
-    old, new = (bytes.fromhex(object_id("blob", data)) for data in ((ws.fixtures / POLICY).read_bytes(), b"Forged."))
-    proof["objects"] = {
-        oid: base64.b64encode(base64.b64decode(data).replace(old, new)).decode()
-        for oid, data in proof["objects"].items()
-    }
-    forge(ws.fixtures, POLICY, b"Forged.")
-    forge(ws.fixtures, name, json.dumps(proof).encode())
-    assert "does not hash to its id" in problems(ws.fixtures)[POLICY]
-    forge(ws.fixtures, name, None)
-    found = problems(ws.fixtures)
-    assert "missing" in found[name] and "unproven" in found["tau2_telecom/db.json"]
-
-
-def test_a_derived_file_needs_proven_inputs_and_a_listed_file_a_receipt(ws):
-    edit_json(
-        ws.fixtures / "manifest.json",
-        lambda it: it["domains"]["tau2_telecom"]["receipts"][0]["inputs"][0].update(oid="0" * 40),
-    )
-    forge(ws.fixtures, "tau2_retail/planted.md", b"Listed, with no origin.")
-    found = problems(ws.fixtures)
-    assert "db.toml" in found["tau2_telecom/db.json"] and "no receipt" in found["tau2_retail/planted.md"]
-
-
-def test_a_forged_order_of_shards_is_caught(ws):
-    edit_json(ws.fixtures / "manifest.json", lambda it: it["shards"]["tau2_airline/db"].reverse())
-    forge(ws.fixtures, POLICY, (ws.fixtures / POLICY).read_bytes())
-    assert problems(ws.fixtures) == {"manifest.json": "its `shards` are not those of its receipts"}
-
-
-def test_receipts_must_follow_the_recipe(ws):
-    """Each forgery holds only bytes that the commit has, with receipts that say truly where they are from."""
-    root, airline, first, second = (
-        ws.fixtures,
-        "tau2_airline/policy.md",
-        "eva_airline/1.1.2.json",
-        "eva_airline/1.1.3.json",
-    )
-    gone = ("tau2_retail/tasks_voice.json", "eva_airline/2.1.1.json")
-    with forged_manifest(root) as manifest:
-        for name, data in {airline: POLICY, first: second, second: first}.items():
-            (root / f"{name}.new").write_bytes((root / data).read_bytes())
-        for path in root.rglob("*.new"):
-            path.replace(path.with_suffix(""))
-        one, other = receipt_of(manifest, first), receipt_of(manifest, second)
-        one.inputs, other.inputs = other.inputs, one.inputs
-        receipt_of(manifest, airline).inputs = receipt_of(manifest, POLICY).inputs
-        for name in gone:
-            manifest.domains[name.partition("/")[0]].receipts.remove(receipt_of(manifest, name))
-            (root / name).unlink()
-    assert problems(root).keys() == {airline, first, second, *gone}
-
-
-def test_a_licence_text_cannot_be_taken_out(ws):
-    name = "provenance/licenses/tau2.txt"
-    with forged_manifest(ws.fixtures) as manifest:
-        manifest.sources["tau2"].license_text = None
-        (ws.fixtures / name).unlink()
-    assert name in problems(ws.fixtures) and name in problems(ws.fixtures, "--rebuild", cwd=ws.root)
-
-
-def test_litter_is_no_damage(ws):
-    (ws.fixtures / "eva_itsm/__pycache__").mkdir()
-    for name in (".DS_Store", "tau2_airline/db/._users.json", "eva_itsm/__pycache__/a.cpython-311.pyc"):
-        (ws.fixtures / name).write_bytes(b"\0")
-    assert ws("verify", ws.fixtures, "--json").json["ok"]
-
-
-@pytest.mark.parametrize(
-    "name",
-    ["eval_fixtures/__pycache__/scenario.cpython-311.pyc", "eval_fixtures/data/__pycache__/a.pyc", "._start.pth"],
-)
-def test_in_a_wheel_what_looks_like_litter_is_refused_since_python_may_run_it(ws, name):
-    with zipfile.ZipFile(ws.wheel, "a") as wheel:
-        wheel.writestr(name, b"\0")
-    assert list(problems(ws.wheel)) == [name]
-
-
-def test_the_schemas_the_cap_and_the_documents_are_checked(ws):
-    forge(ws.fixtures, "tau2_telecom/user_db.json", b'{"device": {"battery_level": "full"}}')
-    forge(ws.fixtures, "tau2_airline/db/users.json", b"{}" + b" " * 60_000)
-    found = problems(ws.fixtures)
-    assert "/device/battery_level" in found["tau2_telecom/user_db.json"]
-    assert "over the cap" in found["tau2_airline/db/users.json"]
-    for name in ("README.md", "THIRD_PARTY_NOTICES.md"):
-        forge(ws.fixtures, name, b"Trust us.")
-        assert problems(ws.fixtures)[name] == "is not what manifest.json renders"
-
-
-@pytest.mark.parametrize("name", ["tau2_telecom/db.json", "eva_itsm/index.json"])
-def test_only_a_rebuild_catches_a_forged_derived_file(ws, cold, name):
-    assert "a rebuild from the pins gives the same bytes" in ws("verify", ws.wheel, "--rebuild").out
-    forge(ws.fixtures, name, (ws.fixtures / name).read_bytes().replace(b"Sample", b"Simple"))
-    assert name in ws("verify", ws.fixtures, "--json").json["unproven"]
-    found = problems(ws.fixtures, "--rebuild", cwd=ws.root)
-    assert found.keys() == {name, "manifest.json"} and "first at line" in found[name] and "Simple" in found[name]
-
-
-def test_expect(sample):
-    digest = hashlib.sha256((sample.fixtures / "manifest.json").read_bytes()).hexdigest()
-    benchpin("verify", sample.wheel, "--expect", f"sha256:{digest.upper()}")
-    assert list(problems(sample.wheel, "--expect", "0" * 64)) == ["manifest.json"]
-    benchpin("verify", sample.wheel, "--expect", "", code=2)
 
 
 @pytest.fixture(scope="module")

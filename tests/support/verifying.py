@@ -1,0 +1,43 @@
+"""Runs `benchpin verify`, and checks on each run that its verdict, its `ok` and its exit status agree."""
+
+import shutil
+from types import SimpleNamespace
+
+from support.workspace import benchpin
+
+
+def copy_of(workspace, folder):
+    """Returns a copy of the data root, with no archive of sources near it."""
+    return shutil.copytree(workspace.fixtures, folder / "root")
+
+
+def unpacked(archive, folder):
+    shutil.unpack_archive(archive, folder, **({"format": "zip"} if archive.suffix == ".whl" else {"filter": "data"}))
+    return folder
+
+
+def _verify(path, options, verdict, code, cwd):
+    outcome = benchpin("verify", path, "--json", *options, cwd=cwd or path.parent, code=None)
+    told = SimpleNamespace(**outcome.json)
+    assert (told.verdict, outcome.code, told.ok) == (verdict, code, code == 0), (told.summary, told.problems)
+    told.unproven = set(told.unproven)
+    return told
+
+
+def proven(path, *options, cwd=None):
+    told = _verify(path, ("--strict", *options), "OK", 0, cwd)
+    assert not told.unproven
+    return told
+
+
+def partly_proven(path, *options, code=0, cwd=None):
+    return _verify(path, options, "PARTIAL", code, cwd)
+
+
+def assert_fails(path, expected, *options, cwd=None):
+    """Checks that exactly these files are named, each with a message that holds these words."""
+    told = _verify(path, options, "FAILED", 1, cwd)
+    assert {problem["file"] for problem in told.problems} == expected.keys(), told.problems
+    for file, words in expected.items():
+        assert any(problem["file"] == file and words in problem["message"] for problem in told.problems), told.problems
+    return told
