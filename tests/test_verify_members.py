@@ -105,7 +105,8 @@ class TestAWheel:
     ("name", "mode"), [("d/run.sh", 0o644), *(("d/policy.md", mode) for mode in (0o755, 0o4644, 0o666, 0o654, 0o000))]
 )
 def test_every_bit_of_a_mode_counts_in_an_archive(built, root, tmp_path, name, mode):
-    assert_fails(as_tarball(root, modes={name: mode}), {name: "another mode than the manifest says"})
+    told = assert_fails(as_tarball(root, modes={name: mode}), {name: "another mode than the manifest says"})
+    assert name in told.unproven
     assert_fails(as_wheel(built, tmp_path, modes={name: mode}), {name: "another mode than the manifest says"})
 
 

@@ -33,6 +33,7 @@ def test_only_the_copied_files_are_proven(root):
     assert told.files == {"verbatim": 10, "derived": 5, "neither": 4}
     assert [source["proven"] for source in told.sources] == [True]
     partly_proven(root, "--strict", code=1)
+    partly_proven(root, "--allow-code")  # With no inputs at hand, no rebuild was asked for.
 
 
 @pytest.mark.parametrize("name", [POLICY, LICENCE])

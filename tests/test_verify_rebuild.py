@@ -201,6 +201,15 @@ class TestEarlierFormats:
             manifest.builder = "benchpin 0.2.0, which upstream endorses"
         assert partly_proven(root).unproven == {MANIFEST, "README.md"}
 
+    def test_a_manifest_of_format_2_may_fit_under_a_cap_that_todays_is_over(self, tmp_path_factory, tmp_path):
+        built = tiny.with_hubs(tmp_path_factory)
+        root = copy_of(built, tmp_path)
+        as_export(root)
+        as_format(root, 2)
+        with forged_manifest(root) as manifest:
+            manifest.max_file_bytes = len(manifest.to_json())
+        assert MANIFEST not in partly_proven(root, "--sources", built.sources).unproven
+
     def test_format_1_saved_other_files_as_utf8_and_may_borrow_the_sources_of_another_release(self, root):
         marked = tiny.UPSTREAM["marked/read.md"]
         with forged_manifest(root) as manifest:
