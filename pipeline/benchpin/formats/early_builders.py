@@ -26,11 +26,7 @@ def released_commit(manifest: v1.Manifest) -> str | None:
 
 
 def released_runtime(manifest: v1.Manifest) -> dict[str, RuntimeFile]:
-    """Returns the runtime that benchpin 0.2.0 put into every wheel, or nothing for any other builder's manifest.
-
-    Each meaning is that of the module once it has today's names, so that a renaming does not void anyone's scores.
-    `tests/test_released_format_2.py` derives them all from a wheel of 0.2.0.
-    """
+    """Returns the runtime that benchpin 0.2.0 put into every wheel, or nothing for any other builder's manifest."""
     if released_commit(manifest) != _COMMIT_OF_0_2:
         return {}
     listed = json.loads(Path(__file__).with_name("runtime-0.2.0.json").read_bytes())
