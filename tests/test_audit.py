@@ -5,11 +5,12 @@ import re
 import shutil
 
 import pytest
-from benchpin.audit.run import GENERAL_RULES
 from benchpin.families import FAMILIES
 from benchpin.families.rules import Rule
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, edit_json
 
+GENERAL_RULES = ["duplicate-key", "unreadable-file", "unexpected-shape", "rule-crashed", "unknown-domain", "no-rules"]
+GENERAL_RULES += ["unknown-licence", "licence-contradicted", "stale-acceptance"]
 AIRLINE, RETAIL, TELECOM, BANKING = (f"tau2_{name}/tasks.json" for name in ("airline", "retail", "telecom", "banking"))
 ITSM, FLIGHTS = "eva_itsm/eva_itsm_dataset.jsonl", "eva_airline/eva_airline_dataset.jsonl"
 AGENT = "eva_itsm/itsm_agent.yaml"

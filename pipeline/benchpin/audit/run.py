@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterable, Mapping
 
-from benchpin.audit.findings import STALE, Audit, Coverage, Finding
+from benchpin.audit.findings import Audit, Coverage, Finding
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
@@ -20,18 +20,6 @@ from benchpin.readers.values import pointer
 from benchpin.release.model import Release
 from benchpin.runtime.places import value_at
 from benchpin.runtime.store import INDEX
-
-GENERAL_RULES = (
-    "duplicate-key",
-    "unreadable-file",
-    "unexpected-shape",
-    "rule-crashed",
-    "unknown-domain",
-    "no-rules",
-    "unknown-licence",
-    "licence-contradicted",
-    STALE,
-)
 
 
 def audit_build(fixtures: Mapping[str, bytes], built: Mapping[str, BuildRecord], registry: Registry) -> Audit:

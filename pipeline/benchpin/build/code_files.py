@@ -18,8 +18,11 @@ _LEFT_BY_TOOLS = (
     *("__pycache__", ".git", ".venv", ".*_cache", ".ipynb_checkpoints", ".idea", ".vscode"),
     *(".*.sw?", "*~", ".#*", "#*#", "Thumbs.db"),
 )
-# These packages are above `build` in the layers of imports, and the `build` stage runs none of them.
-_AFTER_THE_BUILD = ("audit/", "diff/", "draft/", "exports/", "release/", "report/", "verify/")
+# The `build` stage runs none of this code.
+_AFTER_THE_BUILD = (
+    *("audit/", "diff/", "draft/", "exports/", "release/", "report/", "verify/"),
+    *("workspace/sample/", "workspace/versions/"),
+)
 
 
 @cache

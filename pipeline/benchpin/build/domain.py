@@ -36,7 +36,7 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
         _check_content(plan, file)
     left_out = {entry.record for entry in plan.recipe.leave_out if entry.record}
     domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
-    with plan.beside_its_extensions():
+    with plan.in_working_directory():
         index, generated = generate_files(plan, domain)
     batches += generated
     _check_targets(plan.domain, files_in(batches))

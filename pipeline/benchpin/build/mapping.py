@@ -88,7 +88,7 @@ def _run_steps(
 ) -> list[Batch]:
     extra_files = {key: files_in(group) for key, group in extras.items()}
     context = Context(plan.domain, plan.recipe.language, plan.registry.model, extra_files)
-    with in_recipe(plan.domain, f"files, {planned.label}"), plan.beside_its_extensions():
+    with in_recipe(plan.domain, f"files, {planned.label}"), plan.in_working_directory():
         for step, options in planned.calls:
             if step.gathers:
                 steps = _merged([batch.steps for batch in batches])

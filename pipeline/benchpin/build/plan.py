@@ -74,14 +74,14 @@ class BuildPlan:
         """Returns a digest of all that decides what is built."""
         code = [package.model_dump() for package in self.code]
         cap = self.params.max_file_bytes
-        unpublished = unpublished_digest(self.registry.home / EXTENSIONS) if self.code else None
+        unpublished = unpublished_digest(self.registry.working_directory / EXTENSIONS) if self.code else None
         return fingerprint(
             build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code, unpublished
         )
 
-    def beside_its_extensions(self) -> AbstractContextManager[object]:
+    def in_working_directory(self) -> AbstractContextManager[object]:
         """Changes to the folder that holds `extensions/`, if the recipe runs code other than benchpin's."""
-        return chdir(self.registry.home) if self.code else nullcontext()
+        return chdir(self.registry.working_directory) if self.code else nullcontext()
 
 
 def fingerprint(*inputs: object) -> str:

@@ -107,10 +107,11 @@ class Registry:
         return dict(schema)
 
     def extensions(self) -> Code:
-        return Code(name=f"{EXTENSIONS}/", package=EXTENSIONS, sha256=extensions_digest(self.home / EXTENSIONS))
+        digest = extensions_digest(self.working_directory / EXTENSIONS)
+        return Code(name=f"{EXTENSIONS}/", package=EXTENSIONS, sha256=digest)
 
     @cached_property
-    def home(self) -> Path:
+    def working_directory(self) -> Path:
         """Returns the folder to run other people's code in, so that it opens the `extensions/` that it came with."""
         return folder_to_run_in((self.extensions_in or self.workspace).absolute())
 
@@ -119,15 +120,15 @@ class Registry:
         self._check_allowed(f"the {noun} {name!r}")
         module_name, _, attribute = name.partition(":")
         try:
-            with chdir(self.home):
-                module = import_extension(self.home / EXTENSIONS, module_name)
+            with chdir(self.working_directory):
+                module = import_extension(self.working_directory / EXTENSIONS, module_name)
             found = getattr(module, attribute)
         except Exception as error:  # It is the user's code, which may raise anything.
             fix = f"put the module in {EXTENSIONS}/, or install its package"
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix=fix) from None
         if name in self.loaded:  # A step asks for its model once for each file, and digests are slow.
             return found
-        if is_loaded_from(module, self.home / EXTENSIONS):
+        if is_loaded_from(module, self.working_directory / EXTENSIONS):
             self._note(name, EXTENSIONS, self.extensions().sha256)
         else:
             self._note(name, module_name, package_digest(module_name))
@@ -145,7 +146,7 @@ class Registry:
             raise PluginMissing(noun, name, [*known, *points.names])
         point = points[name]
         try:
-            with chdir(self.home):
+            with chdir(self.working_directory):
                 loaded = point.load()
         except Exception as error:  # A plugin may raise anything.
             raise CodeMissing(f"cannot load the {noun} {name!r}: {error!r}", fix="reinstall its package") from None
@@ -161,7 +162,7 @@ class Registry:
         return plugin
 
     def _note_imports(self, module: ModuleType) -> None:
-        for package in imported_packages(module, self.home / EXTENSIONS):
+        for package in imported_packages(module, self.working_directory / EXTENSIONS):
             self._note(IMPORT_PREFIX + package, package, package_digest(package))
 
     def _note(self, name: str, package: str, digest: str) -> None:

@@ -34,9 +34,11 @@ class DomainView:
         self.release = release
         self.domain = release.domains.get(name, Domain(name, {}))
         self.family = registry.family_of(self.domain) or Family()
-        self.stored_listing = Listing.of(release.data, name) if INDEX in self.domain.files else None
         if self.is_edited:
             self._check_schemas()
+        self.stored_listing = Listing.of(release.data, name) if INDEX in self.domain.files else None
+        if self.is_edited and self.stored_listing:
+            self._check_usable(self.stored_listing)
         try:
             self.records = self.family.records(self.domain)
         except FixtureError as error:
@@ -163,6 +165,21 @@ class DomainView:
             schema = "index" if name == INDEX else self.family.schema_for(self.domain.name, name)
             if schema:
                 validate(file.value, CURRENT.schema(schema), f"{self.release.label}: {file.origin}", schema)
+
+    def _check_usable(self, listing: Listing) -> None:
+        """Checks an edited index for what its schema cannot say, such as that each policy it names is there."""
+        for name, entry in listing.entries.items():
+            try:
+                files_of(listing.index, entry)
+                scenario = make_scenario(listing.store, listing.domain, name)
+                scenario.get_user_prompt()
+                scenario.get_agent_prompt()
+            except FixtureError:
+                continue  # A missing file is a difference, and is reported as one.
+            except (LookupError, TypeError) as error:
+                file = f"{self.release.label}: {listing.path(INDEX)}"
+                cause = f"a harness could not use the scenario {name}: {error!r}"
+                raise BenchpinError(cause, file=file, fix="build the domain again") from None
 
 
 def _digest_of(value: Any) -> str:

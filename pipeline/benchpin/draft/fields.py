@@ -87,7 +87,6 @@ def choose_for_folders(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -
     uses_a_field = any(name not in first for name in roles.values())
     if "input" in roles and chosen.records and uses_a_field:
         return {"folders": chosen.folders, "file": chosen.records[0], "id": "{@folder}", **roles}
-    del chosen.mappings[1:]
     return {"folders": chosen.folders} | {role: name for role, name in roles.items() if name not in fields}
 
 

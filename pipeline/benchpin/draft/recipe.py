@@ -94,6 +94,8 @@ def _draft(root: Path, request: Request) -> dict[str, Any]:
         if chosen.tables:
             error.fix += "\nor, if the first row is no header, name the columns with `--columns A,B,C`"
         raise
+    if "folders" in scenarios and "file" not in scenarios:
+        recipe["files"] = chosen.mappings[:1]  # No field is used, so the tasks' files need only be copied.
     if scenarios:
         recipe["scenarios"] = scenarios
     built, stored = pull_and_build(plan())

@@ -186,12 +186,13 @@ class _Tasks:
         if chosen.folders and key not in self._folders:
             raise self._fault(key, f"no folder under {chosen.folders} has the name of this id")
         default_signals = ["clean_exit"] if chosen.goal else []
+        group_size = naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE
         return index.Entry(
             name=f"{domain.name}__{naming.word(key)}",
             upstream_id=key,
             description=naming.summary(asked),
             class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
-            group=position // (naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE),
+            group=position // group_size,
             policy="main",
             seeds=seeds,
             success_signals=default_signals if chosen.success_signals is None else chosen.success_signals,

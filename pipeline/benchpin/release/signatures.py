@@ -22,7 +22,7 @@ _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 
 def sign(statement: bytes, private_key: Path) -> bytes:
-    """Returns the envelope."""
+    """Signs a statement with the key in a PEM file, and returns the DSSE envelope."""
     password = os.environ.get("BENCHPIN_KEY_PASSWORD", "").encode() or None
     try:
         key = serialization.load_pem_private_key(as_utf8(read_file(private_key), str(private_key)), password)

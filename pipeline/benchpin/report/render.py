@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchpin.audit.findings import DOMAIN_WIDE, Audit
 from benchpin.build.data_root import DataRoot
@@ -25,6 +25,17 @@ _PAGE = Path(__file__).parent / "page"
 _SCRIPTS = ("elements", "address", "overview", "findings", "scenarios", "files", "changes", "start")
 _LONGEST_VALUE = 2000
 _URLS_SHOWN = 3
+
+
+class _Scenario(NamedTuple):
+    """A scenario as the page's script reads it: a JSON list, in which each text is its number in `_Texts`."""
+
+    name: str
+    upstream_id: str
+    user_prompt: int
+    agent_prompt: int
+    policy: int
+    details: dict[str, Any]
 
 
 class _Texts:
@@ -103,15 +114,14 @@ def _files(manifest: Manifest) -> Iterator[dict[str, Any]]:
             yield chain | {"urls": chain["urls"][:_URLS_SHOWN], "inputs": len(chain["urls"]), "steps": steps}
 
 
-def _scenarios(data: DataRoot, domain: Domain, registry: Registry, texts: _Texts) -> Iterator[list[Any]]:
-    """Yields each scenario's name, id, the numbers of its prompts and policy, and an object with the rest."""
+def _scenarios(data: DataRoot, domain: Domain, registry: Registry, texts: _Texts) -> Iterator[_Scenario]:
     if INDEX not in domain.files:
         return
     listing = Listing.of(data, domain.name)
     domain.files[INDEX].value = listing.index  # Parsed once for both.
     family = registry.family_of(domain) or Family()
     # Only a family that knows a task's solution needs the records in its own form.
-    has_solutions = (type(family).solution, type(family).expected_change) != (Family.solution, Family.expected_change)
+    has_solutions = _overrides(family, "solution") or _overrides(family, "expected_change")
     records = family.records(domain) if has_solutions else {}
     policies = {}
     for name, entry in listing.entries.items():
@@ -135,7 +145,11 @@ def _scenarios(data: DataRoot, domain: Domain, registry: Registry, texts: _Texts
             details["changes"] = [row for change in changes for row in _rows(texts, *change)]
         user_prompt = texts.number(scenario.get_user_prompt())
         agent_prompt = texts.number(scenario.get_agent_prompt().removesuffix(policy))
-        yield [name, scenario.upstream_id, user_prompt, agent_prompt, policy_number, details]
+        yield _Scenario(name, scenario.upstream_id, user_prompt, agent_prompt, policy_number, details)
+
+
+def _overrides(family: Family, method: str) -> bool:
+    return getattr(type(family), method) is not getattr(Family, method)
 
 
 def _rows(texts: _Texts, place: Any, old: Any, new: Any) -> Iterator[int]:

@@ -13,7 +13,7 @@ def audit(workspace: Workspace) -> Audit:
     built = read_builds(workspace, workspace.domains)
     result = audit_with_params(workspace.params, built, read_fixtures(workspace, built), workspace.registry)
     if result.blocks:
-        remove(workspace.findings)
+        remove(workspace.audit_record)
         return result
     issues = result.issues()
     record = AuditRecord(
@@ -26,5 +26,5 @@ def audit(workspace: Workspace) -> Audit:
         accepted=issues.accepted,
     )
     record.fingerprint = output_fingerprint(workspace, "audit", record.model_dump())
-    write_file(workspace.findings, record.to_json())
+    write_file(workspace.audit_record, record.to_json())
     return result

@@ -25,8 +25,8 @@ class Comparison:
     problems: list[Problem] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     """The reasons why the rebuild did not settle everything."""
-    caveats: list[str] = field(default_factory=list)
-    """The reasons why the manifest is unproven, even if every byte came out the same."""
+    code_mismatches: list[str] = field(default_factory=list)
+    """The plugins here that differ from the release's. They leave the manifest unproven, even if it is the same."""
     notes: list[str] = field(default_factory=list)
     disagrees: bool = False
     """Whether the code here gave another result, as opposed to none."""
@@ -59,7 +59,8 @@ def compare_with_rebuild(release: Release, rebuilt: Rebuilt, *, by_its_builder: 
 
     if rebuilt.other_code:
         result.proven.discard(MANIFEST)
-        result.caveats.append(f"{some(rebuilt.other_code)} here is not the code that it names; install that code")
+        names = some(rebuilt.other_code)
+        result.code_mismatches.append(f"{names} here is not the code that it names; install that code")
     errors = rebuilt.unlisted_errors
     if by_its_builder and not rebuilt.other_code:
         result.problems += [(MANIFEST, f"it ships an error that it does not list: {error}") for error in errors]

@@ -81,7 +81,7 @@ def rebuild_release(release: Release, archive: Path | None, registry: Registry) 
     rebuilt.files = dict(ours.data.files)
     rebuilt.code = ours.code
     if not is_by_this_benchpin(manifest):
-        _put_under_its_builder(rebuilt, ours.manifest, release)
+        _rewrite_with_its_builders_name(rebuilt, ours.manifest, release)
     return rebuilt
 
 
@@ -127,7 +127,7 @@ def _other_code(here: list[v2.Code], recorded: list[v2.Code], format_version: in
     return [code.package for code in differing]
 
 
-def _put_under_its_builder(rebuilt: Rebuilt, ours: v1.Manifest, release: Release) -> None:
+def _rewrite_with_its_builders_name(rebuilt: Rebuilt, ours: v1.Manifest, release: Release) -> None:
     """Writes our manifest and documents in the release's format, with its builder's name. All else must be equal."""
     theirs = release.manifest
     if not isinstance(theirs, v2.Manifest) or not re.fullmatch(v3.BUILDER_NAME, theirs.builder):

@@ -71,13 +71,13 @@ class _Rebuild:
         manifest = self._release.manifest
         with self._extensions() as extensions_in:
             ours = self._with_this_benchpin(extensions_in)
-            is_open = not ours.is_same and not is_by_this_benchpin(manifest)
+            is_unsettled = not ours.is_same and not is_by_this_benchpin(manifest)
             may_run_its_builder = self._options.allow_code and bool(self._sources.builder)
-            comparison = self._with_its_builder(extensions_in, ours) if is_open and may_run_its_builder else ours
+            comparison = self._with_its_builder(extensions_in, ours) if is_unsettled and may_run_its_builder else ours
 
         verdict = check_contents(self._release, check_schemas=not comparison.is_same)
         verdict.only_by_its_builder = sorted(comparison.proven - ours.proven)
-        if is_open and not may_run_its_builder and ours.disagrees:
+        if is_unsettled and not may_run_its_builder and ours.disagrees:
             verdict.advice = _how_to_settle(manifest)
         self._add_comparison(verdict, comparison)
         if self._archive:
@@ -128,7 +128,7 @@ class _Rebuild:
         verdict.unproven -= comparison.proven - from_listings
         verdict.differing = comparison.differing
         verdict.problems += comparison.problems
-        verdict.limits += [*comparison.caveats, *comparison.limits]
+        verdict.limits += [*comparison.code_mismatches, *comparison.limits]
         verdict.notes += comparison.notes
         verdict.is_inconclusive = bool(comparison.limits)
         if comparison.is_same:

@@ -17,7 +17,7 @@ from benchpin.sources.archive import SOURCES_INDEX, decoded, read_index
 from benchpin.sources.git_objects import is_object
 
 # Upstream's files may be many times the size of what is made from them. Only one is in memory at a time.
-_TIMES_THE_LIMITS = 8
+_LIMIT_FACTOR = 8
 
 
 @dataclass
@@ -64,7 +64,7 @@ def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> I
     unseen = {name: oid for oid, name in index.files.items()}
     if len(unseen) < len(index.files):
         yield f"{SOURCES_INDEX} gives one member for two files"
-    checks = MemberChecks(path, times_the_limits=_TIMES_THE_LIMITS)
+    checks = MemberChecks(path, limit_factor=_LIMIT_FACTOR)
     with checks.reading(), path.open("rb") as stream:
         for name, mode, data in zip_members(stream, checks):
             if mode & ~0o664:

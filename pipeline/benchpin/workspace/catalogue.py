@@ -50,12 +50,12 @@ def switch_in_place(root: Path, name: str, language: str) -> None:
 
 def _missing_sources_and_routes(params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[Edit]:
     """Returns the edits that add the sources and routes that the recipe needs and the workspace lacks."""
-    sources = {mapping.get("source", recipe["source"]) for mapping in recipe["files"]} - params.sources.keys()
-    sources |= {catalogue["sources"][source].get("license_from", source) for source in sources} - params.sources.keys()
-    routes = {mapping["route"] for mapping in recipe["files"] if "route" in mapping} - params.routes.keys()
-    edits: list[Edit] = [(("sources", source), catalogue["sources"][source]) for source in sorted(sources)]
-    edits += [(("routes", route), catalogue["routes"][route]) for route in routes]
-    return edits
+    sources = {mapping.get("source", recipe["source"]) for mapping in recipe["files"]}
+    for source in sources - params.sources.keys():
+        sources.add(catalogue["sources"][source].get("license_from", source))
+    routes = {mapping["route"] for mapping in recipe["files"] if "route" in mapping}
+    missing = {"sources": sources - params.sources.keys(), "routes": routes - params.routes.keys()}
+    return [((section, name), catalogue[section][name]) for section in missing for name in sorted(missing[section])]
 
 
 def _languages(root: Path, params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[str]:

@@ -24,7 +24,7 @@ class Workspace:
         self.receipts = self.data / "receipts"
         self.fixtures = self.data / "fixtures"
         self.scenarios = self.data / "scenarios"
-        self.findings = self.data / "reports" / "audit.json"
+        self.audit_record = self.data / "reports" / "audit.json"
         self.report = self.data / "reports" / "index.html"
         self.metrics = self.data / "metrics.json"
         self.dist = self.data / "dist"

@@ -68,7 +68,7 @@ def read_unedited(folder: Path, name: str, digest: Digest) -> bytes:
 
 
 def read_audit(workspace: Workspace) -> AuditRecord:
-    path = workspace.findings
+    path = workspace.audit_record
     value = read_json(read_output(path), str(path))
     content = value | {"fingerprint": ""} if isinstance(value, dict) else None
     require_fresh(workspace, path, value_at(value, "fingerprint"), output_fingerprint(workspace, "audit", content))

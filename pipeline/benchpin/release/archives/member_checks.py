@@ -30,10 +30,10 @@ class Member(NamedTuple):
 class MemberChecks:
     """Checks every member's header before any member is read."""
 
-    def __init__(self, archive: object, fix: str = _FIX, times_the_limits: int = 1) -> None:
+    def __init__(self, archive: object, fix: str = _FIX, limit_factor: int = 1) -> None:
         self._archive = archive
         self._fix = fix
-        self._times = times_the_limits
+        self._limit_factor = limit_factor
         self._seen: set[str] = set()
         self._folders: set[str] = set()
         self._bytes = 0
@@ -55,8 +55,8 @@ class MemberChecks:
             (self._bytes, limits.RELEASE_BYTES, "bytes in a release"),
             (len(self._seen), limits.MEMBERS, "members"),
         ]:
-            if not 0 <= amount <= limit * self._times:
-                raise self.refusal(f"it is over the limit of {limit * self._times:,} {unit}", member)
+            if not 0 <= amount <= limit * self._limit_factor:
+                raise self.refusal(f"it is over the limit of {limit * self._limit_factor:,} {unit}", member)
         return name
 
     def admit_folder(self, member: str, size: int, mode: int) -> None:
