@@ -7,11 +7,12 @@ from benchpin.formats.names import MANIFEST, NOTICES, PROVENANCE, README
 from benchpin.formats.v1 import Manifest
 from benchpin.readers.json_format import write_json
 from benchpin.workspace import Workspace
-from benchpin.workspace.outputs import assemble_outputs, read_builds
+from benchpin.workspace.outputs import assemble_outputs, read_builds, read_fixtures
 
 
 def document(workspace: Workspace) -> Manifest:
-    release = assemble_outputs(workspace, read_builds(workspace, workspace.domains))
+    built = read_builds(workspace, workspace.domains)
+    release = assemble_outputs(workspace, built, read_fixtures(workspace, built))
     remove(workspace.fixtures / MANIFEST)  # It goes first and comes last, so that it never vouches for other files.
     proofs = {name.removeprefix(f"{PROVENANCE}/"): data for name, data in release.files_of(PROVENANCE).items()}
     write_folder(workspace.fixtures / PROVENANCE, proofs)

@@ -1,8 +1,8 @@
 """The one answer to "is this output up to date?": it is, if it records the inputs that its stage has now.
 
 A fingerprint is a digest of a stage's inputs. DVC reruns a stage when it changes, and the next stage compares it with
-the one that the output records, so both agree. A manifest has no fingerprint, since it must not depend on the
-machine. It lists its inputs instead, and those are compared.
+the one that the output records, so both agree. Only a manifest that comes without this benchpin's build records, as
+that of a git revision does, has no fingerprint to go by. The inputs that it lists are compared instead.
 """
 
 from collections.abc import Iterable

@@ -87,21 +87,30 @@ def scaffold_stamp(workspace: Workspace, modules: Mapping[str, bytes]) -> bytes:
     return output_fingerprint(workspace, "scaffold", digests).encode()
 
 
-def assemble_outputs(workspace: Workspace, built: Mapping[str, BuildRecord]) -> Release:
-    """Returns the release that the outputs of `build`, `audit` and `scaffold` make."""
+def assemble_outputs(workspace: Workspace, built: Mapping[str, BuildRecord], fixtures: Mapping[str, bytes]) -> Release:
+    """Returns the release that these builds make with the outputs of `audit` and `scaffold`."""
     audit = read_audit(workspace)
     issues = Issues(audit.known_issues, audit.warnings, audit.accepted)
     modules = read_scenario_modules(workspace)
-    fixtures = read_fixtures(workspace, built)
     return assemble(workspace.params, built, fixtures, issues, modules=modules, label=str(workspace.fixtures))
 
 
-def read_release(workspace: Workspace, built: Mapping[str, BuildRecord] | None = None) -> Release:
-    """Returns the release in `data/fixtures`. It is assembled again, to check what `document` wrote."""
-    built = built or read_builds(workspace, workspace.domains)
-    release = assemble_outputs(workspace, built)
+def documented_release(
+    workspace: Workspace, built: Mapping[str, BuildRecord], fixtures: Mapping[str, bytes]
+) -> Release:
+    """Assembles the release again, to check the manifest that `document` wrote. Its other files go unchecked."""
+    release = assemble_outputs(workspace, built, fixtures)
     path = workspace.fixtures / MANIFEST
     require_fresh(workspace, path, read_output(path), release.data.files[MANIFEST])
-    for name in sorted(release.data.files.keys() - digests_of(built).keys()):
-        read_unedited(workspace.fixtures, name, Digest.of(release.data.files[name]))
+    return release
+
+
+def read_release(workspace: Workspace, built: Mapping[str, BuildRecord] | None = None) -> Release:
+    """Returns the release in `data/fixtures`, with every file checked."""
+    built = built or read_builds(workspace, workspace.domains)
+    digests = digests_of(built)
+    fixtures = {name: read_output(under(workspace.fixtures, name)) for name in digests}
+    release = documented_release(workspace, built, fixtures)
+    for name, data in release.data.files.items():
+        read_unedited(workspace.fixtures, name, digests.get(name) or Digest.of(data))
     return release
