@@ -149,6 +149,13 @@ def test_to_watch_more_files_at_the_same_commit_is_no_change_to_them(tmp_path):
     assert Sides(tmp_path / "with another pin", old, moved).verdict == patch()
 
 
+def test_a_watch_on_a_source_that_gives_no_file_leaves_the_verdict_open(tmp_path):
+    watching = put(f"domains.{RETAIL}.recipe.watch", ["grade.py"])
+    for name, (watched, scores_compare) in {"seen": ({"grade.py": 1}, True), "unseen": ({}, None)}.items():
+        side = by_hand(release(RETAIL), {MANIFEST: both(watching, watch(watched))})
+        assert Sides(tmp_path / name, side, side).json["scores_compare"] is scores_compare
+
+
 def test_nothing_is_said_of_upstreams_code_while_a_domains_own_pins_stay(tmp_path):
     old = by_hand(release(RETAIL), {MANIFEST: watch({})})
     new = by_hand(old, {MANIFEST: put("sources.eva.commit", "1" * 40)})

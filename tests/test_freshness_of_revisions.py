@@ -193,8 +193,12 @@ def test_dvc_gives_a_manifest_that_is_in_parts(tmp_path):
     ws.set("max_file_bytes", 20_000)
     commit_with_dvc(build(ws))
     assert (ws.fixtures / "provenance/manifest.json.parts").is_dir()
+    part = next((ws.fixtures / "provenance/manifest.json.parts").iterdir())
+    md5 = hashlib.md5(part.read_bytes()).hexdigest()
     shutil.rmtree(ws.root / "data")
     assert diff(ws) == FROM_DVC
+    (ws.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).unlink()
+    assert "DVC has no build of it" in ws("diff", "../old", "HEAD").err
 
 
 def test_the_tarball_that_release_compares_with_is_dvcs_and_never_the_one_on_disk(tmp_path, monkeypatch):

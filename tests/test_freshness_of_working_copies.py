@@ -9,6 +9,7 @@ from support.tiny import (
     OTHER_BENCHPIN,
     RECIPE,
     appending,
+    build,
     copy_of,
     deleting,
     in_turn,
@@ -34,41 +35,34 @@ def in_the_manifest(path, value):
 
 OTHER_BUILDER = in_the_manifest("builder_sha256", "0" * 64)
 
-# The manifest on disk is given a known issue that no build has. So a patch shows that the manifest was believed.
-ISSUE = {"rule": "r", "domain": "d", "scenario": None, "file": "f", "message": "", "reason": "", "severity": "error"}
-AS_IT_IS = ("patch", True, [])
-AS_IT_IS_BUT_IN_DOUBT = ("patch", None, [])
-FROM_ITS_BUILDS = ("none", True, [])
+NO_RECORD = deleting(RECORD)
+OTHER_OUTSIDE_CODE = appending("../library/tiny_phrases.py")
 
-TAKEN = {
-    "as built": (plain, nothing(), AS_IT_IS),
-    "as built, with code": (with_code, nothing(), AS_IT_IS),
-    "with no lock": (plain, NO_LOCK, AS_IT_IS),
-    "fetched without its build's record": (plain, deleting(RECORD), AS_IT_IS),
-    "after an extension that it does not use": (plain, writing("extensions/other.py", ""), AS_IT_IS),
-    "by another benchpin, with no lock": (plain, in_turn(OTHER_BUILDER, NO_LOCK), AS_IT_IS_BUT_IN_DOUBT),
-    "by other outside code, with no lock": (
-        with_code,
-        in_turn(appending("../library/tiny_phrases.py"), NO_LOCK),
-        AS_IT_IS_BUT_IN_DOUBT,
-    ),
-    "with no manifest": (plain, deleting(MANIFEST), FROM_ITS_BUILDS),
-    "with another benchpin's manifest": (plain, OTHER_BUILDER, FROM_ITS_BUILDS),
-    "with a manifest of other code": (
-        with_code,
-        in_the_manifest("domains.d.code.0.sha256", "0" * 64),
-        FROM_ITS_BUILDS,
-    ),
-    "with a manifest of other files": (plain, in_the_manifest("files", {}), FROM_ITS_BUILDS),
-    "built again after its recipe": (plain, in_turn(NEW_RECIPE, running("build")), ("major", False, [])),
-    "with a domain that is not built": (plain, setting("domains.e", RECIPE), ("none", None, ["e"])),
-    "edited, with no manifest to say which code scores it": (
-        plain,
-        in_turn(deleting(MANIFEST), appending("data/fixtures/d/t.json", "\n")),
-        ("none", None, []),
-    ),
+# With a blank line added to a fixture, the folder is compared in full only while its manifest is believed.
+BLANK_LINE = appending("data/fixtures/d/t.json", "\n")
+BELIEVED = ""
+DOUBTED = "was built by other code than is here"
+DROPPED = "does not say which code renders"
+MANIFESTS = {
+    "as built": (plain, nothing(), BELIEVED),
+    "as built, with code": (with_code, nothing(), BELIEVED),
+    "with no lock": (plain, NO_LOCK, BELIEVED),
+    "fetched without its build's record": (plain, NO_RECORD, BELIEVED),
+    "after an extension that it does not use": (plain, writing("extensions/other.py", ""), BELIEVED),
+    "by another benchpin, with no lock or record": (plain, in_turn(OTHER_BUILDER, NO_LOCK, NO_RECORD), DOUBTED),
+    "by other outside code, with no lock": (with_code, in_turn(OTHER_OUTSIDE_CODE, NO_LOCK), DOUBTED),
+    "deleted": (plain, deleting(MANIFEST), DROPPED),
+    "another benchpin's": (plain, OTHER_BUILDER, DROPPED),
+    "of other code": (with_code, in_the_manifest("domains.d.code.0.sha256", "0" * 64), DROPPED),
+    "of other files": (plain, in_the_manifest("files", {}), DROPPED),
+    "of another version": (plain, setting("version", "9.0.0"), DROPPED),
+}
+VERDICTS = {
+    "with no manifest": (deleting(MANIFEST), ("none", True, [])),
+    "with another benchpin's manifest": (OTHER_BUILDER, ("none", True, [])),
+    "built again after its recipe": (in_turn(NEW_RECIPE, running("build")), ("major", False, [])),
+    "with a domain that is not built": (setting("domains.e", RECIPE), ("none", None, ["e"])),
     "with an edited task, and no manifest": (
-        plain,
         in_turn(deleting(MANIFEST), replacing("data/fixtures/d/t.json", "Why?", "How?")),
         ("major", False, []),
     ),
@@ -80,9 +74,15 @@ REFUSED = {
     "its extension": (with_code, appending("extensions/mine.py"), "out of date"),
     "its extension, with no lock": (with_code, in_turn(appending("extensions/mine.py"), NO_LOCK), "out of date"),
     "a file in extensions/ that no release names": (with_code, appending("extensions/README.md"), "out of date"),
-    "outside code": (with_code, appending("../library/tiny_phrases.py"), "builder.lock"),
+    "outside code": (with_code, OTHER_OUTSIDE_CODE, "builder.lock"),
     "the pin of benchpin": (plain, pinning("benchpin", OTHER_BENCHPIN), "builder.lock"),
     "its build's record": (plain, writing(RECORD, "{}"), "out of date"),
+    "the URL of its source": (plain, setting("sources.up.url", "../elsewhere"), "out of date"),
+    "its recipe, with no record": (plain, in_turn(NO_RECORD, NEW_RECIPE), "has not been built"),
+    "its pin, with no record": (plain, in_turn(NO_RECORD, setting("sources.up.commit", "1" * 40)), "not been built"),
+    "its builder, with no record": (plain, in_turn(NO_RECORD, OTHER_BUILDER), "has not been built"),
+    "its manifest, with no record": (plain, in_turn(NO_RECORD, deleting(MANIFEST)), "has not been built"),
+    "the pin of benchpin, with no record": (plain, in_turn(NO_RECORD, pinning("benchpin", OTHER_BENCHPIN)), "pins"),
 }
 
 
@@ -93,12 +93,29 @@ def test_a_build_is_not_compared_after_a_change_to(tmp_path, monkeypatch, make, 
     assert_error(ws("diff", "../old", "data/fixtures", code=2), words)
 
 
-@pytest.mark.parametrize(("make", "change", "expected"), **cases(TAKEN))
-def test_how_the_folder_is_taken(tmp_path, monkeypatch, make, change, expected):
+@pytest.mark.parametrize(("make", "change", "caveat"), **cases(MANIFESTS))
+def test_whether_the_manifest_is_believed(tmp_path, monkeypatch, make, change, caveat):
     ws = copy_of(make, tmp_path, monkeypatch)
-    in_turn(in_the_manifest("known_issues", [ISSUE]), change)(ws)
+    in_turn(BLANK_LINE, change)(ws)
+    told = ws("diff", "../old", "data/fixtures", "--json").json
+    assert (told["bump"], told["scores_compare"]) == ("none", None if caveat else True)
+    assert caveat in "".join(told["caveats"])
+
+
+@pytest.mark.parametrize(("change", "expected"), **cases(VERDICTS))
+def test_the_builds_are_compared_where_the_manifest_is_stale(tmp_path, monkeypatch, change, expected):
+    ws = copy_of(plain, tmp_path, monkeypatch)
+    change(ws)
     told = ws("diff", "../old", "data/fixtures", "--json").json
     assert (told["bump"], told["scores_compare"], told["not_compared"]) == expected
+
+
+def test_a_reworded_acceptance_is_a_patch_before_the_manifest_is_written_again(own, tmp_path):
+    ws = own({"t.json": [{"id": "a", "q": ""}]}, file="t.json", input="q")
+    ws.set("accepted.d", [{"rule": "empty-input", "reason": "One reason."}])
+    build(ws)
+    ws.retype("One reason.", "Another reason.")
+    assert ws("diff", "../old", "data/fixtures", "--json").json["package"] == ["the known issues changed"]
 
 
 def test_a_stale_domain_is_told_from_an_unbuilt_one(tmp_path, monkeypatch):

@@ -54,6 +54,8 @@ def add_upstream_code(old: v1.Manifest, new: v1.Manifest, diff: Diff) -> None:
     for name in sorted(old.domains.keys() & new.domains.keys()):
         before = old.domains[name]
         after = new.domains[name]
+        if after.recipe.get("watch") and not _watched(after):  # Then the manifest does not even show a moved pin.
+            diff.caveats.append(f"{name}: its `watch` has no effect until it takes a file from its `source` too")
         if _commits(old, before) == _commits(new, after):
             continue
         was = old.sources.get(before.recipe["source"])

@@ -88,7 +88,10 @@ class _Revision:
                 return None
             files = {MANIFEST: head}
             for _, part in select(read_json(head, f"{self._name}:{MANIFEST}"), "parts.*"):
-                files[part] = read(f"data/fixtures/{part}") or b""
+                data = read(f"data/fixtures/{part}")
+                if data is None:
+                    return None
+                files[part] = data
             for name, digest in Release(self._name, DataRoot(files)).manifest.files.items():
                 data = read(f"data/fixtures/{name}")
                 if data is None:
