@@ -68,7 +68,7 @@ def test_an_output_is_missing(ws, name, stage):
     assert_error(ws(stage, code=2), name, "has not been built")
 
 
-@pytest.mark.parametrize(("name", "stage"), [("d/t.json", "audit"), ("README.md", "report")])
+@pytest.mark.parametrize(("name", "stage"), [("d/t.json", "audit"), ("d/t.json", "report"), ("README.md", "report")])
 def test_a_file_of_the_release_was_edited(ws, name, stage):
     appending(f"data/fixtures/{name}", "\n")(ws)
     assert_error(ws(stage, code=1), name, "changed after it was built")

@@ -168,9 +168,8 @@ class DomainView:
 
     def _check_usable(self, listing: Listing) -> None:
         """Checks an edited index for what its schema cannot say, such as that each policy it names is there."""
-        for name, entry in listing.entries.items():
+        for name in listing.entries:
             try:
-                files_of(listing.index, entry)
                 scenario = make_scenario(listing.store, listing.domain, name)
                 scenario.get_user_prompt()
                 scenario.get_agent_prompt()
