@@ -37,14 +37,14 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
     left_out = {entry.record for entry in plan.recipe.leave_out if entry.record}
     domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
     with plan.in_working_directory():
-        index, generated = generate_files(plan, domain)
-    batches += generated
+        generated = generate_files(plan, domain)
+    batches += generated.batches
     _check_targets(plan.domain, files_in(batches))
     receipts, stored, executables = _fit_under_cap(plan, batches)
     record = DomainRecord(
         recipe=plan.recipe.model_dump(),
-        tasks=len({entry.upstream_id for entry in index.scenarios}),
-        scenarios=len(index.scenarios),
+        tasks=generated.tasks,
+        scenarios=generated.scenarios,
         schemas=plan.schemas,
         receipts=receipts,
         watched=pulled.watched,

@@ -1,6 +1,7 @@
 """Makes a domain's `index.json`, and its answer key, from the domain's other files."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from benchpin.build.mapping import Batch, foreign_code
 from benchpin.build.plan import BuildPlan, in_recipe
@@ -12,8 +13,16 @@ from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 
 
-def generate_files(plan: BuildPlan, domain: Domain) -> tuple[Index, list[Batch]]:
-    """Returns the index, and the batches that hold it and the answer key."""
+@dataclass(frozen=True)
+class Generated:
+    """The index and the answer key as files. It holds no `Index`, so that a large one is freed before sharding."""
+
+    batches: list[Batch]
+    tasks: int
+    scenarios: int
+
+
+def generate_files(plan: BuildPlan, domain: Domain) -> Generated:
     family = plan.family
     is_plugin = FAMILIES.get(family.name) is not family
     with (
@@ -35,7 +44,8 @@ def generate_files(plan: BuildPlan, domain: Domain) -> tuple[Index, list[Batch]]
     file.schema = "index"
     note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
     batches.append(Batch([file], inputs=[], steps=[StepRecord(name="index", note=note)]))
-    return index, batches
+    task_ids = {entry.upstream_id for entry in index.scenarios}
+    return Generated(batches, tasks=len(task_ids), scenarios=len(index.scenarios))
 
 
 def finish_index(index: Index, left_out: Collection[str] = ()) -> Index:
