@@ -80,6 +80,7 @@ REFUSED = {
     "the URL of its source": (plain, setting("sources.up.url", "../elsewhere"), "out of date"),
     "its recipe, with no record": (plain, in_turn(NO_RECORD, NEW_RECIPE), "has not been built"),
     "its pin, with no record": (plain, in_turn(NO_RECORD, setting("sources.up.commit", "1" * 40)), "not been built"),
+    "the size limit, with no record": (plain, in_turn(NO_RECORD, setting("max_file_bytes", 70_000)), "not been built"),
     "its builder, with no record": (plain, in_turn(NO_RECORD, OTHER_BUILDER), "has not been built"),
     "its manifest, with no record": (plain, in_turn(NO_RECORD, deleting(MANIFEST)), "has not been built"),
     "the pin of benchpin, with no record": (plain, in_turn(NO_RECORD, pinning("benchpin", OTHER_BENCHPIN)), "pins"),
