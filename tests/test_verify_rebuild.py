@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from benchpin.formats.v1 import Input, StepRecord
+from benchpin.formats.v2.documents import EXPORT_README
 from benchpin.sources.git_objects import object_id
 from support import tiny_releases as tiny
 from support.forging import (
@@ -208,6 +209,18 @@ class TestEarlierFormats:
         as_format(root, 2)
         with forged_manifest(root) as manifest:
             manifest.max_file_bytes = len(manifest.to_json())
+        assert MANIFEST not in partly_proven(root, "--sources", built.sources).unproven
+
+    def test_so_may_its_readme(self, tmp_path_factory, tmp_path):
+        built = tiny.with_hubs(tmp_path_factory)
+        root = copy_of(built, tmp_path)
+        as_export(root)
+        todays_size = (root / EXPORT_README).stat().st_size
+        as_format(root, 2)
+        for _ in range(2):  # The README quotes the cap, so its size settles in the second round.
+            with forged_manifest(root) as manifest:
+                manifest.max_file_bytes = (root / EXPORT_README).stat().st_size
+        assert manifest.max_file_bytes < todays_size - 20
         assert MANIFEST not in partly_proven(root, "--sources", built.sources).unproven
 
     def test_format_1_saved_other_files_as_utf8_and_may_borrow_the_sources_of_another_release(self, root):
