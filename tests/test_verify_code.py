@@ -159,6 +159,18 @@ def test_an_extension_that_imports_from_beside_itself_runs_in_its_workspace(own,
     forget_the_import()
 
 
+def test_a_file_that_no_pin_covers_proves_nothing_even_in_its_own_workspace(own):
+    workspace = own({"t.csv": tiny.QUESTIONS}, [{"from": "t.csv", "steps": ["csv", "near:same"]}], **tiny.OPTIONS)
+    write_file(workspace.root / "unpinned.txt", b"")
+    workspace.extension(
+        "near.py",
+        "import pathlib\ndef same(file, context):\n"
+        "    (pathlib.Path(__file__).parents[1] / 'unpinned.txt').read_bytes()\n    return file\n",
+    )
+    workspace.make()
+    assert "d/t.jsonl" in partly_proven(workspace.fixtures, "--allow-code", code=2, cwd=workspace.root).unproven
+
+
 STAND_IN = b"""\
 import os, shutil, sys
 mark = os.environ["MARK_OF_A_RUN"]

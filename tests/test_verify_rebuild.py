@@ -77,6 +77,10 @@ class TestByThisBenchpin:
         add_a_line(root, name)
         assert assert_fails(root, {name: DIFFERS, MANIFEST: DIFFERS}).confirmed == []
 
+    def test_no_other_builder_is_offered_as_an_excuse(self, root):
+        add_a_line(root, INDEX)
+        assert "Another builder" not in assert_fails(root, {INDEX: DIFFERS, MANIFEST: DIFFERS}).summary
+
     def test_forged_code_fails(self, built, tmp_path):
         forge_code(unpacked(built.wheel, tmp_path), "store.py")
         expected = dict.fromkeys(["eval_fixtures/store.py", MANIFEST, "README.md"], DIFFERS)
