@@ -1,5 +1,6 @@
-"""Runs `benchpin verify`, and checks on each run that its verdict, its `ok` and its exit status agree."""
+"""Runs `benchpin verify`, and checks on each run that its verdict, its summary, its `ok` and its exit status agree."""
 
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -20,6 +21,11 @@ def _verify(path, options, verdict, code, cwd):
     outcome = benchpin("verify", path, "--json", *options, cwd=cwd or path.parent, code=None)
     told = SimpleNamespace(**outcome.json)
     assert (told.verdict, outcome.code, told.ok) == (verdict, code, code == 0), (told.summary, told.problems)
+    if verdict == "PARTIAL":
+        proven_count, total = map(int, re.match(r"(\d+) of (\d+) files", told.summary).groups())
+        assert total - proven_count == len(told.unproven)
+    else:
+        assert told.summary.startswith({"OK": "All ", "FAILED": "Not proven"}[verdict])
     told.unproven = set(told.unproven)
     return told
 
