@@ -62,9 +62,13 @@ def read_fixtures(workspace: Workspace, built: Mapping[str, BuildRecord]) -> dic
 
 def read_unedited(folder: Path, name: str, digest: Digest) -> bytes:
     data = read_output(under(folder, name))
-    if Digest.of(data).sha256 != digest.sha256:
-        raise Mismatch("it was changed after it was built", file=folder / name, fix="run `dvc repro --force`")
+    _require_unedited(folder / name, data, digest)
     return data
+
+
+def _require_unedited(path: Path, data: bytes, digest: Digest) -> None:
+    if Digest.of(data).sha256 != digest.sha256:
+        raise Mismatch("it was changed after it was built", file=path, fix="run `dvc repro --force`")
 
 
 def read_audit(workspace: Workspace) -> AuditRecord:
@@ -112,5 +116,8 @@ def read_release(workspace: Workspace, built: Mapping[str, BuildRecord] | None =
     fixtures = {name: read_output(under(workspace.fixtures, name)) for name in digests}
     release = documented_release(workspace, built, fixtures)
     for name, data in release.data.files.items():
-        read_unedited(workspace.fixtures, name, digests.get(name) or Digest.of(data))
+        if name in digests:
+            _require_unedited(workspace.fixtures / name, data, digests[name])
+        else:  # `assemble` has just made it, so the copy on disk is still unread.
+            read_unedited(workspace.fixtures, name, Digest.of(data))
     return release
