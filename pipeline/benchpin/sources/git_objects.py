@@ -13,7 +13,8 @@ FOLDER = "40000"
 FILE = "100644"
 EXECUTABLE = "100755"
 LINK = "120000"
-NOT_FILES = {FOLDER: "a folder", LINK: "a symbolic link", "160000": "a submodule"}
+SUBMODULE = "160000"
+NOT_FILES = {FOLDER: "a folder", LINK: "a symbolic link", SUBMODULE: "a submodule"}
 _LFS_START = b"version https://git-lfs.github.com/spec/v1"
 _TREE_ENTRY = re.compile(rb"(?P<mode>[0-7]{5,6}) (?P<name>[^\0/]+)\0(?P<oid>.{20})", re.DOTALL)
 

@@ -24,6 +24,7 @@ from benchpin.release.names import Names
 from benchpin.release.opening import open_release
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
+from benchpin.sources.git_objects import LINK, SUBMODULE
 from benchpin.workspace import Workspace, builder_lock
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.freshness import is_built_from
@@ -31,8 +32,6 @@ from benchpin.workspace.tools import git, git_bytes
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import dvc_id, outputs_at
 from benchpin.workspace.versions.working_copy import fresh_part
-
-_LINK_MODES = ("120000", "160000")  # A symbolic link, and a submodule.
 
 
 def find_release(name: str, root: Path) -> Release:
@@ -147,7 +146,7 @@ class _Revision:
             content = git_bytes(self._root, "cat-file", "blob", oid) if kind == "blob" else b""
             path = under(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            if mode in _LINK_MODES:
+            if mode in (LINK, SUBMODULE):
                 has_links = True
                 in_work_tree = under(self._root, name).absolute()
                 path.symlink_to(in_work_tree.parent / content.decode() if content else in_work_tree)
