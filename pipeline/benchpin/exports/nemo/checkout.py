@@ -51,11 +51,10 @@ class Checkout:
         """Returns those whose bytes are not in the last commit, or None outside a git repository."""
         if not git(self.folder, "rev-parse", "--git-dir", ok_codes=(0, 128)):
             return None
-        committed = set(git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", ok_codes=(0, 128)).split("\0"))
-        edited = git(self.folder, "diff", "-z", "--name-only", "--relative", "HEAD", "--", ok_codes=(0, 128)).split(
-            "\0"
-        )
-        return set(names) - (committed - set(edited))
+        committed = git(self.folder, "ls-tree", "-rz", "--name-only", "HEAD", ok_codes=(0, 128))
+        edited = git(self.folder, "diff", "-z", "--name-only", "--relative", "HEAD", "--", ok_codes=(0, 128))
+        unchanged = set(committed.split("\0")) - set(edited.split("\0"))
+        return set(names) - unchanged
 
 
 def _leading_comments(source: bytes | None) -> list[str]:

@@ -36,9 +36,8 @@ def is_in_nemo() -> bool:
 
 def data_root() -> Path:
     """Returns `EVAL_DATA_ROOT`; else NeMo's data, in its checkout; else this workspace's fixtures."""
-    return Path(
-        os.environ.get("EVAL_DATA_ROOT") or (f"{nemo.EVALUATION}/{nemo.DATA}" if is_in_nemo() else "data/fixtures")
-    )
+    default = f"{nemo.EVALUATION}/{nemo.DATA}" if is_in_nemo() else "data/fixtures"
+    return Path(os.environ.get("EVAL_DATA_ROOT") or default)
 
 
 def import_from_work_tree(domain: str, checkout: Path, destination: Path) -> list[str]:
