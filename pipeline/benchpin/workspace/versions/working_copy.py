@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from benchpin.build.code_files import builder_digest
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord, digests_of
 from benchpin.errors import BenchpinError
-from benchpin.formats import v1, v2
+from benchpin.formats import v1
 from benchpin.release.assemble import assemble
 from benchpin.release.model import Release, recorded_code
+from benchpin.verify.rebuild import is_by_this_benchpin
 from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.freshness import is_built_from
@@ -52,8 +52,7 @@ def _by_its_manifest_alone(workspace: Workspace, on_disk: Release, otherwise: Be
     manifest = on_disk.optional_manifest
     if manifest is None or not is_built_from(manifest, workspace.params, workspace.registry):
         raise otherwise
-    is_by_this_benchpin = isinstance(manifest, v2.Manifest) and manifest.builder_sha256 == builder_digest()
-    if is_by_this_benchpin and not recorded_code(*manifest.domains.values()):
+    if is_by_this_benchpin(manifest) and not recorded_code(*manifest.domains.values()):
         if any(workspace.build_record(domain).exists() for domain in manifest.domains):
             raise otherwise
         workspace.builder_lock.check([])
