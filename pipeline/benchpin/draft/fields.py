@@ -71,7 +71,6 @@ def choose_for_folders(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -
     """Returns the recipe's `scenarios` for a benchmark whose tasks are folders.
 
     The input and the answer are each a text file that every task has, or a field of the file that describes it.
-    Where no field is used, the mapping that reads that file is removed from `chosen`.
     """
     first, *others = records.task_folders(domain, chosen.folders or "").values()
     common = [name for name in first if all(name in folder for folder in others)]
