@@ -1,7 +1,9 @@
 import os
 import shutil
+import sys
 import sysconfig
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -47,6 +49,12 @@ def environment(tmp_path_factory):
         }.items():
             patch.setenv(name, str(value))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_extensions():
+    """`monkeypatch` restores an old `sys.path`, and so brings back a folder that benchpin had taken off it."""
+    sys.path[:] = [entry for entry in sys.path if Path(entry).name != "extensions"]
 
 
 @pytest.fixture(scope="session")
