@@ -1,4 +1,4 @@
-"""Five other benchmarks, from benchpin_MIRROR: each takes one `add` and no edit."""
+"""Five other benchmarks, from BENCHPIN_MIRROR: each takes one `add` and no edit."""
 
 import csv
 import gzip

@@ -1,4 +1,4 @@
-"""tau2 and EVA themselves, from benchpin_MIRROR."""
+"""tau2 and EVA themselves, from BENCHPIN_MIRROR."""
 
 import csv
 import hashlib
