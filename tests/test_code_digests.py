@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from benchpin.build import registry as registry
+from benchpin.build import registry
 from benchpin.build.code_files import builder_digest, builder_files
 from benchpin.build.imports import package_digest
 from benchpin.formats.v3 import code_digest, git_tree_id, meaning_of

@@ -3,7 +3,7 @@
 import pytest
 from benchpin.diff.changes import Change
 from benchpin.runtime.places import ABSENT
-from support.diffs import MANIFEST, Sides, as_built, both, by_hand, cases, frozen, put
+from support.diffs import MANIFEST, Sides, as_built, both, by_hand, cases, frozen, hand_the_name_on, put
 
 TASKS, INDEX, POLICY = "tau2_retail/tasks.json", "tau2_retail/index.json", "tau2_retail/policy.md"
 REWORD = put("scenarios.0.user.task.goal", "Reworded.")
@@ -78,10 +78,6 @@ def test_an_eva_scenarios_db_is_shown_as_a_field_of_its_record(tmp_path):
     old = frozen("eva_itsm")
     told = Sides(tmp_path, old, by_hand(old, {"eva_itsm/2.json": put("sites", None)})).json
     assert told["domains"]["eva_itsm"]["changed"] == {"2": ["initial_scenario_database.sites"]}
-
-
-def hand_the_name_on(index):
-    index["scenarios"][0]["aliases"] = [index["scenarios"].pop()["name"]]
 
 
 REWORDINGS = {

@@ -12,6 +12,7 @@ from support.diffs import (
     cases,
     data_root,
     frozen,
+    hand_the_name_on,
     major,
     minor,
     none,
@@ -114,10 +115,6 @@ def write_out_tau2s_defaults(tasks):
 def swap_the_names(index):
     first, second, *_ = index["scenarios"]
     first["name"], second["name"] = second["name"], first["name"]
-
-
-def hand_the_name_on(index):
-    index["scenarios"][0]["aliases"] = [index["scenarios"].pop()["name"]]
 
 
 REORDER_KEYS = put("0.facts", {"street": "Mill Lane", "town": "Leeds"})

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 from support.diffs import MANIFEST, major, minor, none, put, verdict_of
+from support.tiny import TASKS, build
 from support.workspace import OwnBenchmark, Workspace, edit_json
 
-TASKS = {"t.json": [{"id": "a", "q": "Why?"}]}
 RECIPE = {"family": "generic", "files": [{"from": "t.json"}], "scenarios": {"file": "t.json", "input": "q"}}
 
 
@@ -17,9 +17,7 @@ def built(tmp_path_factory):
     ws = OwnBenchmark(home, TASKS, **RECIPE["scenarios"])
     ws.set("sources.second", ws.params["sources"]["up"])
     ws.set("domains.e", RECIPE | {"source": "second"})
-    for stage in ("pull", "build", "audit", "scaffold", "document"):
-        ws(stage)
-    shutil.copytree(ws.fixtures, home / "old")
+    build(ws)
     return home
 
 

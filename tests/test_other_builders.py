@@ -8,11 +8,11 @@ import zipfile
 import pytest
 from support.forging import forged_manifest
 from support.later import CSV_STEP, later_benchpin
+from support.tiny_releases import CONVERTED, OPTIONS, QUESTIONS
+from support.verifying import copy_with_sources
 from support.workspace import STAGES, OwnBenchmark, benchpin, run
 
-TABLE = {"t.csv": b"id,q,a\n1,Capital of France?,Paris\n"}
-OPTIONS = {"file": "t.jsonl", "input": "q", "expected": "a"}
-CONVERTED = {"from": "t.csv", "steps": ["csv"]}
+TABLE = {"t.csv": QUESTIONS}
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +31,6 @@ def later(tmp_path, cold):
         return lambda *arguments, code=0: run("benchpin", "verify", *arguments, cwd=tmp_path, env=env, code=code)
 
     return with_changes
-
-
-def unpacked(workspace, folder):
-    """The data root, with the archive of sources beside it."""
-    shutil.copy(workspace.sources, folder)
-    return shutil.copytree(workspace.fixtures, folder / "root")
 
 
 def test_a_changed_step_fails_the_file_and_says_how_to_settle_it(quiz, later):
@@ -58,7 +52,7 @@ def test_a_carried_builder_is_not_taken_at_its_word(own, tmp_path):
 @pytest.mark.parametrize("builder", [{"builder_sha256": "9" * 64}, {"builder": "benchpin 9.0.0"}])
 @pytest.mark.parametrize("options", [(), ("--allow-code",), ("--rebuild",)])
 def test_a_forged_answer_fails_whichever_builder_is_named(quiz, tmp_path, builder, options):
-    root = unpacked(quiz, tmp_path)
+    root = copy_with_sources(quiz, tmp_path)
     with forged_manifest(root) as manifest:
         vars(manifest).update(builder)
         (root / "d/t.jsonl").write_bytes((root / "d/t.jsonl").read_bytes().replace(b"Paris", b"Rome"))

@@ -10,9 +10,9 @@ from benchpin.disk import write_file
 from benchpin.formats.v2 import Code
 from benchpin.formats.v3 import BUILDER_FOLDER, EXTENSIONS_FOLDER
 from support import tiny_releases as tiny
-from support.forging import as_format, carry_builder, forge, forge_code, forged_manifest, members_of, pack
+from support.forging import add_a_line, as_format, carry_builder, forge, forge_code, forged_manifest, members_of, pack
 from support.later import INDEX_WRITER
-from support.verifying import assert_fails, copy_of, partly_proven, proven, unpacked
+from support.verifying import assert_fails, copy_of, copy_with_sources, partly_proven, proven, unpacked
 
 MANIFEST = "manifest.json"
 INDEX = "d/index.json"
@@ -26,8 +26,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def root(built, tmp_path):
-    shutil.copy(built.sources, tmp_path)
-    return copy_of(built, tmp_path)
+    return copy_with_sources(built, tmp_path)
 
 
 @pytest.fixture
@@ -35,10 +34,6 @@ def mark(built, tmp_path, monkeypatch):
     """A file that the release's code makes when it runs."""
     monkeypatch.setenv("MARK_OF_A_RUN", str(tmp_path / "ran"))
     return tmp_path / "ran"
-
-
-def add_a_line(root, name):
-    forge(root, name, (root / name).read_bytes() + b"\n")
 
 
 class TestAnExtension:

@@ -8,6 +8,7 @@ from benchpin.formats.v2.documents import EXPORT_README
 from benchpin.sources.git_objects import object_id
 from support import tiny_releases as tiny
 from support.forging import (
+    add_a_line,
     add_file,
     as_export,
     as_format,
@@ -18,7 +19,7 @@ from support.forging import (
     receipt_of,
     remove_file,
 )
-from support.verifying import assert_fails, copy_of, partly_proven, proven, unpacked
+from support.verifying import assert_fails, copy_of, copy_with_sources, partly_proven, proven, unpacked
 from support.workspace import Workspace, assert_error, benchpin
 
 MANIFEST = "manifest.json"
@@ -35,20 +36,13 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def root(built, tmp_path):
-    """The data root, with its archive of sources beside it."""
-    shutil.copy(built.sources, tmp_path)
-    return copy_of(built, tmp_path)
+    return copy_with_sources(built, tmp_path)
 
 
 @pytest.fixture
 def by_another(built, root):
     carry_builder(root, built.sources, OTHER_BUILDER)
     return root
-
-
-def add_a_line(root, name):
-    with forged_manifest(root):
-        (root / name).write_bytes((root / name).read_bytes() + b"\n")
 
 
 def unbuildable(manifest):

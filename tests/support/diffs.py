@@ -108,6 +108,10 @@ def both(first, second):
     return lambda value: (first(value), second(value))
 
 
+def hand_the_name_on(index):
+    index["scenarios"][0]["aliases"] = [index["scenarios"].pop()["name"]]
+
+
 class Sides:
     """Two folders with these files."""
 

@@ -65,6 +65,11 @@ def add_file(root, manifest, name, data=b"Planted."):
     manifest.files[name] = Digest.of(data)
 
 
+def add_a_line(root, name):
+    with forged_manifest(root):
+        (root / name).write_bytes((root / name).read_bytes() + b"\n")
+
+
 def remove_file(root, manifest, name):
     """Takes a file out with its receipt."""
     manifest.domains[name.partition("/")[0]].receipts.remove(receipt_of(manifest, name))

@@ -12,6 +12,12 @@ def copy_of(workspace, folder):
     return shutil.copytree(workspace.fixtures, folder / "root")
 
 
+def copy_with_sources(workspace, folder):
+    """Returns a copy of the data root, with its archive of sources beside it."""
+    shutil.copy(workspace.sources, folder)
+    return copy_of(workspace, folder)
+
+
 def unpacked(archive, folder):
     shutil.unpack_archive(archive, folder, **({"format": "zip"} if archive.suffix == ".whl" else {"filter": "data"}))
     return folder
