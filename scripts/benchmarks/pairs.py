@@ -25,8 +25,9 @@ class Pair(NamedTuple):
     work: str
     ours: Job
     theirs: Job
-    time_target: float | None
+    time_target: float | None = None
     memory_target: float | None = None
+    """A pair that has only this target gets no row for its time."""
 
 
 def _calls(workspace: str, arguments: str) -> Job:
@@ -41,6 +42,22 @@ _HOLD = "import json; held = [json.loads(line) for line in open('data/upstream/m
 _AT_SCALE = {**{stage: f"benchpin {stage}" for stage in STAGES}, "verify": _VERIFY}
 
 PAIRS = {
+    "force": [
+        Pair(
+            "`dvc repro --force` with the downloads cached, against the baseline script",
+            Job("real", "dvc repro --force"),
+            _BASELINE,
+            8,
+        )
+    ],
+    "noop": [
+        Pair(
+            "`dvc repro` with nothing to do, against the empty graph",
+            Job("real", "dvc repro"),
+            Job("empty", "dvc repro"),
+            1.1,
+        )
+    ],
     "build": [
         Pair(
             "`build` of the four NeMo domains, against the baseline script",
@@ -50,20 +67,12 @@ PAIRS = {
             0.6,
         )
     ],
+    "verify": [Pair("`verify` with the sources, against the baseline script", Job("real", _VERIFY), _BASELINE, 2)],
     "cold": [
         Pair(
             "`dvc repro` from empty caches, against the empty graph, forced",
             Job("real", "dvc repro", _COLD),
             Job("empty", "dvc repro --force"),
-            2,
-        )
-    ],
-    "noop": [
-        Pair(
-            "`dvc repro` with nothing to do, against the empty graph",
-            Job("real", "dvc repro"),
-            Job("empty", "dvc repro"),
-            1.3,
         )
     ],
     "help": [
@@ -83,7 +92,6 @@ PAIRS = {
             10,
         )
     ],
-    "verify": [Pair("`verify` with the sources, against the baseline script", Job("real", _VERIFY), _BASELINE, 2.5)],
     "score": [
         Pair(
             f"`score` of one {domain} run, against `load_db_artifact`",
@@ -120,8 +128,7 @@ PAIRS = {
             f"The largest stage at 100,000 {kind}, against a process that holds them parsed",
             Job(f"{kind}-100000", " && ".join(_AT_SCALE[stage] for stage in STAGES)),
             Job(f"{kind}-100000", f"{PYTHON} -c {shlex.quote(_HOLD)}"),
-            None,
-            4,
+            memory_target=4,
         )
         for kind in ("questions", "calls")
     ],

@@ -48,13 +48,14 @@ def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
         measure(Job("", " && ".join(commands)), scratch)
 
 
-def row(work: str, unit: str, ours: float, theirs: float, target: float) -> str:
+def row(work: str, unit: str, ours: float, theirs: float, target: float | None) -> str:
     if unit == "s" and theirs < 0.1:
         unit = "ms"
         ours = 1000 * ours
         theirs = 1000 * theirs
-    verdict = "met" if ours / theirs <= target else "missed"
-    return f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {ours / theirs:.2f}x | {target}x, {verdict} |"
+    ratio = ours / theirs
+    verdict = f"{target}x, {'met' if ratio <= target else 'missed'}" if target else ""
+    return f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {ratio:.2f}x | {verdict} |"
 
 
 def main() -> None:
@@ -78,7 +79,7 @@ def main() -> None:
                 prepare(job.workspace, scratch, options.pin)
             runs = [(*measure(pair.ours, scratch), *measure(pair.theirs, scratch)) for _ in range(options.runs)]
             our_time, our_memory, their_time, their_memory = map(statistics.median, zip(*runs, strict=True))
-            if pair.time_target:
+            if pair.time_target or not pair.memory_target:
                 print(row(pair.work, "s", our_time, their_time, pair.time_target), flush=True)
             if pair.memory_target:
                 work = f"{'The same' if pair.time_target else pair.work}: peak memory"
