@@ -3,6 +3,7 @@ import json
 import runpy
 import time
 
+import jsonschema
 import pytest
 import tomlkit
 from benchpin.build.data_root import DataRoot
@@ -13,10 +14,11 @@ from benchpin.formats.v1.markdown import escaped
 from benchpin.readers import read_value
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.paths import matching
+from benchpin.readers.plain_schemas import plainly_fits
 from benchpin.readers.schemas import validate
 from benchpin.steps import Context, File
 from benchpin.steps.materialize import materialize
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.strategies import json_values
 from support.workspace import CHECKOUT, snapshot
@@ -177,6 +179,43 @@ def test_the_fast_form_of_a_schema_judges_as_the_file_does(key, value):
 
     as_shipped = json.loads((CHECKOUT / "schemas/tau2-tasks.schema.json").read_bytes())
     assert passes(CURRENT.schema("tau2-tasks")) == passes(as_shipped)
+
+
+def schemas_of(inner):
+    keywords = {
+        "type": st.sampled_from(["object", "array", "string", "integer", "number", "boolean", ["null", "integer"]]),
+        "enum": st.lists(small_values, min_size=1, max_size=3),
+        "const": small_values,
+        "anyOf": st.lists(inner, min_size=1, max_size=2),
+        "required": st.lists(st.sampled_from("ab"), unique=True),
+        "properties": st.dictionaries(st.sampled_from("ab"), inner),
+        "patternProperties": st.dictionaries(st.just("a"), inner),
+        "additionalProperties": inner,
+        "propertyNames": inner,
+        "items": inner,
+        "minLength": st.integers(0, 2),
+        "maximum": st.just(0),
+        "pattern": st.sampled_from(["a", r"\S"]),
+    }
+    chosen = st.lists(st.sampled_from(sorted(keywords)), max_size=3, unique=True)
+    return chosen.flatmap(lambda names: st.fixed_dictionaries({name: keywords[name] for name in names}))
+
+
+small_values = st.recursive(
+    st.sampled_from([None, True, False, 0, 1, 1.0, 0.5, "", " ", "a", "ba"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("abc"), inner),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(small_values, min_size=5, max_size=5), st.recursive(st.booleans(), schemas_of, max_leaves=4))
+@example([True, [1]], {"type": "integer"})
+@example([True, 0], {"enum": [1, False]})
+@example([{"a": 1}, {"b": 1}], {"properties": {"a": {"type": "null"}}, "additionalProperties": False})
+def test_what_plainly_fits_a_schema_fits_it_for_jsonschema_too(values, schema):
+    validator = jsonschema.Draft202012Validator(schema)
+    assert [value for value in values if plainly_fits(value, schema) and not validator.is_valid(value)] == []
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n \n"])

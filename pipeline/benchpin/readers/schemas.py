@@ -1,4 +1,4 @@
-"""Validation with jsonschema, which is imported late: that takes a third of a small build."""
+"""Validation with jsonschema, which is imported only for a value that does not plainly fit."""
 
 import json
 from functools import cache
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchpin.errors import BadData, BenchpinError
+from benchpin.readers.plain_schemas import plainly_fits
 from benchpin.readers.values import pointer
 
 SUFFIX = ".schema.json"
@@ -14,7 +15,7 @@ _ANNOTATIONS = ("$schema", "$defs", "title", "description", "default")
 
 @cache
 def fast_schema(path: Path) -> dict[str, Any]:
-    """Loads one of our own schemas in a form that jsonschema checks twice as fast."""
+    """Loads one of our own schemas without its references and annotations, which `plainly_fits` does not know."""
     schema = json.loads(path.read_bytes())
     return _inlined(schema, schema.get("$defs", {}))
 
@@ -59,6 +60,8 @@ def fits(value: Any, schema: dict[str, Any]) -> bool:
 
 def validate(value: Any, schema: dict[str, Any], file: str, schema_name: str) -> None:
     """Checks a value against a schema, and raises the most telling of its faults."""
+    if plainly_fits(value, schema):
+        return
     from jsonschema import Draft202012Validator, exceptions, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
