@@ -4,7 +4,7 @@
 from pathlib import Path
 from typing import Any
 
-from benchpin.build.registry import MODELS
+from benchpin.build.registry import builtin_models
 from benchpin.families.index import Index
 from benchpin.formats import v1, v3
 from benchpin.params import Params
@@ -22,7 +22,7 @@ class _WithoutFieldTitles(GenerateJsonSchema):
 
 
 def generated_schemas() -> dict[str, bytes]:
-    models = MODELS | {model.__name__.lower(): model for model in _OWN_MODELS}
+    models = builtin_models() | {model.__name__.lower(): model for model in _OWN_MODELS}
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     return {
         name + SUFFIX: write_json(dialect | model.model_json_schema(schema_generator=_WithoutFieldTitles))

@@ -3,6 +3,7 @@
 import itertools
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -125,6 +126,19 @@ def test_help_imports_nothing_heavy():
     assert {"pydantic", "yaml", "jsonschema", "datasets", "dvc"}.isdisjoint(
         run(sys.executable, "-c", script).out.split()
     )
+
+
+@pytest.mark.parametrize(
+    ("stage", "unused"),
+    [
+        ("pull", r"jsonschema|datasets|benchpin\.(audit|release\.assemble|families\.\w+\.(rules|models))"),
+        ("build", r"jsonschema|datasets|httpx2|benchpin\.(audit\.run|families\.\w+\.(rules|models))"),
+    ],
+)
+def test_a_stage_imports_only_what_it_uses(ws, stage, unused):
+    script = "import sys, benchpin.cli; benchpin.cli.main(standalone_mode=False); print(*sys.modules)"
+    modules = ws.run(sys.executable, "-c", script, stage, "tau2_retail", "eva_itsm").out.split()
+    assert f"benchpin.stages.{stage}" in modules and [name for name in modules if re.match(unused, name)] == []
 
 
 def test_the_shell_completes_commands_and_domains(ws):

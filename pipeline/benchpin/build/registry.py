@@ -28,9 +28,12 @@ from benchpin.steps.functions import as_step
 IMPORT_PREFIX = "import "
 """The prefix for a package that a recipe does not name, but that its code imports."""
 
-MODELS = {name: model for family in FAMILIES.values() for name, model in family.models.items()}
 _FAMILY_STEPS = [step for family in FAMILIES.values() for step in family.steps]
 BUILTIN_STEPS = {step.name: step for step in (*STEPS, *_FAMILY_STEPS)}
+
+
+def builtin_models() -> dict[str, type[BaseModel]]:
+    return {name: model for family in FAMILIES.values() for name, model in family.models.items()}
 
 
 class CodeNotAllowed(BenchpinError):
@@ -87,9 +90,10 @@ class Registry:
 
     def model(self, name: str) -> type[BaseModel]:
         if ":" not in name:
-            if name not in MODELS:
-                raise BenchpinError(f"unknown model {name!r}", fix=f"write `module:Class`, or {suggest(name, MODELS)}")
-            return MODELS[name]
+            models = builtin_models()
+            if name not in models:
+                raise BenchpinError(f"unknown model {name!r}", fix=f"write `module:Class`, or {suggest(name, models)}")
+            return models[name]
         model = self._extension("model", name)
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
             raise BenchpinError(f"{name!r} is not a Pydantic model", fix="name a subclass of pydantic.BaseModel")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from benchpin.families.base import Family, Solution
+from benchpin.families.deferred import deferred
 from benchpin.families.domain import Domain
-from benchpin.families.eva import languages, layout, models, rules, scenarios, steps, tool_rules
+from benchpin.families.eva import languages, layout, scenarios, steps
 from benchpin.families.index import Index, Records
 from benchpin.params import Recipe
 from benchpin.runtime.places import changes
@@ -22,8 +23,8 @@ _SCORING_CODE = (
 class Eva(Family):
     name = "eva"
     steps = (steps.eva_rows, languages.eva_language)
-    rules = (*rules.RULES, *tool_rules.RULES)
-    models = {"eva-dataset": models.Dataset, "eva-db": models.Database, "eva-agent": models.Agent}
+    rules = deferred("benchpin.families.eva.rules", "ALL_RULES")
+    models = deferred("benchpin.families.eva.models", "MODELS")
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)

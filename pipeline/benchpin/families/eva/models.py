@@ -50,3 +50,6 @@ class Agent(OpenModel):
     instructions: str = Field(pattern=r"\S")
     description: str | None = None
     tools: list[Tool] = []
+
+
+MODELS = {"eva-dataset": Dataset, "eva-db": Database, "eva-agent": Agent}

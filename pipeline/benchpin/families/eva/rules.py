@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
-from benchpin.families.eva import layout
+from benchpin.families.eva import layout, tool_rules
 from benchpin.families.eva.languages import TOKEN
 from benchpin.families.rules import (
     Fault,
@@ -81,6 +81,10 @@ class Case(NamedTuple):
         return all(satisfiable for _, satisfiable in select(context, "intents.*.satisfiable"))
 
 
+def _seed_text(domain: Domain, case: Case) -> str:
+    return domain.once(f"text of the seed {case.id}", lambda: json.dumps(case.seed))
+
+
 def _cases(domain: Domain) -> Iterator[Case]:
     dataset = layout.dataset_file(domain)
     for line, record in enumerate(domain.value(dataset)):
@@ -107,10 +111,11 @@ def _unpaired_seed(domain: Domain) -> Iterator[Fault]:
 @RULES.error("caller-unknown-id")
 def _caller_unknown_id(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        # An id that only the expected DB holds is a new one, which the caller brings.
-        known = json.dumps([case.seed, layout.expected_db(case.record)])
+        expected = layout.expected_db(case.record)
         for place, fact in strings(case.record["user_goal"]["information_required"], _FACTS):
-            if _ID.fullmatch(fact) and fact not in known and case.meant_to_succeed:
+            is_unknown_id = _ID.fullmatch(fact) and fact not in _seed_text(domain, case)
+            # An id that only the expected DB holds is a new one, which the caller brings.
+            if is_unknown_id and fact not in json.dumps(expected) and case.meant_to_succeed:
                 message = f"the caller holds {fact}, which the DB lacks, though every intent is marked satisfiable"
                 yield case.in_record(message, place, fact)
 
@@ -204,8 +209,10 @@ def _unknown_tool(domain: Domain) -> Iterator[Fault]:
 @RULES.error("unresolved-token")
 def _unresolved_token(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        for value, fault in ((case.record, case.in_record), (case.seed, case.in_seed)):
-            if TOKEN.search(json.dumps(value)):  # One search is much faster than a walk over every string.
+        record = (case.record, json.dumps(case.record), case.in_record)
+        seed = (case.seed, _seed_text(domain, case), case.in_seed)
+        for value, text, fault in (record, seed):
+            if TOKEN.search(text):  # One search is much faster than a walk over every string.
                 for place, token in residue(value, TOKEN):
                     yield fault(f"the token {token} is unresolved", place, token)
 
@@ -213,7 +220,7 @@ def _unresolved_token(domain: Domain) -> Iterator[Fault]:
 @RULES.error("inline-db-too-large")
 def _inline_db_too_large(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        size = len(json.dumps({"db": case.seed}))
+        size = len('{"db": }') + len(_seed_text(domain, case))
         if size > FRAME_BYTES:
             yield case.in_seed(f"the DB takes {size:,} bytes, and NeMo sends it in one frame of {FRAME_BYTES:,}")
 
@@ -223,12 +230,18 @@ def _idle_scores(domain: Domain) -> list[tuple[Case, Score]]:
 
 
 def _idle_score(case: Case) -> Score:
-    # Tables that are the same on both sides decide nothing, and are most of the work.
-    expected = layout.expected_db(case.record)
-    differing = {table for table in {*case.seed, *expected} if case.seed.get(table) != expected.get(table)}
-    after = {table: expected[table] for table in differing if table in expected}
-    before = {table: case.seed[table] for table in differing if table in case.seed}
+    after, before = _without_common_parts(layout.expected_db(case.record), case.seed)
     return Score.of(checks(after, before))
+
+
+def _without_common_parts(one: dict[str, Any], other: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Drops what is the same on both sides. It decides nothing, and hashing it is most of the work."""
+    first = {key: value for key, value in one.items() if key not in other or other[key] != value}
+    second = {key: value for key, value in other.items() if key not in one or one[key] != value}
+    for key in first.keys() & second.keys():
+        if isinstance(first[key], dict) and isinstance(second[key], dict):
+            first[key], second[key] = _without_common_parts(first[key], second[key])
+    return first, second
 
 
 @RULES.warning("idle-agent-passes")
@@ -243,3 +256,6 @@ def _idle_agent_passes_in_nemo(domain: Domain) -> Iterator[Fault]:
     for case, score in _idle_scores(domain):
         if [check.name for check in score.checks if not check.verdict] == ["SESSION"]:
             yield case.in_record("only the session check stops an idle agent, and NeMo does not make it", _EXPECTED)
+
+
+ALL_RULES = (*RULES, *tool_rules.RULES)

@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from benchpin.families.base import Family, Solution
+from benchpin.families.deferred import deferred
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
-from benchpin.families.tau2 import answers, layout, models, rules, scenarios, steps, telecom_models, variants
+from benchpin.families.tau2 import answers, layout, scenarios, steps, variants
 from benchpin.formats import CURRENT
 from benchpin.params import Recipe
 from benchpin.readers.models import require_shape
@@ -28,17 +29,9 @@ _TELECOM_SCHEMAS = {layout.DB: "tau2-telecom-db", layout.USER_DB: "tau2-telecom-
 class Tau2(Family):
     name = "tau2"
     steps = (steps.keep_split,)
-    rules = rules.RULES
+    rules = deferred("benchpin.families.tau2.rules", "RULES")
+    models = deferred("benchpin.families.tau2.models", "MODELS")
     shared_dbs = (layout.DB, layout.USER_DB)
-    models: ClassVar[Mapping[str, type[BaseModel]]] = {
-        "tau2-tasks": models.Tasks,
-        "tau2-splits": models.Splits,
-        "tau2-voice": models.Voice,
-        "tau2-db": models.Database,
-        "tau2-document": models.Document,
-        "tau2-telecom-db": telecom_models.TelecomDB,
-        "tau2-telecom-user-db": telecom_models.TelecomUserDB,
-    }
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)

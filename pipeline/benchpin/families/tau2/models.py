@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, RootModel
 
+from benchpin.families.tau2.telecom_models import TelecomDB, TelecomUserDB
 from benchpin.readers.models import OpenModel
 
 _DEFERRED = ConfigDict(defer_build=True)
@@ -94,3 +95,14 @@ class Document(OpenModel):
     id: str
     title: str
     content: str
+
+
+MODELS = {
+    "tau2-tasks": Tasks,
+    "tau2-splits": Splits,
+    "tau2-voice": Voice,
+    "tau2-db": Database,
+    "tau2-document": Document,
+    "tau2-telecom-db": TelecomDB,
+    "tau2-telecom-user-db": TelecomUserDB,
+}
