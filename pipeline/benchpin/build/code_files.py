@@ -1,8 +1,9 @@
 """Reads and digests the code that is an input of a build: benchpin's, a package's and that in `extensions/`."""
 
+import fnmatch
 import os
+import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,13 @@ from benchpin.runtime.store import is_junk_file
 BUILDER = f"benchpin {benchpin.__version__}"
 EXTENSIONS = "extensions"
 
-_SECRETS = (".env", ".env.*", "*.key", "*.pem")
-_LEFT_BY_TOOLS = (
+
+def _any_of(*globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs)))
+
+
+_SECRETS = _any_of(".env", ".env.*", "*.key", "*.pem")
+_LEFT_BY_TOOLS = _any_of(
     *("__pycache__", ".git", ".venv", ".*_cache", ".ipynb_checkpoints", ".idea", ".vscode"),
     *(".*.sw?", "*~", ".#*", "#*#", "Thumbs.db"),
 )
@@ -59,8 +65,10 @@ def code_files(root: Path) -> dict[str, bytes]:
 
 def files_on_disk(root: Path) -> dict[str, bytes]:
     """Returns a folder's files by their paths in it, or one file by its name."""
-    found = _walk(root, name=root.name if root.is_file() else "", ancestors=())
-    return {os.fsencode(name).decode(errors="surrogateescape"): path.read_bytes() for name, path in found}
+    if not root.is_dir():
+        return {root.name: root.read_bytes()} if root.is_file() else {}
+    found = _walk(str(root), prefix="", ancestors=())
+    return {os.fsencode(name).decode(errors="surrogateescape"): Path(path).read_bytes() for name, path in found}
 
 
 def with_stored_line_ends(data: bytes) -> bytes:
@@ -69,18 +77,20 @@ def with_stored_line_ends(data: bytes) -> bytes:
 
 
 def _is_published(name: str) -> bool:
-    return name != "README.md" and not _matches(name.rpartition("/")[2], _SECRETS)
+    return name != "README.md" and not _SECRETS.match(name.rpartition("/")[2])
 
 
-def _matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def _walk(path: Path, name: str, ancestors: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
-    """Yields each file with its name. It follows links, as Python does, but not round a cycle."""
-    if path.is_file():
-        yield name, path
-    elif path.is_dir() and path.resolve() not in ancestors:
-        for child in path.iterdir():
-            if not (is_junk_file(child.name) or _matches(child.name, _LEFT_BY_TOOLS)):
-                yield from _walk(child, f"{name}/{child.name}".lstrip("/"), (*ancestors, path.resolve()))
+def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Yields each file's name and path. It follows links, as Python does, but not round a cycle."""
+    real_folder = os.path.realpath(folder)
+    if real_folder in ancestors:
+        return
+    for entry in list(os.scandir(folder)):  # Every stage does this, and pathlib takes three times as long.
+        if is_junk_file(entry.name) or _LEFT_BY_TOOLS.match(entry.name):
+            continue
+        if entry.is_symlink() and not Path(entry).exists():
+            continue
+        if entry.is_file():
+            yield prefix + entry.name, entry.path
+        elif entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real_folder))

@@ -75,6 +75,8 @@ def read_index(path: Path) -> SourcesIndex:
 
 
 def _read(path: Path, members: list[str]) -> dict[str, bytes]:
+    if not members:  # Opening it reads its whole directory.
+        return {}
     try:
         with zipfile.ZipFile(path) as archive:
             for member in members:

@@ -1,6 +1,7 @@
 """Writes values as Python source that `ruff format` leaves alone at a width of 119. Text always stays a literal."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchpin.formats.v3.text import is_visible
@@ -8,6 +9,7 @@ from benchpin.formats.v3.text import is_visible
 WIDTH = 119
 INDENT = "    "
 _QUOTES = len('""')
+_MAY_NEED_AN_ESCAPE = re.compile(r"[^ -~]|\\")
 
 
 class Name(NamedTuple):
@@ -69,16 +71,22 @@ def import_lines(module: str, names: list[str]) -> list[str]:
 
 def quoted(text: str, *, ascii_only: bool = False) -> str:
     """Returns a string literal, in the quotes that need fewer escapes."""
-
-    def is_plain(part: str) -> bool:
-        return is_visible(part) and "\\" not in part and (part.isascii() or not ascii_only)
-
     quote = "'" if text.count('"') > text.count("'") else '"'
-    if not is_plain(text):
-        text = "".join(char if is_plain(char) else char.encode("unicode_escape").decode() for char in text)
+    text = _MAY_NEED_AN_ESCAPE.sub(lambda found: _escaped(found[0], ascii_only=ascii_only), text)
     return quote + text.replace(quote, "\\" + quote) + quote
 
 
+def _escaped(char: str, *, ascii_only: bool) -> str:
+    is_plain = is_visible(char) and char != "\\" and not ascii_only
+    return char if is_plain else char.encode("unicode_escape").decode()
+
+
+@lru_cache(maxsize=50_000)  # Prompts use the same words again and again.
+def _width(word: str, *, ascii_only: bool) -> int:
+    return len(quoted(word, ascii_only=ascii_only)) - _QUOTES
+
+
+@lru_cache(maxsize=1000)  # And the same sentences.
 def _chunks(text: str, depth: int, *, ascii_only: bool = False) -> list[str]:
     """Cuts text into literals of a line each. Ruff rejoins any that fit on one, so it cuts only what cannot."""
     room = WIDTH - len(INDENT) * depth
@@ -88,7 +96,7 @@ def _chunks(text: str, depth: int, *, ascii_only: bool = False) -> list[str]:
     pieces = [""]
     used = _QUOTES
     for word in re.findall(r"[^ \n]*[ \n]|[^ \n]+", text):
-        width = len(quoted(word, ascii_only=ascii_only)) - _QUOTES
+        width = _width(word, ascii_only=ascii_only)
         is_full = used + width > room or pieces[-1].endswith("\n")
         if pieces[-1] and is_full:
             pieces.append("")
