@@ -11,8 +11,8 @@ from typing import Any
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
-from benchpin.errors import BadData, BenchpinError, Mismatch, some
-from benchpin.formats.v1 import Digest, Input, StepRecord
+from benchpin.errors import BadData, BenchpinError, some
+from benchpin.formats.v1 import Input, StepRecord
 from benchpin.params import FileMapping
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
 from benchpin.readers.paths import glob_base, matching
@@ -38,7 +38,7 @@ def files_in(batches: Iterable[Batch]) -> list[File]:
 
 
 def make_batches(plan: BuildPlan, pulled: PullRecord, read: Reader) -> list[Batch]:
-    """Returns what the recipe's file mappings make from the pulled files. It refuses a file that has changed."""
+    """Returns what the recipe's file mappings make from the pulled files."""
     batches = []
     for planned, selection in zip(plan.mappings, pulled.selections, strict=True):
         main, extras = _load(plan, planned, selection, pulled, read)
@@ -57,8 +57,6 @@ def _load(
         origin = f"{planned.source}:{path}"
         as_pulled = pulled.inputs[planned.source][path]
         original = read(pulled.stored_name(planned.source, path))
-        if Digest.of(original).sha256 != as_pulled.sha256:
-            raise Mismatch("it was changed after the pull", file=origin, fix=f"run `benchpin pull {plan.domain}`")
         data = as_utf8(original, origin) if is_parsed and suffix_of(name) in TEXT_SUFFIXES else original
         steps = []
         if data is not original:

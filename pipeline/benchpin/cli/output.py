@@ -92,6 +92,7 @@ def _running() -> Iterator[None]:
     # Looking for Pydantic's plugins reads every installed package's metadata, and a plugin could change our output.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()  # Parsed JSON has no cycles, and scanning it again and again costs a fifth of a build.
+    sys.setswitchinterval(0.0002)  # A thread that hashes or compresses waits this long for its turn, after each call.
     try:
         yield
     except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):

@@ -43,7 +43,7 @@ def publish(workspace: Workspace) -> list[Path]:
     def read_input(domain: str, source: str, item: Input) -> bytes:
         return read_unedited(workspace.upstream / domain, pulls[domain].stored_name(source, item.path), item)
 
-    with ThreadPoolExecutor(2) as pool:  # zlib lets other threads run.
+    with ThreadPoolExecutor(3) as pool:  # zlib lets other threads run, so the checks go on beside it.
         packing = {
             names.tarball: pool.submit(pack_tarball, manifest, release.data.files),
             names.wheel: pool.submit(pack_wheel, manifest, members),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +23,7 @@ from benchpin.verify.comparison import Comparison, compare_with_rebuild, known_o
 from benchpin.verify.contents import check_contents, manifest_to_verify
 from benchpin.verify.file_names import path_problems
 from benchpin.verify.rebuild import is_by_this_benchpin, rebuild_release
-from benchpin.verify.sources_archive import SourcesCheck, check_sources, recorded_extensions
+from benchpin.verify.sources_archive import SourcesCheck, recorded_extensions, start_checking_sources
 from benchpin.verify.verdict import Verdict
 
 
@@ -65,7 +66,11 @@ class _Rebuild:
         self._archive = archive
         self._options = options
         self._is_its_own_archive = is_its_own_archive
-        self._sources = check_sources(archive, release) if archive else SourcesCheck()
+        self._checking_sources = start_checking_sources(archive, release) if archive else None
+
+    @cached_property
+    def _sources(self) -> SourcesCheck:
+        return self._checking_sources.result() if self._checking_sources else SourcesCheck()
 
     def run(self) -> Verdict:
         manifest = self._release.manifest

@@ -1,6 +1,7 @@
 """Checks each member of an archive of sources against the release that it comes with."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +32,16 @@ class SourcesCheck:
     """The builder and the extensions are each empty, unless they are the code that the manifest names."""
 
 
-def check_sources(path: Path, release: Release) -> SourcesCheck:
+def start_checking_sources(path: Path, release: Release) -> Future[SourcesCheck]:
+    """Checks the archive in a thread. That is mostly zlib and hashing, so it can run beside a rebuild."""
+    v2.SourcesIndex.model_rebuild()  # Both use this model, and Pydantic must not complete it in two threads at once.
+    pool = ThreadPoolExecutor(1)
+    checking = pool.submit(_check_sources, path.absolute(), release)  # A rebuild may change the working directory.
+    pool.shutdown(wait=False)
+    return checking
+
+
+def _check_sources(path: Path, release: Release) -> SourcesCheck:
     found = SourcesCheck()
     manifest = release.manifest
     try:

@@ -16,6 +16,7 @@ from benchpin.sources.archive import SOURCES_INDEX
 
 _TIME = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip file can hold.
 _TIMESTAMP = 315532800
+_CHUNK = 1 << 20
 
 
 def pack_tarball(manifest: v2.Manifest, data: Mapping[str, bytes]) -> bytes:
@@ -23,7 +24,9 @@ def pack_tarball(manifest: v2.Manifest, data: Mapping[str, bytes]) -> bytes:
     executables = set(manifest.executables)
     with (
         gzip.GzipFile(filename="", mode="wb", fileobj=buffer, compresslevel=6, mtime=0) as compressed,
-        tarfile.open(fileobj=compressed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive,
+        tarfile.TarFile(
+            fileobj=compressed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8", copybufsize=_CHUNK
+        ) as archive,
     ):
         for name in sorted(data):
             member = tarfile.TarInfo(f"{manifest.name}-{manifest.version}/{name}")
