@@ -35,7 +35,8 @@ def environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     (home / "gitconfig").write_text("[user]\nname = tests\nemail = tests@sample.invalid\n")
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("BENCHPIN_MIRROR", "BENCHPIN_TIMEOUT", "EVAL_DATA_ROOT", "HF_TOKEN", "HF_ENDPOINT"):
+        ours = ("BENCHPIN_MIRROR", "BENCHPIN_TIMEOUT", "BENCHPIN_PATIENCE", "BENCHPIN_REPRO_SCRIPT")
+        for name in (*ours, "EVAL_DATA_ROOT", "HF_TOKEN", "HF_ENDPOINT"):
             patch.delenv(name, raising=False)
         for name, value in {
             "BENCHPIN_CACHE": home / "cache",
@@ -110,6 +111,7 @@ def cold(tmp_path, monkeypatch):
 def server(ws, cold, monkeypatch):
     """Serves the workspace's upstreams on loopback, as git and as a hub, and points its sources there."""
     monkeypatch.setenv("BENCHPIN_TIMEOUT", "4")
+    monkeypatch.setenv("BENCHPIN_PATIENCE", "1.5")
     with Server(ws.root / "sample-upstream/sample.invalid") as running:
         for name, source in ws.params["sources"].items():
             ws.set(f"sources.{name}.url", source["url"].replace("https://sample.invalid", running.url))

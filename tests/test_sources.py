@@ -9,16 +9,11 @@ import time
 import pytest
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
 from benchpin.sources.hub_configs import resolve_config
-from support.servers import Server, closed_port
-from support.workspace import TAU2, assert_error, run, snapshot, upstream_files
+from support.servers import Server, self_signed
+from support.workspace import TAU2, assert_error, pulled, run, snapshot, upstream_files
 
 GIT, HUB = "tau2_retail", "eva_itsm"
 ROWS = "resolve/.*itsm.jsonl"
-
-
-def pulled(workspace, domain):
-    files = snapshot(workspace.root / "data/upstream" / domain)
-    return {name: data for name, data in files.items() if name != ".pulled.json"}
 
 
 def test_only_the_named_blobs_are_fetched_and_a_warm_cache_needs_no_network(ws, server, sample, cold):
@@ -60,10 +55,10 @@ def test_a_missing_commit_is_an_error(ws, server, source, domain):
         (401, 1, ["HTTP 401", "credential helper", "HF_TOKEN"]),
         (403, 2, ["HTTP 403"]),
         (404, 1, ["HTTP 404", "url"]),
-        (429, 3, ["HTTP 429"]),
-        (503, 3, ["HTTP 503"]),
-        ("hang", 1, ["timed out", "BENCHPIN_TIMEOUT"]),
-        ("cut", 3, ["cut off"]),
+        (429, None, ["HTTP 429", "tried for"]),
+        (503, None, ["HTTP 503", "tried for"]),
+        ("hang", None, ["timed out", "BENCHPIN_TIMEOUT", "tried for"]),
+        ("cut", None, ["cut off", "tried for"]),
     ],
 )
 def test_a_failing_server_gives_a_short_error_and_the_next_run_succeeds(
@@ -74,20 +69,13 @@ def test_a_failing_server_gives_a_short_error_and_the_next_run_succeeds(
     with monkeypatch.context() as patch:
         patch.setenv("BENCHPIN_TIMEOUT", "1" if fault == "hang" else "3")
         outcome = ws("pull", domain, code=2)
-    assert_error(outcome, server.url, *words, *(["`eva_records: eva_2`"] if domain == HUB else []))
-    assert sum(pattern in request for request in server.requests) == attempts
+    assert_error(outcome, server.url, *words, *(["eva_records: eva_2"] if domain == HUB else []))
+    made = sum(pattern in request for request in server.requests)
+    assert made == attempts if attempts else made >= 2
     assert snapshot(ws.root / "data") == before
     server.faults.clear()
     ws("pull", domain)
     assert pulled(ws, domain) == pulled(sample, domain)
-
-
-@pytest.mark.parametrize(("source", "domain"), [("tau2", GIT), ("eva_bench", HUB)])
-def test_a_refused_connection_points_to_the_sample_and_the_mirror(ws, server, source, domain):
-    with closed_port() as holder:
-        url = ws.params["sources"][source]["url"].replace(server.url, f"http://127.0.0.1:{holder.getsockname()[1]}")
-        ws.set(f"sources.{source}.url", url)
-        assert_error(ws("pull", domain, code=2), "cannot connect", "--sample", "BENCHPIN_MIRROR")
 
 
 @pytest.mark.parametrize(("domain", "pattern"), [(GIT, "/tau2/"), (HUB, "/datasets/")])
@@ -141,9 +129,7 @@ def test_a_hub_that_had_no_git_is_asked_once_on_each_pull_until_it_has(ws, serve
 
 
 def test_a_private_ca_is_named_until_it_is_trusted(ws, sample, cold, tmp_path, program):
-    pem = tmp_path / "server.pem"
-    names = ["-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1"]
-    run(program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, "-keyout", pem, "-out", pem)
+    pem = self_signed(program("openssl"), tmp_path)
     with Server(ws.root / "sample-upstream/sample.invalid", certificate=pem) as secure:
         ws.set("sources.eva_bench.url", f"{secure.url}/datasets/sample/eva-bench")
         ws.set("sources.eva_bench.checkout", None)

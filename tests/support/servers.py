@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -21,9 +22,21 @@ def closed_port():
     return holder
 
 
+def self_signed(openssl, folder):
+    """Returns one file with a key and a certificate for loopback."""
+    pem = folder / "server.pem"
+    names = ["-subj", "/CN=tests", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = [openssl, "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    return pem
+
+
 class Server(ThreadingHTTPServer):
-    def __init__(self, root, certificate=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, root, certificate=None, port=0, listens=True):
+        """One that does not listen holds its port, and refuses connections until `start` is called."""
+        super().__init__(("127.0.0.1", port), _Handler, bind_and_activate=False)
+        self.server_bind()
+        self.listens = listens
         self.root, self.url = root, f"http://127.0.0.1:{self.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -40,8 +53,13 @@ class Server(ThreadingHTTPServer):
         self.stopping = threading.Event()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        if self.listens:
+            self.start()
         return self
+
+    def start(self):
+        self.server_activate()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *_):
         self.stopping.set()
@@ -51,9 +69,23 @@ class Server(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         """A client that hangs up is part of the tests."""
 
-    def fail(self, pattern, fault, times=10**6, **headers):
-        """A fault is a status, or `hang`, `cut`, `alter` or `redirect`, for requests that match the pattern."""
-        self.faults.append({"pattern": pattern, "fault": fault, "times": times, "headers": headers})
+    def fail(self, pattern, fault, times=10**6, seconds=None, **headers):
+        """Sets a fault for the requests that match the pattern: so many, or for so long from the first of them.
+
+        A fault is a status; `hang` or `drop` before the answer; `stall` or `cut` half-way; `alter` or `redirect`.
+        """
+        self.faults.append(
+            {"pattern": pattern, "fault": fault, "times": times, "seconds": seconds, "headers": headers}
+        )
+
+    def fault_for(self, request):
+        for rule in self.faults:
+            if rule["times"] and re.search(rule["pattern"], request):
+                lasted = time.monotonic() - rule.setdefault("since", time.monotonic())
+                if rule["seconds"] is None or lasted < rule["seconds"]:
+                    rule["times"] -= 1
+                    return rule
+        return {}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -66,14 +98,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         is_redirected = self.path.startswith("/moved/")
         self.path = self.path.removeprefix("/moved")
-        rule = next((each for each in self.server.faults if each["times"] and re.search(each["pattern"], request)), {})
+        rule = self.server.fault_for(request)
         fault = rule.get("fault")
-        rule["times"] = rule.get("times", 1) - 1
         given, wanted = self.headers.get("Authorization"), self.server.authorization
         if (wanted and given != wanted) or (given and self.server.refuses_tokens):
             answer = 401, {"WWW-Authenticate": 'Basic realm="tests"'}, b""
         elif fault == "hang":
             self.server.stopping.wait(60)
+            return
+        elif fault == "drop":
             return
         elif fault == "redirect" and not is_redirected:
             answer = 307, {"Location": f"/moved{self.path}"}, b""
@@ -89,7 +122,9 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "alter":
             content = content.replace(b"0.3", b"0.4").replace(b"Sample", b"Simple")
         if self.command != "HEAD":
-            self.wfile.write(content[: len(content) // 2] if fault == "cut" else content)
+            self.wfile.write(content[: len(content) // 2] if fault in ("cut", "stall") else content)
+        if fault == "stall":
+            self.server.stopping.wait(60)
 
     do_HEAD = do_POST = do_GET
 

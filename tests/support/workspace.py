@@ -71,6 +71,11 @@ def snapshot(folder):
     }
 
 
+def pulled(workspace, domain):
+    files = snapshot(workspace.root / "data/upstream" / domain)
+    return {name: data for name, data in files.items() if name != ".pulled.json"}
+
+
 def edit_json(path, change):
     """Changes a JSON or JSON Lines file in place, through a function that mutates its value."""
     path.write_bytes(changed(path.name, path.read_bytes(), change))

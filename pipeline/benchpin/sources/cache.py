@@ -46,11 +46,14 @@ class Cache:
         return path.read_bytes() if path.is_file() else None
 
 
+def cache_home() -> Path:
+    return Path(os.environ.get("BENCHPIN_CACHE") or user_cache_path("benchpin")).absolute() / "v1"
+
+
 @contextmanager
 def locked_cache(url: str) -> Iterator[Cache]:
     """Yields a repository's cache, once no other run is using it."""
-    home = Path(os.environ.get("BENCHPIN_CACHE") or user_cache_path("benchpin")).absolute()
-    cache = Cache(home / "v1" / _key(url))
+    cache = Cache(cache_home() / _key(url))
     cache.folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(cache.folder / "lock")
     try:

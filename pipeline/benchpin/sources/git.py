@@ -12,22 +12,26 @@ from benchpin.errors import BenchpinError, debug, some
 from benchpin.params.values import SHA256_FIX, SHA256_REPOSITORY
 from benchpin.readers.limits import check_size
 from benchpin.sources.network import (
+    NoConnection,
     SourceError,
-    Unreachable,
+    cut_off,
     http_error,
-    retrying,
+    proxy_refusal,
     silence_timeout,
     stall_timeout,
     untrusted_certificate,
 )
 from benchpin.sources.process import run_watched
+from benchpin.sources.retries import retrying
 
 # Set inside a git hook, these would point every command at the user's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _OLDEST_GIT = (2, 31)  # It first took configuration from the environment.
 # Git has one exit status for all of these, so only its text tells them apart.
 _REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|unable to connect|unreachable"
+_REFUSED += r"|Can't complete SOCKS|cannot complete SOCKS"
 _CUT_OFF = r"RPC failed|early EOF|hung up|unexpected disconnect|transfer closed|Empty reply|reset by peer|curl \d+"
+_CUT_OFF += r"|timed out|Recv failure|Send failure|TLS|SSL|gnutls|HTTP/2|Connection closed|CONNECT aborted"
 _MISSING = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
 
 
@@ -119,7 +123,7 @@ class RemoteRepository(Repository):
         command = ["ls-remote", "origin", "HEAD"] if only_head else ["ls-remote", "--tags", "--heads", "origin"]
         if timeout:
             return self._parse_refs(self._remote(command, {}, timeout))
-        return self._parse_refs(retrying(lambda: self._remote(command, {}, silence_timeout())))
+        return self._parse_refs(retrying(self.where, lambda: self._remote(command, {}, silence_timeout())))
 
     def read(self, kind: str, wanted: dict[str, str]) -> Iterator[tuple[str, bytes]]:
         if kind == "blob":
@@ -131,7 +135,7 @@ class RemoteRepository(Repository):
 
     def _fetch(self, wanted: dict[str, str], *options: str) -> None:
         command = ["fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options, "--stdin", "origin"]
-        retrying(lambda: self._remote(command, wanted, stall_timeout()))
+        retrying(self.where, lambda: self._remote(command, wanted, stall_timeout()))
 
     def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float) -> bytes:
         env = git_environment()
@@ -139,6 +143,8 @@ class RemoteRepository(Repository):
             _check_version(env)
             self.git_dir.mkdir(parents=True)
             self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
+        for lock in self.git_dir.rglob("*.lock"):  # A try that timed out was killed, and left these.
+            lock.unlink()
         # In the environment, a token is neither on disk nor in the list of processes.
         inherited = int(env.get("GIT_CONFIG_COUNT") or 0)
         for number, (key, value) in enumerate(self._config.items(), inherited):
@@ -156,9 +162,14 @@ class RemoteRepository(Repository):
 
     def _failure(self, stderr: bytes, trace: str, wanted: dict[str, str]) -> SourceError:
         said = stderr.decode(errors="replace")
-        statuses = re.findall(r"Recv header: HTTP/[\d.]+ (\d{3})", trace)
-        if statuses and int(statuses[-1]) >= 400:
-            return http_error(self.where, int(statuses[-1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", trace)))
+        # The last answer counts. Those before it were redirects, or a proxy's.
+        _, _, answer = trace.rpartition("Recv header: HTTP/")
+        status = re.match(r"[\d.]+ ([45]\d\d)", answer)
+        if status:
+            is_the_proxys = "Send header: CONNECT " in trace and "Send header: GET " not in trace
+            if is_the_proxys and int(status[1]) < 500:
+                return proxy_refusal(self.where, f"HTTP {status[1]}")
+            return http_error(self.where, int(status[1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", answer)))
         if "mismatched algorithms" in said:
             return SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
         if "certificate" in said:
@@ -166,10 +177,14 @@ class RemoteRepository(Repository):
         if wanted and re.search(_MISSING, said):
             named = [name for oid, name in wanted.items() if oid in said]
             return self._missing(some(named or wanted.values()))
+        # The URL may hold any of the words that are looked for.
+        said = said.replace(self.where, "")
         if re.search(_REFUSED, said):
-            return Unreachable("cannot connect: refused, or no such host", file=self.where)
+            return NoConnection(self.where)
         if re.search(_CUT_OFF, said):
-            return Unreachable(f"the connection was cut off ({_error_line(stderr)})", file=self.where)
+            return cut_off(self.where, _error_line(stderr))
+        if re.search("SOCKS|proxy", said):
+            return proxy_refusal(self.where, _error_line(stderr))
         return SourceError(_error_line(stderr), file=self.where, fix="check that `git ls-remote` can read this URL")
 
 

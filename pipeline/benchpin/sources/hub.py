@@ -8,7 +8,8 @@ from urllib.parse import quote
 from benchpin.errors import BenchpinError, notify
 from benchpin.readers.json_format import read_json
 from benchpin.readers.text import read_file
-from benchpin.sources.network import Denied, SourceError, Unreachable, retrying
+from benchpin.sources.network import Denied, Gated, SourceError, Unreachable
+from benchpin.sources.retries import retrying
 
 _MOST_PAGES = 1000
 
@@ -74,14 +75,19 @@ class LiveHub:
         from benchpin.sources.web import get
 
         try:
-            return get(url, self._token, timeout) if timeout else retrying(lambda: get(url, self._token))
+            return get(url, self._token, timeout) if timeout else retrying(url, lambda: get(url, self._token))
+        except Gated as gated:
+            gated.file = self.url  # Its page, where the terms are.
+            if self._token:
+                gated.cause += ", and your token does not open it"
+            raise
         except Denied as denied:
             if not self._token or denied.status != 401:
                 raise
             denied.cause = "the hub refuses your token, which may have expired (HTTP 401)"
             denied.fix = "make a new one, and put it in HF_TOKEN or run `hf auth login`"
             try:
-                answer = retrying(lambda: get(url))
+                answer = retrying(url, lambda: get(url))
             except SourceError:
                 raise denied from None
             notify(f"{self.url}: {denied.cause}; going on without it, as the data set is public")
@@ -101,7 +107,7 @@ def read_mirrored(location: Path | str, name: str) -> bytes:
     if isinstance(location, str):
         from benchpin.sources.web import get
 
-        body, _ = retrying(lambda: get(f"{location}/{name}"))
+        body, _ = retrying(location, lambda: get(f"{location}/{name}"))
         return body
     for folder in (location, location / ".git"):
         if (folder / name).is_file():

@@ -28,7 +28,7 @@ def resolve_config(paths: Iterable[str], settings: dict[str, bytes], config: str
         splits = _files_by_split(skeleton, config)
     if split not in splits:
         raise BenchpinError(f"it has no split {split!r}", place=f"config {config}", fix="correct `config` or `split`")
-    return list(dict.fromkeys(location.partition(f"{skeleton}/")[2] for location in splits[split]))
+    return list(dict.fromkeys(location.partition(f"{skeleton.as_posix()}/")[2] for location in splits[split]))
 
 
 def _is_data(path: str) -> bool:

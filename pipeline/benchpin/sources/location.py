@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from benchpin.errors import BenchpinError
 from benchpin.params import Source
@@ -46,4 +46,8 @@ def location_of(source: Source, workspace: Path) -> Path | str:
 
 
 def _local_path(location: str) -> Path:
-    return Path(unquote(urlsplit(location).path) if location.startswith("file://") else location).expanduser()
+    if not location.startswith("file://"):
+        return Path(location).expanduser()
+    from urllib.request import url2pathname  # It knows Windows' drives, and is slow to import.
+
+    return Path(url2pathname(urlsplit(location).path))

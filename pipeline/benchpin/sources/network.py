@@ -1,21 +1,15 @@
-"""Deadlines, retries, and what each kind of network failure means."""
+"""Deadlines, and what each kind of network failure means."""
 
 import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
 
-from benchpin.errors import BenchpinError, notify
+from benchpin.errors import BenchpinError
 
-ATTEMPTS = 3
-LONGEST_WAIT = 310  # The hub counts requests in windows of five minutes.
-OFFLINE_FIX = (
-    "check the network, or set BENCHPIN_MIRROR to a mirror; "
-    "to try benchpin offline, run `scripts/repro --sample` or `benchpin init DIR --sample`"
-)
-T = TypeVar("T")
+_USE_A_MIRROR = "set BENCHPIN_MIRROR to a mirror"
+_TRY_THE_SAMPLE = "to try benchpin offline, run `scripts/repro --sample` or `benchpin init DIR --sample`"
+_PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 
 
 class SourceError(BenchpinError):
@@ -31,21 +25,43 @@ class Denied(SourceError):
         self.status = status
 
 
-class Unreachable(SourceError):
-    """A source gave no answer. It may later: `retry_after` seconds from now, or unknown."""
+class Gated(Denied):
+    """A hub serves this data set only to those who have accepted its terms."""
 
-    def __init__(self, cause: str, *, file: str, retry_after: float | None = 0) -> None:
-        super().__init__(cause, file=file, fix=OFFLINE_FIX)
+    def __init__(self, url: str, status: int) -> None:
+        super().__init__(url, status)
+        self.cause = f"the data set is gated (HTTP {status})"
+        self.fix = "accept its terms on its page, and put a token of that account in HF_TOKEN or run `hf auth login`"
+
+
+class Unreachable(SourceError):
+    """A source gave no answer. It may later, after `retry_after` seconds; with None, waiting will not help."""
+
+    def __init__(self, cause: str, *, file: str, fix: str = "", retry_after: float | None = 0) -> None:
+        super().__init__(cause, file=file, fix=fix or f"try again later, or {_USE_A_MIRROR}")
         self.retry_after = retry_after
+
+
+class NoConnection(Unreachable):
+    """Nothing listens at the address, or its name is unknown. So it is too where there is no network at all."""
+
+    def __init__(self, url: str) -> None:
+        suspects = " and ".join(["the network", *proxy_variables()])
+        fix = f"check {suspects}, or {_USE_A_MIRROR}; {_TRY_THE_SAMPLE}"
+        super().__init__("cannot connect: refused, or no such host", file=url, fix=fix)
+
+
+class TimedOut(Unreachable):
+    def __init__(self, url: str, seconds: float) -> None:
+        fix = f"try again later, raise BENCHPIN_TIMEOUT for a slow server, or {_USE_A_MIRROR}"
+        super().__init__(f"timed out: no answer in {seconds:g} s", file=url, fix=fix)
+        self.seconds = seconds
 
 
 def silence_timeout() -> float:
     """Returns the seconds of silence after which a server counts as hung."""
-    try:
-        seconds = float(os.environ.get("BENCHPIN_TIMEOUT") or 15)
-    except ValueError:
-        seconds = 0
-    if not 0 < seconds < 1e6:
+    seconds = _setting("BENCHPIN_TIMEOUT", 15)
+    if not seconds:
         raise BenchpinError("not a positive number", file="BENCHPIN_TIMEOUT", fix="set it to seconds, such as 15")
     return seconds
 
@@ -60,9 +76,22 @@ def total_timeout() -> float:
     return 120 * silence_timeout()
 
 
-def timed_out(url: str, seconds: float) -> Unreachable:
-    cause = f"timed out: no answer in {seconds:g} s (BENCHPIN_TIMEOUT sets this)"
-    return Unreachable(cause, file=url, retry_after=None)
+def patience() -> float:
+    """Returns the seconds for which a passing fault is waited out."""
+    return _setting("BENCHPIN_PATIENCE", 4 * silence_timeout())
+
+
+def proxy_variables() -> list[str]:
+    return sorted(name for name, value in os.environ.items() if value and name.lower() in _PROXY_VARIABLES)
+
+
+def too_slow(url: str) -> Unreachable:
+    cause = f"timed out: the transfer was not over after {total_timeout():g} s"
+    return Unreachable(cause, file=url, fix=f"raise BENCHPIN_TIMEOUT, or {_USE_A_MIRROR}", retry_after=None)
+
+
+def cut_off(url: str, detail: str) -> Unreachable:
+    return Unreachable(f"the connection was cut off ({detail})", file=url)
 
 
 def untrusted_certificate(url: str) -> SourceError:
@@ -70,52 +99,63 @@ def untrusted_certificate(url: str) -> SourceError:
     return SourceError("the server's certificate is not trusted", file=url, fix=fix)
 
 
+def proxy_refusal(url: str, detail: str) -> SourceError:
+    setting = " or ".join(proxy_variables()) or "your settings"
+    fix = f"check the proxy in {setting}, with any USER:PASSWORD@ that it needs, or list the host in no_proxy"
+    return SourceError(f"the proxy cannot be used ({detail})", file=url, fix=fix)
+
+
 def http_error(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
     """Returns the error for an HTTP status, with the wait that the server asks for."""
+    by_name = {name.lower(): value.strip() for name, value in headers.items()}
+    wait = _seconds(by_name.get("retry-after"))
+    if by_name.get("x-error-code") == "GatedRepo":
+        return Gated(url, status)
+    if status == 429 or (status == 403 and wait):  # GitHub answers with either.
+        return _rate_limit(url, status, wait or _seconds_to_reset(headers))
     if status in (401, 403):
         return Denied(url, status)
-    if status not in (408, 429, 500, 502, 503, 504):
-        fix = "check the source's url and commit in params.yaml"
-        return SourceError(f"not found (HTTP {status})", file=url, fix=fix)
-    wait = _seconds({name.lower(): value for name, value in headers.items()}.get("retry-after"))
-    if status == 429 and not wait:
-        from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
-
-        limit = parse_ratelimit_headers(headers)
-        wait = limit.reset_in_seconds if limit else 0
-    state = "limiting requests" if status == 429 else "unavailable"
-    request = f"; it asks to wait {wait:.0f} s" if wait else ""
-    error = Unreachable(f"the server is {state} (HTTP {status}){request}", file=url, retry_after=wait)
-    if status == 429:
-        error.fix = f"try again later (on a hub, HF_TOKEN raises the limit); or {OFFLINE_FIX}"
-    return error
+    if status == 407:
+        return proxy_refusal(url, "HTTP 407: it wants a password")
+    if status == 408 or status >= 500:
+        return Unreachable(f"the server is unavailable (HTTP {status}){_request(wait)}", file=url, retry_after=wait)
+    cause = "not found" if status in (404, 410) else "the request was refused"
+    return SourceError(f"{cause} (HTTP {status})", file=url, fix="check the source's url and commit in params.yaml")
 
 
-def retrying(attempt: Callable[[], T]) -> T:
-    """Calls `attempt` until it succeeds, fails for good, or has been tried `ATTEMPTS` times."""
-    for number in range(1, ATTEMPTS):
-        try:
-            return attempt()
-        except (Unreachable, Denied) as error:
-            if isinstance(error, Denied):
-                # A busy server may answer 403 once, and serve the next request.
-                retry_after: float | None = 0 if error.status == 403 and number == 1 else None
-            else:
-                retry_after = error.retry_after
-            if retry_after is None or retry_after > LONGEST_WAIT:
-                raise
-            backoff = number * min(silence_timeout() / 30, 0.5)
-            wait = max(retry_after, backoff)
-            notify(f"{error.summary}; trying again in {wait:.1f} s")
-            time.sleep(wait)
-    return attempt()
+def _rate_limit(url: str, status: int, wait: float) -> Unreachable:
+    cause = f"the server is limiting requests (HTTP {status}){_request(wait)}"
+    fix = f"try again later (on a hub, HF_TOKEN raises the limit), or {_USE_A_MIRROR}"
+    return Unreachable(cause, file=url, fix=fix, retry_after=wait)
+
+
+def _request(wait: float) -> str:
+    return f"; it asks to wait {wait:.0f} s" if wait else ""
+
+
+def _seconds_to_reset(headers: Mapping[str, str]) -> float:
+    from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
+
+    limit = parse_ratelimit_headers(headers)
+    # The hub sends this header with every answer. With requests left, another limit was met.
+    return limit.reset_in_seconds if limit and not limit.remaining else 0
 
 
 def _seconds(retry_after: str | None) -> float:
     """Reads a Retry-After header, which holds either seconds or a date."""
-    if not retry_after or retry_after.strip().isdecimal():
+    if not retry_after or retry_after.isdecimal():
         return float(retry_after or 0)
     try:
         return max(0.0, (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds())
     except (ValueError, TypeError):
         return 0
+
+
+def _setting(name: str, default: float) -> float:
+    try:
+        seconds = float(os.environ.get(name) or default)
+    except ValueError:
+        seconds = -1
+    if not 0 <= seconds < 1e7:
+        raise BenchpinError("not a positive number", file=name, fix=f"set it to seconds, such as {default:g}")
+    return seconds

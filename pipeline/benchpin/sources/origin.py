@@ -92,7 +92,7 @@ class LiveOrigin:
                 self._repository.refs(_short_timeout())
             self.objects("commit", {source.commit: f"commit {source.commit}"})
         except SourceError as error:
-            self._fall_back_to_listing(error, had_no_git=had_no_git)
+            self._fall_back_to_listing(error, had_no_git=bool(had_no_git))
             return False
         return True
 
@@ -116,10 +116,8 @@ class LiveOrigin:
         return found
 
     def _fall_back_to_listing(self, error: SourceError, *, had_no_git: bool) -> None:
-        """Raises the error, unless it shows that the source has only a listing."""
-        if isinstance(error, Unreachable) and not had_no_git:
-            if self._hub:
-                error.fix = f"try again, or do without git objects: set `proof: listing` on the source {self._name}"
+        """Raises the error, unless the source has a listing. A hub's git endpoint can fail while its API works."""
+        if isinstance(error, Unreachable) and not (had_no_git or self._hub):
             raise error
         try:
             _ = self.listing
@@ -129,7 +127,8 @@ class LiveOrigin:
         if self._source.proof is None:
             notify(
                 f"warning: {self._name} gives no git objects ({error.cause}), so its files get a weaker proof: the "
-                "hub's listing. Set `proof: git` on the source to forbid that, or `proof: listing` to choose it."
+                "hub's listing. `dvc repro --force` asks again. Set `proof: git` on the source to forbid this, or "
+                "`proof: listing` to choose it."
             )
 
     @cached_property

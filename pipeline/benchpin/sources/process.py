@@ -1,7 +1,6 @@
 """Runs a program that downloads, and stops it when nothing arrives."""
 
 import os
-import signal
 import subprocess
 import tempfile
 import time
@@ -9,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchpin.errors import debug
-from benchpin.sources.network import timed_out, total_timeout
+from benchpin.sources.network import TimedOut, too_slow, total_timeout
 from benchpin.sources.progress import progress_bar
 
 
@@ -23,7 +22,10 @@ def run_watched(
     with tempfile.TemporaryFile() as request:
         request.write(stdin)
         request.seek(0)
-        process = subprocess.Popen(command, env=env, stdin=request, stdout=pipe, stderr=pipe, start_new_session=True)
+        # In a session of its own, ssh has no terminal to ask on. Windows has no sessions.
+        process = subprocess.Popen(
+            command, env=env, stdin=request, stdout=pipe, stderr=pipe, start_new_session=os.name == "posix"
+        )
     started = changed = time.monotonic()
     size = 0
     with process, progress_bar(url) as show:
@@ -39,12 +41,23 @@ def run_watched(
                 if size != before:
                     changed = now
                 if now - changed > timeout:
-                    raise timed_out(url, timeout)
+                    raise TimedOut(url, timeout)
                 if now - started > total_timeout():
-                    raise timed_out(url, total_timeout())
+                    raise too_slow(url)
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)  # Its child processes hold the pipes too.
+                _kill_with_children(process.pid)
+
+
+def _kill_with_children(pid: int) -> None:
+    """Git leaves the transfer to its child processes, which hold the connection and the pipes."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def _size(folder: Path) -> int:
