@@ -1,6 +1,8 @@
 """The page, in headless Chromium."""
 
-from support.workspace import TAU2
+import re
+
+from support.workspace import STAGES, TAU2
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- @SCRIPT@"
 
@@ -52,3 +54,49 @@ def test_the_diff_page_shows_upstream_markup_as_text(ws, sample, visit, tmp_path
     page.fill("#search", "onerror")
     assert MARKUP in page.inner_text("#scenario")
     assert (page.title(), page.locator("img").count()) == ("eval-fixtures 1.0.0: report", 0)
+
+
+def questions(count):
+    """Each is a kilobyte of markup, which grows sixfold as it is escaped."""
+    return [{"id": f"q{number}", "question": f"{number}-" + "<" * 1000} for number in range(count)]
+
+
+def test_a_large_release_gives_a_small_page_that_says_what_it_leaves_out(own, visit):
+    rows = [*questions(5001), {"id": "empty", "question": ""}]
+    ws = own({"t.json": rows}, file="t.json", input="question")
+    ws.set("domains.small", ws.params["domains"]["d"] | {"scenarios": {"file": "t.json", "input": "id"}})
+    for stage in STAGES[:-2]:
+        ws(stage)
+    note = ws("report").err
+    assert 15e6 < (ws.root / "data/reports/index.html").stat().st_size < 20e6
+    page = visit(ws.root / "data/reports/index.html")
+    missing = int(re.fullmatch(r"note: .* leaves out ([\d,]+) of 5,002 scenarios of d\n", note)[1].replace(",", ""))
+    assert f"{missing:,} of 5,002 scenarios of d." in page.inner_text("#left-out")
+    assert "10,004\nscenarios" in page.inner_text("#glance")
+    assert page.inner_text("#scenario-count").startswith(f"{10_004 - missing:,} of")
+    page.fill("#search", "d__q4999")
+    assert "leaves some out" in page.inner_text("#scenario")
+    page.fill("#search", "d__empty")  # It comes last, and has a finding.
+    assert page.inner_text("#scenario h3") == "d__empty"
+
+
+def test_a_very_long_prompt_is_cut_where_it_stands(own, visit):
+    ws = own({"t.json": [{"id": "long", "question": "x" * 100_007}]}, file="t.json", input="question")
+    ws.make()
+    page = visit(ws.root / "data/reports/index.html")
+    assert "leaves out 7 more characters" in page.inner_text("#scenario") and page.is_hidden("#left-out")
+
+
+def test_a_large_diff_gives_a_small_page_with_the_whole_counts(own, visit, tmp_path):
+    rows = questions(2000)
+    ws = own({"t.json": rows}, file="t.json", input="question")
+    ws.make()
+    old = ws.tarball.rename(tmp_path / "old.tar.gz")
+    ws.move({"t.json": [row | {"question": row["question"] + "?"} for row in rows]})
+    ws.make()
+    (tmp_path / "diff.html").write_text(ws("diff", old, ws.tarball, "--html").out)
+    assert (tmp_path / "diff.html").stat().st_size < 20e6
+    page = visit(tmp_path / "diff.html")
+    assert "of 2,000 tasks' old and new values" in page.inner_text("#left-out")
+    page.select_option("#change-kind", "changed")
+    assert "2,000\nchanged" in page.inner_text("#verdict") and page.inner_text("#change-count").startswith("2,000 of")

@@ -2,86 +2,62 @@
 
 import base64
 import hashlib
-import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from benchpin.audit.findings import DOMAIN_WIDE, Audit
-from benchpin.build.data_root import DataRoot
 from benchpin.build.registry import Registry
+from benchpin.errors import notify
 from benchpin.families import Domain, Family
 from benchpin.formats.v1 import Manifest
-from benchpin.readers.values import walk
 from benchpin.release.explain import chain_of
 from benchpin.release.model import Release
-from benchpin.runtime import FixtureError
-from benchpin.runtime.catalog import make_scenario
+from benchpin.report.changes import Changes
+from benchpin.report.room import Part, as_page_json, fill, sized
+from benchpin.report.scenarios import Texts, scenario_rows
 from benchpin.runtime.listing import Listing
-from benchpin.runtime.places import as_text, dotted, shown
 from benchpin.runtime.store import INDEX
 
 _PAGE = Path(__file__).parent / "page"
 _SCRIPTS = ("elements", "address", "overview", "findings", "scenarios", "files", "changes", "start")
-_LONGEST_VALUE = 2000
+_STATUSES = ("error", "accepted", "warning")
 _URLS_SHOWN = 3
-
-
-class _Scenario(NamedTuple):
-    """A scenario as the page's script reads it: a JSON list, in which each text is its number in `_Texts`."""
-
-    name: str
-    upstream_id: str
-    user_prompt: int
-    agent_prompt: int
-    policy: int
-    details: dict[str, Any]
-
-
-class _Texts:
-    """Prompts share most of their lines, so each line is kept once, and a text is a list of numbers."""
-
-    def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
-        self.texts: dict[tuple[int, ...], int] = {}
-        self._last: tuple[str, int] = ("", self._add(""))
-
-    def number(self, text: str) -> int:
-        if text != self._last[0]:
-            self._last = text, self._add(text)
-        return self._last[1]
-
-    def _add(self, text: str) -> int:
-        numbers = tuple(self.lines.setdefault(line, len(self.lines)) for line in text.split("\n"))
-        return self.texts.setdefault(numbers, len(self.texts))
+_LARGEST_SHOWN = 10
 
 
 def render_report(release: Release, audit: Audit, registry: Registry, diff: dict[str, Any] | None = None) -> bytes:
     """Returns the page. With `diff`, which is a diff's JSON and its verdict, it shows the changes on top."""
     manifest = release.optional_manifest
-    texts = _Texts()
-    domains = release.data.domains()
+    changes = Changes(diff) if diff else None
+    texts = Texts()
     scenarios = {}
-    for name in list(domains):
-        # Popped, so that one domain's parsed files are freed before the next one's are read.
-        scenarios[name] = list(_scenarios(release.data, domains.pop(name), registry, texts))
+    for name, domain in release.data.domains().items():
+        first_ids = {finding.scenario for finding in audit.findings if finding.domain == name and finding.scenario}
+        first_ids |= changes.changed_ids.get(name, set()) if changes else set()
+        scenarios[name] = _scenarios(release, domain, registry, texts, first_ids)
+    findings = Part("findings", len(audit.findings), sized(_findings(audit, manifest)))
+    files = _files(manifest)
+    left_out = fill([findings, files, *scenarios.values(), *(changes.parts if changes else [])])
+    if left_out:
+        notify(f"note: to stay small, the page leaves out {'; '.join(left_out)}")
     data = {
         "release": manifest.model_dump(include={"name", "version", "max_file_bytes", "sources"}) if manifest else None,
-        "sizes": {name: len(content) for name, content in sorted(release.data.files.items())},
-        "files": list(_files(manifest)) if manifest else [],
-        "scenarios": scenarios,
+        "totals": _totals(release, list(scenarios), audit),
+        "leftOut": left_out,
+        "files": files.kept,
+        "scenarios": {name: _in_the_order_of_the_index(release, name, part) for name, part in scenarios.items()},
         "lines": list(texts.lines),
         "texts": list(texts.texts),
-        "findings": list(_findings(audit, manifest)),
+        "findings": findings.kept,
         "domainWide": DOMAIN_WIDE,
         "rules": {name: coverage.model_dump() for name, coverage in audit.rules.items()},
-        "diff": diff,
+        "diff": changes.as_kept() if changes else None,
     }
     # A manifest's name and version are checked, so they need no escaping.
     head, _, tail = _page(f"{manifest.name} {manifest.version}" if manifest else "Fixtures").partition(b"@DATA@")
-    # With no "<" in it, no upstream text can end the element. The script sets text, and never HTML.
-    escaped = json.dumps(data, separators=(",", ":"), default=str).encode().replace(b"<", b"\\u003c")
-    return b"".join([head, escaped, tail])
+    return b"".join([head, as_page_json(data), tail])
 
 
 def _page(title: str) -> bytes:
@@ -98,63 +74,59 @@ def _page(title: str) -> bytes:
     return page.encode()
 
 
+def _totals(release: Release, domains: list[str], audit: Audit) -> dict[str, Any]:
+    """Returns the figures of the whole release, whatever the page leaves out."""
+    sizes = {name: len(content) for name, content in sorted(release.data.files.items())}
+    by_domain = {}
+    for name in domains:
+        entries = _entries(release, name).values()
+        own_sizes = [size for file, size in sizes.items() if file.startswith(f"{name}/")]
+        tasks = len({entry["upstream_id"] for entry in entries})
+        by_domain[name] = {"tasks": tasks, "scenarios": len(entries), "files": len(own_sizes), "size": sum(own_sizes)}
+    return {
+        "domains": by_domain,
+        "files": len(sizes),
+        "size": sum(sizes.values()),
+        "largest": Counter(sizes).most_common(_LARGEST_SHOWN),
+        "findings": Counter(finding.status for finding in audit.findings),
+    }
+
+
+def _entries(release: Release, domain: str) -> dict[str, dict[str, Any]]:
+    return Listing.of(release.data, domain).entries if release.data.exists(f"{domain}/{INDEX}") else {}
+
+
+def _scenarios(release: Release, domain: Domain, registry: Registry, texts: Texts, first_ids: set[str]) -> Part:
+    noun = f"scenarios of {domain.name}"
+    if INDEX not in domain.files:
+        return Part.of(noun, [])
+    listing = Listing.of(release.data, domain.name)
+    domain.files[INDEX].value = listing.index  # Parsed once for both.
+    family = registry.family_of(domain) or Family()
+    return Part(noun, len(listing.entries), scenario_rows(listing, domain, family, texts, first_ids))
+
+
+def _in_the_order_of_the_index(release: Release, domain: str, scenarios: Part) -> list[Any]:
+    rows = {row.name: row for row in scenarios.kept}
+    return [rows[name] for name in _entries(release, domain) if name in rows]
+
+
 def _findings(audit: Audit, manifest: Manifest | None) -> Iterator[dict[str, Any]]:
+    """Yields the gravest first."""
     known_issues = manifest.known_issues if manifest else []
     reasons = {(issue.rule, issue.domain, issue.scenario, issue.message): issue.reason for issue in known_issues}
-    for finding in audit.findings:
+    for finding in sorted(audit.findings, key=lambda finding: _STATUSES.index(finding.status)):
         reason = finding.reason or reasons.get((finding.rule, finding.domain, finding.scenario, finding.message))
         yield finding.model_dump() | {"reason": reason}
 
 
-def _files(manifest: Manifest) -> Iterator[dict[str, Any]]:
-    for domain in manifest.domains.values():
-        for receipt, output in domain.outputs():
-            chain = chain_of(manifest, receipt, output)
-            steps = [f"{step['name']}: {step['note']}" for step in chain["steps"]]
-            yield chain | {"urls": chain["urls"][:_URLS_SHOWN], "inputs": len(chain["urls"]), "steps": steps}
+def _files(manifest: Manifest | None) -> Part:
+    if manifest is None:
+        return Part.of("files", [])
+    outputs = [pair for domain in manifest.domains.values() for pair in domain.outputs()]
+    return Part("files", len(outputs), sized(_file(chain_of(manifest, *pair)) for pair in outputs))
 
 
-def _scenarios(data: DataRoot, domain: Domain, registry: Registry, texts: _Texts) -> Iterator[_Scenario]:
-    if INDEX not in domain.files:
-        return
-    listing = Listing.of(data, domain.name)
-    domain.files[INDEX].value = listing.index  # Parsed once for both.
-    family = registry.family_of(domain) or Family()
-    # Only a family that knows a task's solution needs the records in its own form.
-    has_solutions = _overrides(family, "solution") or _overrides(family, "expected_change")
-    records = family.records(domain) if has_solutions else {}
-    policies = {}
-    for name, entry in listing.entries.items():
-        scenario = make_scenario(data, domain.name, name)
-        try:
-            scenario.record  # noqa: B018
-        except FixtureError:
-            continue  # The folder was edited by hand.
-        if entry["policy"] not in policies:
-            policies[entry["policy"]] = scenario.policy, texts.number(scenario.policy)
-        policy, policy_number = policies[entry["policy"]]
-        files = list(entry.get("files", {}).values())
-        details = {"aliases": entry.get("aliases"), "splits": scenario.splits, "files": files}
-        changes = None
-        if has_solutions:
-            changes, details["actions"] = family.solution(domain, scenario.upstream_id, records[scenario.upstream_id])
-        elif (expected := scenario.expected) is not None:
-            details["expected"] = as_text(expected)[:_LONGEST_VALUE]
-        details = {key: value for key, value in details.items() if value}
-        if changes is not None:  # An empty list says that the DB must stay as it is.
-            details["changes"] = [row for change in changes for row in _rows(texts, *change)]
-        user_prompt = texts.number(scenario.get_user_prompt())
-        agent_prompt = texts.number(scenario.get_agent_prompt().removesuffix(policy))
-        yield _Scenario(name, scenario.upstream_id, user_prompt, agent_prompt, policy_number, details)
-
-
-def _overrides(family: Family, method: str) -> bool:
-    return getattr(type(family), method) is not getattr(Family, method)
-
-
-def _rows(texts: _Texts, place: Any, old: Any, new: Any) -> Iterator[int]:
-    """Yields a row for each field, also of a new record. A row is three lines: the path, and both values."""
-    is_new_record = isinstance(new, dict | list) and not isinstance(old, dict | list)
-    fields = walk(new, place) if is_new_record else [(place, new)]
-    for at, value in fields:
-        yield texts.number("\n".join([dotted(at).replace("\n", " "), shown(old, 300), shown(value, 300)]))
+def _file(chain: dict[str, Any]) -> dict[str, Any]:
+    steps = [f"{step['name']}: {step['note']}" for step in chain["steps"]]
+    return chain | {"urls": chain["urls"][:_URLS_SHOWN], "inputs": len(chain["urls"]), "steps": steps}

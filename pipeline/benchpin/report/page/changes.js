@@ -9,11 +9,11 @@ function drawField(field) {
 function changeRows(diff) {
   return Object.entries(diff.domains).flatMap(([domain, own]) => {
     const row = (kind, id, more) => ({ domain, kind, id, isByHand: own.hand_authored.includes(id), ...more });
-    const named = Object.entries(own.affected).filter(([name]) => !own.fields[scenarioByName.get(name)?.id]);
+    const named = Object.entries(own.affected).filter(([name]) => !own.changed[scenarioByName.get(name)?.id]);
     const byParts = Map.groupBy(named, ([, parts]) => parts.join(", "));
     return [
       ...["added", "removed", "reworded"].flatMap((kind) => own[kind].map((id) => row(kind, id))),
-      ...Object.entries(own.fields).map(([id, fields]) => row("changed", id, { fields, summary: own.changed[id].join(", ") })),
+      ...Object.entries(own.changed).map(([id, paths]) => row("changed", id, { fields: own.fields[id], summary: paths.join(", ") })),
       ...own.shared.map((each) => row("shared file", "", { file: `${domain}/${each.file}`, fields: each.fields, summary: each.status })),
       ...[...byParts].map(([parts, names]) => row("affected", "", { names: names.map(([name]) => name), summary: parts })),
     ];
@@ -29,16 +29,11 @@ function changeCells(row) {
 
 function drawChanges(diff) {
   const rows = changeRows(diff);
-  const kinds = Map.groupBy(rows.filter((row) => !row.names), (row) => row.kind);
   const findings = (title, found) => found.length > 0 && fold(`${title} (${count(found.length)})`, () => findingTable(collapsed(found)));
   byId("changes").hidden = false;
   byId("verdict").append(make("div", {},
     make("p", {}, `${diff.old} → ${diff.new}. Bump: `, marked(diff.bump), `. ${diff.verdict}`),
-    tiles({
-      ...Object.fromEntries([...kinds].map(([kind, own]) => [kind, count(own.length)])),
-      "new findings": count(diff.findings.new.length),
-      "fixed findings": count(diff.findings.fixed.length),
-    }),
+    tiles(Object.fromEntries(Object.entries(diff.counts).map(([kind, number]) => [kind, count(number)]))),
     Object.entries(diff.upstream_code).map(([domain, { files, url }]) =>
       make("p", {}, `${domain}: upstream's scoring code changed: ${files.join(", ")} `, url && webLink(url))),
     [...diff.package, ...diff.caveats].map((line) => make("p", {}, line)),

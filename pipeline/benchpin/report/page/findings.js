@@ -19,8 +19,7 @@ function collapsed(findings) {
 }
 
 function drawFindings() {
-  const order = ["error", "accepted", "warning"];
-  const findings = [...data.findings].sort((a, b) => order.indexOf(statusOf(a)) - order.indexOf(statusOf(b)));
+  const { findings } = data;
   const tests = {
     "": () => true,
     error: (each) => each.severity === "error",

@@ -1,31 +1,33 @@
 const scenarios = Object.entries(data.scenarios).flatMap(([domain, rows]) =>
   rows.map(([name, id, user, agent, policy, rest]) => ({ domain, name, id, user, agent, policy, ...rest })));
 const statusOf = (finding) => (finding.accepted ? "accepted" : finding.severity);
+const isCut = data.leftOut.length > 0;
+
+function drawLeftOut() {
+  byId("left-out").hidden = !isCut;
+  byId("left-out").append(`To stay small, this page leaves out ${data.leftOut.join("; ")}. Searches and lists cover only what it holds, `,
+    "and the totals cover all. For the rest, use ", code("benchpin explain"), ", ", code("audit --all"), " or ", code("diff --json"), ".");
+}
 
 function drawGlance() {
-  const stored = Object.entries(data.sizes);
-  const total = (files) => bytes(files.reduce((sum, [, size]) => sum + size, 0));
-  const found = (status) => count(data.findings.filter((finding) => statusOf(finding) === status).length);
-  const domains = Object.entries(data.scenarios).map(([name, rows]) => ({
-    name,
-    scenarios: rows.length,
-    tasks: new Set(rows.map((row) => row[1])).size,
-    files: stored.filter(([path]) => path.startsWith(`${name}/`)),
-  }));
+  const { totals } = data;
+  const found = (status) => count(totals.findings[status] ?? 0);
+  const domains = Object.entries(totals.domains).map(([name, figures]) => ({ name, ...figures }));
+  const inAll = (figure) => count(domains.reduce((sum, each) => sum + each[figure], 0));
   const rules = ({ ran, could_not_run: failed }) =>
     [make("span", { title: ran.join(", ") }, `${ran.length} ran`), failed.length > 0 && make("span", { className: "error" }, `; ${failed.length} could not`)];
   byId("glance").append(
     tiles({
       domains: count(domains.length),
-      tasks: count(domains.reduce((sum, each) => sum + each.tasks, 0)),
-      scenarios: count(scenarios.length),
-      [`in ${count(stored.length)} files`]: total(stored),
+      tasks: inAll("tasks"),
+      scenarios: inAll("scenarios"),
+      [`in ${count(totals.files)} files`]: bytes(totals.size),
       "open errors": found("error"),
       "accepted faults": found("accepted"),
       warnings: found("warning"),
     }),
     table(["Domain", "Tasks", "Scenarios", "Files", "Size", "Audit rules"], domains, (each) => [
-      each.name, count(each.tasks), count(each.scenarios), count(each.files.length), total(each.files),
+      each.name, count(each.tasks), count(each.scenarios), count(each.files), bytes(each.size),
       data.rules[each.name] && rules(data.rules[each.name]),
     ]),
     data.release ? table(["Source", "URL", "Commit", "Licence", "Proof"], Object.entries(data.release.sources), ([name, source]) => [
@@ -35,9 +37,8 @@ function drawGlance() {
 }
 
 function drawSizes() {
-  const largest = Object.entries(data.sizes).sort((a, b) => b[1] - a[1]).slice(0, 10);
   const cap = data.release?.max_file_bytes ?? 5e6;
-  const bars = largest.map(([path, size]) => {
+  const bars = data.totals.largest.map(([path, size]) => {
     const share = (100 * size) / cap;
     const fill = make("div", { className: "fill" });
     fill.style.width = `${Math.min(share, 100)}%`;

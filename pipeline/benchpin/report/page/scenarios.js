@@ -71,7 +71,8 @@ function drawScenarios() {
   view(["search", "scenario-domain", "scenario"], (query, domain, name) => {
     const open = name ? scenarioByName.get(name) : found[0];
     const files = !open && query ? matchingFiles(query) : [];
-    const nothing = files.length ? fileTable(files) : name ? `There is no scenario ${name}.` : "No scenario matches.";
+    const where = isCut ? " on this page, which leaves some out" : "";
+    const nothing = files.length ? fileTable(files) : name ? `There is no scenario ${name}${where}.` : `No scenario matches${where}.`;
     byId("scenario").replaceChildren(open ? drawScenario(open) : nothing);
     const position = found.indexOf(open);
     // The open scenario's row is drawn, or else pinned on top of a very long list.

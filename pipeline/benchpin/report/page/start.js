@@ -1,3 +1,4 @@
+drawLeftOut();
 if (data.diff) drawChanges(data.diff);
 drawGlance();
 drawSizes();
