@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from benchpin.runtime import get_scenario, list_scenarios
 from benchpin.workspace.sample.repositories import write_repository
 from support.tables import load_unchanged
@@ -39,3 +40,24 @@ def test_it_replaces_its_own_export_and_no_other_folder(ws, tmp_path):
     ws("export", "table", tmp_path / "out")
     assert {name.partition("/")[0] for name in snapshot(tmp_path / "out") if "/" in name} == {"tau2_retail"}
     assert_error(ws("export", "table", "extensions", code=2), "no earlier export")
+
+
+@pytest.mark.parametrize(
+    ("stated", "on_the_hub"),
+    [
+        ("MIT", "mit"),
+        ("ODC-By-1.0", "odc-by"),
+        ("ODbL-1.0", "odbl"),
+        ("GPL-3.0-or-later", "gpl-3.0"),
+        ("LGPL-2.1-only", "lgpl-2.1"),
+        ("CC-BY-SA-2.0", "other"),
+        ("MIT OR Apache-2.0", "other"),
+        ("LicenseRef-Mine", "other"),
+    ],
+)
+def test_the_card_names_a_licence_by_an_id_that_the_hub_takes(own, tmp_path, stated, on_the_hub):
+    ws = own({"t.json": AWKWARD}, file="t.json", input="question")
+    ws.set("sources.up.license", stated)
+    ws.make()
+    ws("export", "table", tmp_path / "out")
+    assert f"license:\n- {on_the_hub}\n" in (tmp_path / "out/README.md").read_text()

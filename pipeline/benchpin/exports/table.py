@@ -12,10 +12,10 @@ import yaml
 
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
+from benchpin.exports.hub_licences import hub_licence
 from benchpin.formats.names import NOTICES
 from benchpin.formats.v1.documents import known_issues_section, notices, sources_section
 from benchpin.readers.json_format import write_json_lines
-from benchpin.readers.licences import spdx_id
 from benchpin.release.model import Release
 from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import lacking, make_scenario, splits_of
@@ -130,8 +130,7 @@ def _features(dated: set[str], *, is_chat: bool) -> list[dict[str, Any]]:
 
 def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
     manifest = release.manifest
-    ids = {spdx_id(source.license_name) or "" for source in manifest.sources.values()}
-    licences = {name.lower() if re.fullmatch(r"(?!LicenseRef)[\w.-]+", name) else "other" for name in ids}
+    licences = {hub_licence(source.license_name) for source in manifest.sources.values()}
     front = {
         "pretty_name": f"{manifest.name} {manifest.version}",
         "license": sorted(licences),
