@@ -272,3 +272,12 @@ def test_a_wheel_with_its_own_name_installs_beside_the_default(sample, tmp_path)
     script = "import my_evals.scenarios.up, eval_fixtures\n"
     script += "print(*(len(it.list_scenarios()) for it in (my_evals, eval_fixtures)))"
     assert run(sys.executable, "-Sc", script, cwd=tmp_path / "site").out == "2 19\n"
+
+
+def test_add_starts_no_more_git_processes_for_many_files_than_for_few(empty, tmp_path):
+    def processes(name, count):
+        files = {f"rows/{number}.json": json.dumps([ROWS[0] | {"id": number}]).encode() for number in range(count)}
+        write_repository(tmp_path / name, {"v1": MIT | files})
+        return empty("add", f"../{name}", "--path", "rows/*.json", "--debug").err.count("debug: git ")
+
+    assert processes("many", 60) == processes("few", 3) > 0

@@ -92,7 +92,7 @@ def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
     """Returns globs as a recipe takes them: `{a,b}` becomes one for each choice, and a folder all that is in it."""
     patterns = []
     for argument in given:
-        pattern = argument.removeprefix("./").rstrip("/") or "**"
+        pattern = argument.replace("\\", "/").removeprefix("./").rstrip("/") or "**"  # Windows types backslashes.
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
             patterns += _patterns(snapshot, [pattern.replace(braces[0], choice, 1) for choice in braces[1].split(",")])
             continue
@@ -164,7 +164,8 @@ def _mapping_for(snapshot: Snapshot, pattern: str, paths: list[str]) -> tuple[di
     suffix = _suffix(paths[0])
     is_zipped = suffix_of(paths[0]) == ".gz"
     may_be_json_lines = suffix in (".json", ".ndjson", ".txt", "")
-    if may_be_json_lines and any(_is_json_lines(snapshot, path, is_zipped=is_zipped) for path in paths):
+    blobs = snapshot.read(paths) if may_be_json_lines else {}  # All at once, which takes git one call.
+    if any(_is_json_lines(path, blob.data, is_zipped=is_zipped) for path, blob in blobs.items()):
         mapping["format"] = "jsonl"
         suffix = ".jsonl"
     if suffix not in _KINDS:
@@ -178,9 +179,8 @@ def _mapping_for(snapshot: Snapshot, pattern: str, paths: list[str]) -> tuple[di
     return mapping, built_suffix
 
 
-def _is_json_lines(snapshot: Snapshot, path: str, *, is_zipped: bool) -> bool:
+def _is_json_lines(path: str, data: bytes, *, is_zipped: bool) -> bool:
     """Judges by the first lines alone, so that a fault further down is reported as one in JSON Lines."""
-    data = snapshot.read([path])[path].data
     if is_zipped:
         data = read_gzip(data, path)
     lines = [line for line in data.splitlines() if line.strip()]
