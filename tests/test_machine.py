@@ -8,8 +8,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import PureWindowsPath
 
 import pytest
+from benchpin.disk import name_in
 from support.killing import was_killed
 from support.nemo import DATA, make_nemo, registered
 from support.workspace import TAU2, Workspace, assert_error, benchpin, run, snapshot
@@ -119,6 +121,19 @@ def test_a_terminal_gets_a_progress_bar(ws, server):
         ["benchpin", "pull", "tau2_retail"], cwd=ws.root, stdout=subprocess.PIPE, stderr=device, env=env
     )
     assert "━" in os.read(terminal, 100_000).decode(errors="ignore") and done.stdout.startswith(b"tau2_retail: pulled")
+
+
+def test_a_file_of_a_folder_has_the_same_name_on_windows():
+    folder = PureWindowsPath("C:/ws/data/fixtures")
+    assert name_in(folder, folder / "tau2_airline" / "db" / "é.json") == "tau2_airline/db/é.json"
+
+
+def test_a_path_may_be_typed_as_on_windows(ws, tmp_path):
+    assert ws("explain", r"data\fixtures\tau2_retail\policy.md", "--json").json["subject"] == "tau2_retail/policy.md"
+    (tmp_path / "up/data").mkdir(parents=True)
+    (tmp_path / "up/data/t.json").write_text('[{"id": 1, "question": "Why?"}]')
+    ws("add", "../up", "--path", r".\data\t.json", "--license", "MIT")
+    assert ws.params["domains"]["up"]["files"] == [{"from": "data/t.json"}]
 
 
 def test_help_imports_nothing_heavy():

@@ -16,11 +16,40 @@ jobs:
       matrix:
         python: ["3.11", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: scripts/test --slow
       - run: scripts/lint
+      - run: scripts/check-wheels
       - name: Rebuild from the pins and compare with fixtures.lock
         run: .venv/bin/benchpin check --recorded
+
+  # The tests need Linux. On the others, this is what a new user does.
+  first-run:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, macos-15-intel, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: scripts/repro --sample
+        if: runner.os == 'macOS'
+      - run: python -m pip install --requirement requirements.txt .
+      - name: Build the sample, and prove it as a folder, a tarball and a wheel
+        run: |
+          benchpin init "$RUNNER_TEMP/sample" --sample
+          cd "$RUNNER_TEMP/sample"
+          dvc repro
+          for release in data/fixtures data/dist/*.tar.gz data/dist/*.whl; do benchpin verify --strict "$release"; done
+      - name: Rebuild from the pins and compare with fixtures.lock
+        run: benchpin check --recorded

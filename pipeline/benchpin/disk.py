@@ -3,15 +3,21 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 
 def under(folder: Path, name: str) -> Path:
     """Returns the path of a slash-separated name, spelt in UTF-8 on disk whatever the locale."""
     return folder / os.fsdecode(name.encode())
+
+
+def name_in(folder: PurePath, path: PurePath) -> str:
+    """Does the reverse of `under`. The name has slashes on Windows too."""
+    return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="surrogateescape")
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -71,6 +77,10 @@ def apply_changes(root: Path, stages: Sequence[Mapping[str, bytes | None]]) -> N
 def remove(path: Path) -> None:
     """Deletes a file, link or folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
+        if os.name == "nt":  # Windows deletes no read-only file, and git's objects are.
+            for file in path.rglob("*"):
+                if not file.is_symlink():
+                    file.chmod(stat.S_IWRITE)
         shutil.rmtree(path)
     elif os.path.lexists(path):
         path.unlink()

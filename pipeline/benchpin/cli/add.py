@@ -1,5 +1,6 @@
 """Defines `benchpin add`, which adds a shipped recipe or drafts one for any benchmark."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -62,7 +63,7 @@ def add(
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
         request = Request(
-            url=subject,
+            url=subject.replace(os.sep, "/"),  # So that a recipe from Windows builds anywhere.
             name=name,
             ref=ref or "HEAD",
             paths=list(paths),

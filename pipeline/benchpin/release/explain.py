@@ -20,8 +20,8 @@ def files_of(index: dict[str, Any], entry: dict[str, Any]) -> list[str]:
 def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, Any]:
     """Returns where a file, or each file of a scenario, came from, and the scenario's known issues."""
     outputs = _outputs_by_name(manifest)
-    # The path may be given from the workspace, or from anywhere above the data root.
-    file = subject.rstrip("/")
+    # The path may be given from the workspace, or from anywhere above the data root, and as Windows spells it.
+    file = subject.replace("\\", "/").rstrip("/")
     while file and file not in outputs:
         _, _, file = file.partition("/")
     if file:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
+from benchpin.disk import name_in
 from benchpin.errors import BenchpinError
 from benchpin.release.archives.member_checks import Member, MemberChecks
 from benchpin.release.archives.tar_members import tar_members
@@ -69,6 +70,6 @@ def _read_folder(root: Path, *, lenient: bool) -> dict[str, bytes]:
         for path in (Path(parent, name) for name in (*folders, *files)):
             status = path.stat(follow_symlinks=lenient)
             if not stat.S_ISDIR(status.st_mode):
-                name = os.fsencode(path.relative_to(root)).decode(errors="surrogateescape")
+                name = name_in(root, path)
                 paths[checks.admit(name, status.st_size, is_plain=stat.S_ISREG(status.st_mode))] = path
     return {name: paths[name].read_bytes() for name in sorted(paths)}
