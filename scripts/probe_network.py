@@ -1,24 +1,44 @@
-"""Says within seconds if the first source of params.yaml cannot be reached. It runs before anything is installed."""
+"""Says within seconds if there is no network at all. It runs before anything is installed.
+
+A server that is slow, busy or refusing shows that there is one. `benchpin pull` waits for it, or says what is wrong.
+"""
 
 import os
 import re
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+_NO_CONNECTION = rb"(?m)^.*(Could not resolve|Failed to connect|Couldn't connect|Connection refused|unreachable).*$"
 
-def can_reach(url: str) -> bool:
-    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
-    quiet = subprocess.DEVNULL
-    try:
-        return not subprocess.call(["git", "ls-remote", url, "HEAD"], env=env, stdout=quiet, stderr=quiet, timeout=8)
-    except (subprocess.TimeoutExpired, OSError):
-        return False
+
+def why_no_connection(url: str) -> str | None:
+    """Returns what git says, if it cannot connect."""
+    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    # Not a pipe, which git's children would hold open after the timeout.
+    with tempfile.TemporaryFile() as said:
+        with suppress(subprocess.TimeoutExpired):
+            subprocess.call(["git", "ls-remote", url, "HEAD"], env=env, stdout=said, stderr=said, timeout=5)
+        said.seek(0)
+        found = re.search(_NO_CONNECTION, said.read())
+    return found[0].decode(errors="replace").rpartition("': ")[2] if found else None
+
+
+def fail(cause: str, fix: str) -> None:
+    print(f"error: {cause}\nfix: {fix}", file=sys.stderr)
+    sys.exit(2)
 
 
 params = Path("params.yaml").read_text(encoding="utf-8", errors="replace")
 first = re.search(r"url: *[\"']?(https?://[^\s\"',}@]+)[\s\"',}]", params)
-if first and "checkout:" not in params and not can_reach(first[1]):
-    print(f"error: {first[1]}: git cannot reach it; the network seems to be missing", file=sys.stderr)
-    print("fix: run `scripts/repro --sample`, which is offline, or set BENCHPIN_MIRROR to a mirror", file=sys.stderr)
-    sys.exit(2)
+try:
+    reason = why_no_connection(first[1]) if first and "checkout:" not in params else None
+except FileNotFoundError:
+    fail("git is not on PATH", "install git 2.31 or later")
+if first and reason:
+    fail(
+        f"{first[1]}: git cannot connect ({reason}); the network seems to be missing",
+        "check it and any proxy, run `scripts/repro --sample`, which is offline, or set BENCHPIN_MIRROR to a mirror",
+    )

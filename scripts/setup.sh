@@ -3,27 +3,39 @@
 case ${BENCHPIN_MIRROR:-} in "" | /* | *://* | "~"*) ;; *) export BENCHPIN_MIRROR=$PWD/$BENCHPIN_MIRROR ;; esac
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export DVC_NO_ANALYTICS=1 HF_HUB_DISABLE_TELEMETRY=1
-python=${PYTHON:-python3}
+. scripts/find_python.sh
+
+fail() {
+  printf 'error: %s\nfix: %s\n' "$1" "$2" >&2
+  exit 2
+}
 
 install_pinned() {
   # uv is much quicker, but does not read pip's settings, so pip takes over where it fails.
   { command -v uv >/dev/null && uv pip install --quiet --no-deps --python .venv/bin/python "$@"; } ||
-    .venv/bin/python -m pip install --quiet --no-deps --disable-pip-version-check --no-compile "$@"
+    .venv/bin/python -m pip install --quiet --no-deps --disable-pip-version-check --no-compile "$@" ||
+    fail_to_install
+}
+
+fail_to_install() {
+  local fix="correct what pip says above, and run this again"
+  case "${all_proxy:-} ${ALL_PROXY:-} ${https_proxy:-} ${HTTPS_PROXY:-}" in
+    *socks*) fix="pip cannot use a SOCKS proxy; install uv, which can, or name an HTTP proxy in https_proxy" ;;
+  esac
+  fail "the packages could not be installed" "$fix"
 }
 
 setup() {
   local stamp=".venv/installed-$1"
   local wanted
   wanted="$PWD $(cat "$1" pyproject.toml | cksum)"
-  if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-      echo "error: benchpin needs Python 3.11 or later" >&2
-      echo "fix: install one, and name it in PYTHON if it is not python3" >&2
-      exit 2
+  if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || [ ! -x .venv/bin/python ]; then
+    # An environment holds its own path and its Python's, so one that was moved, or never finished, is made anew.
+    if ! grep -qsF "$PWD " .venv/installed-* || [ ! -x .venv/bin/python ]; then
+      find_python
+      "$python" -m venv --clear .venv
     fi
     echo "Installing $1 into .venv. This happens once." >&2
-    # An environment holds its own path, so one that was moved, or never finished, is made anew.
-    grep -qsF "$PWD " .venv/installed-* || "$python" -m venv --clear .venv
     install_pinned --requirement "$1" >&2
     install_pinned --no-build-isolation --editable . >&2
     # On every core, which pip does not do. Some packages hold files that are not meant to compile.

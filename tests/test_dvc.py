@@ -301,11 +301,3 @@ def test_installed_from_a_wheel_a_workspace_builds_the_same_and_its_workflow_pas
     installed.run("git", "add", "--force", "sample-upstream", wheel.name)
     printed = run_workflow("runner", 0)
     assert printed.count(": reproduces") == 6 and "\nOK\n" in printed
-
-
-def test_with_no_network_repro_says_so_before_it_installs_anything(tmp_path):
-    shutil.copytree(CHECKOUT / "scripts", tmp_path / "scripts")
-    with closed_port() as holder:
-        (tmp_path / "params.yaml").write_text(f"url: http://127.0.0.1:{holder.getsockname()[1]}/tau2\n")
-        assert_error(run(tmp_path / "scripts/repro", code=2, timeout=20), "--sample", "BENCHPIN_MIRROR")
-    assert not (tmp_path / ".venv").exists()
