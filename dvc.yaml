@@ -13,15 +13,7 @@ stages:
     outs:
       - data/fingerprints
 
-  pull:
-    foreach: ${domains}
-    do:
-      cmd: benchpin pull ${key}
-      deps:
-        - data/fingerprints/pull/${key}
-      outs:
-        - data/upstream/${key}
-
+  # It stands above `pull`, so that DVC builds each domain before it pulls the next, whose server may be down.
   build:
     foreach: ${domains}
     do:
@@ -32,6 +24,15 @@ stages:
       outs:
         - data/fixtures/${key}
         - data/receipts/${key}.json
+
+  pull:
+    foreach: ${domains}
+    do:
+      cmd: benchpin pull ${key}
+      deps:
+        - data/fingerprints/pull/${key}
+      outs:
+        - data/upstream/${key}
 
   # The receipts hold the digest of every fixture, so from here on they stand for the fixtures.
   audit:

@@ -1,12 +1,11 @@
 """Fetches the upstream files of one domain, with the evidence of where they came from."""
 
 import base64
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import Evidence, PullRecord, Selection
+from benchpin.build.routes import offering_other_route
 from benchpin.errors import BadData, BenchpinError, notify, some
 from benchpin.formats.names import LICENSE_FILES, usual_license_file
 from benchpin.formats.v1 import Input, SourceRecord
@@ -28,7 +27,7 @@ def pull_domain(
     left_out: set[str] = set()
     for name, source in plan.params.sources_of(plan.domain).items():
         with (
-            _offering_other_routes(plan, name),
+            offering_other_route(plan.params, plan.domain, name),
             open_snapshot(name, source, plan.registry.workspace, archive) as snapshot,
         ):
             if check_refs:
@@ -132,17 +131,3 @@ def _evidence(snapshot: Snapshot) -> Evidence:
         listing=snapshot.listing() if snapshot.proof == "listing" else None,
         license=base64.b64encode(blob.data).decode() if blob else None,
     )
-
-
-@contextmanager
-def _offering_other_routes(plan: BuildPlan, source: str) -> Iterator[None]:
-    """Adds to the fix of any error the other sources that the recipe can read in place of this one."""
-    try:
-        yield
-    except BenchpinError as error:
-        recipe = plan.params.domains[plan.domain]
-        choices = {(mapping.route, recipe.source_of(mapping)) for mapping in recipe.files if mapping.route}
-        for route, other in sorted(choices):
-            if plan.params.routes[route] == source and other != source:
-                error.fix += f"\nor read {other} instead: in {PARAMS_FILE}, set `{route}: {other}` under `routes`"
-        raise

@@ -1,10 +1,11 @@
 """The command `audit`, which is also a stage."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from benchpin.cli.output import PATH, json_option, show
+from benchpin.cli.output import PATH, json_option, say, show
 
 
 @click.command()
@@ -18,14 +19,20 @@ def audit(root: Path | None, *, in_full: bool) -> None:
     """
     from benchpin.audit.text import audit_lines
 
+    offers = []
     if root is None:
-        from benchpin.stages.audit import audit
+        from benchpin.stages.audit import audit, route_offers
         from benchpin.workspace import Workspace
 
-        result = audit(Workspace(Path()))
+        workspace = Workspace(Path())
+        result = audit(workspace)
+        offers = route_offers(workspace, result)
     else:
         from benchpin.workspace.acceptances import audit_folder_or_archive
 
         result = audit_folder_or_archive(root, Path())
-    lines = audit_lines(result, in_full=in_full)
-    show(result.model_dump(include={"findings", "rules"}), lines, failed=result.blocks)
+    show(result.model_dump(include={"findings", "rules"}), audit_lines(result, in_full=in_full))
+    for offer in offers:  # Apart from the result, which ends with lines to paste.
+        say(offer, err=True)
+    if result.blocks:
+        sys.exit(1)

@@ -1,17 +1,36 @@
 """The commands that `dvc.yaml` runs. Each also works by hand."""
 
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
-from benchpin.cli.output import json_option, names_in, show
-from benchpin.errors import counted
+from benchpin.cli.output import json_option, names_in, say, show
+from benchpin.errors import BenchpinError, counted
 
+T = TypeVar("T")
 domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1, shell_complete=names_in("domains"))
 
 
 def _counts(by_plural: dict[str, int]) -> str:
     return ", ".join(counted(number, plural.removesuffix("s")) for plural, number in by_plural.items())
+
+
+def _for_each(domains: Iterable[str], stage: Callable[[str], T]) -> Iterator[tuple[str, T]]:
+    """Runs a stage for every domain, also after one has failed. Each error is shown, and the last one is raised."""
+    errors: dict[str, BenchpinError] = {}
+    for domain in domains:
+        try:
+            yield domain, stage(domain)
+        except BenchpinError as error:
+            errors[str(error)] = error
+    if errors:
+        *earlier, last = errors
+        for message in earlier:
+            say(f"error: {message}", err=True)
+        raise errors[last]
 
 
 @click.command()
@@ -36,8 +55,7 @@ def pull(domains: tuple[str, ...]) -> None:
     workspace = Workspace(Path())
     result = {}
     lines = []
-    for domain in domains or workspace.domains:
-        pulled = pull(workspace, domain)
+    for domain, pulled in _for_each(domains or workspace.domains, partial(pull, workspace)):
         sizes = [item.size for inputs in pulled.inputs.values() for item in inputs.values()]
         commits = {name: evidence.source.commit for name, evidence in pulled.evidence.items()}
         result[domain] = {"files": len(sizes), "bytes": sum(sizes), "commits": commits}
@@ -56,8 +74,7 @@ def build(domains: tuple[str, ...]) -> None:
 
     workspace = Workspace(Path())
     result = {}
-    for domain in domains or workspace.domains:
-        built = build(workspace, domain)
+    for domain, built in _for_each(domains or workspace.domains, partial(build, workspace)):
         result[domain] = {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
     lines = (f"{name}: {_counts(row)}" for name, row in result.items())
     show({"domains": result}, lines)

@@ -1,4 +1,4 @@
-"""Defines the commands that create, upgrade, pin, mirror, release and sign a workspace."""
+"""Defines the commands that create, upgrade, pin, route, mirror, release and sign a workspace."""
 
 from pathlib import Path
 
@@ -57,6 +57,18 @@ def pin(source: str, ref: str) -> None:
     show({"source": source, "ref": tag, "commit": commit}, [line])
     for advice in advice_after_pin(Path(), source):
         say(advice, err=True)
+
+
+@click.command()
+@click.argument("name", metavar="ROUTE", shell_complete=names_in("routes"))
+@click.argument("source", shell_complete=names_in("sources"))
+@json_option
+def route(name: str, source: str) -> None:
+    """Take the files of a route from another source, such as EVA's records from git."""
+    from benchpin.workspace.pins import choose_route
+
+    choose_route(Path(), name, source)
+    show({"route": name, "source": source}, [f"the files of {name} now come from {source}"])
 
 
 @click.command()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -80,6 +80,22 @@ class DomainView:
         return [key for key in listed if key in self.records]
 
     @cached_property
+    def columns(self) -> set[str]:
+        return {key for record in self.records.values() if isinstance(record, dict) for key in record}
+
+    @cached_property
+    def records_come_from(self) -> str | None:
+        """The type of the source that gave the records, `git` or `hub`, if a manifest says."""
+        manifest = self.release.optional_manifest
+        where = self.family.where_records(self.domain)
+        if not (manifest and where and self.domain.name in manifest.domains):
+            return None
+        for receipt, output in manifest.domains[self.domain.name].outputs():
+            if output.path == f"{self.domain.name}/{where.file}" and receipt.source in manifest.sources:
+                return manifest.sources[receipt.source].type
+        return None
+
+    @cached_property
     def shared_files(self) -> set[str]:
         """The files that belong to no one scenario. A sharded DB counts as one file."""
         dbs = [name for name in self.family.shared_dbs if self.domain.has_db(name)]
@@ -114,13 +130,17 @@ class DomainView:
         files = entry.get("files", {})
         return {name: self._bytes_and_mode(file) for name, file in files.items() if file in self.domain.files}
 
-    def handed_out(self, listing: Listing, name: str, unscored_fields: Iterable[str]) -> dict[str, Any]:
+    def handed_out(
+        self, listing: Listing, name: str, unscored_fields: Iterable[str], unscored_columns: Collection[str]
+    ) -> dict[str, Any]:
         """Returns every part of a scenario that can bear on a score, by what a reviewer would call it."""
         scenario = make_scenario(listing.store, listing.domain, name)
         index = listing.index
         entry = listing.entries[name]
         roles = index.get("roles", {})
         record = self.records[scenario.upstream_id]
+        if unscored_columns:  # These are upstream's names, and so no paths.
+            record = {key: value for key, value in record.items() if key not in unscored_columns}
         for path in unscored_fields:
             record = without(record, path)
         has_key = index.get("answer_key") in self.domain.files

@@ -71,6 +71,7 @@ class _ScenarioComparison:
         self._after = after
         self._diff = diff
         self._unscored_fields = new.family.unscored_fields(new.domain)
+        self._unscored_columns = _columns_of_one_route(old, new)
 
     def run(self) -> None:
         diff = self._diff
@@ -98,8 +99,8 @@ class _ScenarioComparison:
 
     def _differing_parts(self, old_entry: dict[str, Any], new_entry: dict[str, Any]) -> list[str]:
         try:
-            was = self._old.handed_out(self._before, old_entry["name"], self._unscored_fields)
-            now = self._new.handed_out(self._after, new_entry["name"], self._unscored_fields)
+            was = self._old.handed_out(self._before, old_entry["name"], self._unscored_fields, self._unscored_columns)
+            now = self._new.handed_out(self._after, new_entry["name"], self._unscored_fields, self._unscored_columns)
         except FixtureError:  # A file is missing on one side at least, so a harness could not run it there.
             return ["files"]
         parts = [part for part in was if not same(was[part], now[part])]
@@ -117,6 +118,18 @@ class _ScenarioComparison:
         new_prompt, *_ = now[CALLER_PROMPT]
         has_same_lines = sorted(old_prompt.split("\n")) == sorted(new_prompt.split("\n"))
         return has_other_order and has_same_lines and self._before.index["options"] == self._after.index["options"]
+
+
+def _columns_of_one_route(old: DomainView, new: DomainView) -> set[str]:
+    """Returns the columns that only a hub's copy of the records has, or only git's, and that nothing reads.
+
+    A column that upstream adds on the same route may be meant for its harness, so that stays a change of the task.
+    """
+    scored = new.family.scored_columns(new.domain)
+    if scored is None or {old.records_come_from, new.records_come_from} != {"git", "hub"}:
+        return set()
+    # The runtime takes a column named `a.b` for the field `b` of `a`.
+    return {column for column in old.columns ^ new.columns if column.partition(".")[0] not in scored}
 
 
 def _entries_by_any_name(listing: Listing) -> dict[str, dict[str, Any]]:

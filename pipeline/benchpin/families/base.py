@@ -94,6 +94,10 @@ class Family:
         """Returns the dotted paths in a record that affect a score only through a prompt. `*` is any list item."""
         return ()
 
+    def scored_columns(self, domain: Domain) -> Sequence[str] | None:
+        """Returns the only keys of a record that a prompt or a score reads, or None if a harness may read any."""
+        return None
+
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         """Returns globs of the shared files that affect no prompt, seed or score."""
         return ()

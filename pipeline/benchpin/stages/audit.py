@@ -1,6 +1,7 @@
 """data/fixtures/ -> data/reports/audit.json, which exists only while the audit passes."""
 
 from benchpin.audit.findings import Audit
+from benchpin.build.routes import route_offer
 from benchpin.disk import remove, write_file
 from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import audit_with_params
@@ -28,3 +29,10 @@ def audit(workspace: Workspace) -> Audit:
     record.fingerprint = output_fingerprint(workspace, "audit", record.model_dump())
     write_file(workspace.audit_record, record.to_json())
     return result
+
+
+def route_offers(workspace: Workspace, result: Audit) -> list[str]:
+    """Returns the other routes of the domains with errors, whose files may be sound."""
+    domains = dict.fromkeys(finding.domain for finding in result.findings if finding.blocks)
+    offers = (route_offer(workspace.params, domain) for domain in domains if domain in workspace.params.domains)
+    return list(dict.fromkeys(filter(None, offers)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchpin.build.domain import build_domain
 from benchpin.build.mapping import Reader
 from benchpin.build.records import BuildRecord, PullRecord
+from benchpin.build.routes import offering_other_route
 from benchpin.disk import remove, under, write_file, write_folder
 from benchpin.errors import Mismatch
 from benchpin.workspace import Workspace
@@ -19,7 +20,7 @@ from benchpin.workspace.outputs import read_pull
 def build(workspace: Workspace, domain: str) -> BuildRecord:
     plan = workspace.plan_to_run(domain)
     pulled = read_pull(workspace, plan)
-    with _checked_reader(workspace.upstream / domain, pulled) as read:
+    with _checked_reader(workspace.upstream / domain, pulled) as read, offering_other_route(workspace.params, domain):
         built, files = build_domain(plan, pulled, read)
     remove(workspace.build_record(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(

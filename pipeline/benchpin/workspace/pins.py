@@ -1,4 +1,4 @@
-"""`benchpin pin` and `benchpin mirror`."""
+"""`benchpin pin`, `benchpin route` and `benchpin mirror`."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from benchpin.build.pull import missing_file_error, pull_domain
 from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.params import PARAMS_FILE, Source
-from benchpin.params.loading import read_params
+from benchpin.params.loading import checked_params, read_params
 from benchpin.params.values import check_ref
 from benchpin.readers.models import explained
 from benchpin.readers.yaml_format import read_yaml
@@ -25,6 +25,17 @@ def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:
     tag, commit = resolve_ref(root, name, _unpinned_source(root, name), ref)
     edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
     return tag, commit
+
+
+def choose_route(root: Path, route: str, source: str) -> None:
+    """Sets a route in `params.yaml`, provided that every domain with that route has files from the source."""
+    params = read_yaml(read_params(root), PARAMS_FILE)
+    routes = value_at(params, "routes")
+    if not isinstance(routes, dict) or route not in routes:
+        fix = suggest(route, routes if isinstance(routes, dict) else [])
+        raise BenchpinError(f"unknown route {route!r}", file=PARAMS_FILE, fix=fix)
+    checked_params(params | {"routes": routes | {route: source}}, PARAMS_FILE, dotted)
+    edit_params(root, [(("routes", route), source)])
 
 
 def advice_after_pin(root: Path, name: str) -> Iterator[str]:

@@ -68,6 +68,9 @@ class Eva(Family):
         notes = ("scenario_context", "expected_flow", "seed_data", "subflow_in_depth", "ground_truth.expected_trace")
         return (*notes, "user_config.gender", "user_config.user_persona_id")
 
+    def scored_columns(self, domain: Domain) -> Sequence[str]:
+        return ("id", "current_date_time", "user_goal", "user_config", "ground_truth", layout.SEED_COLUMN)
+
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         return (layout.BEHAVIORS,)  # The one persona that is used shows in the records.
 

@@ -12,15 +12,7 @@ stages:
     outs:
       - data/fingerprints
 
-  pull:
-    foreach: ${domains}
-    do:
-      cmd: benchpin pull ${key}
-      deps:
-        - data/fingerprints/pull/${key}
-      outs:
-        - data/upstream/${key}
-
+  # It stands above `pull`, so that DVC builds each domain before it pulls the next, whose server may be down.
   build:
     foreach: ${domains}
     do:
@@ -31,6 +23,15 @@ stages:
       outs:
         - data/fixtures/${key}
         - data/receipts/${key}.json
+
+  pull:
+    foreach: ${domains}
+    do:
+      cmd: benchpin pull ${key}
+      deps:
+        - data/fingerprints/pull/${key}
+      outs:
+        - data/upstream/${key}
 
   # The receipts hold the digest of every fixture, so from here on they stand for the fixtures.
   audit:
