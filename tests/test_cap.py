@@ -5,6 +5,7 @@ from benchpin.build.cap import shard
 from benchpin.build.data_root import DataRoot
 from benchpin.formats.v1 import in_parts
 from benchpin.runtime import FixtureError, get_scenario, list_scenarios, load_db_artifact
+from benchpin.runtime.store import Store
 from hypothesis import given
 from hypothesis import strategies as st
 from support.nemo import load_as_nemo_does, make_nemo
@@ -106,3 +107,27 @@ def test_shard_refuses_with_nothing_changed(tmp_path, text, word):
     before = snapshot(tmp_path)
     assert_error(benchpin("shard", tmp_path / "db.json", "--max-bytes", "1kB", code=2), "db.json", word)
     assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'{"a": 1, "a": 2}',
+        b"[-0, -0.0, 1e400, 0.1, 1E2]",
+        b"1" * 40,
+        b"\xef\xbb\xbf{}",
+        b"NaN",
+        b'"\\ud800"',
+        b"[1,]",
+        b'"\xff"',
+    ],
+)
+def test_a_data_root_in_memory_reads_json_as_the_runtime_does(data, tmp_path):
+    def outcome(store):
+        try:
+            return repr(store.load("f.json"))
+        except FixtureError as error:
+            return str(error)
+
+    (tmp_path / "f.json").write_bytes(data)
+    assert outcome(DataRoot({"f.json": data}, tmp_path)) == outcome(Store(tmp_path))

@@ -1,8 +1,12 @@
 """Reads a data root that is held in memory, through the runtime's own code."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from benchpin.errors import Mismatch
 from benchpin.families import Domain
@@ -35,6 +39,12 @@ class DataRoot(Store):
 
     def is_listed(self, name: str) -> bool:
         return self._strict and super().is_listed(name)
+
+    def _decode(self, name: str, data: bytes) -> Any:
+        # The runtime's parser first copies the bytes to text. It still judges all that the stricter msgspec refuses.
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return msgspec.json.decode(data)
+        return super()._decode(name, data)
 
     @cached_property
     def typed_manifest(self) -> v1.Manifest | None:
