@@ -27,9 +27,8 @@ def measure(job: Job, scratch: Path) -> tuple[float, float]:
         printed = log.read().decode()
     if status:
         sys.exit(f"`{job.command}` failed:\n{printed[-2000:]}")
-    return float(printed) if job.times_itself else seconds, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return float(printed) if job.times_itself else seconds, peak_bytes / 1e6
 
 
 def prepare(workspace: str, scratch: Path, pins: list[str]) -> None:
