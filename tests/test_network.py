@@ -61,6 +61,39 @@ def test_a_fault_that_lasts_is_waited_for_once_and_not_by_each_domain(ws, server
     assert "tried only once" in again.err and "trying again" not in again.err
 
 
+def test_whoever_raises_the_patience_after_a_failure_gets_another_wait(ws, server, monkeypatch):
+    server.fail("/tau2/", 503)
+    assert "tried for" in ws("pull", GIT, code=2).err
+    server.faults.clear()
+    server.fail("/tau2/", 503, times=1)
+    monkeypatch.setenv("BENCHPIN_PATIENCE", "30")
+    assert "trying again" in ws("pull", GIT).err
+
+
+@BOTH
+def test_no_second_wait_goes_past_the_time_that_was_announced(ws, server, domain, pattern):
+    server.fail(pattern, 429, Retry_After=2)
+    outcome = ws("pull", domain, code=2)
+    assert_error(outcome, "limiting requests", "tried for")
+    assert outcome.err.count("trying again") == 1
+
+
+@pytest.mark.parametrize(
+    ("domain", "pattern", "cause"), [(GIT, "/tau2/", "no git repository"), (HUB, "/api/datasets/", "not a hub's")]
+)
+def test_an_empty_answer_is_not_blamed_on_the_pin_or_the_data(ws, server, domain, pattern, cause):
+    server.fail(pattern, 200)
+    assert_error(ws("pull", domain, code=2), cause, "url")
+
+
+@pytest.mark.parametrize("token", ["hf_\u00e9", "hf_a\u200b", "hf_a\x1bb"])
+def test_a_token_that_was_pasted_badly_is_named_and_not_shown(ws, server, monkeypatch, token):
+    monkeypatch.setenv("HF_TOKEN", token)
+    outcome = ws("pull", HUB, code=2)
+    assert_error(outcome, "a character that no token has", "HF_TOKEN")
+    assert token not in outcome.err
+
+
 def test_a_wait_that_the_server_asks_for_does_not_use_up_the_patience(ws, server):
     server.fail("/tau2/", 403, times=1, Retry_After=2)
     server.fail("/tau2/", 503, times=1)
@@ -146,19 +179,34 @@ def test_a_proxy_of_a_kind_that_the_hubs_client_lacks_is_named(ws, server):
     assert_error(outcome, "proxy cannot be used", "socks5://", "all_proxy")
 
 
-@pytest.mark.parametrize(("source", "domain"), [("tau2", GIT), ("eva_bench", HUB)])
-def test_an_http_proxys_refusal_is_final_and_its_outage_is_not(ws, cold, tmp_path, program, source, domain):
+@pytest.fixture
+def secure(ws, cold, tmp_path, program, monkeypatch):
+    """A trusted https server, which both tau2 and the hub's data set are pulled from."""
     pem = self_signed(program("openssl"), tmp_path)
-    trust = {"SSL_CERT_FILE": pem, "GIT_SSL_CAINFO": pem, "BENCHPIN_PATIENCE": 10}
-    with Server(ws.root / "sample-upstream/sample.invalid", certificate=pem) as secure, Proxy(secure) as proxy:
-        ws.set(
-            f"sources.{source}.url", ws.params["sources"][source]["url"].replace("https://sample.invalid", secure.url)
-        )
-        ws.set(f"sources.{source}.checkout", None)
+    for variable in ("SSL_CERT_FILE", "GIT_SSL_CAINFO"):
+        monkeypatch.setenv(variable, str(pem))
+    with Server(ws.root / "sample-upstream/sample.invalid", certificate=pem) as server:
+        for source in ("tau2", "eva_bench"):
+            url = ws.params["sources"][source]["url"].replace("https://sample.invalid", server.url)
+            ws.set(f"sources.{source}.url", url)
+            ws.set(f"sources.{source}.checkout", None)
+        yield server
+
+
+@pytest.mark.parametrize("domain", [GIT, HUB])
+def test_an_http_proxys_refusal_is_final_and_its_outage_is_not(ws, secure, domain):
+    with Proxy(secure) as proxy:
         for status in (403, 407):
             proxy.statuses = [status] * 9
-            refused = through(f"http://{proxy.address}", ws, domain, code=2, **trust)
+            refused = through(f"http://{proxy.address}", ws, domain, code=2)
             assert_error(refused, "proxy cannot be used", str(status))
             assert "trying again" not in refused.err
-        proxy.statuses = [502, 503]
-        assert through(f"http://{proxy.address}", ws, domain, **trust).err.count("trying again") == 2
+        proxy.statuses = [502, 429, 408]
+        assert through(f"http://{proxy.address}", ws, domain, BENCHPIN_PATIENCE=10).err.count("trying again") == 3
+
+
+@pytest.mark.parametrize(("domain", "variable"), [(GIT, "GIT_SSL_CAINFO"), (HUB, "SSL_CERT_FILE")])
+def test_a_missing_file_of_certificates_is_named_at_once(ws, secure, domain, variable):
+    outcome = ws.run("benchpin", "pull", domain, env={variable: ws.root / "missing.pem"}, code=2)
+    assert_error(outcome, "trusted certificates is missing", variable)
+    assert "trying again" not in outcome.err

@@ -16,9 +16,11 @@ from benchpin.sources.network import (
     SourceError,
     cut_off,
     http_error,
+    proxy_error,
     proxy_refusal,
     silence_timeout,
     stall_timeout,
+    unreadable_certificates,
     untrusted_certificate,
 )
 from benchpin.sources.process import run_watched
@@ -32,6 +34,7 @@ _REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection ref
 _REFUSED += r"|Can't complete SOCKS|cannot complete SOCKS"
 _CUT_OFF = r"RPC failed|early EOF|hung up|unexpected disconnect|transfer closed|Empty reply|reset by peer|curl \d+"
 _CUT_OFF += r"|timed out|Recv failure|Send failure|TLS|SSL|gnutls|HTTP/2|Connection closed|CONNECT aborted"
+_NO_CERTIFICATES = r"Problem with the SSL CA cert|error setting certificate|error adding trust anchors"
 _MISSING = r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all"
 
 
@@ -167,11 +170,12 @@ class RemoteRepository(Repository):
         status = re.match(r"[\d.]+ ([45]\d\d)", answer)
         if status:
             is_the_proxys = "Send header: CONNECT " in trace and "Send header: GET " not in trace
-            if is_the_proxys and int(status[1]) < 500:
-                return proxy_refusal(self.where, f"HTTP {status[1]}")
-            return http_error(self.where, int(status[1]), dict(re.findall(r"Recv header: ([\w-]+): (.+)", answer)))
+            headers = dict(re.findall(r"Recv header: ([\w-]+): (.+)", answer))
+            return (proxy_error if is_the_proxys else http_error)(self.where, int(status[1]), headers)
         if "mismatched algorithms" in said:
             return SourceError(SHA256_REPOSITORY, file=self.where, fix=SHA256_FIX)
+        if re.search(_NO_CERTIFICATES, said):
+            return unreadable_certificates(self.where, "GIT_SSL_CAINFO or git's http.sslCAInfo")
         if "certificate" in said:
             return untrusted_certificate(self.where)
         if wanted and re.search(_MISSING, said):

@@ -3,6 +3,7 @@
 import base64
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from benchpin.errors import BenchpinError, notify
@@ -35,7 +36,7 @@ class LiveHub:
     def resolve(self, ref: str, timeout: float | None = None) -> str:
         url = f"{self._api}/revision/{quote(ref, safe='')}"
         body, _ = self._get(url, timeout)
-        answer = read_json(body, url)
+        answer = _parsed(body, url)
         if not isinstance(answer, dict) or not isinstance(answer.get("sha"), str):
             raise _not_a_hub(url)
         return str(answer["sha"])
@@ -56,7 +57,7 @@ class LiveHub:
         for _ in range(_MOST_PAGES):
             body, next_page = self._get(url)
             try:
-                files = [entry for entry in read_json(body, url) if entry["type"] == "file"]
+                files = [entry for entry in _parsed(body, url) if entry["type"] == "file"]
                 oids |= {entry["path"]: entry["oid"] for entry in files if len(bytes.fromhex(entry["oid"])) == 20}
             except (KeyError, TypeError, ValueError):
                 raise _not_a_hub(url) from None
@@ -99,7 +100,11 @@ def _saved_token() -> str | None:
     from huggingface_hub import get_token
 
     is_disabled = os.environ.get("HF_HUB_DISABLE_IMPLICIT_TOKEN", "").upper() in ("1", "ON", "YES", "TRUE")
-    return None if is_disabled else get_token()
+    token = None if is_disabled else get_token()
+    if token and not (token.isascii() and token.isprintable()):
+        cause = "the hub's token holds a character that no token has, perhaps an invisible one"
+        raise BenchpinError(cause, fix="copy it again, and put it in HF_TOKEN or run `hf auth login`")
+    return token
 
 
 def read_mirrored(location: Path | str, name: str) -> bytes:
@@ -116,5 +121,13 @@ def read_mirrored(location: Path | str, name: str) -> bytes:
     raise SourceError(f"{name} is missing", file=location, fix=fix)
 
 
+def _parsed(answer: bytes, url: str) -> Any:
+    try:
+        return read_json(answer, url)
+    except BenchpinError:
+        raise _not_a_hub(url) from None
+
+
 def _not_a_hub(url: str) -> BenchpinError:
-    return SourceError("the answer is not a hub's", file=url, fix="check the source's url, and HF_ENDPOINT")
+    fix = "check the source's url and HF_ENDPOINT, and that the network does not want you to log in"
+    return SourceError("the answer is not a hub's", file=url, fix=fix)

@@ -99,6 +99,17 @@ def untrusted_certificate(url: str) -> SourceError:
     return SourceError("the server's certificate is not trusted", file=url, fix=fix)
 
 
+def unreadable_certificates(url: str, setting: str) -> SourceError:
+    fix = f"name a file of PEM certificates in {setting}, or unset it"
+    return SourceError("the file of trusted certificates is missing, or cannot be read", file=url, fix=fix)
+
+
+def proxy_error(url: str, status: int, headers: Mapping[str, str]) -> SourceError:
+    """Returns the error for the status with which a proxy has declined to open a tunnel."""
+    error = http_error(url, status, headers)
+    return error if isinstance(error, Unreachable) else proxy_refusal(url, f"HTTP {status}")
+
+
 def proxy_refusal(url: str, detail: str) -> SourceError:
     setting = " or ".join(proxy_variables()) or "your settings"
     fix = f"check the proxy in {setting}, with any USER:PASSWORD@ that it needs, or list the host in no_proxy"

@@ -41,6 +41,9 @@ class LiveOrigin:
             return by_prefix.pop()
         if re.fullmatch(r"[0-9a-fA-F]{40}", ref):
             return ref.lower()
+        if not refs and ref != "HEAD":
+            cause = "it lists no tags or branches, so it is empty, or no git repository"
+            raise SourceError(cause, file=self._repository.where, fix="check the source's url, and any proxy")
         known = {name.split("/", 2)[-1].removesuffix("^{}") for name in refs}
         fix = f"{suggest(ref, known)} (a commit needs all 40 digits; `benchpin pin {self._name} REF` moves the pin)"
         raise UnknownRef(f"there is no tag or branch {ref!r}", file=self._repository.where, fix=fix)

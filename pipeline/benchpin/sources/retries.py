@@ -11,13 +11,14 @@ from benchpin.sources.cache import cache_home
 from benchpin.sources.network import Denied, Gated, NoConnection, TimedOut, Unreachable, patience
 
 _LONGEST_WAIT = 310  # The hub counts requests in windows of five minutes.
+_MEMORY = 60  # Seconds, enough to reach the next stage that pulls.
 T = TypeVar("T")
 
 
 def retrying(url: str, attempt: Callable[[], T]) -> T:
     """Calls `attempt` until it succeeds, is refused, or has failed for `patience()` seconds."""
     answered = _Mark("answered", "/".join(url.split("/")[:3]))
-    given_up = _Mark("given up", url)
+    given_up = _Mark(f"given up after {patience()}", url)  # Whoever raises the patience wants another wait.
     outage = None
     while True:
         started = time.monotonic()
@@ -50,7 +51,7 @@ class _Mark:
 
     def is_recent(self) -> bool:
         with suppress(OSError):
-            return time.time() - self._path.stat().st_mtime < patience()
+            return time.time() - self._path.stat().st_mtime < min(patience(), _MEMORY)
         return False
 
 
@@ -79,16 +80,18 @@ class _Outage:
         if self._given_up.is_recent() and not error.retry_after:  # Or each domain would wait in turn.
             error.cause += "; it has just been waited for in vain, so it was tried only once"
             return False
-        if started >= self._deadline or not patience():
+        left = self._deadline - time.monotonic()
+        asks_too_much = self._was_asked_to_wait and error.retry_after > max(left, 0)
+        if started >= self._deadline or asks_too_much or not patience():
             error.cause += f"; tried for {time.monotonic() - self._began:.0f} s (BENCHPIN_PATIENCE sets that)"
             self._given_up.set()
             return False
         if error.retry_after and not self._was_asked_to_wait:  # This wait may be longer than all our patience.
             self._was_asked_to_wait = True
             self._deadline += error.retry_after
-        left = max(0.0, self._deadline - time.monotonic())
+            left += error.retry_after
         backoff = min(_first_wait() * 2 ** min(self._failures - 1, 4), left)
-        wait = max(error.retry_after, backoff)
+        wait = max(error.retry_after, backoff, _first_wait())
         notify(f"{error.summary}; trying again in {_shown(wait)}, and for up to {_shown(max(wait, left))}")
         time.sleep(wait)
         return True
@@ -106,4 +109,4 @@ def _first_wait() -> float:
 
 
 def _shown(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds >= 1 else f"{seconds:.1f} s"
+    return f"{seconds:.0f} s" if seconds >= 1 else f"{seconds:.1g} s"

@@ -17,10 +17,12 @@ from benchpin.sources.network import (
     Unreachable,
     cut_off,
     http_error,
+    proxy_error,
     proxy_refusal,
     silence_timeout,
     too_slow,
     total_timeout,
+    unreadable_certificates,
     untrusted_certificate,
 )
 from benchpin.sources.progress import progress_bar
@@ -56,6 +58,8 @@ def get(url: str, token: str | None = None, timeout: float | None = None) -> tup
 def _client(url: str) -> httpx2.Client:
     try:
         return get_session()
+    except OSError:
+        raise unreadable_certificates(url, "SSL_CERT_FILE") from None
     except (ValueError, httpx2.InvalidURL):  # It reads every proxy of the environment, even one that it would not use.
         raise proxy_refusal(url, "it must be a URL with http://, https://, socks5:// or socks5h://") from None
 
@@ -69,9 +73,9 @@ def _connection_failure(url: str, said: str) -> SourceError:
 
 def _proxy_failure(url: str, said: str) -> SourceError:
     """An HTTP proxy gives a status, and a SOCKS proxy only words."""
-    status = re.match(r"5\d\d", said)
+    status = re.match(r"[45]\d\d", said)
     if status:
-        return http_error(url, int(status[0]), {})
+        return proxy_error(url, int(status[0]), {})
     return NoConnection(url) if "could not connect" in said else proxy_refusal(url, said)
 
 
