@@ -36,11 +36,14 @@ find_python() {
   local needed="Python 3.11 or later, with its module venv"
   if [ -n "${PYTHON:-}" ]; then
     python=$PYTHON
+    command -v "$python" >/dev/null || fail "PYTHON names $python, which was not found" "name another, or unset it"
     usable_version "$python" >/dev/null || fail "PYTHON names $python, which is not $needed" "name another, or unset it"
   elif [ -z "${found_python:-}" ]; then
+    local with_uv="install uv"
+    ! command -v uv >/dev/null || with_uv="correct what uv says above"
     found_python=$(python_on_the_path has_wheels || python_from_uv || python_on_the_path usable_version) ||
       fail "benchpin needs $needed, and found none on the PATH or through uv" \
-        "install one (on Debian and Ubuntu with python3-venv), or install uv, or name one in PYTHON"
+        "install one (on Debian and Ubuntu with python3-venv), or $with_uv, or name one in PYTHON"
     python=$found_python
   fi
 }

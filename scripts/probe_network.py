@@ -11,7 +11,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-_NO_CONNECTION = rb"(?m)^.*(Could not resolve|Failed to connect|Couldn't connect|Connection refused|unreachable).*$"
+# Lines that begin with "remote:" are a server's own, and a gateway's may have these words too.
+_NO_CONNECTION = (
+    rb"(?m)^fatal: .*(Could not resolve|Failed to connect|Couldn't connect|Connection refused|unreachable).*$"
+)
 
 
 def why_no_connection(url: str) -> str | None:
@@ -26,6 +29,13 @@ def why_no_connection(url: str) -> str | None:
     return found[0].decode(errors="replace").rpartition("': ")[2] if found else None
 
 
+def has_pulled_before() -> bool:
+    """A full cache needs no network. These are its places on Linux and macOS."""
+    usual = [Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "benchpin"), Path("~/Library/Caches/benchpin")]
+    caches = [Path(chosen)] if (chosen := os.environ.get("BENCHPIN_CACHE")) else usual
+    return any(any(cache.expanduser().glob("*/*/objects")) for cache in caches)
+
+
 def fail(cause: str, fix: str) -> None:
     print(f"error: {cause}\nfix: {fix}", file=sys.stderr)
     sys.exit(2)
@@ -33,8 +43,9 @@ def fail(cause: str, fix: str) -> None:
 
 params = Path("params.yaml").read_text(encoding="utf-8", errors="replace")
 first = re.search(r"url: *[\"']?(https?://[^\s\"',}@]+)[\s\"',}]", params)
+may_be_local = "checkout:" in params or has_pulled_before()
 try:
-    reason = why_no_connection(first[1]) if first and "checkout:" not in params else None
+    reason = why_no_connection(first[1]) if first and not may_be_local else None
 except FileNotFoundError:
     fail("git is not on PATH", "install git 2.31 or later")
 if first and reason:

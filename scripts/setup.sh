@@ -1,6 +1,7 @@
 # Sourced by the other scripts. It moves to the top of the checkout; `setup FILE` makes .venv from those pins.
 
 case ${BENCHPIN_MIRROR:-} in "" | /* | *://* | "~"*) ;; *) export BENCHPIN_MIRROR=$PWD/$BENCHPIN_MIRROR ;; esac
+case ${PYTHON:-} in /* | "~"*) ;; */*) PYTHON=$PWD/$PYTHON ;; esac
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export DVC_NO_ANALYTICS=1 HF_HUB_DISABLE_TELEMETRY=1
 . scripts/find_python.sh
@@ -19,8 +20,8 @@ install_pinned() {
 
 fail_to_install() {
   local fix="correct what pip says above, and run this again"
-  case "${all_proxy:-} ${ALL_PROXY:-} ${https_proxy:-} ${HTTPS_PROXY:-}" in
-    *socks*) fix="pip cannot use a SOCKS proxy; install uv, which can, or name an HTTP proxy in https_proxy" ;;
+  case " ${all_proxy:-} ${ALL_PROXY:-} ${https_proxy:-} ${HTTPS_PROXY:-}" in
+    *" socks"[45]*://*) fix="pip cannot use a SOCKS proxy; install uv, which can, or name an HTTP proxy in https_proxy" ;;
   esac
   fail "the packages could not be installed" "$fix"
 }

@@ -71,7 +71,7 @@ def test_else_uv_is_asked_and_then_the_user(machine, program):
     machine.python("python3", as_version(9))
     assert_error(machine.find_python(code=2), "Python 3.11 or later", "uv", "PYTHON")
     (machine.bin / "uv").symlink_to(program("uv"))
-    assert "found none" in machine.find_python(code=2).err
+    assert_error(machine.find_python(code=2), "found none", "what uv says")
 
     system, architecture = os.uname().sysname.lower(), os.uname().machine
     managed = machine.home / f"uv/cpython-{sys.version.split()[0]}-{system}-{architecture}-gnu/bin/python{VERSION}"
@@ -85,7 +85,20 @@ def test_the_python_that_the_user_names_is_taken_or_refused(machine):
     machine.python("mine", as_version(19))
     machine.python("old", as_version(10))
     assert machine.find_python(PYTHON="mine").out == "mine\n"
-    assert_error(machine.find_python(PYTHON="old", code=2), "PYTHON names old")
+    assert_error(machine.find_python(PYTHON="old", code=2), "PYTHON names old", "3.11")
+    assert_error(machine.find_python(PYTHON="gone", code=2), "PYTHON names gone", "not found")
+    script = '. ../scripts/setup.sh; find_python; echo "$python"'
+    found = run("bash", "-c", script, cwd=machine.bin, env=machine.env | {"PYTHON": "./mine"})
+    assert Path(found.out.strip()) == machine.bin / "mine"
+
+
+@pytest.mark.parametrize(
+    ("proxy", "is_blamed"), [("socks5h://127.0.0.1:1", True), ("http://socks@127.0.0.1:1", False)]
+)
+def test_a_failed_install_is_blamed_only_on_a_proxy_that_pip_cannot_use(machine, proxy, is_blamed):
+    env = machine.env | {"https_proxy": proxy}
+    outcome = run("bash", "-c", ". scripts/setup.sh; fail_to_install", cwd=machine.home, env=env, code=2)
+    assert ("SOCKS" in outcome.err) == is_blamed
 
 
 def test_a_missing_git_is_not_blamed_on_the_network(machine):
@@ -95,17 +108,24 @@ def test_a_missing_git_is_not_blamed_on_the_network(machine):
     assert "network" not in outcome.err
 
 
-def test_with_no_network_repro_says_so_before_it_installs_anything(machine):
+def test_with_no_network_repro_says_so_before_it_installs_anything(machine, cold):
     with closed_port() as holder:
         (machine.home / "params.yaml").write_text(f"url: http://127.0.0.1:{holder.getsockname()[1]}/tau2\n")
         assert_error(run(machine.home / "scripts/repro", code=2, timeout=20), "--sample", "BENCHPIN_MIRROR")
     assert not (machine.home / ".venv").exists()
 
 
+def test_with_a_cache_that_has_been_filled_no_network_is_asked_for(machine, ws, server):
+    ws("pull", "tau2_retail")
+    with closed_port() as holder:
+        (machine.home / "params.yaml").write_text(f"url: http://127.0.0.1:{holder.getsockname()[1]}/tau2\n")
+        assert run(sys.executable, "scripts/probe_network.py", cwd=machine.home).err == ""
+
+
 @pytest.mark.parametrize("fault", ["hang", 503, 401, "drop"])
-def test_a_slow_or_busy_server_is_not_taken_for_no_network(machine, fault):
+def test_a_slow_or_busy_server_is_not_taken_for_no_network(machine, cold, fault):
     with Server(machine.home) as server:
-        server.fail("", fault)
+        server.fail("", fault, text="the gateway's backend is unreachable", Content_Type="text/plain")
         (machine.home / "params.yaml").write_text(f"url: {server.url}/tau2\n")
         assert run(sys.executable, "scripts/probe_network.py", cwd=machine.home, timeout=20).err == ""
     assert server.requests

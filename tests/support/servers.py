@@ -69,13 +69,13 @@ class Server(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         """A client that hangs up is part of the tests."""
 
-    def fail(self, pattern, fault, times=10**6, seconds=None, **headers):
+    def fail(self, pattern, fault, times=10**6, seconds=None, text="", **headers):
         """Sets a fault for the requests that match the pattern: so many, or for so long from the first of them.
 
         A fault is a status; `hang` or `drop` before the answer; `stall` or `cut` half-way; `alter` or `redirect`.
         """
         self.faults.append(
-            {"pattern": pattern, "fault": fault, "times": times, "seconds": seconds, "headers": headers}
+            {"pattern": pattern, "fault": fault, "times": times, "seconds": seconds, "text": text, "headers": headers}
         )
 
     def fault_for(self, request):
@@ -111,7 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif fault == "redirect" and not is_redirected:
             answer = 307, {"Location": f"/moved{self.path}"}, b""
         elif isinstance(fault, int):
-            answer = fault, {name.replace("_", "-"): value for name, value in rule["headers"].items()}, b""
+            headers = {name.replace("_", "-"): value for name, value in rule["headers"].items()}
+            answer = fault, headers, rule["text"].encode()
         else:
             answer = self._answer(body)
         status, headers, content = answer
