@@ -12,6 +12,10 @@ def in_every_row(**columns):
     return lambda rows: [row.update(columns) for row in rows]
 
 
+def calling_no_tool(tasks):
+    tasks[0]["evaluation_criteria"]["actions"][0]["name"] = "no_such_tool"
+
+
 @pytest.mark.slow
 def test_dvc_builds_the_other_domains_and_the_errors_command_finishes_the_release(ws, server):
     ws.run("git", "clean", "--force", "-dx", "--quiet", "data")
@@ -62,6 +66,15 @@ def test_no_route_is_offered_for_a_broken_file_that_both_routes_read(ws):
     assert "route" not in ws("build", "eva_itsm", code=2).err
 
 
+def test_no_route_is_offered_while_another_domain_fails_the_audit_too(ws):
+    ws.upstream("eva_bench", OTHER_LAYOUTS["tokens for names"][1])
+    ws.upstream("tau2", {"data/tau2/domains/retail/tasks.json": calling_no_tool})
+    ws("pull")
+    ws("build")
+    outcome = ws("audit", code=1)
+    assert "tau2_retail" in outcome.out and "route" not in outcome.err
+
+
 def test_by_hand_too_a_domain_that_fails_does_not_keep_the_others_back(ws, server):
     ws.run("git", "clean", "--force", "-dx", "--quiet", "data")
     server.fail("/datasets/", 404)
@@ -109,6 +122,13 @@ def another_answer(rows):
 )
 def test_a_column_of_one_route_changes_no_score_unless_something_reads_it(ws, tmp_path, change, expected):
     assert verdicts(ws, tmp_path, change) == {expected}
+
+
+def test_the_columns_that_did_not_count_are_named(ws, tmp_path):
+    verdicts(ws, tmp_path, in_every_row(domain="itsm", agent_notes={"tone": "curt"}))
+    lines = ws("diff", tmp_path / "hub.tar.gz", ws.tarball).out.splitlines()
+    [line] = [line for line in lines if "only one route" in line]
+    assert "agent_notes, domain" in line
 
 
 def test_a_new_column_on_the_same_route_is_still_major(ws, sample):

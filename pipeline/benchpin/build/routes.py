@@ -17,7 +17,8 @@ def route_offer(params: Params, domain: str, failed_source: str | None = None) -
         chosen = params.routes[route]
         if other != chosen and chosen not in always_read and failed_source in (None, chosen):
             return (
-                f"or do without {chosen}: this sets {route}: {other} in {PARAMS_FILE}, and finishes the release\n"
+                f"or, if only {chosen} is at fault, do without it: "
+                f"this sets {route}: {other} in {PARAMS_FILE}, and finishes the release\n"
                 f"  {_command(route, other)}"
             )
     return None

@@ -101,6 +101,8 @@ class DomainDiff:
     hand_authored: list[str] = field(default_factory=list)
     reordered: bool = False
     """Whether some prompts differ only in the order of their lines."""
+    unscored_columns: set[str] = field(default_factory=set)
+    """The columns that only one of two routes has, and that were not counted."""
     bump: Bump = "none"
 
     def as_json(self) -> dict[str, Any]:
@@ -131,7 +133,7 @@ class Diff:
     domains: dict[str, DomainDiff] = field(default_factory=dict)
     pins: list[Change] = field(default_factory=list)
     package: list[str] = field(default_factory=list)
-    """What changed outside the domains."""
+    """What changed outside the domains, or about the way in which they were made."""
     upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
     """The watched files that changed, by domain."""
     caveats: list[str] = field(default_factory=list)

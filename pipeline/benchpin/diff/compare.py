@@ -1,6 +1,6 @@
 """Compares two releases: their domains, their pins, the code that scores them, and what the audit finds in them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from benchpin.audit.findings import Finding
@@ -48,7 +48,7 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
             package["the known issues changed"] = "patch"
     for release in (old, new):
         diff.caveats += runtime_caveats(release, common, registry)
-    diff.package = list(package)
+    diff.package = [*package, *_uncounted_columns(diff)]
     pins: Bump = "patch" if diff.pins else "none"
     diff.bump = highest([pins, *package.values(), *(domain.bump for domain in diff.domains.values())])
 
@@ -57,6 +57,12 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
     diff.new_findings = [finding for key, finding in after.items() if key not in before]
     diff.fixed_findings = [finding for key, finding in before.items() if key not in after]
     return diff
+
+
+def _uncounted_columns(diff: Diff) -> Iterator[str]:
+    for name, domain in diff.domains.items():
+        if columns := ", ".join(sorted(domain.unscored_columns)):
+            yield f"{name}: only one route has these columns, which no prompt or score of the release reads: {columns}"
 
 
 def _files_and_modes(release: Release, domain: str) -> tuple[dict[str, bytes], set[str]]:

@@ -18,6 +18,7 @@ def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
         added=[key for key in new.ids if key not in kept],
         removed=[key for key in old.ids if key not in kept],
         hand_authored=[key for key in _hand_authored(new) if key in kept],
+        unscored_columns=_columns_of_one_route(old, new),
     )
     for key in filter(kept.__contains__, new.ids):
         fields = changed_fields(old.records[key], new.records[key])
@@ -71,7 +72,7 @@ class _ScenarioComparison:
         self._after = after
         self._diff = diff
         self._unscored_fields = new.family.unscored_fields(new.domain)
-        self._unscored_columns = _columns_of_one_route(old, new)
+        self._unscored_columns = diff.unscored_columns
 
     def run(self) -> None:
         diff = self._diff

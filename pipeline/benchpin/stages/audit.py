@@ -32,7 +32,7 @@ def audit(workspace: Workspace) -> Audit:
 
 
 def route_offers(workspace: Workspace, result: Audit) -> list[str]:
-    """Returns the other routes of the domains with errors, whose files may be sound."""
+    """Returns the other routes of the domains with errors, whose files may be sound, if each of them has one."""
     domains = dict.fromkeys(finding.domain for finding in result.findings if finding.blocks)
-    offers = (route_offer(workspace.params, domain) for domain in domains if domain in workspace.params.domains)
-    return list(dict.fromkeys(filter(None, offers)))
+    offers = [route_offer(workspace.params, domain) for domain in domains if domain in workspace.params.domains]
+    return [] if None in offers else list(dict.fromkeys(filter(None, offers)))

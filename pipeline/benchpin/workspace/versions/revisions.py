@@ -40,7 +40,7 @@ def find_release(name: str, root: Path) -> Release:
         return _Revision(root, name).release()
     release = open_release(path, lenient=True)
     if not release.domains:
-        fix = "name a data root, such as data/fixtures"
+        fix = "name a data root, such as data/fixtures once a domain is built"
         raise BenchpinError("it holds no folders of fixtures", file=name, fix=fix)
     home = path.resolve().parent.parent
     if path.resolve() == home / "data/fixtures" and (home / PARAMS_FILE).is_file():
