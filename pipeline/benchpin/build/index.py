@@ -1,13 +1,13 @@
 """Makes a domain's `index.json`, and its answer key, from the domain's other files."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from benchpin.build.mapping import Batch, foreign_code
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.errors import BenchpinError, counted, suggest
 from benchpin.families import FAMILIES, Domain, naming
-from benchpin.families.index import Entry, Index
+from benchpin.families.index import Index
 from benchpin.formats.v1 import StepRecord
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
@@ -40,20 +40,12 @@ def generate_files(plan: BuildPlan, domain: Domain) -> Generated:
         index.answer_key = answer_key.name
         step = StepRecord(name="answer-key", note="replayed each task's gold actions")
         batches.append(Batch([answer_key], inputs=[], steps=[step]))
-    tasks = len({entry.upstream_id for entry in index.scenarios})
-    scenarios = len(index.scenarios)
-    file = File(INDEX, index.to_json(_emptying(index.scenarios)), f"{plan.domain}/{INDEX}")
+    file = File(INDEX, index.to_json(), f"{plan.domain}/{INDEX}")
     file.schema = "index"
-    note = f"listed {counted(scenarios, 'scenario')} from the domain's other files"
+    note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
     batches.append(Batch([file], inputs=[], steps=[StepRecord(name="index", note=note)]))
-    return Generated(batches, tasks, scenarios)
-
-
-def _emptying(entries: list[Entry]) -> Iterator[Entry]:
-    """Frees each entry once it is written. As models, they take five times the room of their JSON."""
-    entries.reverse()
-    while entries:
-        yield entries.pop()
+    task_ids = {entry.upstream_id for entry in index.scenarios}
+    return Generated(batches, tasks=len(task_ids), scenarios=len(index.scenarios))
 
 
 def finish_index(index: Index, left_out: Collection[str] = ()) -> Index:

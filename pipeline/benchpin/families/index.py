@@ -1,6 +1,5 @@
 """Defines `index.json`: a domain's scenarios in the one shape that the runtime, scaffolds, diff and report read."""
 
-from collections.abc import Iterable
 from typing import Any, Literal
 
 from benchpin.errors import BadData
@@ -144,10 +143,9 @@ class Index(Model):
     left_out: list[str] = []
     scenarios: list[Entry]
 
-    def to_json(self, entries: Iterable[Entry] | None = None) -> bytes:
-        """Returns `index.json`. `entries` stands in for `scenarios`, and is read once."""
+    def to_json(self) -> bytes:
         # What is empty in the repeated parts is left out, which halves the file.
         lean = self.model_dump(include={"agent", *_FORMAT_2_KEYS}, exclude_defaults=True)
         head = self.model_dump(exclude={"scenarios", *_FORMAT_2_KEYS}) | lean
-        dumped = (entry.model_dump(exclude_defaults=True) for entry in entries or self.scenarios)
-        return write_json_with_list(head, "scenarios", dumped)
+        entries = (entry.model_dump(exclude_defaults=True) for entry in self.scenarios)
+        return write_json_with_list(head, "scenarios", entries)
