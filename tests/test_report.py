@@ -2,6 +2,8 @@
 
 import re
 
+from benchpin.report.room import ITEM_BYTES
+from benchpin.report.scenarios import Row, Texts
 from support.workspace import STAGES, TAU2
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- @SCRIPT@"
@@ -85,6 +87,14 @@ def test_a_very_long_prompt_is_cut_where_it_stands(own, visit):
     ws.make()
     page = visit(ws.root / "data/reports/index.html")
     assert "leaves out 7 more characters" in page.inner_text("#scenario") and page.is_hidden("#left-out")
+
+
+def test_a_text_that_came_with_a_scenario_too_large_for_the_page_is_there_for_the_next():
+    texts = Texts()
+    texts.settle(Row("large", "1", 0, 0, texts.number("Be kind.\nBe brief."), {"actions": "x" * ITEM_BYTES}))
+    assert not texts.lines
+    number = texts.number("Be kind.\nBe brief.")
+    assert [list(texts.lines)[line] for line in list(texts.texts)[number]] == ["Be kind.", "Be brief."]
 
 
 def test_a_large_diff_gives_a_small_page_with_the_whole_counts(own, visit, tmp_path):

@@ -1,6 +1,7 @@
 """Turns a domain's scenarios into the rows that the page's script reads."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchpin.families import Domain, Family
@@ -34,8 +35,9 @@ class Texts:
         self.texts: dict[tuple[int, ...], int] = {}
         self._new_lines: list[str] = []
         self._new_texts: list[tuple[int, ...]] = []
+        self.number = lru_cache(self._number)  # Every scenario of a domain brings the same long policy.
 
-    def number(self, text: str) -> int:
+    def _number(self, text: str) -> int:
         numbers = []
         for line in _shortened(text, _LONGEST_PROMPT).split("\n"):
             if line not in self.lines:
@@ -54,6 +56,7 @@ class Texts:
                 del self.lines[line]
             for text in self._new_texts:
                 del self.texts[text]
+            self.number.cache_clear()
         self._new_lines = []
         self._new_texts = []
         return size
