@@ -120,7 +120,7 @@ def check(domains: tuple[str, ...], *, record: bool, recorded: bool) -> None:
     from benchpin.workspace import Workspace, check, fixtures_lock
 
     workspace = Workspace(Path())
-    in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root))
+    in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root, skip_damage=True))
     chosen = workspace.domains if record else sorted({*workspace.domains, *in_lock})
     if domains:
         chosen = list(domains)

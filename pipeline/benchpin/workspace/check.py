@@ -77,8 +77,10 @@ def record(workspace: Workspace, domains: Sequence[str]) -> Outcome:
     """Records these domains in the lock, and drops those that are no longer in `params.yaml`."""
     outcome = Outcome()
     build = _Build(workspace)
-    before = read_lock(workspace.root)
     others = sorted(workspace.params.domains.keys() - set(domains))
+    before = read_lock(workspace.root, skip_damage=True)
+    if any(section(before, domain) for domain in others):
+        before = read_lock(workspace.root)  # Their lines stay, so they must be whole.
     lock: Lock = {}
     for domain in others:
         lock |= section(before, domain)

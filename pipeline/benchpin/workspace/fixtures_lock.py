@@ -28,22 +28,25 @@ Lock = dict[str, str]
 """The rest of each line, by the pin or the path that it begins with."""
 
 
-def read_lock(root: Path) -> Lock:
+def read_lock(root: Path, *, skip_damage: bool = False) -> Lock:
+    """Returns the lock, or nothing if there is none. Skip damage only where each line will be recorded anew."""
     text = read_text(read_file(root / LOCK), LOCK) if (root / LOCK).exists() else _HEADER
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("#"))
     _, first_line = next(lines, (0, ""))
-    if first_line not in ("format_version 1", "format_version 2"):
+    is_only_damaged = skip_damage and not first_line.startswith("format_version")
+    if first_line not in ("format_version 1", "format_version 2") and not is_only_damaged:
         fix = "restore it from git, or upgrade benchpin if its format is newer"
         raise BenchpinError("it does not open with `format_version 2`, or 1", file=LOCK, fix=fix)
     lock: Lock = {}
     for number, line in lines:
         found = _PIN_LINE.fullmatch(line) or _FILE_LINE.fullmatch(line)
-        if not found or found[1] in lock:
-            cause = "not a pin or a file, or one that is listed twice"
-            fix = "delete the line, and run `benchpin check --record`"
+        if found and found[1] not in lock:
+            lock[found[1]] = found[2]
+        elif not skip_damage:
+            cause = "not a pin or a file, or one that is listed twice, as after a merge"
+            fix = "run `benchpin check --record`, with no domain, to write the lock anew"
             raise BenchpinError(cause, file=LOCK, place=f"line {number}", fix=fix)
-        lock[found[1]] = found[2]
     return lock
 
 
