@@ -9,7 +9,7 @@ from benchpin.build.plan import make_plan
 from benchpin.build.pull import pull_domain
 from benchpin.build.registry import Registry
 from benchpin.diff.compare import compare
-from benchpin.diff.text import as_markdown
+from benchpin.diff.markdown import as_markdown
 from benchpin.errors import BenchpinError
 from benchpin.formats.v1 import Input
 from benchpin.params import load_params, parse_params

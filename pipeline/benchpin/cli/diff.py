@@ -22,7 +22,8 @@ def diff(old: str, new: str, *, exit_code: bool) -> None:
     """
     from benchpin.build.registry import Registry
     from benchpin.diff.compare import compare
-    from benchpin.diff.text import as_markdown, as_text
+    from benchpin.diff.markdown import as_markdown
+    from benchpin.diff.text import as_text
     from benchpin.report.render import render_report
     from benchpin.workspace.acceptances import audit_any_release
     from benchpin.workspace.versions.revisions import find_release

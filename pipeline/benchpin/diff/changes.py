@@ -3,11 +3,12 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from benchpin.audit.findings import Finding
 from benchpin.diff.alignment import aligned
+from benchpin.errors import some
 from benchpin.runtime.places import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -125,15 +126,30 @@ class UpstreamCode(NamedTuple):
     url: str | None
 
 
+class Move(NamedTuple):
+    """A source whose pin has moved."""
+
+    source: str
+    old: str
+    new: str
+    url: str | None
+    """Where upstream shows what lies between the two."""
+
+
 @dataclass
 class Diff:
     old: str
     new: str
     bump: Bump = "none"
     domains: dict[str, DomainDiff] = field(default_factory=dict)
+    """The domains that differ."""
+    in_both: list[str] = field(default_factory=list)
+    """The domains that were compared, and that both sides have."""
     pins: list[Change] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
     package: list[str] = field(default_factory=list)
     """What changed outside the domains, or about the way in which they were made."""
+    package_bump: Bump = "none"
     upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
     """The watched files that changed, by domain."""
     caveats: list[str] = field(default_factory=list)
@@ -142,9 +158,24 @@ class Diff:
     """The domains that a workspace on either side has not built, or has built from something else."""
     may_hide_changes: bool = False
     """Whether either side has files of a domain that was not compared."""
-    notes: list[str] = field(default_factory=list)
+    unwatched: list[str] = field(default_factory=list)
+    """The domains whose pin moved, and of which no scoring code is watched."""
     new_findings: list[Finding] = field(default_factory=list)
     fixed_findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"upstream's code was not compared for {some(self.unwatched)}: the pin moved, and none is watched"
+        return [note] if self.unwatched else []
+
+    def of_domain(self, name: str) -> "Diff":
+        """Returns the part that decides one domain's verdict. A caveat casts its doubt on every domain."""
+        return replace(
+            self,
+            bump=highest([self.package_bump, self.domains.get(name, DomainDiff()).bump]),
+            upstream_code={name: self.upstream_code[name]} if name in self.upstream_code else {},
+            unwatched=[name] if name in self.unwatched else [],
+        )
 
     @property
     def scores_compare(self) -> bool | None:

@@ -49,8 +49,7 @@ def runtime_caveats(release: Release, domains: list[str], registry: Registry) ->
 
 
 def add_upstream_code(old: v1.Manifest, new: v1.Manifest, diff: Diff) -> None:
-    """Adds the watched files of upstream's that changed with a pin, or a note where none is watched."""
-    unwatched = []
+    """Adds the watched files of upstream's that changed with a pin, or the domains where none is watched."""
     for name in sorted(old.domains.keys() & new.domains.keys()):
         before = old.domains[name]
         after = new.domains[name]
@@ -62,14 +61,11 @@ def add_upstream_code(old: v1.Manifest, new: v1.Manifest, diff: Diff) -> None:
         now = new.sources.get(after.recipe["source"])
         is_recorded = isinstance(before, v2.DomainRecord) and isinstance(after, v2.DomainRecord)
         if not (is_recorded and was and now and (_watched(before) or _watched(after))):
-            unwatched.append(name)
+            diff.unwatched.append(name)
             continue
         files = {path for path, _ in _watched(before).items() ^ _watched(after).items()}
         if files and was.commit != now.commit:
-            diff.upstream_code[name] = UpstreamCode(sorted(files), _comparison_url(was, now))
-    if unwatched:
-        note = f"upstream's code was not compared for {some(unwatched)}: the pin moved, and none is watched"
-        diff.notes.append(note)
+            diff.upstream_code[name] = UpstreamCode(sorted(files), comparison_url(was, now))
 
 
 def _runtime_of(release: Release) -> dict[str, RuntimeFile]:
@@ -131,6 +127,9 @@ def _commits(manifest: v1.Manifest, domain: v1.DomainRecord) -> set[str]:
     return {source.commit for name, source in manifest.sources.items() if name in sources}
 
 
-def _comparison_url(was: v1.SourceRecord, now: v1.SourceRecord) -> str | None:
-    is_on_the_web = now.url.startswith("http") and was.url == now.url
-    return f"{now.url.removesuffix('.git')}/compare/{was.commit}...{now.commit}" if is_on_the_web else None
+def comparison_url(was: v1.SourceRecord, now: v1.SourceRecord) -> str | None:
+    """Returns the page on which upstream compares two pins. A hub has none, so that is its list of commits."""
+    if not now.url.startswith("http") or was.url != now.url:
+        return None
+    page = f"commits/{now.commit}" if now.type == "hub" else f"compare/{was.commit}...{now.commit}"
+    return f"{now.url.removesuffix('.git')}/{page}"

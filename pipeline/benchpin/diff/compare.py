@@ -6,8 +6,8 @@ from typing import Any
 from benchpin.audit.findings import Finding
 from benchpin.audit.run import audit_release
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Bump, Diff, changed_fields, highest
-from benchpin.diff.code import add_upstream_code, runtime_caveats, runtime_changes
+from benchpin.diff.changes import Bump, Diff, Move, changed_fields, highest
+from benchpin.diff.code import add_upstream_code, comparison_url, runtime_caveats, runtime_changes
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
 from benchpin.formats import v1
@@ -35,11 +35,13 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
             diff.caveats.append(f"{name}: upstream's keys are in another order, and so are the lines of some prompts")
 
     common = sorted((old.domains.keys() & new.domains.keys()) - skipped)
+    diff.in_both = common
     package: dict[str, Bump] = {}
     if old.optional_manifest and new.optional_manifest:
         was = _without_domains(old.manifest, skipped)
         now = _without_domains(new.manifest, skipped)
         diff.pins = changed_fields(_pins(was), _pins(now))
+        diff.moves = list(_moves(was, now))
         add_upstream_code(was, now, diff)
         package = runtime_changes(old, new, common)
         if was.prompt_layout != now.prompt_layout:
@@ -49,11 +51,14 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
     for release in (old, new):
         diff.caveats += runtime_caveats(release, common, registry)
     diff.package = [*package, *_uncounted_columns(diff)]
+    diff.package_bump = highest(["none", *package.values()])
     pins: Bump = "patch" if diff.pins else "none"
-    diff.bump = highest([pins, *package.values(), *(domain.bump for domain in diff.domains.values())])
+    diff.bump = highest([pins, diff.package_bump, *(domain.bump for domain in diff.domains.values())])
 
-    before = _findings(old, diff.domains, registry)
-    after = _findings(new, diff.domains, registry)
+    # Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay.
+    audited = sorted({*diff.domains, *(common if diff.pins else [])})
+    before = _findings(old, audited, registry)
+    after = _findings(new, audited, registry)
     diff.new_findings = [finding for key, finding in after.items() if key not in before]
     diff.fixed_findings = [finding for key, finding in before.items() if key not in after]
     return diff
@@ -82,6 +87,16 @@ def _without_domains(manifest: v1.Manifest, skipped: Collection[str]) -> v1.Mani
 
 def _pins(manifest: v1.Manifest) -> dict[str, str]:
     return {name: source.url_of() for name, source in manifest.sources.items()}
+
+
+def _moves(old: v1.Manifest, new: v1.Manifest) -> Iterator[Move]:
+    def shown(source: v1.SourceRecord) -> str:
+        return f"{source.ref} ({source.commit})" if source.ref else source.commit
+
+    for name, now in new.sources.items():
+        was = old.sources.get(name)
+        if was and was.commit != now.commit:
+            yield Move(name, shown(was), shown(now), comparison_url(was, now))
 
 
 def _known_issues(manifest: v1.Manifest) -> list[dict[str, Any]]:

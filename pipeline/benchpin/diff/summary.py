@@ -1,0 +1,95 @@
+"""Sums up a diff for those who must act on it: at the end of a bump, in its pull request, and in a release's tag."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from benchpin.diff.changes import Diff, DomainDiff
+from benchpin.diff.markdown import bullets, inert, with_folded_sections
+from benchpin.diff.text import Line, counts_of, details_of, finding_lines, listed_ids
+from benchpin.formats.v1.markdown import table
+
+_ROOM_OF_A_LIST = 8_000
+_NOT_KNOWN = "it is not known whether scores compare"
+
+
+def summary_lines(diff: Diff) -> list[str]:
+    """Returns the summary as plain text. No line of it holds a line break, or another control character."""
+    sections = {
+        "Domains": [f"{name}: {verdict}; {counts}" for name, verdict, counts in _domain_rows(diff)],
+        "Upstream": [f"{text}, {url}" if url else text for text, url in _moves(diff)],
+        **_lists(diff),
+    }
+    lines = [_headline(diff)]
+    for title, entries in sections.items():
+        if entries:
+            lines += ["", title, *(f"  {entry}" for entry in entries)]
+    return [on_one_line(line) for line in lines]
+
+
+def summary_markdown(diff: Diff, first_blocks: Sequence[str]) -> str:
+    """Returns the summary below these blocks, with each domain's changes in full as far as there is room."""
+    rows = [[inert(cell) for cell in row] for row in _domain_rows(diff)]
+    blocks = [*first_blocks, f"**{inert(_headline(diff))}**", table(["Domain", "Verdict", "Changes"], rows)]
+    for text, url in _moves(diff):
+        link = f" ([upstream's comparison]({quote(url, safe=':/%')}))" if url else ""
+        blocks.append(inert(text) + link)
+    for title, entries in _lists(diff).items():
+        if entries:
+            blocks += [f"#### {title}", bullets([Line(entry) for entry in entries], _ROOM_OF_A_LIST)]
+    return with_folded_sections(blocks, {name: list(details_of(domain)) for name, domain in diff.domains.items()})
+
+
+def on_one_line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else ascii(letter).strip("'") for letter in text)
+
+
+def _headline(diff: Diff) -> str:
+    bump = "not judged" if diff.may_hide_changes else diff.bump
+    return f"Since {diff.old}: {bump}. {diff.verdict}"
+
+
+def _domain_rows(diff: Diff) -> Iterator[tuple[str, str, str]]:
+    """Yields the name, the verdict and the counts of every domain, unchanged ones too."""
+    for name in diff.not_compared:
+        yield name, _NOT_KNOWN, "not compared"
+    for name in sorted({*diff.in_both, *diff.domains}):
+        domain = diff.domains.get(name, DomainDiff())
+        part = diff.of_domain(name)
+        if name not in diff.in_both:
+            verdict = "it is gone" if domain.bump == "major" else "it is new"
+        elif part.scores_compare is None:
+            verdict = _NOT_KNOWN
+        elif not part.scores_compare:
+            verdict = "scores no longer compare"
+        else:
+            verdict = "scores compare as far as the data goes" if part.unwatched else "scores compare"
+        yield name, verdict, counts_of(domain)
+
+
+def _moves(diff: Diff) -> Iterator[tuple[str, str | None]]:
+    for move in diff.moves:
+        yield f"{move.source}: from {move.old} to {move.new}", move.url
+
+
+def _lists(diff: Diff) -> dict[str, list[str]]:
+    code = [
+        f"{name}: upstream's scoring code changed: {', '.join(files)}"
+        for name, (files, _) in diff.upstream_code.items()
+    ]
+    faults = list(finding_lines(diff))
+    return {
+        "Scoring": [*diff.package, *code, *dict.fromkeys(diff.caveats), *diff.notes],
+        "Tasks": [line for name, domain in diff.domains.items() for line in _task_lines(name, domain)],
+        "Faults": faults if faults or diff.not_compared else ["none is new, and none is gone"],
+    }
+
+
+def _task_lines(name: str, domain: DomainDiff) -> Iterator[str]:
+    ids = {
+        "added": domain.added,
+        "removed": domain.removed,
+        "changed": list(domain.changed),
+        "reworded": domain.reworded,
+        "shared files": [shared.file for shared in domain.shared],
+    }
+    return (f"{name}, {kind}: {listed_ids(found, domain)}" for kind, found in ids.items() if found)
