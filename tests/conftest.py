@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support.servers import Server
+from support.upkeep import Quiz
 from support.workspace import OwnBenchmark, Workspace, real_workspace
 
 MIRROR = os.environ.get("BENCHPIN_MIRROR")
@@ -152,3 +153,23 @@ def visit(program):
 
         yield open_page
         assert trouble == []
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory, environment):
+    workspace = Quiz.start(tmp_path_factory.mktemp("quiz"))
+    workspace.build_and_commit()
+    workspace("release")
+    return workspace
+
+
+@pytest.fixture
+def released(first_release, tmp_path):
+    """A small workspace that has released 1.0.0, with its upstream and its DVC remote, to change at will."""
+    return first_release.copy_to(tmp_path)
+
+
+@pytest.fixture
+def quiz(tmp_path):
+    """The same workspace, with nothing built or committed."""
+    return Quiz.start(tmp_path)

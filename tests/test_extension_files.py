@@ -31,6 +31,7 @@ def reading(own, name, reader="by a relative path"):
 def releasable(ws):
     ws.run("dvc", "remote", "add", "--default", "store", "../store")
     ws.repro()
+    ws("check", "--record")
     ws.commit()
 
 

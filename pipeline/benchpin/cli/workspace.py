@@ -92,8 +92,14 @@ def release() -> None:
     from benchpin.workspace.versions.releasing import release
 
     tags = release(Workspace(Path()))
-    lines = [f"Pushed the data, read it back, and tagged {', '.join(tags)}.", "Next: git push --follow-tags"]
-    show({"tags": tags}, lines)
+    new = [tag for tag, is_new in tags.items() if is_new]
+    old = [tag for tag in tags if tag not in new]
+    lines = [
+        f"Pushed the data, read it back, and tagged {', '.join(new)}." if new else "Pushed the data, and read it back."
+    ]
+    if old:
+        lines.append(f"There already, for the same bytes: {', '.join(old)}.")
+    show({"tags": list(tags), "new_tags": new}, [*lines, "Next: git push --follow-tags"])
 
 
 @click.command()

@@ -1,26 +1,45 @@
-"""Runs git and DVC in a workspace."""
+"""Runs git, DVC and other programs in a workspace."""
 
 import os
 import subprocess
 import sys
+import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, debug
 from benchpin.sources.git import git_environment
 
 
-def git(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: bytes = b"") -> str:
-    return git_bytes(root, *arguments, ok_codes=ok_codes, stdin=stdin).decode(errors="replace")
+def git(
+    root: Path,
+    *arguments: str,
+    ok_codes: tuple[int, ...] = (0,),
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+) -> str:
+    environment = {**git_environment(), **(env or {})}
+    return _run(f"git {arguments[0]}", ["git", *arguments], root, environment, ok_codes, stdin).decode(
+        errors="replace"
+    )
 
 
-def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,), stdin: bytes = b"") -> bytes:
-    return _run(f"git {arguments[0]}", ["git", *arguments], root, git_environment(), ok_codes, stdin)
+def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> bytes:
+    return _run(f"git {arguments[0]}", ["git", *arguments], root, git_environment(), ok_codes, stdin=b"")
 
 
 def dvc(root: Path, *arguments: str) -> str:
-    env = {**os.environ, "DVC_NO_ANALYTICS": "1"}
+    # DVC looks for `benchpin` on the PATH, and must find this one.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    env = {**os.environ, "DVC_NO_ANALYTICS": "1", "PATH": path}
     command = [sys.executable, "-P", "-m", "dvc", *arguments]
     return _run(f"dvc {arguments[0]}", command, root, env, ok_codes=(0,), stdin=b"").decode(errors="replace")
+
+
+def benchpin(root: Path, *arguments: str, env: Mapping[str, str]) -> None:
+    """Runs a command in a process of its own, which has imported no extension yet."""
+    command = [sys.executable, "-P", "-m", "benchpin", *arguments]
+    _run(f"benchpin {arguments[0]}", command, root, {**os.environ, **env}, ok_codes=(0,), stdin=b"")
 
 
 def _run(

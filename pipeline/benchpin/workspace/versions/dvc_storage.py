@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +17,8 @@ from benchpin.runtime.places import select
 from benchpin.workspace.tools import dvc, git
 from benchpin.workspace.versions.tags import folder_in_repository
 
+DVC_LOCK = "dvc.lock"
+
 Objects = Mapping[str, Callable[[], bytes]]
 """A reader of the right bytes, for each of DVC's ids."""
 
@@ -29,10 +31,9 @@ def stages_missing_from_lock(root: Path) -> list[str]:
 
 def locked_objects(root: Path) -> Objects:
     """Returns the objects of `dvc.lock` whose bytes the work tree has."""
-    lock = read_yaml((root / "dvc.lock").read_bytes(), "dvc.lock") if (root / "dvc.lock").is_file() else None
     objects: dict[str, Callable[[], bytes]] = {}
     with _repository(root) as repository:
-        for _, out in select(lock, "stages.*.outs.*"):
+        for out in _locked_outputs(root):
             path = root.resolve() / out["path"]
             oid = str(out.get("md5"))
             if path.is_file() and dvc_id(path.read_bytes()) == oid:
@@ -41,6 +42,20 @@ def locked_objects(root: Path) -> Objects:
                 tracked = map(Path, repository.dvcignore.find(repository.fs, str(path)))
                 objects |= _folder_objects(oid, {file.relative_to(path).as_posix(): file for file in tracked})
     return objects
+
+
+def skipped_by_dvc(root: Path, files: Iterable[Path]) -> list[Path]:
+    """Returns those that lie in an output, and that DVC does not store: by `.dvcignore`, or by its own rules."""
+    folders = [path for out in _locked_outputs(root) if (path := root.resolve() / out["path"]).is_dir()]
+    with _repository(root) as repository:
+        stored = {Path(file) for folder in folders for file in repository.dvcignore.find(repository.fs, str(folder))}
+    paths = {file: root.resolve() / file.relative_to(root) for file in files}
+    return [file for file, path in paths.items() if path not in stored and any(map(path.is_relative_to, folders))]
+
+
+def _locked_outputs(root: Path) -> list[dict[str, Any]]:
+    lock = read_yaml((root / DVC_LOCK).read_bytes(), DVC_LOCK) if (root / DVC_LOCK).is_file() else None
+    return [out for _, out in select(lock, "stages.*.outs.*")]
 
 
 def _folder_objects(oid: str, files: dict[str, Path]) -> Objects:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
-from benchpin.diff.compare import compare
-from benchpin.disk import write_file
-from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.diff.summary import summary_lines
+from benchpin.disk import under, write_file
+from benchpin.errors import BenchpinError, Mismatch, counted, notify, some
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.json_format import read_json
 from benchpin.release.attestation import render_statement
@@ -17,17 +17,18 @@ from benchpin.verify.contents import check_contents
 from benchpin.verify.run import Options, verify
 from benchpin.workspace import Workspace, graph
 from benchpin.workspace.freshness import REPRO, read_output, require_fresh
-from benchpin.workspace.outputs import read_release
+from benchpin.workspace.outputs import read_pull, read_release
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions import dvc_storage, tags
+from benchpin.workspace.versions.fresh_clone import check_fresh_clone
 from benchpin.workspace.versions.ignored_files import check_none_is_ignored
-from benchpin.workspace.versions.revisions import released_tarball
+from benchpin.workspace.versions.numbering import checked_change
 
 _ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/ that are not named like secrets"
 
 
-def release(workspace: Workspace) -> list[str]:
-    """Pushes the data and returns the tags. Every step may be repeated, so a second run finishes a failed one."""
+def release(workspace: Workspace) -> dict[str, bool]:
+    """Pushes the data, and returns whether each tag is new. A second run finishes a failed one."""
     root = workspace.root
     name, version = workspace.names
     if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
@@ -35,24 +36,29 @@ def release(workspace: Workspace) -> list[str]:
         raise Mismatch(cause, fix="commit them, dvc.lock too")
     new = _published_tarball(workspace)
     check_none_is_ignored(root, new.current_manifest)
-    earlier = tags.released(root, name)
-    if version in earlier and earlier[version].digest != new.digest:
-        cause = f"version {version} was already released with other bytes, as {earlier[version].name}"
-        raise Mismatch(cause, file=PARAMS_FILE, fix="raise `version`, run `dvc repro`, and commit")
+    artifacts = [each for each in graph.artifacts(root) if each in (name, f"{name}-wheel", f"{name}-sources")]
+    existing = {artifact: tags.released(root, artifact).get(version) for artifact in artifacts}
+    for tag in filter(None, existing.values()):
+        if tag.digest != new.digest:
+            cause = f"version {version} was already released with other bytes, as {tag.name}"
+            raise Mismatch(cause, file=PARAMS_FILE, fix="raise `version`, run `dvc repro`, and commit")
     objects = dvc_storage.locked_objects(root)
     dvc_storage.repair_cache(root, objects)
     if stages := dvc_storage.stages_missing_from_lock(root):
         raise Mismatch(f"the workspace is stale: {some(stages)}", fix=f"{REPRO}, and commit dvc.lock")
+    _check_dvc_stores_all(workspace, new)
     _verify_archives(workspace, new)
-    message = f"{name} {version}\n\nmanifest-sha256: {new.digest}"
-    if earlier and version not in earlier:
-        message += f"\n\n{_check_bump(workspace, new, earlier)}"
+    check_fresh_clone(workspace, new)
+    message = "" if all(existing.values()) else _tag_message(workspace, new)
     # Before the tags, so that none ever points at data that is not there.
     dvc_storage.push_and_read_back(root, objects, [workspace.dist / archive for archive in workspace.names.archives])
-    artifacts = [
-        artifact for artifact in graph.artifacts(root) if artifact in (name, f"{name}-wheel", f"{name}-sources")
-    ]
-    return [_tag(root, artifact, version, message) for artifact in artifacts]
+    is_new = {}
+    for artifact, earlier in existing.items():
+        tag_name = earlier.name if earlier else tags.tag_name(root, artifact, version)
+        if not earlier:
+            git(root, "tag", "--annotate", "--cleanup=whitespace", "--file=-", tag_name, stdin=message.encode())
+        is_new[tag_name] = not earlier
+    return is_new
 
 
 def sign(workspace: Workspace, key: Path) -> Path:
@@ -108,40 +114,30 @@ def _verify_archives(workspace: Workspace, tarball: Release) -> None:
             notify(f"warning: auditors cannot prove all of {name}: {verdict.limits[-1]}; {_ONLY_CARRIED_FILES}")
 
 
-def _check_bump(workspace: Workspace, new: Release, earlier: dict[str, tags.Tag]) -> str:
-    """Checks that the version was raised by as much as the diff says, and returns what that says of scores."""
-    version = workspace.params.version
-    last = max(earlier, key=_numbers)
-    old = released_tarball(workspace, earlier[last].name, last)
-    if old is None or old.digest != earlier[last].digest or check_contents(old).problems:
-        cause = "the last release is missing or damaged, so the change since cannot be judged"
-        raise BenchpinError(cause, file=earlier[last].name, fix="check the DVC remote, and run `dvc fetch --all-tags`")
-    diff = compare(old, new, workspace.registry)
-    major, minor, patch = _numbers(last)
-    lowest = f"{major}.{minor}.{patch + 1}"
-    if diff.bump == "major":
-        lowest = f"{major + 1}.0.0"
-    elif diff.bump == "minor":
-        lowest = f"{major}.{minor + 1}.0"
-    if _numbers(version) < _numbers(lowest):
-        cause = f"version {version} understates the change since {last}, which is {diff.bump}"
-        fix = f'set `version: "{lowest}"`; `benchpin diff v{last} data/fixtures` shows why'
-        raise Mismatch(cause, file=PARAMS_FILE, fix=fix)
-    if diff.scores_compare is None:
-        notify(f"warning: {diff.verdict} `benchpin diff v{last} data/fixtures` says more.")
-    return f"Since {last}: {diff.bump}. {diff.verdict}"
+def _check_dvc_stores_all(workspace: Workspace, new: Release) -> None:
+    files = [under(workspace.fixtures, name) for name in new.data.files]
+    for domain in workspace.domains:
+        pulled = read_pull(workspace, workspace.plan(domain))
+        names = [pulled.stored_name(source, path) for source, inputs in pulled.inputs.items() for path in inputs]
+        files += [under(workspace.upstream / domain, name) for name in names]
+    if skipped := dvc_storage.skipped_by_dvc(workspace.root, files):
+        raise Mismatch(
+            f"DVC does not store {some(skipped)}, so `dvc pull` would give an incomplete copy",
+            fix="leave out upstream's .dvc/ or .hg/ folder with `leave_out`, or take the pattern out of .dvcignore",
+        )
 
 
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
-
-
-def _tag(root: Path, artifact: str, version: str, message: str) -> str:
-    if existing := tags.released(root, artifact).get(version):
-        return existing.name
-    name = tags.tag_name(root, artifact, version)
-    git(root, "tag", "--annotate", name, "--message", message)
-    return name
+def _tag_message(workspace: Workspace, new: Release) -> str:
+    name, version = workspace.names
+    lines = [f"{name} {version}", "", f"manifest-sha256: {new.digest}", ""]
+    if diff := checked_change(workspace, new):
+        lines += summary_lines(diff)
+    else:
+        domains = new.manifest.domains
+        lines += ["The first release.", "", "Domains"]
+        lines += [f"  {domain}: {counted(record.tasks, 'task')}" for domain, record in domains.items()]
+        lines += ["", "Upstream", *(f"  {each}: {source.url_of()}" for each, source in new.manifest.sources.items())]
+    return "\n".join(lines) + "\n"
 
 
 def _check_key_stays_out(workspace: Workspace, key: Path) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +26,7 @@ from benchpin.release.opening import open_release
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
 from benchpin.sources.git_objects import LINK, SUBMODULE
+from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace, builder_lock
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.freshness import is_built_from
@@ -48,12 +50,34 @@ def find_release(name: str, root: Path) -> Release:
     return release
 
 
-def released_tarball(workspace: Workspace, tag: str, version: str) -> Release | None:
-    """Returns the tarball that DVC holds for a tag, or None if it cannot get it."""
+def tagged_release(workspace: Workspace, tag: tags.Tag, version: str) -> Release:
+    """Returns the tarball that DVC holds for a tag or, where that is missing or damaged, a rebuild from the tag."""
+    if stored := _sound_tarball(workspace, tag, version):
+        return replace(stored, label=version)
+    notify(f"{tag.name}: DVC has no sound copy of it; building it from the tag")
+    release = _Revision(workspace.root, tag.name).release(may_be_stored=False)
+    if release.digest == tag.digest:  # Equal bytes are proof, whoever made them.
+        return replace(release, label=version, caveats=[])
+    caveat = f"DVC has no sound copy of {version}, and a rebuild from its tag does not give the digest that was tagged"
+    return replace(release, label=version, caveats=[caveat])
+
+
+def _sound_tarball(workspace: Workspace, tag: tags.Tag, version: str) -> Release | None:
     name = Names(workspace.params.name, version).tarball
-    with outputs_at(workspace.root, tag) as read:
+    with outputs_at(workspace.root, tag.name) as read:
         data = read(f"data/dist/{name}")
-    return None if data is None else open_release(read_archive(io.BytesIO(data), name), tag)
+    if data is None:
+        return None
+    try:
+        release = open_release(read_archive(io.BytesIO(data), name), tag.name)
+        is_sound = not check_contents(release).problems and release.digest == tag.digest
+    except BenchpinError:
+        return None
+    return release if is_sound else None
+
+
+def committed_release(root: Path) -> Release:
+    return _Revision(root, "HEAD").release()
 
 
 class _Revision:
@@ -68,11 +92,13 @@ class _Revision:
         lock = self._read_or_empty(builder_lock.BUILDER_LOCK)
         self._pins = builder_lock.parse_pins(lock) if lock else {}
 
-    def release(self) -> Release:
+    def release(self, *, may_be_stored: bool = True) -> Release:
         """Returns what DVC holds, if that fits the revision's pins, recipes and code; and else a rebuild."""
         with TemporaryDirectory(prefix="benchpin-") as folder:
             has_links = self._check_out_extensions(Path(folder))
             registry = Registry(self._root, extensions_in=Path(folder))
+            if not may_be_stored:
+                return self._rebuild(registry, has_links=has_links)
             stored = self._stored_release()
             has_its_inputs = stored and is_built_from(stored.manifest, self._params, registry)
             if stored and has_its_inputs and not self._unpinned_code(stored.manifest):

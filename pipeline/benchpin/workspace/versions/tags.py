@@ -8,6 +8,8 @@ from typing import NamedTuple
 from benchpin.params import PARAMS_FILE
 from benchpin.workspace.tools import git
 
+_NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|^[.-]|(?<=[./])\.|\.(?=lock/)|(?<=@)\{")
+
 
 class Tag(NamedTuple):
     name: str
@@ -17,21 +19,26 @@ class Tag(NamedTuple):
 
 def folder_in_repository(root: Path) -> str:
     """Returns the workspace's path in its repository, which is empty at the top, or outside any."""
-    return git(root, "rev-parse", "--show-prefix", ok_codes=(0, 128)).strip().removesuffix("/")
+    return git(root, "rev-parse", "--show-prefix", ok_codes=(0, 128)).removesuffix("\n").removesuffix("/")
 
 
 def tag_name(root: Path, artifact: str, version: str) -> str:
     """DVC finds the artifacts of a subfolder under tags that begin with its path."""
-    folder = folder_in_repository(root)
+    folder = folder_in_refs(root)
     return f"{folder}={artifact}@v{version}" if folder else f"{artifact}@v{version}"
+
+
+def folder_in_refs(root: Path) -> str:
+    """Returns the workspace's path in its repository, percent-encoded where git allows no tag or branch to hold it."""
+    return _NOT_IN_A_REF.sub(lambda found: f"%{ord(found[0]):02X}", folder_in_repository(root))
 
 
 def released(root: Path, artifact: str) -> dict[str, Tag]:
     """Returns the tag of each released version of an artifact."""
     if shutil.which("git") is None:
         return {}
-    folder = folder_in_repository(root)
-    pattern = rf"\s*(?P<name>((?P<folder>\S+)=)?{re.escape(artifact)}@v(?P<version>\d+\.\d+\.\d+)) (?P<kind>\w+)"
+    folder = folder_in_refs(root)
+    pattern = rf"\n?(?P<name>((?P<folder>[^ ]+)=)?{re.escape(artifact)}@v(?P<version>\d+\.\d+\.\d+)) (?P<kind>\w+)"
     form = "--format=%(refname:strip=2) %(objecttype) %(contents)%00"
     tags: dict[str, Tag] = {}
     for entry in git(root, "for-each-ref", form, "refs/tags", ok_codes=(0, 128)).split("\0"):

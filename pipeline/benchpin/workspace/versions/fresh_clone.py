@@ -1,0 +1,99 @@
+"""Builds the commit that is about to be tagged in a fresh clone, which has nothing that git does not have."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchpin.build.code_files import EXTENSIONS
+from benchpin.disk import name_in, under
+from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.params import PARAMS_FILE
+from benchpin.release.model import Release, recorded_code
+from benchpin.runtime.integrity import differences
+from benchpin.runtime.store import MANIFEST
+from benchpin.sources.git_objects import SUBMODULE
+from benchpin.workspace import Workspace
+from benchpin.workspace.builder_lock import BUILDER_LOCK
+from benchpin.workspace.fixtures_lock import LOCK, RELEASE, Lock, file_entry, read_lock, section
+from benchpin.workspace.graph import GRAPH
+from benchpin.workspace.tools import benchpin, git
+from benchpin.workspace.versions.dvc_storage import DVC_LOCK
+from benchpin.workspace.versions.tags import folder_in_repository
+
+_COMMIT_ALL = "commit all that the build reads; `git status --ignored` lists what git leaves out"
+
+
+def check_fresh_clone(workspace: Workspace, release: Release) -> None:
+    """Raises unless a clone builds this very release from the archive of sources, and `check` passes there."""
+    with TemporaryDirectory(prefix="benchpin-") as folder:
+        top = Path(folder).resolve() / "clone"
+        clone = _clone(workspace.root, top)
+        _check_nothing_is_missing(workspace.root, clone)
+        if recorded_code(*release.manifest.domains.values()):
+            _check_links_stay_inside(clone, top)
+        committed = read_lock(clone) if (clone / LOCK).exists() else None
+        sources = (workspace.dist / workspace.names.sources).absolute()
+        try:
+            benchpin(clone, "check", "--record", env={"BENCHPIN_MIRROR": str(sources)})
+        except BenchpinError as error:
+            raise Mismatch(f"a fresh clone of this commit does not build: {error.cause}", fix=_COMMIT_ALL) from None
+        built = read_lock(clone)
+    if built.get(f"{RELEASE}/{MANIFEST}") != file_entry(release.data.files[MANIFEST]):
+        raise Mismatch("a fresh clone of this commit builds another release", fix=_COMMIT_ALL)
+    if committed is None:
+        notify(
+            f"note: there is no {LOCK}, so `benchpin check` fails at this tag; `benchpin check --record` writes one"
+        )
+    elif stale := _stale_lines(committed, built):
+        fix = "run `benchpin check --record`, and commit the lock"
+        raise Mismatch(f"it is stale, so `benchpin check` would fail: {some(stale, 3)}", file=LOCK, fix=fix)
+
+
+def _clone(root: Path, top: Path) -> Path:
+    """Clones the repository, and returns the workspace's folder in the clone."""
+    origin = Path(git(root, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    git(root, "clone", "--quiet", "--shared", "--no-checkout", "--template=", str(origin), str(top))
+    git(top, "checkout", "--quiet", "--detach", git(root, "rev-parse", "HEAD").strip())
+    # `dvc pull` and `git submodule update` would bring these, and may need the network for that.
+    clone = under(top, folder_in_repository(root))
+    for name in _fetched_apart(clone):
+        path = under(root, name)
+        if path.is_dir():
+            shutil.copytree(path, under(clone, name), symlinks=True, dirs_exist_ok=True)
+        elif path.is_file():
+            shutil.copy(path, under(clone, name))
+    return clone
+
+
+def _fetched_apart(clone: Path) -> list[str]:
+    """Returns the workspace's submodules, and the files and folders that `dvc add` tracks in it."""
+    names = []
+    for entry in filter(None, git(clone, "ls-files", "-z", "--stage").split("\0")):
+        description, _, name = entry.partition("\t")
+        if description.startswith(SUBMODULE):
+            names.append(name)
+        elif name.endswith(".dvc"):
+            names.append(name.removesuffix(".dvc"))
+    return names
+
+
+def _check_nothing_is_missing(root: Path, clone: Path) -> None:
+    for name in (PARAMS_FILE, GRAPH, DVC_LOCK, BUILDER_LOCK, LOCK, ".dvc/config"):
+        if (root / name).exists() and not (clone / name).exists():
+            raise Mismatch("git ignores it, so a clone lacks it", file=name, fix="add it with `git add --force`")
+
+
+def _check_links_stay_inside(clone: Path, top: Path) -> None:
+    """A link out of the repository may well work on this machine, even in the clone."""
+    for path in (clone / EXTENSIONS, *(clone / EXTENSIONS).rglob("*")):
+        if not path.resolve().is_relative_to(top):
+            cause = "it is a link to this machine's files, which a clone elsewhere lacks"
+            raise Mismatch(
+                cause, file=name_in(clone, path), fix="commit the files, or a relative link to committed ones"
+            )
+
+
+def _stale_lines(committed: Lock, built: Lock) -> list[str]:
+    # `check` passes on a lock that has no record of the release as a whole, as none in format 1 has.
+    unrecorded = {} if section(committed, RELEASE) else section(built, RELEASE)
+    return [key for key, _ in differences(committed | unrecorded, built)]
