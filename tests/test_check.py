@@ -78,9 +78,16 @@ def test_other_code_in_the_wheel_does_not_reproduce(recorded, tmp_path):
     assert [each["file"] for each in problems] == [f"@release/{name}" for name in names]
 
 
-@pytest.mark.parametrize(("key", "value"), [("version", "1.0.1"), ("accepted", {}), ("sources.eva.ref", None)])
+@pytest.mark.parametrize(("key", "value"), [("accepted", {}), ("sources.eva.ref", None)])
 def test_a_change_that_touches_no_fixture_does_not_reproduce_either(recorded, key, value):
     recorded.set(key, value)
+    assert "FAIL @release" in recorded("check", code=1).out
+
+
+def test_a_new_version_alone_needs_no_new_record_and_hides_no_other_change(recorded):
+    recorded.set("version", "1.0.1")
+    assert "not compared: the version, so the release was built as 1.0.0" in recorded("check").err
+    recorded.set("sources.eva.ref", None)
     assert "FAIL @release" in recorded("check", code=1).out
 
 

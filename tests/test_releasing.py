@@ -38,8 +38,11 @@ def test_an_older_line_is_judged_against_its_own_last_release(released):
     released.git("switch", "--create", "1.x", "eval-fixtures@v1.0.0")
     released.build_and_commit("0.9.0")
     assert_error(released("release", code=1), "below every release")
-    released.build_and_commit("1.0.1")
+    released.set("version", "1.0.1")
+    released.repro()
+    released.commit()
     released("release")
+    released("check")
     assert "Since 1.0.0: none." in released.message_of("1.0.1")
 
 
@@ -72,6 +75,7 @@ def test_a_release_that_cannot_be_had_at_all_takes_a_major_version(released, col
 
 def test_a_stale_lock_is_not_tagged(released):
     released.set("version", "1.0.1")
+    released.set("sources.quiz.ref", None)
     released.repro()
     released.commit()
     assert_error(released("release", code=1), "fixtures.lock", "@release/", "check --record")
@@ -87,13 +91,16 @@ STEP = "from pathlib import Path\ndef read(file, context):\n    return [{{'id': 
     ("text", "cause"),
     [
         ("Path('words.key').read_text()", "does not build"),
-        ("repr(Path('extensions/crlf.txt').read_bytes())", "builds another release"),
+        ("Path('extensions/words.txt').read_text()", "builds another release"),
         ("Path('extensions/link.txt').read_text()", "link to this machine's files"),
     ],
 )
 def test_what_only_this_machine_builds_is_not_tagged(quiz, text, cause):
     (quiz.root / "words.key").write_text("git ignores this.")
-    (quiz.root / "extensions/crlf.txt").write_bytes(b"git stores this with another line end.\r\n")
+    (quiz.root / "extensions/words.txt").write_text("git has this.")
+    quiz.commit()
+    quiz.git("update-index", "--skip-worktree", "extensions/words.txt")
+    (quiz.root / "extensions/words.txt").write_text("git does not see this.")
     if "link" in text:
         (quiz.root / "extensions/link.txt").symlink_to(quiz.root / "words.key")
     (quiz.root / "extensions/mine.py").write_text(STEP.format(text))

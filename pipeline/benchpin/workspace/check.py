@@ -20,6 +20,7 @@ from benchpin.workspace.builder_lock import BUILDER_LOCK
 from benchpin.workspace.fixtures_lock import (
     LOCK,
     RELEASE,
+    VERSION,
     Lock,
     file_entry,
     place_of_difference,
@@ -56,9 +57,9 @@ class _Build:
         pins = {f"{plan.domain}/@{name}": evidence.source.commit for name, evidence in built.evidence.items()}
         return pins | self._add(files)
 
-    def add_release(self) -> Lock:
+    def add_release(self, version: str) -> Lock:
         """Adds nothing if the audit would stop the release."""
-        params = self._workspace.params
+        params = self._workspace.params.model_copy(update={"version": version})
         built = dict(sorted(self._built.items()))
         audit = audit_with_params(params, built, self.files, self._workspace.registry)
         if audit.blocks:
@@ -66,7 +67,7 @@ class _Build:
         release = assemble(params, built, self.files, audit.issues())
         added = {name: data for name, data in release.data.files.items() if name not in self.files}
         added |= {f"{package_of(params.name)}/{name}": data for name, data in release.code.items()}
-        return self._add({f"{RELEASE}/{name}": data for name, data in added.items()})
+        return {VERSION: version} | self._add({f"{RELEASE}/{name}": data for name, data in added.items()})
 
     def _add(self, files: Mapping[str, bytes]) -> Lock:
         self.files |= files
@@ -90,7 +91,7 @@ def record(workspace: Workspace, domains: Sequence[str]) -> Outcome:
         outcome.skip_the_release(f"{some(others)} was not built")
         if lock | section(before, RELEASE) == before:  # Only then is the recorded release still the one that is built.
             lock = before
-    elif release := build.add_release():
+    elif release := build.add_release(workspace.params.version):
         outcome.covers_the_release = True
         lock |= release
     else:
@@ -104,6 +105,8 @@ def check(workspace: Workspace, domains: Sequence[str]) -> Outcome:
     outcome = Outcome()
     build = _Build(workspace)
     lock = read_lock(workspace.root)
+    # A new number alone is no change of what is built, and needs no new record.
+    version = lock.get(VERSION, workspace.params.version)
     unbuilt = set(workspace.params.domains)
     for domain in domains:
         recorded = section(lock, domain)
@@ -122,9 +125,12 @@ def check(workspace: Workspace, domains: Sequence[str]) -> Outcome:
         outcome.skip_the_release("they take every domain")
     elif not section(lock, RELEASE):
         outcome.skip_the_release(f"{LOCK} has no record of them; `benchpin check --record` adds one")
-    elif release := build.add_release():
-        outcome.problems += _differences(section(lock, RELEASE), release, build.files, workspace.fixtures)
+    elif release := build.add_release(version):
+        recorded = section(lock, RELEASE) | {VERSION: version}
+        outcome.problems += _differences(recorded, release, build.files, workspace.fixtures)
         outcome.covers_the_release = True
+        if version != workspace.params.version:
+            outcome.not_compared.append(f"the version, so the release was built as {version}, which {LOCK} records")
     else:
         outcome.problems.append((RELEASE, f"is no longer built, since {_BLOCKED}"))
     return outcome

@@ -13,13 +13,15 @@ from benchpin.verify.first_difference import first_difference
 LOCK = "fixtures.lock"
 RELEASE = "@release"
 """The section of the files that belong to no one domain. Format 1 has none."""
+VERSION = f"{RELEASE}/@version"
 _HEADER = """\
 # What each domain builds to. `benchpin check --record` writes it; `benchpin check` tests it.
 # A pin is <domain>/@<source> and its commit. A file is its path, size, SHA-256, and marks that locate a difference.
-# Under @release are the manifest and the other documents, and the code of the wheel.
+# Under @release are the manifest and the other documents, and the code of the wheel, as they are at @version.
 format_version 2
 """
 _PIN_LINE = re.compile(r"(\w+/@\w+)  ([0-9a-f]{40})")
+_VERSION_LINE = re.compile(rf"({VERSION})  (\d+\.\d+\.\d+)")
 _FILE_LINE = re.compile(r"(@?\w+/.+)  (\d{1,12}  [0-9a-f]{64}  [0-9a-f]{0,32})")
 _BLOCKS = 8
 _DIGITS_IN_A_MARK = 4
@@ -40,7 +42,7 @@ def read_lock(root: Path, *, skip_damage: bool = False) -> Lock:
         raise BenchpinError("it does not open with `format_version 2`, or 1", file=LOCK, fix=fix)
     lock: Lock = {}
     for number, line in lines:
-        found = _PIN_LINE.fullmatch(line) or _FILE_LINE.fullmatch(line)
+        found = _PIN_LINE.fullmatch(line) or _VERSION_LINE.fullmatch(line) or _FILE_LINE.fullmatch(line)
         if found and found[1] not in lock:
             lock[found[1]] = found[2]
         elif not skip_damage:

@@ -36,10 +36,10 @@ def dvc(root: Path, *arguments: str) -> str:
     return _run(f"dvc {arguments[0]}", command, root, env, ok_codes=(0,), stdin=b"").decode(errors="replace")
 
 
-def benchpin(root: Path, *arguments: str, env: Mapping[str, str]) -> None:
+def benchpin(root: Path, *arguments: str, env: Mapping[str, str], ok_codes: tuple[int, ...] = (0,)) -> bytes:
     """Runs a command in a process of its own, which has imported no extension yet."""
     command = [sys.executable, "-P", "-m", "benchpin", *arguments]
-    _run(f"benchpin {arguments[0]}", command, root, {**os.environ, **env}, ok_codes=(0,), stdin=b"")
+    return _run(f"benchpin {arguments[0]}", command, root, {**os.environ, **env}, ok_codes, stdin=b"")
 
 
 def _run(

@@ -1,5 +1,6 @@
 """Builds the commit that is about to be tagged in a fresh clone, which has nothing that git does not have."""
 
+import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,12 +10,11 @@ from benchpin.disk import name_in, under
 from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.params import PARAMS_FILE
 from benchpin.release.model import Release, recorded_code
-from benchpin.runtime.integrity import differences
 from benchpin.runtime.store import MANIFEST
 from benchpin.sources.git_objects import SUBMODULE
 from benchpin.workspace import Workspace
 from benchpin.workspace.builder_lock import BUILDER_LOCK
-from benchpin.workspace.fixtures_lock import LOCK, RELEASE, Lock, file_entry, read_lock, section
+from benchpin.workspace.fixtures_lock import LOCK, RELEASE, file_entry, read_lock
 from benchpin.workspace.graph import GRAPH
 from benchpin.workspace.tools import benchpin, git
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK
@@ -31,22 +31,29 @@ def check_fresh_clone(workspace: Workspace, release: Release) -> None:
         _check_nothing_is_missing(workspace.root, clone)
         if recorded_code(*release.manifest.domains.values()):
             _check_links_stay_inside(clone, top)
+        env = {"BENCHPIN_MIRROR": str((workspace.dist / workspace.names.sources).absolute())}
         committed = read_lock(clone) if (clone / LOCK).exists() else None
-        sources = (workspace.dist / workspace.names.sources).absolute()
         try:
-            benchpin(clone, "check", "--record", env={"BENCHPIN_MIRROR": str(sources)})
+            benchpin(clone, "check", "--record", env=env)
         except BenchpinError as error:
             raise Mismatch(f"a fresh clone of this commit does not build: {error.cause}", fix=_COMMIT_ALL) from None
         built = read_lock(clone)
-    if built.get(f"{RELEASE}/{MANIFEST}") != file_entry(release.data.files[MANIFEST]):
-        raise Mismatch("a fresh clone of this commit builds another release", fix=_COMMIT_ALL)
-    if committed is None:
-        notify(
-            f"note: there is no {LOCK}, so `benchpin check` fails at this tag; `benchpin check --record` writes one"
-        )
-    elif stale := _stale_lines(committed, built):
+        if built.get(f"{RELEASE}/{MANIFEST}") != file_entry(release.data.files[MANIFEST]):
+            raise Mismatch("a fresh clone of this commit builds another release", fix=_COMMIT_ALL)
+        if committed is None:
+            notify(f"note: there is no {LOCK}, so `benchpin check` fails at this tag; `check --record` writes one")
+        elif committed != built:
+            _check_the_lock_still_passes(clone, env)
+
+
+def _check_the_lock_still_passes(clone: Path, env: dict[str, str]) -> None:
+    """It may, if it was recorded under another version, or in format 1."""
+    git(clone, "checkout", "--quiet", "--", LOCK)
+    outcome = json.loads(benchpin(clone, "check", "--json", env=env, ok_codes=(0, 1)))
+    if not outcome["ok"]:
+        stale = some([problem["file"] for problem in outcome["problems"]], 3)
         fix = "run `benchpin check --record`, and commit the lock"
-        raise Mismatch(f"it is stale, so `benchpin check` would fail: {some(stale, 3)}", file=LOCK, fix=fix)
+        raise Mismatch(f"it is stale, so `benchpin check` would fail: {stale}", file=LOCK, fix=fix)
 
 
 def _clone(root: Path, top: Path) -> Path:
@@ -91,9 +98,3 @@ def _check_links_stay_inside(clone: Path, top: Path) -> None:
             raise Mismatch(
                 cause, file=name_in(clone, path), fix="commit the files, or a relative link to committed ones"
             )
-
-
-def _stale_lines(committed: Lock, built: Lock) -> list[str]:
-    # `check` passes on a lock that has no record of the release as a whole, as none in format 1 has.
-    unrecorded = {} if section(committed, RELEASE) else section(built, RELEASE)
-    return [key for key, _ in differences(committed | unrecorded, built)]
