@@ -48,6 +48,20 @@ def test_add_lists_keeps_comments_and_does_nothing_twice(ws, sample):
     ).items()
 
 
+def test_a_language_comes_from_the_workspaces_own_pin_where_that_has_it(ws):
+    ws("pin", "eva", "v3")
+    ws.set("sources.eva_multilingual", None)
+    sources = ws.params["sources"]
+    assert "eva_itsm_ko reads the source eva\n" in ws("add", "eva_itsm", "--language", "ko").err
+    assert ws.params["sources"] == sources and ws.params["domains"]["eva_itsm_ko"]["source"] == "eva"
+
+
+def test_a_language_that_takes_another_pin_says_so(through_the_mirror, tmp_path):
+    ws = Workspace.create(tmp_path / "ws", "--empty")
+    ws("add", "eva_airline")
+    assert "a new source, eva_multilingual at 997ae97" in ws("add", "eva_airline", "--language", "fr").err
+
+
 def test_an_unknown_recipe_or_language_lists_what_there_is(ws):
     assert_error(ws("add", "tau2_bank", code=2), "'tau2_banking'?")
     assert_error(ws("add", "eva_itsm", "--language", "fr", code=2), "en, fr-CA, ko")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchpin.errors import BenchpinError, suggest
+from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.families import FAMILIES
 from benchpin.params import Params, Source, load_params
 from benchpin.sources.snapshot import open_snapshot
@@ -24,15 +24,18 @@ def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
     recipe = offered[name]
     recipes = {name: recipe}
     if languages:
-        tags = _known_tags(languages, _languages(root, params, catalogue, recipe))
-        head = {key: recipe[key] for key in ("family", "source")}
-        recipes = {f"{name}_{_normalized(tag)}": {**head, "language": tag, **recipe} for tag in tags}
+        recipes = {}
+        for tag, source in _sources_of_languages(root, params, catalogue, name, languages).items():
+            head = {"family": recipe["family"], "source": source, "language": tag}
+            recipes[f"{name}_{_normalized(tag)}"] = head | recipe | head
     new = [domain for domain in recipes if domain not in params.domains]
     acceptances = catalogue["accepted"].get(f"{name}/translated" if languages else name)
-    edits = _missing_sources_and_routes(params, catalogue, recipe) if new else []
+    edits = [edit for domain in new for edit in _missing_sources_and_routes(params, catalogue, recipes[domain])]
     edits += [(("domains", domain), recipes[domain]) for domain in new]
     edits += [(("accepted", domain), acceptances) for domain in new if not params.accepted.get(domain)]
     edit_params(root, edits)
+    for domain in new if languages else []:
+        notify(_origin_note(params, catalogue, domain, recipes[domain]))
     return {domain: domain in new for domain in recipes}
 
 
@@ -58,12 +61,42 @@ def _missing_sources_and_routes(params: Params, catalogue: dict[str, Any], recip
     return [((section, name), catalogue[section][name]) for section in missing for name in sorted(missing[section])]
 
 
-def _languages(root: Path, params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[str]:
+def _sources_of_languages(
+    root: Path, params: Params, catalogue: dict[str, Any], name: str, asked: Sequence[str]
+) -> dict[str, str]:
+    """Returns the source to take each language from: one of the workspace's own, where that has it."""
+    recipe = catalogue["translated"][name]
+    of_family = [domain for domain in params.domains if params.domains[domain].family == recipe["family"]]
+    candidates = [params.domains[domain].source for domain in sorted(of_family, key=lambda domain: domain != name)]
+    url = catalogue["sources"][recipe["source"]]["url"]
+    candidates += [source for source in params.sources if params.sources[source].url == url]
+    offers: dict[str, str] = {}
+    for source in dict.fromkeys([*candidates, recipe["source"]]):
+        for tag in _languages(root, params, catalogue, recipe | {"source": source}, may_lack=True):
+            offers.setdefault(tag, source)
+        if set(map(_normalized, asked)) <= set(map(_normalized, offers)):
+            break
+    return {tag: offers[tag] for tag in _known_tags(asked, sorted(offers))}
+
+
+def _origin_note(params: Params, catalogue: dict[str, Any], domain: str, recipe: dict[str, Any]) -> str:
+    source = recipe["source"]
+    if source in params.sources:
+        return f"{domain} reads the source {source}"
+    commit = catalogue["sources"][source]["commit"]
+    return f"{domain} reads a new source, {source} at {commit[:12]}, since no pin here has {recipe['language']}"
+
+
+def _languages(
+    root: Path, params: Params, catalogue: dict[str, Any], recipe: dict[str, Any], *, may_lack: bool = False
+) -> list[str]:
     """Returns the language tags in the recipe's first upstream file."""
     name = recipe["source"]
     path = recipe["files"][0]["from"]
     source = params.sources.get(name) or Source.model_validate(catalogue["sources"][name])
     with open_snapshot(name, source, root) as snapshot:
+        if may_lack and not snapshot.entries(path):
+            return []
         return FAMILIES[recipe["family"]].languages(File(path, snapshot.read([path])[path].data, f"{name}:{path}"))
 
 
