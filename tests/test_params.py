@@ -192,3 +192,24 @@ def test_fuzzed_params_load_or_give_our_error(data):
         assert error.file == "params.yaml" and error.fix
     else:
         assert all(params.sources_of(domain) for domain in params.domains)
+
+
+LIST = "a:\n  # First.\n  - {k: 1}  # Beside.\n\n  # Second.\n  - k: 2\n    r: >\n      Folded.\nb: 1\n"
+SECOND = {"k": 2, "r": "Folded.\n"}
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ([{"k": 1}, SECOND, {"k": 3}], LIST.replace("b: 1", "  - k: 3\nb: 1")),
+        (["new", {"k": 1}, SECOND], LIST.replace("  - {k", "  - new\n  - {k")),
+        ([{"k": 1}, {"k": 4}], LIST.replace("k: 2\n    r: >\n      Folded.", "k: 4")),
+        ([SECOND], LIST.replace("- {k: 1}  # Beside.", "# Beside.")),
+    ],
+)
+def test_an_edit_of_a_list_leaves_its_other_items_alone(items, expected):
+    assert edited(LIST, [(("a",), items)]) == expected
+
+
+def test_the_last_entry_of_a_section_can_go():
+    assert edited("a:\n  b:\n    - 1\nc: 2\n", [(("a", "b"), None)]) == "a: {}\nc: 2\n"

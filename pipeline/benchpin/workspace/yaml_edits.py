@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +26,17 @@ Comments = Mapping[tuple[str, ...], str]
 
 
 def edit_params(root: Path, edits: Iterable[Edit], comments: Comments | None = None) -> None:
-    """Applies edits to a workspace's `params.yaml`, and keeps its line endings."""
-    path = root / PARAMS_FILE
-    before = read_text(read_file(path), PARAMS_FILE)
+    after = edited_params(root, edits, comments)
+    if after != read_text(read_file(root / PARAMS_FILE), PARAMS_FILE):
+        write_file(root / PARAMS_FILE, after.encode())
+
+
+def edited_params(root: Path, edits: Iterable[Edit], comments: Comments | None = None) -> str:
+    """Returns a workspace's `params.yaml` after the edits, with its own line endings."""
+    before = read_text(read_file(root / PARAMS_FILE), PARAMS_FILE)
     ending = next(iter(re.findall(r"\r\n?|\n", before)), "\n")
     text = edited(re.sub(r"\r\n?", "\n", before), edits)
-    after = _commented(text, comments or {}).replace("\n", ending)
-    if after != before:
-        write_file(path, after.encode())
+    return _commented(text, comments or {}).replace("\n", ending)
 
 
 def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
@@ -44,7 +48,7 @@ def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
             continue
         before = text.removesuffix("\n") + "\n"
         try:
-            text = _with_lost_comments(before, _splice(before, keys, wanted))
+            text = _with_lost_comments(before, _splice(before, keys, current, wanted))
             is_right = read_yaml(text.encode(), PARAMS_FILE) == wanted
         except (BenchpinError, yaml.YAMLError):
             is_right = False
@@ -63,17 +67,39 @@ def _with_value(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, An
     return changed
 
 
-def _splice(text: str, keys: tuple[str, ...], wanted: Any) -> str:
+def _splice(text: str, keys: tuple[str, ...], current: Any, wanted: Any) -> str:
     """Goes down the mappings as far as the keys lead, and rewrites or adds one entry there."""
     node: Any = compose(text, PARAMS_FILE)
     for depth, name in enumerate(keys, 1):
         _, child = entry_of(node, name) or (None, None)
-        if depth == len(keys) or not isinstance(child, yaml.MappingNode) or not child.value:
+        if depth == len(keys) and _is_block_list(child) and isinstance(wanted.get(name), list) and wanted[name]:
+            return _splice_items(text, child, current[name], wanted[name])
+        if depth == len(keys) or not isinstance(child, yaml.MappingNode) or not child.value or not wanted[name]:
             break
         node = child
+        current = current[name]
         wanted = wanted[name]
     splice = _splice_in_flow if node.flow_style else _splice_in_block
     return splice(text, node, name, wanted)
+
+
+def _is_block_list(node: Any) -> bool:
+    return isinstance(node, yaml.SequenceNode) and not node.flow_style
+
+
+def _splice_items(text: str, node: Any, current: list[Any], wanted: list[Any]) -> str:
+    """Rewrites only the items of a list that differ, so that the others keep their layout and their comments."""
+    lines = text.split("\n")
+    starts = [item.start_mark.line for item in node.value]
+    indent = _indent_of(lines[starts[0]])
+    ends = [_end(item)[0] + 1 for item in node.value]
+    matcher = SequenceMatcher(None, list(map(repr, current)), list(map(repr, wanted)), autojunk=False)
+    for change, first, last, new_first, new_last in reversed(matcher.get_opcodes()):
+        if change != "equal":
+            new = [indent + line for item in wanted[new_first:new_last] for line in _dump_item(item)]
+            end = ends[last - 1] if last else starts[0]
+            lines[starts[first] if first < last else end : end] = new
+    return "\n".join(lines)
 
 
 def _splice_in_block(text: str, node: Any, name: str, wanted: dict[str, Any]) -> str:
@@ -146,7 +172,8 @@ def _with_lost_comments(before: str, after: str) -> str:
     lines = after.split("\n")
     pairs = zip(before.split("\n"), lines, strict=False)
     first = next((number for number, (old, new) in enumerate(pairs) if old != new), 0)
-    lines[first:first] = [_indent_of(lines[first]) + comment for comment in lost]
+    indent = _indent_of(before.split("\n")[first])
+    lines[first:first] = [indent + comment for comment in lost]
     return "\n".join(lines)
 
 
@@ -201,3 +228,8 @@ _Dumper.add_representer(list, _inline_short_lists)
 
 def _dump(value: Any) -> list[str]:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000).splitlines()
+
+
+def _dump_item(item: Any) -> list[str]:
+    first, *rest = _dump(item)
+    return [f"- {first}", *(f"  {line}" for line in rest if line != "...")]
