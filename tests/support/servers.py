@@ -133,6 +133,8 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         path = unquote(url.path)
         hub = re.fullmatch(r"(.*?)(?:/api)?(/datasets/[^/]+/[^/]+)/(resolve|revision|tree)/([^/]+)/?(.*)", path)
+        if (refs := re.fullmatch(r"(.*?)/api(/datasets/[^/]+/[^/]+)/refs", path)) and self.server.has_hub:
+            return self._hub_tags((refs[1] + refs[2])[1:])
         if hub and self.server.has_hub:
             return self._hub((hub[1] + hub[2])[1:], *hub.groups()[2:], parse_qs(url.query))
         if re.search("/(info/refs|git-upload-pack)$", path) and (self.server.hub_has_git or "/datasets/" not in path):
@@ -165,6 +167,12 @@ class _Handler(BaseHTTPRequestHandler):
         )
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return int(headers.pop("Status", "200").split()[0]), headers, content
+
+    def _hub_tags(self, repo):
+        command = ["git", f"--git-dir={self.server.root / repo}", "show-ref", "--tags"]
+        rows = [line.split() for line in subprocess.run(command, capture_output=True, text=True).stdout.splitlines()]
+        tags = [{"name": ref.removeprefix("refs/tags/"), "ref": ref, "targetCommit": oid} for oid, ref in rows]
+        return _json({"branches": [], "converts": [], "tags": tags})
 
     def _hub(self, repo, route, revision, path, query):
         folder = self.server.root / repo

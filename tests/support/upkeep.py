@@ -8,10 +8,28 @@ from support.workspace import Workspace, benchpin, run
 
 TASKS = {"a": "2", "b": "5"}
 LICENSE = "MIT License\n"
+MARKED = """\
+from benchpin.families.generic import Generic
+from benchpin.families.rules import Fault, Rule
+
+def no_answer(domain):
+    for record in domain.value("t.jsonl"):
+        if record["expected"] == "?":
+            yield Fault(f"{record['id']} has no answer", "t.jsonl", (), record["id"])
+
+class Marked(Generic):
+    name = "marked"
+    rules = [Rule("no-answer", "error", no_answer)]
+"""
 
 
 def lines_of(answers):
     return "".join(json.dumps({"id": key, "input": f"Ask {key}.", "expected": answers[key]}) + "\n" for key in answers)
+
+
+def unanswered(*ids):
+    """The tasks, with no answer to these, which is an error to the audit of the family `marked`."""
+    return lines_of(TASKS | dict.fromkeys(ids, "?"))
 
 
 class Upstream:
@@ -66,6 +84,17 @@ class Quiz(Workspace):
         scenarios = {"file": "t.jsonl", "id": "id", "input": "input", "expected": "expected"}
         recipe = {"family": "generic", "source": name, "files": [{"from": "t.jsonl"}], "scenarios": scenarios}
         self.set(f"domains.{name}", recipe | {"watch": ["score.py"]})
+
+    def audit_answers(self, monkeypatch):
+        """Moves the domain to a plugin's family, since no rule of the generic one blames a task that builds."""
+        site = self.home / "site"
+        (site / "marked-1.dist-info").mkdir(parents=True)
+        (site / "marked.py").write_text(MARKED)
+        (site / "marked-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: marked\nVersion: 1\n")
+        (site / "marked-1.dist-info/entry_points.txt").write_text("[benchpin.families]\nmarked = marked:Marked\n")
+        monkeypatch.syspath_prepend(site)
+        monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        self.set("domains.quiz.family", "marked")
 
     def copy_to(self, home):
         shutil.copytree(self.home, home, symlinks=True, dirs_exist_ok=True)

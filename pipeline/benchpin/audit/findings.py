@@ -43,6 +43,12 @@ class Finding(Model):
         """The keys by which an acceptance can single this finding out, with their values."""
         return {"scenario": self.scenario, "file": self.file.removeprefix(f"{self.domain}/"), "value": self.value}
 
+    @property
+    def narrow_subject(self) -> dict[str, str]:
+        """The keys that an acceptance of this finding alone gives. A task's file may move, and is left out."""
+        keys = ("scenario", "value") if self.scenario else ("file", "value")
+        return {key: value for key in keys if (value := self.subject[key])}
+
     def accept(self, reason: str) -> None:
         self.accepted = True
         self.reason = reason
@@ -72,7 +78,7 @@ class Audit(Model):
         for domain, acceptances in sorted(accepted.items()):
             in_domain = [finding for finding in self.findings if finding.domain == domain]
             for position, acceptance in enumerate(acceptances):
-                covered = [finding for finding in in_domain if _covers(acceptance, finding)]
+                covered = [finding for finding in in_domain if covers(acceptance, finding)]
                 if report_stale:
                     stale += _stale_warning(domain, position, acceptance, covered)
                 newly_covered = [finding for finding in covered if not finding.accepted]
@@ -106,14 +112,12 @@ class Audit(Model):
 
 
 def _acceptance_text(finding: Finding) -> str:
-    keys = finding.subject | {"reason": PLACEHOLDER_REASON}
-    if finding.scenario:
-        del keys["file"]
-    lines = [f"      {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if value]
+    keys = finding.narrow_subject | {"reason": PLACEHOLDER_REASON}
+    lines = [f"      {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items()]
     return f"    - rule: {finding.rule}\n{''.join(lines)}"
 
 
-def _covers(acceptance: Acceptance, finding: Finding) -> bool:
+def covers(acceptance: Acceptance, finding: Finding) -> bool:
     named_keys = [key for key in finding.subject if getattr(acceptance, key)]
     is_named = all(finding.subject[key] in getattr(acceptance, key) for key in named_keys)
     return acceptance.rule == finding.rule and is_named

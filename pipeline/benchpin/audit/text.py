@@ -12,8 +12,7 @@ def audit_lines(audit: Audit, *, in_full: bool) -> Iterator[str]:
     groups: dict[str, dict[tuple[str, str], list[Finding]]] = {domain: {} for domain in audit.rules}
     for finding in audit.findings:
         if finding.blocks or finding.rule == STALE or (in_full and finding.rule not in DOMAIN_WIDE):
-            subject = " ".join(filter(None, [finding.domain, finding.scenario]))
-            yield f"{finding.status}: {subject}: {finding.message} [{finding.rule}]"
+            yield f"{finding.status}: {finding_line(finding)}"
             yield f"  at {'#'.join(filter(None, [finding.file, finding.pointer]))}"
         else:
             groups[finding.domain].setdefault((finding.status, finding.rule), []).append(finding)
@@ -29,8 +28,13 @@ def audit_lines(audit: Audit, *, in_full: bool) -> Iterator[str]:
         for (status, rule), findings in sorted(groups[domain].items()):
             yield f"  {status} {rule}: {_summary(findings)}"
     if counts["error"]:
-        yield "To ship them as they are, merge these lines into params.yaml, with reasons:\n"
+        yield "To ship them as they are, run `benchpin accept`, or merge these lines into params.yaml, with reasons:\n"
         yield audit.lines_to_accept()
+
+
+def finding_line(finding: Finding) -> str:
+    subject = " ".join(filter(None, [finding.domain, finding.scenario]))
+    return f"{subject}: {finding.message} [{finding.rule}]"
 
 
 def _summary(findings: list[Finding]) -> str:

@@ -26,7 +26,7 @@ _LEFT_BY_TOOLS = _any_of(
 )
 # The `build` stage runs none of this code.
 _AFTER_THE_BUILD = (
-    *("audit/", "diff/", "draft/", "exports/", "release/", "report/", "verify/"),
+    *("audit/", "diff/", "draft/", "exports/", "release/", "report/", "upkeep/", "verify/"),
     *("workspace/sample/", "workspace/versions/"),
 )
 

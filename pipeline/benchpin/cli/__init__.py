@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from benchpin import __version__
-from benchpin.cli import add, audit, diff, export, stages, verify, workspace
+from benchpin.cli import add, audit, diff, export, stages, upkeep, verify, workspace
 from benchpin.cli.output import Group, with_debug
 
 
@@ -47,7 +47,7 @@ def completion(shell: str) -> None:
         click.echo(completer(main, {}, "benchpin", "_BENCHPIN_COMPLETE").source())
 
 
-for module in (add, audit, diff, export, stages, verify, workspace):
+for module in (add, audit, diff, export, stages, upkeep, verify, workspace):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

@@ -57,6 +57,19 @@ class Family:
         """Returns the cause and the fix, if an upstream file is missing for a reason that the family knows."""
         return None
 
+    def recipe_changes(
+        self,
+        domain: str,
+        recipe: dict[str, Any],
+        is_read: Callable[[dict[str, Any]], bool],
+        exists: Callable[[str], bool],
+    ) -> dict[str, Any]:
+        """Returns the keys of a recipe that must change at a new pin, as `params.yaml` has them. None deletes one.
+
+        `is_read` tells whether an entry of `files` reads the source that moves, and `exists` whether it has a path.
+        """
+        return {}
+
     def check_shape(self, domain: Domain) -> None:
         """Raises a BenchpinError if the data is not what the rules expect. It tells bad data from a rule's bug."""
 

@@ -31,6 +31,7 @@ class Source(Model):
     ref: Ref | None = None
     commit: Commit
     checkout: str | None = Field(None, exclude=True, description="A local clone to read. It never enters a release.")
+    hold: values.Hold = Field(None, exclude=True, description="Why the pin is kept back. It never enters a release.")
     license: Licence | None = None
     license_file: UpstreamPath | None = None
     license_from: Name | None = Field(None, description="The source whose licence text covers this one.")

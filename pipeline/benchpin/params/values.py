@@ -109,9 +109,15 @@ def _licence(value: str) -> str:
     return value
 
 
-def _reason(value: str) -> str:
+def check_reason(value: str) -> str:
     if not value.strip() or value.strip(" .").upper() == PLACEHOLDER_REASON:
         raise InvalidValue("this is no reason, but a blank or the placeholder", "say why, since the release shows it")
+    return value
+
+
+def _hold(value: Any) -> Any:
+    if not isinstance(value, str) or not value.strip():
+        raise InvalidValue("it takes a reason", "say in words why the pin is kept back, or remove `hold`")
     return value
 
 
@@ -135,5 +141,6 @@ UpstreamPath = Annotated[str, AfterValidator(_upstream_path)]
 Target = Annotated[str, AfterValidator(_target)]
 Version = Annotated[Text, AfterValidator(_version)]
 Licence = Annotated[str, AfterValidator(_licence)]
-Reason = Annotated[str, AfterValidator(_reason)]
+Reason = Annotated[str, AfterValidator(check_reason)]
+Hold = Annotated[str | None, BeforeValidator(_hold, json_schema_input_type=str)]
 ReleaseName = Annotated[str, AfterValidator(_release_name)]

@@ -32,8 +32,10 @@ class ArchivedOrigin:
         self._source = source
 
     def resolve(self, ref: str) -> str:
-        fix = "unset BENCHPIN_MIRROR, or the source's `checkout`, to move a pin"
-        raise BenchpinError("an archive of sources holds no tags or branches", file=self._path, fix=fix)
+        raise self._no_refs()
+
+    def tags(self) -> dict[str, str]:
+        raise self._no_refs()
 
     def check_ref(self) -> None:
         """The ref was checked when the files were pulled for this archive."""
@@ -60,6 +62,10 @@ class ArchivedOrigin:
                 cause = f"its copy of {name} is not the {kind} {oid} that the pinned commit holds"
                 raise Mismatch(cause, file=self._path, fix=_FIX)
         return found
+
+    def _no_refs(self) -> BenchpinError:
+        fix = "unset BENCHPIN_MIRROR, or the source's `checkout`, to move a pin"
+        return BenchpinError("an archive of sources holds no tags or branches", file=self._path, fix=fix)
 
     @cached_property
     def _index(self) -> SourcesIndex:

@@ -51,9 +51,9 @@ def cache_home() -> Path:
 
 
 @contextmanager
-def locked_cache(url: str) -> Iterator[Cache]:
-    """Yields a repository's cache, once no other run is using it."""
-    cache = Cache(cache_home() / _key(url))
+def locked_cache(url: str, home: Path | None = None) -> Iterator[Cache]:
+    """Yields a repository's cache, once no other run is using it. `home` stands in for the user's folder."""
+    cache = Cache((home or cache_home()) / _key(url))
     cache.folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(cache.folder / "lock")
     try:

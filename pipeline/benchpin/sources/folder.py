@@ -39,6 +39,9 @@ class FolderOrigin:
             raise BenchpinError(cause, file=self._folder, fix="name HEAD, which is the folder as it is now")
         return self._commit
 
+    def tags(self) -> dict[str, str]:
+        return {}
+
     def check_ref(self) -> None:
         """A folder has no refs to check."""
 

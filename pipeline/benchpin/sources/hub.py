@@ -41,6 +41,20 @@ class LiveHub:
             raise _not_a_hub(url)
         return str(answer["sha"])
 
+    def tags(self) -> dict[str, str]:
+        url = f"{self._api}/refs"
+        try:
+            body, _ = self._get(url)
+        except (Unreachable, Denied):
+            raise
+        except SourceError as error:  # A proxy for the hub may pass only what a download needs.
+            notify(f"note: {self.url} does not list its tags: {error.cause}")
+            return {}
+        try:
+            return {str(tag["name"]): str(tag["targetCommit"]) for tag in _parsed(body, url)["tags"]}
+        except (KeyError, TypeError):
+            raise _not_a_hub(url) from None
+
     def is_there(self) -> bool:
         """Tells whether the server answers as a hub does."""
         try:

@@ -20,6 +20,10 @@ class UnknownRef(SourceError):
     """The repository answered, and has no such tag or branch."""
 
 
+class RefMoved(Mismatch):
+    """The tag or branch names another commit than the pin."""
+
+
 class LiveOrigin:
     """Serves a source's objects through the cache, and checks each against its id."""
 
@@ -48,6 +52,14 @@ class LiveOrigin:
         fix = f"{suggest(ref, known)} (a commit needs all 40 digits; `benchpin pin {self._name} REF` moves the pin)"
         raise UnknownRef(f"there is no tag or branch {ref!r}", file=self._repository.where, fix=fix)
 
+    def tags(self) -> dict[str, str]:
+        """Returns the commit of each tag, by the tag's name."""
+        if self._hub:
+            return self._hub.tags()
+        refs = self._repository.refs()
+        names = [name for name in refs if name.startswith("refs/tags/") and not name.endswith("^{}")]
+        return {name.removeprefix("refs/tags/"): refs.get(f"{name}^{{}}", refs[name]) for name in names}
+
     def check_ref(self) -> None:
         """Checks that the ref still names the pin. Once it was confirmed, a server that fails is ignored."""
         name = self._name
@@ -67,7 +79,7 @@ class LiveOrigin:
             return
         self._cache.remember("ref", ref, found)
         if found != commit:
-            raise Mismatch(
+            raise RefMoved(
                 f"the ref {ref!r} has moved: it names {found}, and the pin is {commit}",
                 file=PARAMS_FILE,
                 place=f"sources.{name}",

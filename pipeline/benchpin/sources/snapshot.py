@@ -25,7 +25,9 @@ class Blob(NamedTuple):
 
 
 @contextmanager
-def open_snapshot(name: str, source: Source, workspace: Path, archive: Path | None = None) -> Iterator["Snapshot"]:
+def open_snapshot(
+    name: str, source: Source, workspace: Path, archive: Path | None = None, *, cache_home: Path | None = None
+) -> Iterator["Snapshot"]:
     """Opens a source wherever it is read from. `archive` stands in for every other location."""
     location = archive or location_of(source, workspace)
     if isinstance(location, Path) and location.is_file():
@@ -36,7 +38,7 @@ def open_snapshot(name: str, source: Source, workspace: Path, archive: Path | No
         from benchpin.sources.cache import locked_cache
         from benchpin.sources.origin import LiveOrigin
 
-        with locked_cache(source.url) as cache:
+        with locked_cache(source.url, cache_home) as cache:
             yield Snapshot(name, source, LiveOrigin(name, source, location, cache))
 
 
@@ -58,6 +60,11 @@ class Snapshot:
     @property
     def proof(self) -> Literal["git", "listing"]:
         return self.source.proof or ("git" if self.origin.has_git else "listing")
+
+    @property
+    def commit_object(self) -> bytes:
+        commit = self.source.commit
+        return self.origin.objects("commit", {commit: f"commit {commit}"})[commit]
 
     def evidence(self) -> dict[str, bytes]:
         """Returns, by id, the objects that decided what was read: the commit, each tree looked into, and the card."""

@@ -6,15 +6,16 @@ from benchpin.build.plan import BuildPlan, make_plan
 from benchpin.build.registry import PluginMissing, Registry
 from benchpin.disk import remove
 from benchpin.errors import BenchpinError
-from benchpin.params import PARAMS_FILE, load_params
+from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.release.names import Names
 from benchpin.workspace.builder_lock import BuilderLock
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, params: Params | None = None) -> None:
+        """`params` stands in for the file, so that a change can be tried before it is written."""
         self.root = root
-        self.params = load_params(root)
+        self.params = params or load_params(root)
         self.registry = Registry(root)
         self.builder_lock = BuilderLock(root)
         self.names = Names(self.params.name, self.params.version)
@@ -36,6 +37,9 @@ class Workspace:
             fix = "add one with `benchpin add URL` or `benchpin add RECIPE`"
             raise BenchpinError("there are no domains", file=PARAMS_FILE, fix=fix)
         return sorted(self.params.domains)
+
+    def readers_of(self, source: str) -> list[str]:
+        return [domain for domain in sorted(self.params.domains) if source in self.params.sources_of(domain)]
 
     def plan(self, domain: str) -> BuildPlan:
         try:

@@ -43,9 +43,7 @@ def advice_after_pin(root: Path, name: str) -> Iterator[str]:
     with suppress(BenchpinError):  # Any other fault is for that pull to report.
         workspace = Workspace(root)
         with open_snapshot(name, workspace.params.sources[name], root) as snapshot:
-            for domain in workspace.domains:
-                if name not in workspace.params.sources_of(domain):
-                    continue
+            for domain in workspace.readers_of(name):
                 if error := missing_file_error(workspace.plan(domain), snapshot):
                     yield f"note: {domain} does not build yet: {error.cause}\nnext: {error.fix}"
 

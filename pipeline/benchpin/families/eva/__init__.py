@@ -7,7 +7,7 @@ from typing import Any
 from benchpin.families.base import Family, Solution
 from benchpin.families.deferred import deferred
 from benchpin.families.domain import Domain
-from benchpin.families.eva import languages, layout, scenarios, steps
+from benchpin.families.eva import languages, layout, recipes, scenarios, steps
 from benchpin.families.index import Index, Records
 from benchpin.params import Recipe
 from benchpin.runtime.places import changes
@@ -38,6 +38,15 @@ class Eva(Family):
             return None
         cause = "from 2.1.0 on, EVA keeps its records in several languages, which takes the multilingual recipe"
         return cause, f"run `benchpin add {domain} --language en --in-place`"
+
+    def recipe_changes(
+        self,
+        domain: str,
+        recipe: dict[str, Any],
+        is_read: Callable[[dict[str, Any]], bool],
+        exists: Callable[[str], bool],
+    ) -> dict[str, Any]:
+        return recipes.recipe_changes(domain, recipe, is_read, exists)
 
     def check_shape(self, domain: Domain) -> None:
         layout.check_shape(domain)

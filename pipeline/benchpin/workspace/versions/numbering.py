@@ -27,7 +27,7 @@ def lowest_version(
     """Returns the lowest free version after `last` that does not understate the change, with the diff behind it."""
     diff = _change_since(workspace, new, released[last], last)
     is_doubted = diff.may_hide_changes or (doubt_is_major and diff.scores_compare is None)
-    version = _raised(last, "major" if is_doubted else diff.bump)
+    version = raised(last, "major" if is_doubted else diff.bump)
     below = highest_up_to(released, version)
     if below and below != last:  # That number is taken, or would claim to follow another release.
         return lowest_version(workspace, new, released, below, doubt_is_major=doubt_is_major)
@@ -71,7 +71,7 @@ def _change_since(workspace: Workspace, new: Release, tag: tags.Tag, version: st
     return compare(old, new, workspace.registry)
 
 
-def _raised(version: str, bump: Bump) -> str:
+def raised(version: str, bump: Bump) -> str:
     """Other bytes take a new number even where nothing has changed in meaning."""
     major, minor, patch = numbers(version)
     by_bump = {"major": f"{major + 1}.0.0", "minor": f"{major}.{minor + 1}.0"}

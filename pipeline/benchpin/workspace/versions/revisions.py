@@ -76,8 +76,8 @@ def _sound_tarball(workspace: Workspace, tag: tags.Tag, version: str) -> Release
     return release if is_sound else None
 
 
-def committed_release(root: Path) -> Release:
-    return _Revision(root, "HEAD").release()
+def committed_release(root: Path, revision: str, label: str) -> Release:
+    return replace(_Revision(root, revision).release(), label=label)
 
 
 class _Revision:

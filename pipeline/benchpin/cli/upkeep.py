@@ -1,0 +1,62 @@
+"""Defines the commands that keep a workspace current: `outdated`, `bump` and `accept`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from benchpin.cli.output import format_option, json_option, names_in, output_format, show
+
+
+@click.command()
+@click.option("--exit-code", is_flag=True, help="Exit 1 if a bump would change something.")
+@json_option
+def outdated(*, exit_code: bool) -> None:
+    """Say what upstream has that is newer than the pins.
+
+    It downloads no data, and writes nothing. It exits 2 if a source could not be checked.
+    """
+    from benchpin.upkeep.outdated import news_lines, outdated
+    from benchpin.workspace import Workspace
+
+    found = outdated(Workspace(Path()))
+    result = {"sources": {name: news.as_json() for name, news in found.items()}}
+    show(result, news_lines(found), failed=exit_code and any(news.is_due for news in found.values()))
+    if any(news.error for news in found.values()):
+        sys.exit(2)
+
+
+@click.command()
+@click.argument("source", shell_complete=names_in("sources"))
+@click.argument("ref", required=False)
+@json_option
+@format_option("markdown", "Print the summary for a pull request.")
+def bump(source: str, ref: str | None) -> None:
+    """Move a pin, and do all that follows up to the commit.
+
+    REF is a tag, a branch or a commit: by default, the newest release. It builds, audits, compares with the last
+    release, sets the version and records the lock. It exits 1 while errors wait to be accepted.
+    """
+    from benchpin.upkeep import summary
+    from benchpin.upkeep.bump import bump
+
+    outcome = bump(Path(), source, ref)
+    lines = [summary.as_markdown(outcome)] if output_format() == "markdown" else summary.as_lines(outcome)
+    show(summary.as_json(outcome), lines, failed=bool(outcome.errors))
+
+
+@click.command()
+@click.argument("domain", shell_complete=names_in("domains"))
+@click.argument("rule")
+@click.option("--scenario", "scenarios", multiple=True, metavar="ID", help="Only in this task. May repeat.")
+@click.option("--reason", required=True, metavar="TEXT", help="Why the fault may ship. The release shows it.")
+@json_option
+def accept(domain: str, rule: str, scenarios: tuple[str, ...], reason: str) -> None:
+    """Let the faults that a rule finds ship as they are."""
+    from benchpin.audit.text import finding_line
+    from benchpin.upkeep.acceptances import accept
+    from benchpin.workspace import Workspace
+
+    findings = accept(Workspace(Path()), domain, rule, scenarios, reason)
+    lines = [f"accepted: {finding_line(finding)}" for finding in findings]
+    show({"accepted": [finding.model_dump() for finding in findings]}, lines or ["That is accepted already."])

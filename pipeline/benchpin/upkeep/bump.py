@@ -1,0 +1,166 @@
+"""Implements `benchpin bump`. It decides all in memory, then writes `params.yaml` once, so a rerun can finish it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchpin.audit.findings import Finding
+from benchpin.diff.changes import Diff
+from benchpin.disk import remove, write_file
+from benchpin.errors import BenchpinError, notify, suggest
+from benchpin.params import PARAMS_FILE, Params
+from benchpin.readers.yaml_format import read_yaml
+from benchpin.release.assemble import assemble
+from benchpin.release.model import Release
+from benchpin.sources.origin import RefMoved
+from benchpin.upkeep.acceptances import without_stale
+from benchpin.upkeep.newest import Pin, Upstream
+from benchpin.upkeep.next_version import next_version
+from benchpin.upkeep.trial import build_in_memory, params_as_written, with_edits
+from benchpin.workspace import Workspace, check
+from benchpin.workspace.acceptances import audit_with_params
+from benchpin.workspace.builder_lock import BUILDER_LOCK
+from benchpin.workspace.fixtures_lock import LOCK
+from benchpin.workspace.graph import GRAPH
+from benchpin.workspace.pins import resolve_ref
+from benchpin.workspace.tools import dvc
+from benchpin.workspace.versions.dvc_storage import DVC_LOCK
+from benchpin.workspace.yaml_edits import Edit, edit_params
+
+
+@dataclass
+class Bump:
+    source: str
+    pin: Pin
+    version: str = ""
+    diff: Diff | None = None
+    notes: list[str] = field(default_factory=list)
+    """What it did to the workspace, and why."""
+    errors: list[Finding] = field(default_factory=list)
+    """The findings that keep it from finishing."""
+
+
+def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD") -> Bump:
+    """Moves a pin, and does all that follows up to the commit. Before any release, it compares with `base`."""
+    workspace = Workspace(root)
+    if name not in workspace.params.sources:
+        raise BenchpinError(f"unknown source {name!r}", file=PARAMS_FILE, fix=suggest(name, workspace.params.sources))
+    upstream = Upstream(name, workspace.params.sources[name], root)
+    outcome = _started(upstream, root, ref)
+    edits: list[Edit] = [
+        (("sources", name, "commit"), outcome.pin.commit),
+        (("sources", name, "ref"), outcome.pin.ref),
+        *_recipe_edits(workspace, upstream, outcome),
+        *_edits_for_moved_branches(workspace, outcome),
+    ]
+    trial = with_edits(root, edits)
+    built, fixtures = build_in_memory(trial, trial.domains)
+    audit = audit_with_params(trial.params, built, fixtures, trial.registry)
+    outcome.errors = [finding for finding in audit.findings if finding.blocks]
+    if not outcome.errors:  # Or one who goes back to the old pin would miss them.
+        for domain in trial.readers_of(name):
+            for edit, lines in without_stale(params_as_written(root), audit, domain):
+                edits.append(edit)
+                outcome.notes += lines
+        if (narrowed := with_edits(root, edits)).params != trial.params:
+            trial = narrowed
+            audit = audit_with_params(trial.params, built, fixtures, trial.registry)
+
+    def release_as(version: str) -> Release:
+        params = trial.params.model_copy(update={"version": version})
+        return assemble(params, built, fixtures, audit.issues(), label=str(outcome.pin))
+
+    outcome.version, outcome.diff, reason = next_version(workspace, name, release_as, base)
+    outcome.notes.append(f"the version is {outcome.version}: {reason}")
+    _write(root, [*edits, (("version",), outcome.version)], is_finished=not outcome.errors)
+    return outcome
+
+
+def _started(upstream: Upstream, root: Path, ref: str | None) -> Bump:
+    outcome = Bump(upstream.name, upstream.pin)
+    if ref is not None:
+        tag, commit = resolve_ref(root, upstream.name, upstream.source, ref)
+        outcome.pin = Pin(commit, tag)
+    elif (newest := upstream.newest()).is_news:
+        outcome.pin = newest.pin
+    else:
+        notify(f"{upstream.name}: upstream has nothing newer than {upstream.pin}, so the pin stays")
+    if upstream.source.hold:
+        outcome.notes.append(f"{upstream.name} was named, so its hold did not apply; it stays: {upstream.source.hold}")
+    return outcome
+
+
+def _recipe_edits(workspace: Workspace, upstream: Upstream, outcome: Bump) -> Iterator[Edit]:
+    recipes = params_as_written(workspace.root)["domains"] or {}
+    with upstream.at(outcome.pin.commit) as snapshot:
+        for domain in workspace.readers_of(upstream.name):
+            recipe = recipes[domain]
+            is_read = partial(_reads, workspace.params, domain, upstream.name)
+            family = workspace.plan(domain).family
+            if changes := family.recipe_changes(domain, recipe, is_read, lambda path: bool(snapshot.entries(path))):
+                outcome.notes.append(f"{domain}: the recipe now follows upstream's layout at {outcome.pin}")
+                yield from ((("domains", domain, key), value) for key, value in changes.items())
+
+
+def _reads(params: Params, domain: str, source: str, mapping: dict[str, Any]) -> bool:
+    is_chosen = not mapping.get("route") or params.routes[mapping["route"]] == source
+    return is_chosen and (mapping.get("source") or params.domains[domain].source) == source
+
+
+def _edits_for_moved_branches(workspace: Workspace, outcome: Bump) -> Iterator[Edit]:
+    """No pull takes a ref that has moved, so two sources that follow branches would each block the other's bump."""
+    for name, source in workspace.params.sources.items():
+        if name == outcome.source or not source.ref or not workspace.readers_of(name):
+            continue
+        # Any fault is for the pull to report.
+        with suppress(BenchpinError), Upstream(name, source, workspace.root).at(source.commit) as snapshot:
+            try:
+                snapshot.origin.check_ref()
+            except RefMoved:
+                if source.ref not in snapshot.origin.tags():
+                    outcome.notes.append(f"{name}: it keeps its commit and loses `ref`, since {source.ref} has moved")
+                    yield ("sources", name, "ref"), None
+
+
+def _write(root: Path, edits: list[Edit], *, is_finished: bool) -> None:
+    with _undone_on_failure(root):
+        edit_params(root, edits)
+        _remove_broken_dvc_lock(root)
+        notify("running `dvc repro`")
+        if not is_finished:
+            dvc(root, "repro", "--quiet", "build")  # So that the findings can be looked up.
+            return
+        dvc(root, "repro", "--quiet")
+        workspace = Workspace(root)
+        check.record(workspace, workspace.domains)
+
+
+def _remove_broken_dvc_lock(root: Path) -> None:
+    """A kill or a merge can leave one that DVC cannot read. Its stages then all run again."""
+    try:
+        is_whole = not (root / DVC_LOCK).exists() or "stages" in read_yaml((root / DVC_LOCK).read_bytes(), DVC_LOCK)
+    except (BenchpinError, TypeError):
+        is_whole = False
+    if not is_whole:
+        remove(root / DVC_LOCK)
+
+
+@contextmanager
+def _undone_on_failure(root: Path) -> Iterator[None]:
+    paths = [root / name for name in (PARAMS_FILE, DVC_LOCK, LOCK, BUILDER_LOCK)]
+    saved = {path: path.read_bytes() for path in paths if path.exists()}
+    try:
+        yield
+    except BaseException:
+        for path in paths:
+            if path in saved:
+                write_file(path, saved[path])
+            else:
+                remove(path)
+        with suppress(BenchpinError):  # What DVC's cache lacks, the next `dvc repro` builds.
+            dvc(root, "checkout", "--quiet", "--force", GRAPH)
+        notify("the bump failed, and was undone")
+        raise

@@ -1,0 +1,180 @@
+"""Implements `benchpin outdated`. It reads commits and trees, through a cache that it throws away."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, NamedTuple
+
+from benchpin.build.plan import BuildPlan
+from benchpin.errors import BenchpinError, Mismatch, counted, some
+from benchpin.formats.names import usual_license_file
+from benchpin.params import FileMapping, Source
+from benchpin.readers.paths import matching
+from benchpin.sources.git_objects import TreeEntry
+from benchpin.sources.location import mirror_path
+from benchpin.sources.network import Denied, SourceError, Unreachable
+from benchpin.sources.snapshot import Snapshot
+from benchpin.upkeep.newest import Newest, Pin, Upstream
+from benchpin.workspace import Workspace
+
+_Entries = dict[str, TreeEntry]
+
+
+class _Used(NamedTuple):
+    files: _Entries
+    code: _Entries
+
+
+@dataclass
+class News:
+    """What upstream has that is newer than one source's pin."""
+
+    pin: Pin
+    hold: str | None
+    newest: Newest | None = None
+    files: list[str] = field(default_factory=list)
+    upstream_code: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: BenchpinError | None = None
+
+    @property
+    def latest(self) -> Pin | None:
+        return self.newest.pin if self.newest and self.newest.is_news else None
+
+    @property
+    def status(self) -> Literal["unknown", "outdated", "moved", "current"]:
+        if self.error:
+            return "unknown"
+        if self.files or self.upstream_code:
+            return "outdated"
+        return "moved" if self.latest else "current"
+
+    @property
+    def is_due(self) -> bool:
+        """Whether a bump would change something, and nothing holds it back. A ref that has moved stops every build."""
+        ref_has_moved = bool(self.latest and self.latest.ref and self.latest.ref == self.pin.ref)
+        return not self.hold and (self.status == "outdated" or (self.status == "moved" and ref_has_moved))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "latest": self.latest.name if self.latest else None,
+            "files": self.files,
+            "upstream_code": self.upstream_code,
+            "status": self.status,
+            "hold": self.hold,
+            "notes": self.notes,
+            "error": self.error.summary if self.error else None,
+        }
+
+
+def outdated(workspace: Workspace) -> dict[str, News]:
+    found = {}
+    with TemporaryDirectory(prefix="benchpin-") as cache:
+        for name, source in workspace.params.sources.items():
+            upstream = Upstream(name, source, workspace.root, Path(cache))
+            news = found[name] = News(upstream.pin, source.hold, notes=list(_stand_in_notes(source)))
+            try:
+                news.newest = upstream.newest()
+                if news.latest:
+                    _add_differences(news, workspace, upstream, news.latest)
+            except BenchpinError as error:
+                news.error = error
+    return found
+
+
+def news_lines(found: Mapping[str, News]) -> Iterator[str]:
+    if not found:
+        yield "There are no sources."
+    for name, news in found.items():
+        yield f"{name}: {_headline(news)}"
+        if news.files:
+            yield f"  {counted(len(news.files), 'file')} that the recipes read: {some(news.files)}"
+        if news.upstream_code:
+            yield f"  upstream's scoring code: {some(news.upstream_code)}"
+        yield from (f"  {note}" for note in news.notes)
+        if news.hold:
+            yield f"  held: {news.hold}"
+        if news.is_due:
+            yield f"  next: benchpin bump {name}"
+
+
+def _headline(news: News) -> str:
+    if news.error or news.newest is None:
+        return f"not checked: {news.error}".replace("\n", "\n  ")
+    newest, kind, is_news = news.newest
+    if not is_news:
+        place = "is" if newest.commit == news.pin.commit else f"is later than {newest},"
+        return f"up to date: {news.pin} {place} {kind}"
+    move = f"{news.pin} -> {newest}, {kind}"
+    if newest.ref and newest.ref == news.pin.ref:
+        move = f"{newest}, {kind}, has moved from {news.pin.commit[:12]} to {newest.commit[:12]}"
+    return move if news.status == "outdated" else f"{move}; upstream has moved, and nothing that we use has"
+
+
+def _stand_in_notes(source: Source) -> Iterator[str]:
+    if source.checkout:
+        yield "as its checkout has it, which may be behind upstream"
+    elif os.environ.get("BENCHPIN_MIRROR") and mirror_path(source.url):
+        yield "as BENCHPIN_MIRROR has it, which may be behind upstream"
+
+
+def _add_differences(news: News, workspace: Workspace, upstream: Upstream, latest: Pin) -> None:
+    plans = [workspace.plan(domain) for domain in workspace.readers_of(upstream.name)]
+    with upstream.at(latest.commit) as snapshot:
+        after = _used(plans, snapshot)
+    try:
+        with upstream.at(upstream.pin.commit) as snapshot:
+            before = _used(plans, snapshot)
+    except (Unreachable, Denied):
+        raise
+    except BenchpinError as error:  # A folder keeps no history, and a repository's can be rewritten.
+        news.notes.append(f"every file counts as changed, since the pin cannot be read: {error.cause}")
+        before = _Used({}, {})
+    news.files = _differing(before.files, after.files)
+    news.upstream_code = _differing(before.code, after.code)
+
+
+def _differing(before: _Entries, after: _Entries) -> list[str]:
+    return sorted({path for path, _ in before.items() ^ after.items()})
+
+
+def _used(plans: list[BuildPlan], snapshot: Snapshot) -> _Used:
+    """Returns the entries that a pull would look for. One that is missing is no error here, but a difference."""
+    used = _Used({}, {})
+    for plan in plans:
+        for planned in plan.mappings:
+            if planned.source == snapshot.name:
+                used.files.update(_taken(plan, planned.mapping, snapshot))
+        if plan.recipe.source == snapshot.name:
+            for pattern in plan.watch:
+                used.code.update(snapshot.entries(pattern))
+    source = snapshot.source
+    if plans and (source.license_file or not source.license_from):
+        licence = source.license_file or usual_license_file(snapshot.entries)
+        used.files.update(snapshot.entries(licence) if licence else {})
+    return used
+
+
+def _taken(plan: BuildPlan, mapping: FileMapping, snapshot: Snapshot) -> _Entries:
+    if mapping.path:
+        entries = snapshot.entries(mapping.path, dotfiles=plan.format.takes_dotfiles(mapping.model_dump()))
+    else:
+        entries = {path: snapshot.file(path) for path in _config_paths(mapping, snapshot)}
+    for entry in plan.recipe.leave_out:
+        if entry.file and not entry.line:
+            for path in matching(entry.file, entries, dotfiles=True):
+                del entries[path]
+    for pattern in mapping.extras.values():
+        entries |= snapshot.entries(pattern)
+    return entries
+
+
+def _config_paths(mapping: FileMapping, snapshot: Snapshot) -> list[str]:
+    try:
+        return snapshot.config_paths(mapping.config or "", mapping.split)
+    except (SourceError, Mismatch):
+        raise
+    except BenchpinError:  # The configuration is gone.
+        return []
