@@ -114,6 +114,6 @@ def test_a_file_that_is_no_key_is_named(ws):
     assert_error(ws("verify", ws.wheel, "--key", "params.yaml", code=2), "Ed25519 public key")
 
 
-def test_actionlint_passes_both_workflows(sample, program):
+def test_actionlint_passes_every_workflow(sample, program):
     workflows = [*CHECKOUT.glob(".github/workflows/*.yml"), *sample.root.glob(".github/workflows/*.yml")]
-    assert len(workflows) == 2 and run(program("actionlint"), *workflows).out == ""
+    assert len(workflows) == 3 and run(program("actionlint"), *workflows).out == ""

@@ -95,3 +95,16 @@ def test_an_upgraded_workspace_builds_and_is_then_fresh(old):
     old.repro()
     old.run("dvc", "status", "--quiet")
     old("verify", "--strict", old.wheel)
+
+
+def test_the_weekly_workflow_is_offered_until_it_is_committed_and_never_overwritten(tmp_path):
+    old = released_workspace(FORMAT_2, tmp_path / "ws")
+    old.run("git", "init", "--quiet")
+    workflow = old.root / ".github/workflows/bump.yml"
+    assert "If you do not want it, delete it." in old("upgrade").out
+    assert "dvc.lock: merge: unset" in old.run("git", "check-attr", "merge", "dvc.lock").out
+    workflow.write_text(workflow.read_text() + "# Mine.\n")
+    assert not old("upgrade", "--json").json["changed"]
+    old.commit()
+    workflow.unlink()
+    assert not old("upgrade", "--json").json["changed"]

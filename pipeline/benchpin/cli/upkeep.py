@@ -1,11 +1,18 @@
-"""Defines the commands that keep a workspace current: `outdated`, `bump` and `accept`."""
+"""Defines the commands that keep a workspace current: `outdated`, `bump`, `accept` and `propose`."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from benchpin.cli.output import format_option, json_option, names_in, output_format, show
+from benchpin.cli.output import format_option, json_option, names_in, output_format, say, show
+
+_PROPOSED = {
+    "opened": "opened a pull request",
+    "updated": "updated its pull request",
+    "unchanged": "its pull request is up to date",
+    "declined": "a pull request for this commit was closed, so no other is opened",
+}
 
 
 @click.command()
@@ -60,3 +67,27 @@ def accept(domain: str, rule: str, scenarios: tuple[str, ...], reason: str) -> N
     findings = accept(Workspace(Path()), domain, rule, scenarios, reason)
     lines = [f"accepted: {finding_line(finding)}" for finding in findings]
     show({"accepted": [finding.model_dump() for finding in findings]}, lines or ["That is accepted already."])
+
+
+@click.command()
+@json_option
+def propose() -> None:
+    """Open or update a pull request for each outdated source.
+
+    It runs `outdated`, bumps each source on a branch of its own, pushes that to origin, and calls GitHub's `gh`.
+    """
+    from benchpin.upkeep.outdated import news_lines, outdated
+    from benchpin.upkeep.propose import propose
+    from benchpin.workspace import Workspace
+
+    found = outdated(Workspace(Path()))
+    say("\n".join(news_lines(found)), err=True)
+    actions: dict[str, str] = {name: "failed" for name, news in found.items() if news.error}
+    for name, action in propose(Path(), found):
+        if isinstance(action, Exception):
+            say(f"error: {name}: {action}", err=True)
+        actions[name] = "failed" if isinstance(action, Exception) else action
+    lines = [f"{name}: {_PROPOSED.get(action, action)}" for name, action in actions.items()]
+    show({"sources": actions}, lines or ["There is nothing to propose."])
+    if "failed" in actions.values():
+        sys.exit(2)

@@ -7,6 +7,11 @@ import click
 from benchpin.cli.output import PATH, json_option, names_in, say, show
 from benchpin.cli.stages import domains_argument
 
+_WORKFLOW_OFFER = (
+    "The new weekly workflow opens a pull request when upstream moves. To take it, commit it in .github/workflows at "
+    "the top of the repository, and allow Actions to open pull requests. If you do not want it, delete it."
+)
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
@@ -28,7 +33,7 @@ def init(folder: Path, *, sample: bool, empty: bool, name: str) -> None:
         say(f"note: DVC looks for benchpin on PATH, so add {sysconfig.get_path('scripts')} to it", err=True)
     commands = "`benchpin add URL`, then `dvc repro`" if empty else "`dvc repro`"
     lines = [f"Made {folder}. Run {commands} there."]
-    lines += ["Before its GitHub workflow can pass:", *(f"  - {step}" for step in steps)]
+    lines += ["Before its GitHub workflows can pass:", *(f"  - {step}" for step in steps)]
     show({"workspace": folder, "sample": sample, "before_the_workflow": steps}, lines)
 
 
@@ -37,11 +42,13 @@ def init(folder: Path, *, sample: bool, empty: bool, name: str) -> None:
 def upgrade() -> None:
     """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
     from benchpin.workspace.upgrade import upgrade
+    from benchpin.workspace.workflows import BUMP_WORKFLOW
 
     changes = upgrade(Path())
     diff = [line for lines in changes.values() for line in lines]
-    last = f"Updated {' and '.join(changes)}. Next: dvc repro" if diff else "dvc.yaml is up to date."
-    show({"changed": bool(diff), "diff": diff}, [*diff, last])
+    last = f"Updated {', '.join(changes)}. Next: dvc repro" if diff else "dvc.yaml is up to date."
+    offer = [_WORKFLOW_OFFER] if BUMP_WORKFLOW in changes else []
+    show({"changed": bool(diff), "diff": diff}, [*diff, *offer, last])
 
 
 @click.command()

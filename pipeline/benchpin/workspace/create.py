@@ -16,9 +16,9 @@ from benchpin.workspace.sample import SAMPLE_FOLDER, sample_edits
 from benchpin.workspace.sample.repositories import write_sample
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions.tags import folder_in_repository
+from benchpin.workspace.workflows import WORKFLOW_TEMPLATES, render_workflow
 from benchpin.workspace.yaml_edits import edited
 
-WORKFLOW = ".github/workflows/fixtures.yml"
 TEMPLATE_FILES = {
     PARAMS_FILE: PARAMS_FILE,
     ".gitignore": "gitignore",
@@ -26,24 +26,21 @@ TEMPLATE_FILES = {
     ".dvcignore": "dvcignore",
     ".dvc/config": "dvc-config",
     ".dvc/.gitignore": "dvc-gitignore",
-    WORKFLOW: "workflow.yml",
     "extensions/README.md": "extensions.md",
 }
 
 
 def create_workspace(root: Path, *, sample: bool = False, empty: bool = False, name: str = DEFAULT_NAME) -> list[str]:
-    """Writes a workspace, and returns what the user must do before its workflow can pass."""
+    """Writes a workspace, and returns what the user must do before its workflows can pass."""
     requirement = _requirement()
     files = _first_files(name, requirement, empty=empty)
-    for path in files:
+    for path in (*files, *WORKFLOW_TEMPLATES):
         if (root / path).exists():
             raise BenchpinError("it exists already", file=root / path, fix="name a new folder; nothing was changed")
     root.mkdir(parents=True, exist_ok=True)
     if not _is_in_repository(root):
         git(root, "init", "--quiet", "--initial-branch=main")
-    folder = folder_in_repository(root)
-    working_directory = json.dumps(folder or ".")
-    files[WORKFLOW] = files[WORKFLOW].replace("working-directory: .", f"working-directory: {working_directory}")
+    files |= {path: render_workflow(path, root) for path in WORKFLOW_TEMPLATES}
     if sample:
         files[PARAMS_FILE] = edited(files[PARAMS_FILE], [*write_sample(root), *sample_edits()])
     apply_changes(root, [{path: text.encode() for path, text in files.items()}])
@@ -51,7 +48,8 @@ def create_workspace(root: Path, *, sample: bool = False, empty: bool = False, n
         "say in requirements.txt where a runner can install benchpin from": not requirement,
         "run `benchpin check --record`, and commit fixtures.lock": True,
         f"commit the sample's upstreams: `git add --force {SAMPLE_FOLDER}`": sample,
-        f"move {WORKFLOW} to the top of the repository": bool(folder),
+        f"move {' and '.join(WORKFLOW_TEMPLATES)} to the top of the repository": bool(folder_in_repository(root)),
+        "allow Actions to open pull requests, in the repository's settings": True,
     }
     return [step for step, is_needed in steps.items() if is_needed]
 

@@ -1,6 +1,7 @@
 """Runs git, DVC and other programs in a workspace."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -34,6 +35,13 @@ def dvc(root: Path, *arguments: str) -> str:
     env = {**os.environ, "DVC_NO_ANALYTICS": "1", "PATH": path}
     command = [sys.executable, "-P", "-m", "dvc", *arguments]
     return _run(f"dvc {arguments[0]}", command, root, env, ok_codes=(0,), stdin=b"").decode(errors="replace")
+
+
+def gh(root: Path, *arguments: str) -> str:
+    program = shutil.which("gh")
+    if program is None:
+        raise BenchpinError("GitHub's `gh` is not on PATH", fix="install it, and set GH_TOKEN")
+    return _run("gh", [program, *arguments], root, git_environment(), ok_codes=(0,), stdin=b"").decode()
 
 
 def benchpin(root: Path, *arguments: str, env: Mapping[str, str], ok_codes: tuple[int, ...] = (0,)) -> bytes:

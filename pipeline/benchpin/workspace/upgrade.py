@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shutil
 from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
@@ -13,17 +14,25 @@ from benchpin.workspace import Workspace
 from benchpin.workspace.builder_lock import BUILDER_LOCK, Pins, render_pins
 from benchpin.workspace.graph import GRAPH, TEMPLATE
 from benchpin.workspace.graph_merge import merged_graph
+from benchpin.workspace.versions.dvc_storage import DVC_LOCK
+from benchpin.workspace.workflows import BUMP_WORKFLOW, never_had_bump_workflow, render_workflow
+
+_ATTRIBUTES = ".gitattributes"
 
 
 def upgrade(root: Path) -> dict[str, list[str]]:
-    """Rewrites `dvc.yaml` and `builder.lock`, and returns the lines of a unified diff for each file that changed."""
+    """Rewrites `dvc.yaml` and `builder.lock`, adds what an old workspace lacks, and returns a diff of each file."""
     workspace = Workspace(root)
-    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK)}
+    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK, _ATTRIBUTES)}
     before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
     after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
     # DVC fails on a dependency that is not there, and git keeps no empty folder.
     if not any((root / EXTENSIONS).glob("*")):
         after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
+    if DVC_LOCK not in before[_ATTRIBUTES]:
+        after[_ATTRIBUTES] = "".join(f"{line}\n" for line in [*before[_ATTRIBUTES].splitlines(), *_merge_rule()])
+    if shutil.which("git") and never_had_bump_workflow(root):
+        after[BUMP_WORKFLOW] = render_workflow(BUMP_WORKFLOW, root)
     files = {}
     diffs = {}
     for name, text in after.items():
@@ -34,6 +43,10 @@ def upgrade(root: Path) -> dict[str, list[str]]:
             diffs[name] = list(difflib.unified_diff(old.splitlines(), text.splitlines(), name, name, lineterm=""))
     apply_changes(root, [files])
     return diffs
+
+
+def _merge_rule() -> list[str]:
+    return [line for line in _text_of(TEMPLATE / "gitattributes").splitlines() if "dvc" in line]
 
 
 def _text_of(path: Path) -> str:

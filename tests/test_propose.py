@@ -1,0 +1,149 @@
+"""The weekly workflow's steps, in a clean clone, against a bare repository and a stand-in for `gh`."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+import yaml
+from support.upkeep import Quiz, Upstream, unanswered
+from support.workspace import CHECKOUT, assert_error, run
+
+pytestmark = pytest.mark.slow
+
+
+class GitHub:
+    """Holds a workspace's repository, and runs its weekly workflow."""
+
+    def __init__(self, ws):
+        self.ws = ws
+        self.home = ws.home
+        self.bare = ws.home / "origin.git"
+        self.file = ws.home / "gh.json"
+        self.file.write_text(json.dumps({"pulls": [], "log": [], "refused": []}))
+        program = ws.home / "bin/gh"
+        program.parent.mkdir()
+        stand_in = shlex.join([sys.executable, str(CHECKOUT / "tests/support/gh.py")])
+        program.write_text(f'#!/bin/sh\nexec {stand_in} "$@"\n')
+        program.chmod(0o755)
+        run("git", "init", "--quiet", "--bare", "--initial-branch=main", self.bare)
+        ws.git("remote", "add", "origin", self.bare)
+        ws.git("push", "--tags", "origin", "main")
+
+    @property
+    def state(self):
+        return json.loads(self.file.read_text())
+
+    def change(self, **state):
+        self.file.write_text(json.dumps(self.state | state))
+
+    def git(self, *arguments):
+        return run("git", *arguments, cwd=self.bare).out
+
+    def run_workflow(self, code=0):
+        """The runner has no identity in git, and no cache. Only the install is left out: another test runs it."""
+        runner = self.home / "runner"
+        shutil.rmtree(runner, ignore_errors=True)
+        run("git", "clone", "--quiet", self.bare, runner)
+        workflow = yaml.safe_load(next(runner.glob("**/.github/workflows/bump.yml")).read_bytes())
+        [install, step] = [step for step in workflow["jobs"]["bump"]["steps"] if "run" in step]
+        assert install["run"] == "pip install -r requirements.txt" and "${{" not in step["run"]
+        env = {name: "token" if value == "${{ github.token }}" else "" for name, value in step["env"].items()}
+        env |= {"GH_STATE": self.file, "GIT_CONFIG_GLOBAL": os.devnull, "BENCHPIN_CACHE": runner / ".git/cache"}
+        env["PATH"] = f"{self.home / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        folder = runner / workflow["defaults"]["run"]["working-directory"]
+        outcome = run("bash", "-ec", step["run"], cwd=folder, env=env, code=code)
+        assert run("git", "status", "--short", "--branch", cwd=runner).out == "## main...origin/main\n"
+        return outcome
+
+    def changes_nothing(self):
+        before = self.state, self.git("show-ref")
+        self.run_workflow()
+        return (self.state, self.git("show-ref")) == before
+
+
+def test_one_pull_request_that_follows_upstream_and_leads_to_a_release(quiz, monkeypatch):
+    quiz.audit_answers(monkeypatch)
+    quiz.build_and_commit()
+    quiz("release")
+    github = GitHub(quiz)
+    quiz.up.commit({"README.md": "News."}, "v1.0.1")
+    assert github.changes_nothing() and not github.state["pulls"]
+
+    quiz.up.answers("v1.1.0", c="6")
+    github.run_workflow()
+    [pull] = github.state["pulls"]
+    assert (pull["title"], pull["isDraft"], pull["baseRefName"]) == ("Move quiz to v1.1.0", False, "main")
+    assert "| quiz | scores compare | 1 added |" in pull["body"] and github.changes_nothing()
+
+    quiz.up.commit({"t.jsonl": unanswered("@octocat $(touch x)")}, "v2.0.0")
+    github.run_workflow()
+    [pull] = github.state["pulls"]
+    assert pull["isDraft"] and "v2.0.0" in pull["title"] and "@octocat" not in pull["body"]
+    assert github.git("log", "--format=%s", "main..benchpin/quiz") == "Move quiz to v2.0.0\n"
+
+    quiz.git("fetch", "origin")
+    quiz.git("switch", "benchpin/quiz")
+    commands = re.search(r"(?s)```text\n(.*?)```", pull["body"])[1]
+    quiz.run("sh", "-ec", commands.replace("WHY IT MAY SHIP", "Open."))
+    quiz.commit()
+    quiz.git("push")
+    github.run_workflow()
+    assert not github.state["pulls"][0]["isDraft"] and github.changes_nothing()
+    assert github.git("rev-parse", "benchpin/quiz").strip() == quiz.git("rev-parse", "HEAD")
+
+    quiz.up.commit({"score.py": "right = 2\n"}, "v2.1.0")
+    github.run_workflow()
+    assert github.git("log", "--format=%an", "main..benchpin/quiz").split() == ["benchpin", "tests", "benchpin"]
+    quiz.git("switch", "main")
+    quiz.git("pull", "origin", "benchpin/quiz")
+    quiz.repro()
+    assert quiz("release", "--json").json["new_tags"][0] == "eval-fixtures@v2.0.0"
+
+
+def test_each_source_has_its_own_and_a_failure_stops_no_other(tmp_path):
+    run("git", "init", "--quiet", "--initial-branch=main", tmp_path / "top")
+    ws = Quiz.start(tmp_path, "top/my bench")
+    upstreams = {name: Upstream(tmp_path / name) for name in ("broken", "held", "other")}
+    for name, upstream in upstreams.items():
+        upstream.commit({"score.py": ""})
+        upstream.answers("v1.0.0")
+        ws.add_quiz(name, upstream)
+    ws.set("sources.held.hold", "The paper uses it.")
+    ws.commit()
+    github = GitHub(ws)
+    for upstream in (ws.up, *upstreams.values()):
+        upstream.answers("v2.0.0", b="4")
+    upstreams["broken"].commit({"t.jsonl": "{"}, "v3.0.0")
+    assert "error: broken: broken:t.jsonl" in github.run_workflow(code=2).err
+    branches = [pull["headRefName"] for pull in github.state["pulls"]]
+    assert branches == ["benchpin/my%20bench/quiz", "benchpin/my%20bench/other"]
+    for branch in branches:
+        assert github.git("diff", f"main..{branch}", "--", "my bench/params.yaml").count("+    commit") == 1
+
+
+def test_a_refusal_is_mended_by_the_next_run_and_a_closed_one_stays_closed(released):
+    github = GitHub(released)
+    forked = {"number": 1, "state": "OPEN", "isDraft": False, "body": "", "isCrossRepository": True}
+    github.change(refused=["create"], pulls=[forked | {"headRefName": "benchpin/quiz"}])
+    released.lose_storage()
+    released.up.answers("v2.0.0", b="4")
+    assert "not permitted" in github.run_workflow(code=2).err
+    github.change(refused=[])
+    github.run_workflow()
+    theirs, ours = github.state["pulls"]
+    assert theirs["body"] == "" and "Since 1.0.0: major" in ours["body"]
+    github.change(pulls=[theirs, ours | {"state": "CLOSED"}])
+    assert github.changes_nothing()
+    released.up.answers("v3.0.0", b="3")
+    github.run_workflow()
+    assert github.state["log"] == ["create", "create"]
+
+
+def test_uncommitted_work_is_not_touched(released):
+    released.up.answers("v2.0.0", b="4")
+    (released.root / "notes.md").write_text("Mine.")
+    assert_error(released("propose", code=1), "uncommitted", "notes.md")
