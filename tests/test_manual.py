@@ -26,11 +26,14 @@ def test_the_harness_authors_examples_print_what_the_page_says(ws, tmp_path):
 def test_the_maintainers_page_leads_to_a_release_that_a_clone_verifies(through_the_mirror, tmp_path):
     commands = "".join(blocks("docs/maintainers.md", "sh")).replace(" && ", "\n")
     printed = run("bash", "-euc", commands, cwd=tmp_path).out
-    assert (
-        re.search(r"\nOK\nAll \d+ files are proven", printed)
-        and blocks("README.md", "console")[0].partition("...")[2] in printed
-    )
-    assert len(Workspace(tmp_path / "consumer").run("git", "tag").out.split()) == 9
+    assert re.search(r"\nOK\nAll \d+ files are proven", printed)
+    for line in blocks("README.md", "console")[0].splitlines():
+        assert (
+            line[2:].replace(" && ", "\n") in commands
+            if line.startswith("$")
+            else line in ("...", *printed.split("\n"))
+        )
+    assert len(Workspace(tmp_path / "elsewhere/consumer").run("git", "tag").out.split()) == 9
 
 
 def test_adding_a_source_opens_with_three_commands_that_work(through_the_mirror, tmp_path):
