@@ -143,6 +143,21 @@ def test_a_refusal_is_mended_by_the_next_run_and_a_closed_one_stays_closed(relea
     assert github.state["log"] == ["create", "create"]
 
 
+def test_a_branch_of_yours_is_not_judged_against_a_release_that_it_lacks(released):
+    github = GitHub(released)
+    released.up.answers("v1.1.0", c="6")
+    released.git("switch", "--create", "benchpin/quiz")
+    (released.root / "notes.md").write_text("Mine.")
+    released.commit()
+    released.git("switch", "main")
+    released.set("version", "1.1.0")
+    released.commit()
+    released.git("push", "--all", "origin")
+    before = github.git("show-ref")
+    assert "fix: merge main into it" in github.run_workflow(code=2).err
+    assert github.git("show-ref") == before and not github.state["pulls"]
+
+
 def test_uncommitted_work_is_not_touched(released):
     released.up.answers("v2.0.0", b="4")
     (released.root / "notes.md").write_text("Mine.")

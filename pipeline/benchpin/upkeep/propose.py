@@ -63,6 +63,9 @@ def _propose(root: Path, base: str, name: str, pin: Pin) -> Action:
     tip = _fetch(root, branch)
     base_commit = git(root, "rev-parse", "HEAD").strip()
     is_in_use = tip and (pull or not pulls) and _has_commits_of_others(root, base_commit, tip)
+    if is_in_use and git(root, "diff", "--name-only", f"{tip}...{base_commit}", "--", *_DECISIVE):
+        cause = f"the branch {branch} has commits of yours, and {base} has changed the fixtures since"
+        raise Mismatch(cause, fix=f"merge {base} into it; or delete it, and the next run starts anew")
     with _detached_at(root, tip if is_in_use else base_commit, base):
         outcome = bump(root, name, pin.name, base=base_commit)
         _commit(root, outcome)
