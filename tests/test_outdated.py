@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from benchpin.upkeep.newest import release_numbers
+from benchpin.upkeep.release_tags import highest_releases
 from support.servers import closed_port
 from support.upkeep import Upstream
 from support.workspace import assert_error, snapshot, upstream_files
@@ -17,19 +17,47 @@ def news(ws, name="quiz", code=0):
 @pytest.mark.parametrize(
     ("tags", "pinned", "newest"),
     [
-        ("v0.9.0 v0.10.0 pre-v1.0.1 voice-user-sim-v1.0 latest", "voice-user-sim-v1.0", "v0.10.0"),
+        ("v0.9.0 v0.10.0 pre-v1.0.1 voice-user-sim-v1.0 latest", "voice-user-sim-v1.0", "v0.10.0 voice-user-sim-v1.0"),
         ("2.1.0 v3.0.0-rc1 3.0.0b1 3.0.dev1 v3.0.0-nightly v3.0.0-1 20260101", None, "2.1.0"),
         ("v1 V2 release-3 release/2.5", "v1", "release-3"),
         ("v1.0 v1.0.post1", None, "v1.0.post1"),
         ("data-2025-12 data-2026-01 other-2027-01 data-2026-02-rc1", "data-2025-12", "data-2026-01"),
         ("bench-v1.9 bench-v1.10.1", "bench-v1.9", "bench-v1.10.1"),
-        ("v1-rc1 v1-rc2", "v1-rc1", None),
-        ("latest stable", "stable", None),
+        ("v1-rc1 v1-rc2", "v1-rc1", ""),
+        ("latest stable", "stable", ""),
     ],
 )
 def test_which_tag_is_the_newest_release(tags, pinned, newest):
-    releases = release_numbers(tags.split(), pinned)
-    assert max(releases, key=releases.get, default=None) == newest
+    assert sorted(highest_releases(tags.split(), pinned).values()) == newest.split()
+
+
+@pytest.mark.parametrize(
+    ("in_order", "pinned", "latest"),
+    [
+        ("2024.1 v1.1.0 v1.2.0", "v1.1.0", "v1.2.0"),
+        ("2024.1 v1.1.0", "v1.1.0", None),
+        ("2024.1 v1.1.0", "2024.1", "v1.1.0"),
+        ("v1.1.0 2026.1", "v1.0.0", "2026.1"),
+        ("data-v1 data-v2", "data-v1", "data-v2"),
+        ("data-v1 data-v2 v1.1.0", "data-v1", "v1.1.0"),
+        ("v2.0.0-rc1 v1.0.1", "v2.0.0-rc1", None),
+        ("v2.0.0-rc1 v2.0.0 v1.0.1", "v2.0.0-rc1", "v2.0.0"),
+        ("v2.0.0 v1.0.1", "v1.0.1", "v2.0.0"),
+    ],
+)
+def test_numbers_decide_within_a_series_and_dates_between_them(quiz, in_order, pinned, latest):
+    for day, tag in enumerate(in_order.split(), 2):
+        quiz.up.commit({"t.jsonl": tag}, tag, day=day)
+    quiz("pin", "quiz", pinned)
+    assert news(quiz)["latest"] == latest
+
+
+def test_what_might_be_news_and_is_no_release_is_named(quiz):
+    quiz("pin", "quiz", quiz.up.commit({}, day=2))
+    quiz.up.commit({}, "quiz-v2.0.0", "latest", day=3)
+    printed = quiz("outdated", "--exit-code").out
+    assert "up to date" not in printed and "not taken for releases: quiz-v2.0.0\n" in printed
+    assert "`benchpin bump quiz HEAD`" in printed
 
 
 def test_it_names_our_files_and_the_scoring_code_and_writes_nothing(quiz, cold):
@@ -69,8 +97,8 @@ def test_a_pin_after_the_newest_release_is_not_sent_back(quiz, day):
 def test_with_no_release_it_is_the_head_of_the_default_branch_or_of_the_pinned_one(quiz):
     quiz.up.git("tag", "--delete", "v1.0.0")
     quiz.up.git("branch", "stable")
-    quiz("pin", "quiz", "HEAD")
-    head = quiz.up.answers(b="4")
+    quiz("pin", "quiz", quiz.up.commit({}, day=9))
+    head = quiz.up.answers(b="4")  # Its clock was behind.
     assert news(quiz).items() >= {"latest": head, "files": ["t.jsonl"]}.items()
     quiz("pin", "quiz", "stable")
     assert news(quiz)["latest"] is None

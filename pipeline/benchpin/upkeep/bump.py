@@ -88,6 +88,7 @@ def _started(upstream: Upstream, root: Path, ref: str | None) -> Bump:
         outcome.pin = newest.pin
     else:
         notify(f"{upstream.name}: upstream has nothing newer than {upstream.pin}, so the pin stays")
+        outcome.notes += newest.notes
     if upstream.source.hold:
         outcome.notes.append(f"{upstream.name} was named, so its hold did not apply; it stays: {upstream.source.hold}")
     return outcome

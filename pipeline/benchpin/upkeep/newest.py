@@ -1,19 +1,17 @@
-"""Finds what a source should move to: its newest release, or else the head of its branch. It is never a step back."""
+"""Finds what a source should move to: its newest release, or else the head of its branch."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, some
 from benchpin.params import Source
 from benchpin.sources.network import Unreachable
+from benchpin.sources.origin import UnknownRef
 from benchpin.sources.snapshot import Snapshot, open_snapshot
-
-_PRE_RELEASE = re.compile(r"(?i)(?<![a-z])(a|b|rc|alpha|beta|pre|preview|dev|nightly|snapshot)(?![a-z])")
+from benchpin.upkeep.release_tags import highest_releases, numbered, of_other_series
 
 
 class Pin(NamedTuple):
@@ -34,6 +32,8 @@ class Newest(NamedTuple):
     kind: str
     """What it is to upstream, in words."""
     is_news: bool
+    notes: Sequence[str] = ()
+    """What else upstream has, that a maintainer might take for news."""
 
 
 class Upstream:
@@ -55,20 +55,48 @@ class Upstream:
     def newest(self) -> Newest:
         with self.at(self.pin.commit) as snapshot:
             tags = snapshot.origin.tags()
-            releases = release_numbers(tags, self.pin.ref)
-            tag = max(releases, key=lambda name: (releases[name], name == self.pin.ref, name), default=None)
-            release = Pin(snapshot.origin.resolve(tag), tag) if tag else None
-        if release and tag:
-            pinned = [releases[name] for name in releases if name == self.pin.ref or tags[name] == self.pin.commit]
-            is_news = release.commit != self.pin.commit and (bool(pinned) or self._is_after_the_pin(release.commit))
-            if is_news or self.pin.ref is None or self.pin.ref in tags:
-                return Newest(release, "the newest release", is_news)
         branch = None if self.pin.ref in tags else self.pin.ref
+        highest = highest_releases(tags, None if branch else self.pin.ref)
+        releases = [Pin(self._resolve(tag), tag) for tag in highest.values()]
+        if newer := [release for release in releases if self._is_news(release, tags)]:
+            return Newest(self._latest(newer), "the newest release", is_news=True)
+        others = of_other_series((tag for tag in tags if tags[tag] != self.pin.commit), highest)
+        notes = [f"tags that are not taken for releases: {some(others)}"] if others else []
+        if branch or not releases:
+            head = Pin(self._resolve(branch or "HEAD"), branch)
+            kind = "the head of its branch" if branch else "the head of the default branch"
+            return Newest(head, kind, head.commit != self.pin.commit, notes)
+        release = next((each for each in releases if each.commit == self.pin.commit), None)
+        if release is None and self._default_branch_has_moved():
+            notes.append(f"the default branch is at another commit, which `benchpin bump {self.name} HEAD` takes")
+        return Newest(release or self._latest(releases), "the newest release", is_news=False, notes=notes)
+
+    def _resolve(self, ref: str) -> str:
         with self.at(self.pin.commit) as snapshot:
-            head = Pin(snapshot.origin.resolve(branch or "HEAD"), branch)
-        if branch:  # Wherever it has gone, the old pin builds no longer.
-            return Newest(head, "the head of its branch", head.commit != self.pin.commit)
-        return Newest(head, "the head of the default branch", self._is_after_the_pin(head.commit))
+            return snapshot.origin.resolve(ref)
+
+    def _default_branch_has_moved(self) -> bool:
+        try:
+            return self._resolve("HEAD") != self.pin.commit
+        except UnknownRef:  # A mirror may hold only tags.
+            return False
+
+    def _latest(self, releases: list[Pin]) -> Pin:
+        if len(releases) == 1:
+            return releases[0]
+        return max(releases, key=lambda release: self._date_and_parents(release.commit)[0] or 0)
+
+    def _is_news(self, release: Pin, tags: dict[str, str]) -> bool:
+        """Goes by the numbers where the pin has one of the same series, since a backport is later, and no news."""
+        if release.commit == self.pin.commit:
+            return False
+        if release.ref == self.pin.ref:  # The tag has moved.
+            return True
+        theirs = numbered(release.name)
+        of_the_pin = (numbered(tag) for tag in tags if tag == self.pin.ref or tags[tag] == self.pin.commit)
+        if theirs and (ours := [each.number for each in of_the_pin if each and each.series == theirs.series]):
+            return theirs.number > max(ours)
+        return self._is_after_the_pin(release.commit)
 
     def _is_after_the_pin(self, commit: str) -> bool:
         """Goes by the commits' dates, since their history would be a large download, and by parents on a tie."""
@@ -100,29 +128,3 @@ class Upstream:
         date = re.search(rb"(?m)^committer .* (\d+) [-+]\d+$", header)
         parents = re.findall(rb"(?m)^parent ([0-9a-f]{40})$", header)
         return int(date[1]) if date else None, [parent.decode() for parent in parents]
-
-
-def release_numbers(tags: Iterable[str], pinned: str | None) -> dict[str, Version]:
-    """Returns the tags that are releases: plain versions, or else those that are spelt like the pinned tag."""
-    names = list(tags)
-    plain = {name: version for name in names if (version := _plain_version(name))}
-    if plain or pinned not in names or not pinned or _PRE_RELEASE.search(pinned) or not re.search("[0-9]", pinned):
-        return plain
-    alike = (name for name in names if _without_numbers(name) == _without_numbers(pinned))
-    return {name: Version(".".join(re.findall("[0-9]+", name))) for name in alike}
-
-
-def _plain_version(tag: str) -> Version | None:
-    number = re.sub(r"(?i)^(release|version)[-_/]?", "", tag)
-    try:
-        version = Version(number)
-    except InvalidVersion:
-        return None
-    # A bare number may be anything, and what follows a hyphen is a pre-release in semantic versioning.
-    if version.is_prerelease or tag.isdigit() or "-" in number:
-        return None
-    return version
-
-
-def _without_numbers(tag: str) -> str:
-    return re.sub(r"[0-9]+(\.[0-9]+)*", "0", tag)

@@ -77,6 +77,7 @@ def outdated(workspace: Workspace) -> dict[str, News]:
             news = found[name] = News(upstream.pin, source.hold, notes=list(_stand_in_notes(source)))
             try:
                 news.newest = upstream.newest()
+                news.notes += news.newest.notes
                 if news.latest:
                     _add_differences(news, workspace, upstream, news.latest)
             except BenchpinError as error:
@@ -103,10 +104,11 @@ def news_lines(found: Mapping[str, News]) -> Iterator[str]:
 def _headline(news: News) -> str:
     if news.error or news.newest is None:
         return f"not checked: {news.error}".replace("\n", "\n  ")
-    newest, kind, is_news = news.newest
+    newest, kind, is_news, _ = news.newest
+    if newest.commit == news.pin.commit:
+        return f"up to date: {news.pin} is {kind}"
     if not is_news:
-        place = "is" if newest.commit == news.pin.commit else f"is later than {newest},"
-        return f"up to date: {news.pin} {place} {kind}"
+        return f"no newer release: {news.pin} is later than {newest}, {kind}"
     move = f"{news.pin} -> {newest}, {kind}"
     if newest.ref and newest.ref == news.pin.ref:
         move = f"{newest}, {kind}, has moved from {news.pin.commit[:12]} to {newest.commit[:12]}"
