@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from benchpin.workspace.versions import tags
+from benchpin.workspace.versions import dvc_storage, tags
 from support.upkeep import Quiz
 from support.workspace import assert_error, run
 
@@ -71,6 +71,20 @@ def test_a_release_that_cannot_be_had_at_all_takes_a_major_version(released, col
     released.build_and_commit("2.0.0")
     released("release")
     assert "Since 1.0.0: not judged. It is not known" in released.message_of("2.0.0")
+
+
+@pytest.mark.parametrize("command", [("commit", "--allow-empty", "-m", "Later"), ("switch", "--detach", "HEAD~")])
+def test_nothing_is_tagged_if_the_commit_changes_during_the_push(released, monkeypatch, command):
+    follow(released, "v2.0.0", "2.0.0", b="4")
+    push = dvc_storage.push_and_read_back
+
+    def push_and_move(*arguments):
+        push(*arguments)
+        released.git(*command)
+
+    monkeypatch.setattr(dvc_storage, "push_and_read_back", push_and_move)
+    assert_error(released("release", code=1), "another commit was checked out")
+    assert "v2.0.0" not in released.git("tag")
 
 
 def test_a_stale_lock_is_not_tagged(released):

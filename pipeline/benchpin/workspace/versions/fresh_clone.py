@@ -23,11 +23,11 @@ from benchpin.workspace.versions.tags import folder_in_repository
 _COMMIT_ALL = "commit all that the build reads; `git status --ignored` lists what git leaves out"
 
 
-def check_fresh_clone(workspace: Workspace, release: Release) -> None:
+def check_fresh_clone(workspace: Workspace, release: Release, commit: str) -> None:
     """Raises unless a clone builds this very release from the archive of sources, and `check` passes there."""
     with TemporaryDirectory(prefix="benchpin-") as folder:
         top = Path(folder).resolve() / "clone"
-        clone = _clone(workspace.root, top)
+        clone = _clone(workspace.root, top, commit)
         _check_nothing_is_missing(workspace.root, clone)
         if recorded_code(*release.manifest.domains.values()):
             _check_links_stay_inside(clone, top)
@@ -56,11 +56,11 @@ def _check_the_lock_still_passes(clone: Path, env: dict[str, str]) -> None:
         raise Mismatch(f"it is stale, so `benchpin check` would fail: {stale}", file=LOCK, fix=fix)
 
 
-def _clone(root: Path, top: Path) -> Path:
+def _clone(root: Path, top: Path, commit: str) -> Path:
     """Clones the repository, and returns the workspace's folder in the clone."""
     origin = Path(git(root, "rev-parse", "--show-toplevel").removesuffix("\n"))
     git(root, "clone", "--quiet", "--shared", "--no-checkout", "--template=", str(origin), str(top))
-    git(top, "checkout", "--quiet", "--detach", git(root, "rev-parse", "HEAD").strip())
+    git(top, "checkout", "--quiet", "--detach", commit)
     # `dvc pull` and `git submodule update` would bring these, and may need the network for that.
     clone = under(top, folder_in_repository(root))
     for name in _fetched_apart(clone):

@@ -31,9 +31,7 @@ def release(workspace: Workspace) -> dict[str, bool]:
     """Pushes the data, and returns whether each tag is new. A second run finishes a failed one."""
     root = workspace.root
     name, version = workspace.names
-    if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
-        cause = f"the workspace has uncommitted changes: {some(line[len('?? ') :] for line in dirty)}"
-        raise Mismatch(cause, fix="commit them, dvc.lock too")
+    commit = _clean_commit(root)
     new = _published_tarball(workspace)
     check_none_is_ignored(root, new.current_manifest)
     artifacts = [each for each in graph.artifacts(root) if each in (name, f"{name}-wheel", f"{name}-sources")]
@@ -48,15 +46,18 @@ def release(workspace: Workspace) -> dict[str, bool]:
         raise Mismatch(f"the workspace is stale: {some(stages)}", fix=f"{REPRO}, and commit dvc.lock")
     _check_dvc_stores_all(workspace, new)
     _verify_archives(workspace, new)
-    check_fresh_clone(workspace, new)
+    check_fresh_clone(workspace, new, commit)
     message = "" if all(existing.values()) else _tag_message(workspace, new)
     # Before the tags, so that none ever points at data that is not there.
     dvc_storage.push_and_read_back(root, objects, [workspace.dist / archive for archive in workspace.names.archives])
+    if _clean_commit(root) != commit:
+        raise Mismatch("another commit was checked out while this ran, so nothing is tagged", fix="run it again")
     is_new = {}
     for artifact, earlier in existing.items():
         tag_name = earlier.name if earlier else tags.tag_name(root, artifact, version)
         if not earlier:
-            git(root, "tag", "--annotate", "--cleanup=whitespace", "--file=-", tag_name, stdin=message.encode())
+            options = ("--annotate", "--cleanup=whitespace", "--file=-")
+            git(root, "tag", *options, tag_name, commit, stdin=message.encode())
         is_new[tag_name] = not earlier
     return is_new
 
@@ -79,6 +80,13 @@ def sign(workspace: Workspace, key: Path) -> Path:
     envelope = workspace.dist / workspace.names.envelope
     write_file(envelope, signatures.sign(statement, key))
     return envelope
+
+
+def _clean_commit(root: Path) -> str:
+    if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
+        cause = f"the workspace has uncommitted changes: {some(line[len('?? ') :] for line in dirty)}"
+        raise Mismatch(cause, fix="commit them, dvc.lock too")
+    return git(root, "rev-parse", "HEAD").strip()
 
 
 def _published_tarball(workspace: Workspace) -> Release:
