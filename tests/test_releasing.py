@@ -87,6 +87,27 @@ def test_nothing_is_tagged_if_the_commit_changes_during_the_push(released, monke
     assert "v2.0.0" not in released.git("tag")
 
 
+def test_damaged_listings_of_folders_are_replaced_on_the_remote(quiz):
+    quiz.build_and_commit()
+    quiz.run("dvc", "push")
+    listings = {path: path.read_bytes() for path in quiz.home.glob("store/files/md5/*/*.dir")}
+    for path in listings:
+        path.unlink()
+        path.write_bytes(b"")
+        path.chmod(0o444)
+    assert "replacing the damaged" in quiz("release").err
+    assert listings and all(path.read_bytes() == right for path, right in listings.items())
+
+
+def test_a_remote_that_clones_do_not_know_is_named(quiz):
+    (quiz.root / ".dvc/config.local").unlink(missing_ok=True)
+    quiz.run("dvc", "remote", "add", "--default", "Shared", quiz.home / "shared")
+    quiz.build_and_commit()
+    assert "warning" not in quiz("release").err
+    quiz.run("dvc", "remote", "add", "--local", "--default", "mine", quiz.home / "mine")
+    assert f"warning: the data went to {quiz.home / 'mine'}" in quiz("release").err
+
+
 def test_a_stale_lock_is_not_tagged(released):
     released.set("version", "1.0.1")
     released.set("sources.quiz.ref", None)

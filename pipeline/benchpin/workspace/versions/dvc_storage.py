@@ -83,7 +83,28 @@ def push_and_read_back(root: Path, objects: Objects, archives: list[Path]) -> No
     for archive in archives:
         if dvc_id(archive.read_bytes()) not in objects:
             notify(f"note: dvc.yaml does not publish {archive.name}; `benchpin upgrade` adds it")
-    dvc(root, "push", "--run-cache")
+    try:
+        dvc(root, "push", "--run-cache")
+    except BenchpinError as error:
+        if "is corrupted" not in error.cause:  # A folder's listing is the one object that a push reads.
+            raise
+        _repair_remote(root, objects)
+        dvc(root, "push", "--run-cache")
+    _repair_remote(root, objects)
+    _warn_if_clones_use_another_remote(root)
+
+
+def _warn_if_clones_use_another_remote(root: Path) -> None:
+    def default_url(config: Mapping[str, Any]) -> object:
+        name = config["core"].get("remote", "")
+        return config["remote"].get(name.lower(), {}).get("url")
+
+    with _repository(root) as repository:
+        if (url := default_url(repository.config)) != default_url(repository.config.read("repo")):
+            notify(f"warning: the data went to {url}, but a clone pulls from the default remote in .dvc/config")
+
+
+def _repair_remote(root: Path, objects: Objects) -> None:
     with _repository(root) as repository, ThreadPoolExecutor(8) as pool:
         remote = repository.cloud.get_remote_odb()
 
