@@ -1,5 +1,6 @@
 """`bump` does all that lies between a new upstream and the commit, through real git and DVC."""
 
+import json
 import re
 import shlex
 import shutil
@@ -102,18 +103,46 @@ def test_the_markdown_is_inert_and_fits_a_pull_request(released, monkeypatch):
     assert "@octocat" not in body and not re.search("<img|#1", outside_code)
 
 
+SUMS = "data/dist/SHA256SUMS"
+NEXT_TARBALL = "data/dist/eval-fixtures-2.0.0.tar.gz"
+
+
+def add_stages(ws, **stages):
+    lines = "".join(f"  {name}: {json.dumps(stage)}\n" for name, stage in stages.items())
+    graph = ws.root / "dvc.yaml"
+    graph.write_text(graph.read_text().replace("stages:\n", f"stages:\n{lines}", 1))
+    ws.build_and_commit()
+
+
 @pytest.mark.parametrize("fault", ["no such ref", "bad data", "a stage of the user's"])
 def test_a_failure_leaves_the_workspace_as_it_was(released, fault):
     if fault == "a stage of the user's":
-        stage = "stages:\n  mine:\n    cmd: test ! -f data/dist/eval-fixtures-2.0.0.tar.gz\n"
-        stage += "    deps: [data/dist/SHA256SUMS]\n"
-        graph = released.root / "dvc.yaml"
-        graph.write_text(graph.read_text().replace("stages:\n", stage, 1))
-        released.build_and_commit()
+        add_stages(released, mine={"cmd": f"test ! -f {NEXT_TARBALL}", "deps": [SUMS]})
     released.up.commit({"t.jsonl": "{" if fault == "bad data" else lines_of({"a": "3"})}, "v2.0.0")
     assert_error(released("bump", "quiz", "v3" if fault == "no such ref" else "v2.0.0", code=2))
     assert released.git("status", "--porcelain") == ""
     released.run("dvc", "status", "--quiet")
+
+
+def test_a_failure_names_its_stage_and_what_could_not_be_restored(released):
+    copy = {"cmd": f"cp {SUMS} sums.txt", "deps": [SUMS], "outs": [{"sums.txt": {"cache": False}}]}
+    add_stages(released, copy=copy, mine={"cmd": "! grep 2.0.0.tar sums.txt >&2", "deps": ["sums.txt"]})
+    released.up.answers("v2.0.0", b="4")
+    printed = released("bump", "quiz", code=2).err
+    assert "eval-fixtures-2.0.0.tar.gz" in printed and "failed to reproduce 'mine'" in printed
+    assert re.search("could not restore the outputs of .*copy", printed)
+    released.repro()
+    assert released.git("status", "--porcelain") == ""
+
+
+def test_a_failure_keeps_an_edit_that_was_saved_meanwhile(released):
+    command = f"test ! -f {NEXT_TARBALL} || grep Meanwhile params.yaml || ! echo '# Meanwhile.' >> params.yaml"
+    add_stages(released, mine={"cmd": command, "deps": [SUMS]})
+    released.up.answers("v2.0.0", b="4")
+    assert "was edited meanwhile" in released("bump", "quiz", code=2).err
+    released("bump", "quiz")
+    assert (released.root / "params.yaml").read_text().count("# Meanwhile.") == 1
+    assert commit_and_release(released) == "2.0.0"
 
 
 def test_after_a_kill_the_same_command_finishes(released, tmp_path_factory):
@@ -126,6 +155,7 @@ def test_after_a_kill_the_same_command_finishes(released, tmp_path_factory):
         point += 2
     assert released.params["version"] == "2.0.0"
     (released.root / "dvc.lock").write_text("schema: '2.0'\nstages:\n  pull@quiz: {cmd")  # As if DVC was killed next.
+    (released.root / ".dvc/tmp/rwlock").write_text("")
     released("bump", "quiz")
     assert released.git("diff") == whole.git("diff") and released.git("status", "-s") == whole.git("status", "-s")
 

@@ -1,7 +1,7 @@
 """Implements `benchpin bump`. It decides all in memory, then writes `params.yaml` once, so a rerun can finish it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -9,26 +9,20 @@ from typing import Any
 
 from benchpin.audit.findings import Finding
 from benchpin.diff.changes import Diff
-from benchpin.disk import remove, write_file
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.params import PARAMS_FILE, Params
-from benchpin.readers.yaml_format import read_yaml
 from benchpin.release.assemble import assemble
 from benchpin.release.model import Release
 from benchpin.sources.origin import RefMoved
 from benchpin.upkeep.acceptances import without_stale
+from benchpin.upkeep.applying import apply_and_build
 from benchpin.upkeep.newest import Pin, Upstream
 from benchpin.upkeep.next_version import next_version
 from benchpin.upkeep.trial import build_in_memory, params_as_written, with_edits
-from benchpin.workspace import Workspace, check
+from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import audit_with_params
-from benchpin.workspace.builder_lock import BUILDER_LOCK
-from benchpin.workspace.fixtures_lock import LOCK
-from benchpin.workspace.graph import GRAPH
 from benchpin.workspace.pins import resolve_ref
-from benchpin.workspace.tools import dvc
-from benchpin.workspace.versions.dvc_storage import DVC_LOCK
-from benchpin.workspace.yaml_edits import Edit, edit_params
+from benchpin.workspace.yaml_edits import Edit
 
 
 @dataclass
@@ -75,7 +69,7 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD") -
 
     outcome.version, outcome.diff, reason = next_version(workspace, name, release_as, base)
     outcome.notes.append(f"the version is {outcome.version}: {reason}")
-    _write(root, [*edits, (("version",), outcome.version)], is_finished=not outcome.errors)
+    apply_and_build(root, [*edits, (("version",), outcome.version)], is_finished=not outcome.errors)
     return outcome
 
 
@@ -124,44 +118,3 @@ def _edits_for_moved_branches(workspace: Workspace, outcome: Bump) -> Iterator[E
                 if source.ref not in snapshot.origin.tags():
                     outcome.notes.append(f"{name}: it keeps its commit and loses `ref`, since {source.ref} has moved")
                     yield ("sources", name, "ref"), None
-
-
-def _write(root: Path, edits: list[Edit], *, is_finished: bool) -> None:
-    with _undone_on_failure(root):
-        edit_params(root, edits)
-        _remove_broken_dvc_lock(root)
-        notify("running `dvc repro`")
-        if not is_finished:
-            dvc(root, "repro", "--quiet", "build")  # So that the findings can be looked up.
-            return
-        dvc(root, "repro", "--quiet")
-        workspace = Workspace(root)
-        check.record(workspace, workspace.domains)
-
-
-def _remove_broken_dvc_lock(root: Path) -> None:
-    """A kill or a merge can leave one that DVC cannot read. Its stages then all run again."""
-    try:
-        is_whole = not (root / DVC_LOCK).exists() or "stages" in read_yaml((root / DVC_LOCK).read_bytes(), DVC_LOCK)
-    except (BenchpinError, TypeError):
-        is_whole = False
-    if not is_whole:
-        remove(root / DVC_LOCK)
-
-
-@contextmanager
-def _undone_on_failure(root: Path) -> Iterator[None]:
-    paths = [root / name for name in (PARAMS_FILE, DVC_LOCK, LOCK, BUILDER_LOCK)]
-    saved = {path: path.read_bytes() for path in paths if path.exists()}
-    try:
-        yield
-    except BaseException:
-        for path in paths:
-            if path in saved:
-                write_file(path, saved[path])
-            else:
-                remove(path)
-        with suppress(BenchpinError):  # What DVC's cache lacks, the next `dvc repro` builds.
-            dvc(root, "checkout", "--quiet", "--force", GRAPH)
-        notify("the bump failed, and was undone")
-        raise

@@ -1,5 +1,6 @@
 """Runs git, DVC and other programs in a workspace."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -30,6 +31,7 @@ def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> 
 
 
 def dvc(root: Path, *arguments: str) -> str:
+    _remove_torn_rwlock(root / ".dvc/tmp/rwlock")
     # DVC looks for `benchpin` on the PATH, and must find this one.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     env = {**os.environ, "DVC_NO_ANALYTICS": "1", "PATH": path}
@@ -48,6 +50,14 @@ def benchpin(root: Path, *arguments: str, env: Mapping[str, str], ok_codes: tupl
     """Runs a command in a process of its own, which has imported no extension yet."""
     command = [sys.executable, "-P", "-m", "benchpin", *arguments]
     return _run(f"benchpin {arguments[0]}", command, root, {**os.environ, **env}, ok_codes, stdin=b"")
+
+
+def _remove_torn_rwlock(path: Path) -> None:
+    """DVC rewrites this file in place. After a kill at that moment, it fails until the file is gone."""
+    try:
+        json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        path.unlink(missing_ok=True)
 
 
 def _run(
