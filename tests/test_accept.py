@@ -46,3 +46,18 @@ def test_a_mistake_writes_nothing(faulty, arguments, words):
     before = faulty.params
     assert_error(faulty("accept", *arguments, code=2), words)
     assert faulty.params == before
+
+
+def test_the_file_may_end_in_a_block_of_text_with_no_line_break(faulty):
+    faulty.set("accepted", None)
+    with (faulty.root / "params.yaml").open("a") as params:
+        params.write("accepted:\n  quiz:\n    - rule: no-answer\n      scenario: a\n      reason: |\n        Open.")
+    faulty.set("version", "1.0.1")
+    faulty("accept", "quiz", "no-answer", "--reason", "Too.")
+    assert [entry["reason"].strip() for entry in faulty.params["accepted"]["quiz"]] == ["Open.", "Too."]
+
+
+def test_a_merge_conflict_is_named(faulty):
+    params = faulty.root / "params.yaml"
+    params.write_text(f"# Ours.\n<<<<<<< HEAD\nname: a\n=======\nname: b\n>>>>>>> theirs\n{params.read_text()}")
+    assert_error(faulty("accept", "quiz", "no-answer", "--reason", "Open.", code=2), "line 2", "merge conflict")

@@ -53,6 +53,10 @@ def _documents(text: str, file: str) -> list[yaml.Node]:
         # The parser looks ahead, and may meet a limit of its own first. Only its text tells that error from others.
         if "nesting depth" in str(error):
             raise limits.too_deep(file) from None
+        if conflict := re.search(r"(?m)^<{7} ", text):
+            line = text.count("\n", 0, conflict.start()) + 1
+            cause = "not valid YAML: it has the markers of a merge conflict"
+            raise BenchpinError(cause, file=file, place=f"line {line}", fix="keep one side, and delete them") from None
         mark = getattr(error, "problem_mark", None)
         raise BenchpinError(
             f"not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', '')}",

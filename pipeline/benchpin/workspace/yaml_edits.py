@@ -42,11 +42,11 @@ def edited_params(root: Path, edits: Iterable[Edit], comments: Comments | None =
 def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
     """Returns the text after the edits. Each is read back, to check that it changed nothing else."""
     for keys, value in edits:
-        current = read_yaml(text.encode(), file)
+        before = text.removesuffix("\n") + "\n"
+        current = read_yaml(before.encode(), file)
         wanted = _with_value(current, keys, value)
         if wanted == current:
             continue
-        before = text.removesuffix("\n") + "\n"
         try:
             text = _with_lost_comments(before, _splice(before, keys, current, wanted))
             is_right = read_yaml(text.encode(), PARAMS_FILE) == wanted
