@@ -7,7 +7,8 @@ from contextlib import chdir
 import pytest
 from benchpin import workspace
 from benchpin.workspace.sample.repositories import write_repository
-from benchpin.workspace.versions.revisions import released_tarball
+from benchpin.workspace.versions.revisions import tagged_release
+from benchpin.workspace.versions.tags import Tag
 from support.diffs import cases
 from support.tiny import (
     OTHER_BENCHPIN,
@@ -201,10 +202,12 @@ def test_dvc_gives_a_manifest_that_is_in_parts(tmp_path):
     assert "DVC has no build of it" in ws("diff", "../old", "HEAD").err
 
 
-def test_the_tarball_that_release_compares_with_is_dvcs_and_never_the_one_on_disk(tmp_path, monkeypatch):
+def test_the_tarball_that_release_compares_with_is_dvcs_and_never_the_one_on_disk(tmp_path, monkeypatch, capsys):
     ws = copy_of(stored, tmp_path, monkeypatch)
     ws("publish")
     commit_with_dvc(ws, ["publish"])
     here = workspace.Workspace(ws.root)
-    assert released_tarball(here, "HEAD~1", "1.0.0") is None
-    assert released_tarball(here, "HEAD", "1.0.0").data.manifest == ws.manifest
+    digest = hashlib.sha256((ws.fixtures / "manifest.json").read_bytes()).hexdigest()
+    for revision, is_built_again in [("HEAD~1", True), ("HEAD", False)]:
+        assert tagged_release(here, Tag(revision, digest), "1.0.0").data.manifest == ws.manifest
+        assert ("building it from the tag" in capsys.readouterr().err) == is_built_again
