@@ -1,5 +1,6 @@
 """Turns one domain's upstream files into fixtures. No byte is written that a receipt does not account for."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchpin.build import cap
@@ -117,3 +118,13 @@ def _check_content(plan: BuildPlan, file: File) -> None:
         validate(file.value, plan.schemas.get(file.schema) or CURRENT.schema(file.schema), file.origin, file.schema)
     elif suffix_of(file.name) in READERS:
         _ = file.value  # Parsing it is the check.
+
+
+def build_at_pins(plans: Iterable[BuildPlan]) -> tuple[dict[str, BuildRecord], dict[str, bytes]]:
+    """Returns each domain's record, and all their files. A ref that has moved says nothing about the pin's data."""
+    built = {}
+    fixtures: dict[str, bytes] = {}
+    for plan in plans:
+        built[plan.domain], files = pull_and_build(plan, check_refs=False)
+        fixtures |= files
+    return built, fixtures

@@ -111,11 +111,17 @@ def _watched(plan: BuildPlan, snapshot: Snapshot) -> dict[str, str]:
     return {path: entries[path].oid for path in sorted(entries)}
 
 
+def license_path(snapshot: Snapshot) -> str | None:
+    """Returns the file that holds a source's own licence text, if it has one."""
+    source = snapshot.source
+    if source.license_file or source.license_from:
+        return source.license_file
+    return usual_license_file(snapshot.entries)
+
+
 def _evidence(snapshot: Snapshot) -> Evidence:
     source = snapshot.source
-    path = source.license_file
-    if not path and not source.license_from:
-        path = usual_license_file(snapshot.entries)
+    path = license_path(snapshot)
     if not (path or source.license or source.license_from):
         raise BenchpinError(
             f"the source has no licence: upstream has none of {', '.join(LICENSE_FILES)}",

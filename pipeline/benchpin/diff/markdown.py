@@ -1,13 +1,14 @@
 """Prints a diff as a pull-request comment."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from benchpin.diff.changes import Diff
 from benchpin.diff.text import Line, counts_of, details_of, finding_lines, overview
 from benchpin.formats.v1.markdown import escaped, table
 
-COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters.
+ROOM_OF_A_LIST = 8_000
+_COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters.
 _FRAME = 200
 """Room for a section's title and its last line."""
 
@@ -35,16 +36,20 @@ def with_folded_sections(blocks: Sequence[str], sections: Mapping[str, list[Line
     joined = list(blocks)
     filled = {title: lines for title, lines in sections.items() if lines}
     for position, (title, lines) in enumerate(filled.items()):
-        room_left = COMMENT_LIMIT - sum(map(len, joined))
+        room_left = _COMMENT_LIMIT - sum(map(len, joined))
         if room_left < _FRAME:
             joined.append(f"{len(filled) - position} more sections: see `benchpin diff --html`")
             break
-        items = bullets(lines, room_left // (len(filled) - position) - _FRAME)
+        items = _bullets(lines, room_left // (len(filled) - position) - _FRAME)
         joined.append(f"<details><summary>{inert(title)}</summary>\n\n{items}\n\n</details>")
     return "\n\n".join(joined)
 
 
-def bullets(lines: Sequence[Line], room: int) -> str:
+def short_list(texts: Iterable[str]) -> str:
+    return _bullets([Line(text) for text in texts], ROOM_OF_A_LIST)
+
+
+def _bullets(lines: Sequence[Line], room: int) -> str:
     """Lists as many lines as there is room for, and counts the rest."""
     items: list[str] = []
     for line in lines:

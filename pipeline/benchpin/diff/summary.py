@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from benchpin.diff.changes import Diff, DomainDiff
-from benchpin.diff.markdown import bullets, inert, with_folded_sections
-from benchpin.diff.text import Line, counts_of, details_of, finding_lines, listed_ids
+from benchpin.diff.markdown import inert, short_list, with_folded_sections
+from benchpin.diff.text import counts_of, details_of, finding_lines, listed_ids
 from benchpin.formats.v1.markdown import table
 
-_ROOM_OF_A_LIST = 8_000
 _NOT_KNOWN = "it is not known whether scores compare"
 
 
@@ -35,7 +34,7 @@ def summary_markdown(diff: Diff, first_blocks: Sequence[str]) -> str:
         blocks.append(inert(text) + link)
     for title, entries in _lists(diff).items():
         if entries:
-            blocks += [f"#### {title}", bullets([Line(entry) for entry in entries], _ROOM_OF_A_LIST)]
+            blocks += [f"#### {title}", short_list(entries)]
     return with_folded_sections(blocks, {name: list(details_of(domain)) for name, domain in diff.domains.items()})
 
 

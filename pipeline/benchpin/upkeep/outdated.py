@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
 from benchpin.build.plan import BuildPlan
+from benchpin.build.pull import license_path
 from benchpin.errors import BenchpinError, Mismatch, counted, some
-from benchpin.formats.names import usual_license_file
 from benchpin.params import FileMapping, Source
 from benchpin.readers.paths import matching
 from benchpin.sources.git_objects import TreeEntry
@@ -152,10 +152,8 @@ def _used(plans: list[BuildPlan], snapshot: Snapshot) -> _Used:
         if plan.recipe.source == snapshot.name:
             for pattern in plan.watch:
                 used.code.update(snapshot.entries(pattern))
-    source = snapshot.source
-    if plans and (source.license_file or not source.license_from):
-        licence = source.license_file or usual_license_file(snapshot.entries)
-        used.files.update(snapshot.entries(licence) if licence else {})
+    if plans and (licence := license_path(snapshot)):
+        used.files.update(snapshot.entries(licence))
     return used
 
 

@@ -5,15 +5,12 @@ from typing import Any
 
 from benchpin.audit.findings import Finding
 from benchpin.audit.text import finding_line
-from benchpin.diff.markdown import bullets, inert
+from benchpin.diff.markdown import ROOM_OF_A_LIST, inert, short_list
 from benchpin.diff.summary import on_one_line, summary_lines, summary_markdown
-from benchpin.diff.text import Line
 from benchpin.errors import counted
 from benchpin.formats.v1.markdown import fenced
 from benchpin.params.values import PLACEHOLDER_REASON
 from benchpin.upkeep.bump import Bump
-
-_ROOM_OF_A_LIST = 8_000
 
 
 def _title(bump: Bump) -> str:
@@ -32,11 +29,11 @@ def as_lines(bump: Bump) -> list[str]:
 
 
 def as_markdown(bump: Bump) -> str:
-    blocks = [f"### {inert(_title(bump))}", bullets([Line(note) for note in bump.notes], _ROOM_OF_A_LIST)]
+    blocks = [f"### {inert(_title(bump))}", short_list(bump.notes)]
     if bump.errors:
         blocks += [
             f"#### {_waiting(bump)}",
-            bullets([Line(finding_line(error)) for error in bump.errors], _ROOM_OF_A_LIST),
+            short_list(map(finding_line, bump.errors)),
             "To ship them as they are, give each a reason, run the same bump, and commit:",
             fenced("\n".join(_within_room(_commands(bump)))),
         ]
@@ -77,7 +74,7 @@ def _command_line(*arguments: str) -> str:
 
 def _within_room(commands: list[str]) -> list[str]:
     *accepting, again = commands
-    room = _ROOM_OF_A_LIST
+    room = ROOM_OF_A_LIST
     for count, command in enumerate(accepting):
         room -= len(command) + 1
         if room < 0:

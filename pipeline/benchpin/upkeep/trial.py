@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchpin.build.domain import pull_and_build
+from benchpin.build.domain import build_at_pins
 from benchpin.build.records import BuildRecord
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.params.loading import read_params
@@ -23,10 +23,4 @@ def with_edits(root: Path, edits: Iterable[Edit]) -> Workspace:
 
 
 def build_in_memory(workspace: Workspace, domains: Iterable[str]) -> tuple[dict[str, BuildRecord], dict[str, bytes]]:
-    built = {}
-    fixtures: dict[str, bytes] = {}
-    for domain in domains:
-        # A ref that has moved since says nothing about the data at its pin.
-        built[domain], files = pull_and_build(workspace.pinned_plan(domain), check_refs=False)
-        fixtures |= files
-    return built, fixtures
+    return build_at_pins(map(workspace.pinned_plan, domains))

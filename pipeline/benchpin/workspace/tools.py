@@ -20,14 +20,18 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
 ) -> str:
+    return git_bytes(root, *arguments, ok_codes=ok_codes, stdin=stdin, env=env).decode(errors="replace")
+
+
+def git_bytes(
+    root: Path,
+    *arguments: str,
+    ok_codes: tuple[int, ...] = (0,),
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+) -> bytes:
     environment = {**git_environment(), **(env or {})}
-    return _run(f"git {arguments[0]}", ["git", *arguments], root, environment, ok_codes, stdin).decode(
-        errors="replace"
-    )
-
-
-def git_bytes(root: Path, *arguments: str, ok_codes: tuple[int, ...] = (0,)) -> bytes:
-    return _run(f"git {arguments[0]}", ["git", *arguments], root, git_environment(), ok_codes, stdin=b"")
+    return _run(f"git {arguments[0]}", ["git", *arguments], root, environment, ok_codes, stdin)
 
 
 def dvc(root: Path, *arguments: str) -> str:

@@ -53,9 +53,12 @@ def skipped_by_dvc(root: Path, files: Iterable[Path]) -> list[Path]:
     return [file for file, path in paths.items() if path not in stored and any(map(path.is_relative_to, folders))]
 
 
+def outputs_in(lock: bytes) -> list[dict[str, Any]]:
+    return [out for _, out in select(read_yaml(lock, DVC_LOCK), "stages.*.outs.*")]
+
+
 def _locked_outputs(root: Path) -> list[dict[str, Any]]:
-    lock = read_yaml((root / DVC_LOCK).read_bytes(), DVC_LOCK) if (root / DVC_LOCK).is_file() else None
-    return [out for _, out in select(lock, "stages.*.outs.*")]
+    return outputs_in((root / DVC_LOCK).read_bytes()) if (root / DVC_LOCK).is_file() else []
 
 
 def _folder_objects(oid: str, files: dict[str, Path]) -> Objects:

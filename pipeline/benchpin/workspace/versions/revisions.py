@@ -8,16 +8,14 @@ from tempfile import TemporaryDirectory
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.data_root import DataRoot
-from benchpin.build.domain import pull_and_build
+from benchpin.build.domain import build_at_pins
 from benchpin.build.plan import make_plan
-from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
 from benchpin.disk import under
 from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.formats import v1, v3
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.readers.json_format import read_json
-from benchpin.readers.yaml_format import read_yaml
 from benchpin.release.archives.reading import read_archive
 from benchpin.release.assemble import assemble
 from benchpin.release.model import Release, recorded_code
@@ -32,7 +30,7 @@ from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.freshness import is_built_from
 from benchpin.workspace.tools import git, git_bytes
 from benchpin.workspace.versions import tags
-from benchpin.workspace.versions.dvc_storage import dvc_id, outputs_at
+from benchpin.workspace.versions.dvc_storage import DVC_LOCK, dvc_id, outputs_at, outputs_in
 from benchpin.workspace.versions.working_copy import fresh_part
 
 
@@ -127,12 +125,8 @@ class _Revision:
         return open_release(files, self._name)
 
     def _rebuild(self, registry: Registry, *, has_links: bool) -> Release:
-        built: dict[str, BuildRecord] = {}
-        fixtures: dict[str, bytes] = {}
-        for domain in sorted(self._params.domains):
-            # Its tags and branches may have moved since, and that says nothing about its commits.
-            built[domain], files = pull_and_build(make_plan(self._params, domain, registry), check_refs=False)
-            fixtures |= files
+        plans = (make_plan(self._params, domain, registry) for domain in sorted(self._params.domains))
+        built, fixtures = build_at_pins(plans)
         audit = audit_with_params(self._params, built, fixtures, registry)
         release = assemble(self._params, built, fixtures, audit.issues(), label=self._name)
 
@@ -182,7 +176,7 @@ class _Revision:
 
     def _locked_build_records(self) -> dict[str, str]:
         """Returns DVC's id of each domain's build record, as the revision's `dvc.lock` has it."""
-        outputs = [out for _, out in select(read_yaml(self._read_or_empty("dvc.lock"), "dvc.lock"), "stages.*.outs.*")]
+        outputs = outputs_in(self._read_or_empty(DVC_LOCK))
         return {Path(out["path"]).stem: out["md5"] for out in outputs if out["path"].startswith("data/receipts/")}
 
     def _read_or_empty(self, file: str) -> bytes:
