@@ -17,7 +17,7 @@ _Entry = dict[str, Any]
 
 
 def accept(workspace: Workspace, domain: str, rule: str, scenarios: Sequence[str], reason: str) -> list[Finding]:
-    """Accepts a rule's errors, or else its warnings, and returns them. It covers no finding that comes later."""
+    """Accepts a rule's errors, or else its warnings, and returns them. It names only their tasks, files and values."""
     try:
         check_reason(reason)
     except InvalidValue as error:
