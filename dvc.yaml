@@ -7,6 +7,7 @@ stages:
     deps:
       - builder.lock
       - extensions
+      - patches
       - pipeline/benchpin  # This checkout builds with its own code.
     params:
       - params.yaml:

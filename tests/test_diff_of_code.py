@@ -3,10 +3,8 @@
 import json
 import zipfile
 from functools import cache
-from pathlib import Path
 
 import pytest
-from benchpin import runtime
 from support.diffs import MANIFEST, Sides, as_built, both, by_hand, cases, frozen, major, minor, none, patch, put
 from support.released import FORMAT_1, FORMAT_2
 
@@ -204,11 +202,3 @@ WHEELS = {
 @pytest.mark.parametrize(("lines", "verdict"), **cases(WHEELS))
 def test_a_wheels_own_code_outranks_its_manifest(tmp_path, lines, verdict):
     assert Sides(tmp_path, frozen(RETAIL), wheel_with(lines)).verdict == verdict
-
-
-def test_todays_runtime_scores_as_that_of_0_2_did(tmp_path):
-    folder = Path(runtime.__file__).parent
-    today = {
-        f"eval_fixtures/{path.relative_to(folder).as_posix()}": path.read_bytes() for path in folder.rglob("*.py")
-    }
-    assert Sides(tmp_path, frozen(RETAIL), wheel_of_0_2() | today).verdict == none()

@@ -198,11 +198,14 @@ def test_a_later_benchpin_records_what_its_runtime_does(own, tmp_path, addition,
         assert [diff(before, after)["bump"] for after in (ws.tarball, ws.wheel)] == [bump] * 2
 
 
-def test_the_scores_of_0_2_still_compare(tmp_path):
+def test_since_0_2_only_the_runtime_has_changed(tmp_path):
     old = released_workspace(FORMAT_2, tmp_path / "ws")
     old.make()
     told = old("diff", FORMAT_2 / old.tarball.name, old.tarball, "--json").json
-    assert (told["bump"], told["scores_compare"]) == ("none", True)
+    assert (told["bump"], told["domains"], told["caveats"]) == ("major", {}, [])
+    assert [line.partition(":")[0] for line in told["package"]] == [
+        "the runtime's code that renders, seeds or scores changed"
+    ]
 
 
 def test_what_is_stale_is_named_and_what_is_fresh_is_compared_even_while_the_audit_blocks(ws):

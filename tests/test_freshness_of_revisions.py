@@ -144,7 +144,8 @@ def in_dvcs_cache(ws, name):
 def as_0_2_would_write_it(ws):
     def to_format_2(manifest):
         manifest["format_version"] = 2
-        del manifest["builder_tree"], manifest["runtime"], manifest["domains"]["d"]["patches"]
+        del manifest["builder_tree"], manifest["runtime"]
+        del manifest["domains"]["d"]["patches"], manifest["domains"]["d"]["own_steps"]
 
     edit_json(ws.fixtures / "manifest.json", to_format_2)
     commit_with_dvc(ws)

@@ -6,14 +6,12 @@ import shutil
 
 import pytest
 from benchpin.formats.early_builders import released_runtime
-from benchpin.formats.names import is_runtime_module
 from benchpin.formats.v1 import Digest
 from benchpin.formats.v3 import meaning_of
 from benchpin.release.opening import open_release
 from support.released import FORMAT_2 as RELEASED
 from support.released import built_by_the_plugin, program_prints, released_workspace
-from support.rewriting import rewritten
-from support.workspace import CHECKOUT, benchpin, snapshot
+from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
 TARBALL = RELEASED / "eval-fixtures-1.0.0.tar.gz"
@@ -58,15 +56,8 @@ def test_the_runtime_is_known_by_the_digests_that_it_had():
     }
 
 
-def test_the_renamed_modules_are_derived_from_its_runtime():
-    modules = [data for name, data in open_release(WHEEL).code.items() if is_runtime_module(name)]
-    meanings = {meaning_of(data): meaning_of(rewritten(data)) for data in modules}
-    table = json.loads((CHECKOUT / "pipeline/benchpin/diff/renamed_modules.json").read_bytes())
-    assert table == {old: new for old, new in meanings.items() if old != new}
-
-
 @pytest.mark.parametrize(("addition", "bump"), [(b"# A comment.\n", "none"), (b"LIMIT = 1\n", "major")])
-def test_an_edit_to_a_module_that_was_renamed_since_counts_as_any_other(tmp_path, addition, bump):
+def test_an_edit_to_its_runtime_counts_unless_it_is_a_comment(tmp_path, addition, bump):
     shutil.unpack_archive(WHEEL, tmp_path, "zip")
     module = tmp_path / "eval_fixtures/store.py"
     module.write_bytes(module.read_bytes() + addition)

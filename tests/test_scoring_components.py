@@ -388,8 +388,8 @@ def test_a_domains_pass_rate_is_of_its_decided_runs(tau2, eva, score_runs):
     result = score_runs(passing, failing, {"scenario": "eva_desk__1"}, passing, undecided, undecided, passing)
     assert [run["passed"] for run in result["runs"]] == [True, False, None, True, None, None, True]
     assert result["domains"] == {
-        "tau2_shop": {"passed": 3, "failed": 1, "undecided": 2, "pass_rate": 0.75},
-        "eva_desk": {"passed": 0, "failed": 0, "undecided": 1, "pass_rate": None},
+        "tau2_shop": {"passed": 3, "failed": 1, "undecided": 2, "pass_rate": 0.75, "patched": 0, "own_steps": []},
+        "eva_desk": {"passed": 0, "failed": 0, "undecided": 1, "pass_rate": None, "patched": 0, "own_steps": []},
     }
 
 

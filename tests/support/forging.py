@@ -119,7 +119,7 @@ def as_format(root, version, builder="benchpin 0.0.1"):
     kind = FORMATS[version].manifest
     fields = manifest.model_dump(include=set(kind.model_fields)) | {"format_version": version, "builder": builder}
     for domain in fields["domains"].values():
-        del domain["patches"]
+        del domain["patches"], domain["own_steps"]
         if kind is v1.Manifest:
             del domain["watched"], domain["code"]
             for receipt in domain["receipts"]:

@@ -6,9 +6,11 @@ from pathlib import Path
 from benchpin.build import cap
 from benchpin.build.index import generate_files
 from benchpin.build.mapping import Batch, Reader, files_in, make_batches
+from benchpin.build.patching import apply_patches, recorded_patches
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
+from benchpin.build.registry import foreign_steps
 from benchpin.errors import BadData, BenchpinError
 from benchpin.families import Domain
 from benchpin.formats import CURRENT
@@ -32,6 +34,7 @@ def pull_and_build(
 def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[BuildRecord, dict[str, bytes]]:
     """Returns the receipts, and the files to store by their names under the data root."""
     batches = run_mappings(plan, pulled, read)
+    applied = apply_patches(plan, batches)
     files = files_in(batches)
     for file in files:
         _check_content(plan, file)
@@ -50,6 +53,8 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
         receipts=receipts,
         watched=pulled.watched,
         code=plan.code,
+        patches=recorded_patches(plan, applied, domain, generated.batches),
+        own_steps=foreign_steps(*receipts),
     )
     built = BuildRecord(
         format_version=2,

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from benchpin.errors import BenchpinError
 from benchpin.families import Family
 from benchpin.formats import CURRENT, Format
 from benchpin.formats.v2 import Code
+from benchpin.formats.v3 import Patch
 from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
 from benchpin.readers.paths import is_glob
 from benchpin.steps import Step
@@ -52,6 +53,8 @@ class BuildPlan:
     schemas: dict[str, dict[str, Any]]
     code: list[Code]
     registry: Registry
+    patches: Mapping[str, Patch] = field(default_factory=dict)
+    """The domain's patches, by the names of their files."""
     format: Format = CURRENT
     """It is an earlier format when an earlier release is rebuilt."""
 
@@ -75,9 +78,10 @@ class BuildPlan:
         code = [package.model_dump() for package in self.code]
         cap = self.params.max_file_bytes
         unpublished = unpublished_digest(self.registry.working_directory / EXTENSIONS) if self.code else None
-        return fingerprint(
-            build_code_digest(), self.pull_fingerprint, self.recipe.model_dump(), cap, self.schemas, code, unpublished
-        )
+        # As text, since the order of the keys in a new value reaches the fixtures.
+        patches = {name: json.dumps(patch.model_dump()) for name, patch in self.patches.items()}
+        declared = [self.recipe.model_dump(), cap, self.schemas, patches]
+        return fingerprint(build_code_digest(), self.pull_fingerprint, declared, code, unpublished)
 
     def in_working_directory(self) -> AbstractContextManager[object]:
         """Changes to the folder that holds `extensions/`, if the recipe runs code other than benchpin's."""
@@ -88,7 +92,9 @@ def fingerprint(*inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
-def make_plan(params: Params, domain: str, registry: Registry) -> BuildPlan:
+def make_plan(
+    params: Params, domain: str, registry: Registry, patches: Mapping[str, Patch] | None = None
+) -> BuildPlan:
     recipe = params.recipe(domain)
     registry = replace(registry, loaded={})
     with in_recipe(domain, "family"):
@@ -108,7 +114,7 @@ def make_plan(params: Params, domain: str, registry: Registry) -> BuildPlan:
     code = [registry.loaded[name] for name in sorted(registry.loaded)]
     if code:  # Any step may ask for a model from there.
         code.append(registry.extensions())
-    return BuildPlan(domain, params, recipe, family, mappings, schemas, code, registry)
+    return BuildPlan(domain, params, recipe, family, mappings, schemas, code, registry, patches or {})
 
 
 @contextmanager

@@ -16,8 +16,9 @@ from benchpin.build.extensions import extensions_digest, folder_to_run_in, impor
 from benchpin.build.imports import imported_packages, package_digest
 from benchpin.errors import BenchpinError, suggest
 from benchpin.families import FAMILIES, Domain, Family
+from benchpin.formats.v1 import Receipt
 from benchpin.formats.v2 import Code
-from benchpin.formats.v3 import code_digest
+from benchpin.formats.v3 import PATCH_STEP, code_digest
 from benchpin.readers import read_value
 from benchpin.readers.schemas import check_schema
 from benchpin.readers.text import read_file
@@ -30,10 +31,24 @@ IMPORT_PREFIX = "import "
 
 _FAMILY_STEPS = [step for family in FAMILIES.values() for step in family.steps]
 BUILTIN_STEPS = {step.name: step for step in (*STEPS, *_FAMILY_STEPS)}
+IMPLICIT_STEPS = ("copy", "utf-8", "leave-out", PATCH_STEP)
+"""A receipt may list these steps though the recipe does not."""
 
 
 def builtin_models() -> dict[str, type[BaseModel]]:
     return {name: model for family in FAMILIES.values() for name, model in family.models.items()}
+
+
+def is_builtin_step(step: str, options: Mapping[str, Any]) -> bool:
+    has_foreign_model = ":" in str(options.get("model"))
+    return step in BUILTIN_STEPS and not has_foreign_model
+
+
+def foreign_steps(*receipts: Receipt) -> list[str]:
+    """Returns the steps in which code other than benchpin's had upstream's data in its hands."""
+    steps = (step for receipt in receipts if receipt.source for step in receipt.steps)
+    named = (step for step in steps if step.name not in IMPLICIT_STEPS)
+    return sorted({step.name for step in named if not is_builtin_step(step.name, step.options)})
 
 
 class CodeNotAllowed(BenchpinError):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, Params
+from benchpin.patches.change import BadPatch, Conflict
 
 
 def route_offer(params: Params, domain: str, failed_source: str | None = None) -> str | None:
@@ -29,6 +30,8 @@ def offering_other_route(params: Params, domain: str, source: str | None = None)
     """Ends any error's fix with that offer. Without `source`, the error's file may name the one at fault."""
     try:
         yield
+    except (BadPatch, Conflict):
+        raise
     except BenchpinError as error:
         named = error.file.partition(":")[0]
         if offer := route_offer(params, domain, source or (named if named in params.sources else None)):

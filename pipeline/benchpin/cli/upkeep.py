@@ -1,11 +1,11 @@
-"""Defines the commands that keep a workspace current: `outdated`, `bump`, `accept` and `propose`."""
+"""Defines the commands that keep a workspace current: `outdated`, `bump`, `accept`, `patch` and `propose`."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from benchpin.cli.output import format_option, json_option, names_in, output_format, say, show
+from benchpin.cli.output import PATH, format_option, json_option, names_in, output_format, say, show
 
 _PROPOSED = {
     "opened": "opened a pull request",
@@ -67,6 +67,33 @@ def accept(domain: str, rule: str, scenarios: tuple[str, ...], reason: str) -> N
     findings = accept(Workspace(Path()), domain, rule, scenarios, reason)
     lines = [f"accepted: {finding_line(finding)}" for finding in findings]
     show({"accepted": [finding.model_dump() for finding in findings]}, lines or ["That is accepted already."])
+
+
+@click.command()
+@click.argument("domain", shell_complete=names_in("domains"))
+@click.argument("folder", type=PATH)
+@click.option("--reason", required=True, metavar="TEXT", help="Why upstream's data is changed. The release shows it.")
+@json_option
+def patch(domain: str, folder: Path, reason: str) -> None:
+    """Declare the edits in a copy of a domain's fixtures.
+
+    FOLDER is an edited copy of data/fixtures/DOMAIN. Each changed record or text becomes a file in patches/DOMAIN/,
+    which the next `dvc repro` applies.
+    """
+    from benchpin.formats.v3.documents import reach_of
+    from benchpin.upkeep.patching.declaring import declare_edits
+    from benchpin.workspace import Workspace
+
+    declared = declare_edits(Workspace(Path()), domain, folder, reason)
+    lines = [f"note: {note}" for note in declared.notes]
+    lines += [f"{name} changed the same place, so it is joined with the new edit" for name in declared.joined]
+    lines += [f"wrote {each.name}, which touches {reach_of(each)}" for each in declared.written]
+    if declared.written or declared.joined:
+        lines.append("Next: `dvc repro`")
+    else:
+        lines.append("There is no new edit. Layout, line ends, the order of keys, and 1 for 1.0 are none.")
+    result = {"patches": [each.model_dump() for each in declared.written], "joined": declared.joined}
+    show(result | {"notes": declared.notes}, lines)
 
 
 @click.command()

@@ -124,4 +124,7 @@ def _explanation_lines(result: dict[str, Any]) -> Iterator[str]:
         yield from (f"  step     {step}" for step in steps)
         if chain["stored_as"] != [chain["file"]]:
             yield f"  stored   {some(chain['stored_as'])}"
+    for patch in result["patches"]:
+        record = "" if patch["record"] is None else f", record {patch['record']}"
+        yield f"patched by {patch['name']} ({patch['file']}{record}): {patch['reason']}"
     yield from (f"known issue: {issue['message']}" for issue in result["known_issues"])

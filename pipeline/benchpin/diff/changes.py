@@ -136,6 +136,12 @@ class Move(NamedTuple):
     """Where upstream shows what lies between the two."""
 
 
+class PatchChange(NamedTuple):
+    name: str
+    status: Literal["added", "removed", "changed"]
+    reason: str
+
+
 @dataclass
 class Diff:
     old: str
@@ -147,6 +153,7 @@ class Diff:
     """The domains that were compared, and that both sides have."""
     pins: list[Change] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
+    patches: list[PatchChange] = field(default_factory=list)
     package: list[str] = field(default_factory=list)
     """What changed outside the domains, or about the way in which they were made."""
     package_bump: Bump = "none"
@@ -205,6 +212,7 @@ class Diff:
             "new": self.new,
             "domains": {name: domain.as_json() for name, domain in self.domains.items()},
             "pins": [pin.as_json() for pin in self.pins],
+            "patches": [patch._asdict() for patch in self.patches],
             "package": self.package,
             "findings": {
                 "new": [finding.model_dump() for finding in self.new_findings],

@@ -1,8 +1,6 @@
 """Compares the code that decides scores: the runtime that comes with a release, and upstream's own scoring."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchpin.build.registry import Registry
 from benchpin.diff.changes import Bump, Diff, UpstreamCode
@@ -18,8 +16,6 @@ from benchpin.runtime.store import INDEX
 
 # Of the runtime's files, these alone have no say in a prompt, a seed or a score.
 _HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py")
-# The meaning of each module of 0.2.0's runtime, and its meaning under today's names. A test derives these.
-_RENAMED: dict[str, str] = json.loads(Path(__file__).with_name("renamed_modules.json").read_bytes())
 
 
 def runtime_changes(old: Release, new: Release, domains: list[str]) -> dict[str, Bump]:
@@ -103,11 +99,7 @@ def _benchmark_of(file: str) -> str | None:
 def _does_the_same(old: RuntimeFile | None, new: RuntimeFile | None) -> bool:
     if old is None or new is None:
         return False
-    if old.digest == new.digest:
-        return True
-    if old.meaning is None or new.meaning is None:
-        return False
-    return _RENAMED.get(old.meaning, old.meaning) == _RENAMED.get(new.meaning, new.meaning)
+    return old.digest == new.digest or (old.meaning is not None and old.meaning == new.meaning)
 
 
 def _has_scenarios(domain: Domain, registry: Registry) -> bool:

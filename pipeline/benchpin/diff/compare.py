@@ -6,11 +6,11 @@ from typing import Any
 from benchpin.audit.findings import Finding
 from benchpin.audit.run import audit_release
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Bump, Diff, Move, changed_fields, highest
+from benchpin.diff.changes import Bump, Diff, Move, PatchChange, changed_fields, highest
 from benchpin.diff.code import add_upstream_code, comparison_url, runtime_caveats, runtime_changes
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
-from benchpin.formats import v1
+from benchpin.formats import v1, v3
 from benchpin.release.model import Release
 
 
@@ -48,11 +48,12 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
             package["the runtime lays out every prompt differently"] = "major"
         if _known_issues(was) != _known_issues(now):
             package["the known issues changed"] = "patch"
+        diff.patches = list(_patch_changes(was, now))
     for release in (old, new):
         diff.caveats += runtime_caveats(release, common, registry)
     diff.package = [*package, *_uncounted_columns(diff)]
     diff.package_bump = highest(["none", *package.values()])
-    pins: Bump = "patch" if diff.pins else "none"
+    pins: Bump = "patch" if diff.pins or diff.patches else "none"
     diff.bump = highest([pins, diff.package_bump, *(domain.bump for domain in diff.domains.values())])
 
     # Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay.
@@ -97,6 +98,16 @@ def _moves(old: v1.Manifest, new: v1.Manifest) -> Iterator[Move]:
         was = old.sources.get(name)
         if was and was.commit != now.commit:
             yield Move(name, shown(was), shown(now), comparison_url(was, now))
+
+
+def _patch_changes(old: v1.Manifest, new: v1.Manifest) -> Iterator[PatchChange]:
+    was = {patch.name: patch.declared() for domain in old.domains.values() for patch in v3.patches_of(domain)}
+    now = {patch.name: patch.declared() for domain in new.domains.values() for patch in v3.patches_of(domain)}
+    for name, patch in sorted((was | now).items()):
+        if name not in now:
+            yield PatchChange(name, "removed", patch.reason)
+        elif was.get(name) != patch:
+            yield PatchChange(name, "changed" if name in was else "added", patch.reason)
 
 
 def _known_issues(manifest: v1.Manifest) -> list[dict[str, Any]]:

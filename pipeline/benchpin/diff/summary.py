@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from benchpin.diff.changes import Diff, DomainDiff
 from benchpin.diff.markdown import inert, short_list, with_folded_sections
-from benchpin.diff.text import counts_of, details_of, finding_lines, listed_ids
+from benchpin.diff.text import counts_of, details_of, finding_lines, listed_ids, patch_lines
 from benchpin.formats.v1.markdown import table
 
 _NOT_KNOWN = "it is not known whether scores compare"
@@ -78,6 +78,7 @@ def _lists(diff: Diff) -> dict[str, list[str]]:
     faults = list(finding_lines(diff))
     return {
         "Scoring": [*diff.package, *code, *dict.fromkeys(diff.caveats), *diff.notes],
+        "Patches": list(patch_lines(diff)),
         "Tasks": [line for name, domain in diff.domains.items() for line in _task_lines(name, domain)],
         "Faults": faults if faults or diff.not_compared else ["none is new, and none is gone"],
     }

@@ -36,12 +36,22 @@ def as_text(diff: Diff) -> str:
 
 def overview(diff: Diff) -> Iterator[str]:
     yield from (f"pin {_describe(pin)}" for pin in diff.pins)
+    yield from patch_lines(diff)
     yield from diff.package
     for name, (files, url) in diff.upstream_code.items():
         link = f"; see {url}" if url else ""
         yield f"{name}: upstream's scoring code changed: {', '.join(files)}{link}"
     yield from dict.fromkeys(diff.caveats)
     yield from diff.notes
+
+
+def patch_lines(diff: Diff) -> Iterator[str]:
+    """Yields a line for each reason."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for patch in diff.patches:
+        groups.setdefault((patch.status, patch.reason), []).append(patch.name)
+    for (status, reason), names in groups.items():
+        yield f"{counted(len(names), 'patch')} {status} ({some(names, 3)}): {' '.join(reason.split())}"
 
 
 def counts_of(domain: DomainDiff) -> str:

@@ -14,7 +14,8 @@ from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
 from benchpin.exports.hub_licences import hub_licence
 from benchpin.formats.names import NOTICES
-from benchpin.formats.v1.documents import known_issues_section, notices, sources_section
+from benchpin.formats.v1.documents import notices
+from benchpin.formats.v3.documents import data_sections
 from benchpin.readers.json_format import write_json_lines
 from benchpin.release.model import Release
 from benchpin.runtime import Scenario
@@ -129,7 +130,7 @@ def _features(dated: set[str], *, is_chat: bool) -> list[dict[str, Any]]:
 
 
 def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
-    manifest = release.manifest
+    manifest = release.current_manifest
     licences = {hub_licence(source.license_name) for source in manifest.sources.values()}
     front = {
         "pretty_name": f"{manifest.name} {manifest.version}",
@@ -144,7 +145,6 @@ def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
         f"The licence texts are in {NOTICES}.",
         "Each row has `id`, `input`, `target` and `metadata`. A value that is not text upstream is stored as JSON "
         "text, and `metadata.record` holds upstream's whole record so.",
-        *sources_section(manifest),
-        *known_issues_section(manifest),
+        *data_sections(manifest),
     ]
     return "\n\n".join(blocks).encode() + b"\n"

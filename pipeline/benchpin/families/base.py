@@ -36,6 +36,8 @@ class Family:
     """The Pydantic models, by the names of their files in `schemas/`."""
     shared_dbs: ClassVar[Sequence[str]] = ()
     """The DBs that a whole domain shares. One over the size limit is sharded by table."""
+    task_tables: ClassVar[Mapping[str, str]] = {}
+    """For a shared file that has an entry under each task's id, the JSON pointer of those entries."""
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         """Lists the scenarios. `options` is the recipe's `scenarios`."""

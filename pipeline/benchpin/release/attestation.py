@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from benchpin.formats.v2 import Manifest
+from benchpin.formats.v3 import Manifest
 from benchpin.readers.json_format import write_json
 from benchpin.runtime.store import MANIFEST
 
@@ -23,6 +23,7 @@ def render_statement(
 ) -> bytes:
     """Returns the in-toto statement. It holds no time, so that it reproduces too."""
     recipes = {name: domain.recipe for name, domain in manifest.domains.items()}
+    patches = (patch for domain in manifest.domains.values() for patch in domain.patches)
     code = {used.package: used.sha256 for domain in manifest.domains.values() for used in domain.code}
     code[manifest.builder] = manifest.builder_sha256
     builder, _, builder_version = manifest.builder.partition(" ")
@@ -32,6 +33,7 @@ def render_statement(
             "version": manifest.version,
             "max_file_bytes": manifest.max_file_bytes,
             "domains": recipes,
+            "patches": {patch.name: patch.declared().model_dump() for patch in patches},
         },
         "resolvedDependencies": _dependencies(manifest),
     }

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from benchpin.build.records import BuildRecord
-from benchpin.formats.v1 import Manifest, SourceRecord
+from benchpin.formats.v1 import SourceRecord
+from benchpin.formats.v3 import Manifest
 from benchpin.readers.json_format import write_json
 from benchpin.readers.licences import ids_in, spdx_id
 from benchpin.release.names import Names
@@ -51,6 +52,9 @@ def render_croissant(manifest: Manifest, built: Mapping[str, BuildRecord], tarba
     indexed = [domain for domain in manifest.domains if f"{domain}/{INDEX}" in manifest.files]
     contents = [_file_set(f"{domain}-files", f"{top}/{domain}/*") for domain in manifest.domains]
     contents += [_index(domain, top, manifest) for domain in indexed]
+    description = f"Pinned test data for evaluating agents: {', '.join(manifest.domains)}."
+    if alterations := manifest.alterations():
+        description += f" It is not upstream's data as it stands: {'; '.join(alterations)}."
     return write_json(
         {
             "@context": _CONTEXT,
@@ -58,7 +62,7 @@ def render_croissant(manifest: Manifest, built: Mapping[str, BuildRecord], tarba
             "conformsTo": "http://mlcommons.org/croissant/1.0",
             "name": manifest.name,
             "version": manifest.version,
-            "description": f"Pinned test data for evaluating agents: {', '.join(manifest.domains)}.",
+            "description": description,
             "url": _url(sources[0]),
             "creator": [{"@type": "sc:Organization", "name": owner} for owner in sorted(set(map(_owner, sources)))],
             **_date_published(built),

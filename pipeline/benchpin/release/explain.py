@@ -5,6 +5,7 @@ from typing import Any
 from benchpin.build.data_root import DataRoot
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.v1 import Manifest, Output, Receipt
+from benchpin.formats.v3 import patches_of
 from benchpin.readers.paths import matching
 from benchpin.runtime.catalog import names_of
 from benchpin.runtime.listing import Listing
@@ -18,14 +19,19 @@ def files_of(index: dict[str, Any], entry: dict[str, Any]) -> list[str]:
 
 
 def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, Any]:
-    """Returns where a file, or each file of a scenario, came from, and the scenario's known issues."""
+    """Returns where a file, or each file of a scenario, came from, its patches, and the scenario's known issues."""
     outputs = _outputs_by_name(manifest)
     # The path may be given from the workspace, or from anywhere above the data root, and as Windows spells it.
     file = subject.replace("\\", "/").rstrip("/")
     while file and file not in outputs:
         _, _, file = file.partition("/")
     if file:
-        return {"subject": file, "scenario": None, "files": [chain_of(manifest, *outputs[file])], "known_issues": []}
+        chain = chain_of(manifest, *outputs[file])
+        domain, _, name = chain["file"].partition("/")
+        is_made_from_all = chain["source"] is None
+        patches = [each for each in patches_of(manifest.domains[domain]) if each.file == name or is_made_from_all]
+        found = [patch.model_dump() for patch in patches]
+        return {"subject": file, "scenario": None, "files": [chain], "patches": found, "known_issues": []}
     scenarios = names_of(data_root)
     if subject not in scenarios:
         fix = suggest(subject, [*manifest.files.keys() & outputs.keys(), *scenarios])
@@ -43,6 +49,7 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
         "subject": name,
         "scenario": {"domain": domain, "upstream_id": entry["upstream_id"]},
         "files": [chain_of(manifest, *outputs[path]) for path in paths],
+        "patches": [patch.model_dump() for patch in patches_of(manifest.domains[domain]) if patch.touches(name)],
         "known_issues": [issue.model_dump() for issue in issues if issue.scenario == entry["upstream_id"]],
     }
 

@@ -84,3 +84,8 @@ class Release:
 def recorded_code(*domains: v1.DomainRecord) -> list[v2.Code]:
     """Returns the plugins and extensions that built these domains. Format 1 records none."""
     return [code for domain in domains if isinstance(domain, v2.DomainRecord) for code in domain.code]
+
+
+def declared_patches(domain: v1.DomainRecord) -> dict[str, v3.Patch]:
+    """Returns the patches that built a domain, as its workspace had them."""
+    return {patch.name: patch.declared() for patch in v3.patches_of(domain)}

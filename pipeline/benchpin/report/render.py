@@ -11,6 +11,7 @@ from benchpin.audit.findings import DOMAIN_WIDE, Audit
 from benchpin.build.registry import Registry
 from benchpin.errors import notify
 from benchpin.families import Domain, Family
+from benchpin.formats import v3
 from benchpin.formats.v1 import Manifest
 from benchpin.release.explain import chain_of
 from benchpin.release.model import Release
@@ -21,7 +22,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import INDEX
 
 _PAGE = Path(__file__).parent / "page"
-_SCRIPTS = ("elements", "address", "overview", "findings", "scenarios", "files", "changes", "start")
+_SCRIPTS = ("elements", "address", "overview", "findings", "patches", "scenarios", "files", "changes", "start")
 _STATUSES = ("error", "accepted", "warning")
 _URLS_SHOWN = 3
 _LARGEST_SHOWN = 10
@@ -32,14 +33,17 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
     manifest = release.optional_manifest
     changes = Changes(diff) if diff else None
     texts = Texts()
+    patches = _patches(manifest)
     scenarios = {}
     for name, domain in release.data.domains().items():
         first_ids = {finding.scenario for finding in audit.findings if finding.domain == name and finding.scenario}
         first_ids |= changes.changed_ids.get(name, set()) if changes else set()
+        first_ids |= {patch["record"] for patch in patches if patch["domain"] == name and patch["record"]}
         scenarios[name] = _scenarios(release, domain, registry, texts, first_ids)
     findings = Part("findings", len(audit.findings), sized(_findings(audit, manifest)))
     files = _files(manifest)
-    left_out = fill([findings, files, *scenarios.values(), *(changes.parts if changes else [])])
+    listed_patches = Part.of("patches", patches)
+    left_out = fill([findings, listed_patches, files, *scenarios.values(), *(changes.parts if changes else [])])
     if left_out:
         notify(f"note: to stay small, the page leaves out {'; '.join(left_out)}")
     data = {
@@ -51,6 +55,8 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
         "lines": list(texts.lines),
         "texts": list(texts.texts),
         "findings": findings.kept,
+        "patches": listed_patches.kept,
+        "alterations": manifest.alterations() if isinstance(manifest, v3.Manifest) else [],
         "domainWide": DOMAIN_WIDE,
         "rules": {name: coverage.model_dump() for name, coverage in audit.rules.items()},
         "diff": changes.as_kept() if changes else None,
@@ -118,6 +124,13 @@ def _findings(audit: Audit, manifest: Manifest | None) -> Iterator[dict[str, Any
     for finding in sorted(audit.findings, key=lambda finding: _STATUSES.index(finding.status)):
         reason = finding.reason or reasons.get((finding.rule, finding.domain, finding.scenario, finding.message))
         yield finding.model_dump() | {"reason": reason}
+
+
+def _patches(manifest: Manifest | None) -> list[dict[str, Any]]:
+    domains = manifest.domains if manifest else {}
+    return [
+        {"domain": name, **patch.model_dump()} for name, record in domains.items() for patch in v3.patches_of(record)
+    ]
 
 
 def _files(manifest: Manifest | None) -> Part:

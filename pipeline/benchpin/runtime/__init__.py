@@ -4,7 +4,7 @@ from .benchmarks.eva import EvaScenario, get_dict_hash
 from .benchmarks.tau2 import Tau2Scenario, get_tau2_hash
 from .catalog import get_scenario, list_domains, list_scenarios
 from .errors import FixtureError, UnknownNameError
-from .listing import KnownIssue
+from .listing import KnownIssue, Patch
 from .loading import load_data, load_db_artifact, resolve_shared_state
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task
 from .scenario import Scenario
@@ -18,6 +18,7 @@ __all__ = [
     "EvaScenario",
     "FixtureError",
     "KnownIssue",
+    "Patch",
     "Persona",
     "Resources",
     "Scenario",

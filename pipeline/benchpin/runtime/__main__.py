@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ def _show(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
     facts = {key: getattr(scenario, key) for key in ("name", "domain", "upstream_id", "success_signals")}
     facts["known_issues"] = [asdict(issue) for issue in scenario.known_issues]
     facts["warnings"] = [asdict(issue) for issue in scenario.warnings]
+    facts["patches"] = [asdict(patch) for patch in scenario.patches]
     prompts = {"user_prompt": scenario.get_user_prompt(), "agent_prompt": scenario.get_agent_prompt()}
     lines = [f"{key}: {value}" for key, value in facts.items()]
     return facts | prompts, "\n".join(lines + [f"\n===== {key} =====\n{text}" for key, text in prompts.items()])
@@ -46,7 +48,17 @@ def _score(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
         lines.append(
             f"{domain}: {rate} ({own['passed']} passed, {own['failed']} failed); {own['undecided']} undecided"
         )
+        lines += _unlike_upstream(own, [run for run in result["runs"] if run["domain"] == domain])
     return result, "\n".join(lines)
+
+
+def _unlike_upstream(domain: dict[str, Any], runs: list[dict[str, Any]]) -> Iterator[str]:
+    if domain["patched"]:
+        yield f"  runs of a patched task, which may not compare with upstream's: {domain['patched']} of {len(runs)}"
+        patches = {patch["name"]: patch["reason"] for run in runs for patch in run["patches"]}
+        yield from (f"    {name}: {' '.join(reason.split())}" for name, reason in patches.items())
+    if steps := ", ".join(domain["own_steps"]):
+        yield f"  the data went through the publisher's own code, and may not be upstream's: {steps}"
 
 
 def main() -> int:

@@ -24,6 +24,20 @@ class KnownIssue:
     severity: str = "error"
 
 
+@dataclass(frozen=True)
+class Patch:
+    """Describes a change that the release's publisher made to upstream's data.
+
+    It has the `reason`, the `file` of the domain, the id of the `record` if it lies in one, and the `name` under
+    which the manifest gives its old and new values.
+    """
+
+    reason: str
+    file: str
+    record: str | None
+    name: str
+
+
 def joined_record(parts: list[list[Any]], load: Callable[[str], Any]) -> dict[str, Any]:
     """Merges `parts` into one record. Each part lists a file, and then the keys that lead to a record in it."""
     record: dict[str, Any] = {}
@@ -63,6 +77,15 @@ class Listing:
         """Returns a scenario's `known_issues` or `warnings`, as `kind` says. An id of None means the whole domain."""
         return list(self._issues.get((kind, upstream_id), []))
 
+    def patches(self, name: str) -> list[Patch]:
+        """Returns the patches that touch a scenario: those of all scenarios, and then its own."""
+        return [*self._patches.get(None, []), *self._patches.get(name, [])]
+
+    @property
+    def own_steps(self) -> list[str]:
+        """Returns the steps of the publisher's own that the data went through."""
+        return list(self._in_manifest.get("own_steps", []))
+
     @cached_property
     def names_by_id(self) -> dict[str, str]:
         """Maps each of upstream's ids to the name of its first scenario."""
@@ -85,3 +108,18 @@ class Listing:
                     )
                     found.setdefault((kind, issue["scenario"]), []).append(known)
         return found
+
+    @cached_property
+    def _patches(self) -> dict[str | None, list[Patch]]:
+        found: dict[str | None, list[Patch]] = {}
+        for patch in self._in_manifest.get("patches", []):
+            for name in [None] if patch["scenarios"] is None else patch["scenarios"]:
+                found.setdefault(name, []).append(
+                    Patch(patch["reason"], patch["file"], patch["record"], patch["name"])
+                )
+        return found
+
+    @property
+    def _in_manifest(self) -> dict[str, Any]:
+        record: dict[str, Any] = (self.store.manifest or {}).get("domains", {}).get(self.domain, {})
+        return record

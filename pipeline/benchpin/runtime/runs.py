@@ -32,6 +32,8 @@ def score_file(path: Path) -> dict[str, Any]:
         decided = counts[True] + counts[False]
         domains[domain] = {outcome: counts[verdict] for verdict, outcome in _OUTCOMES.items()}
         domains[domain]["pass_rate"] = counts[True] / decided if decided else None
+        domains[domain]["patched"] = sum(bool(run["patches"]) for run in runs if run["domain"] == domain)
+        domains[domain]["own_steps"] = Listing.of(open_store(), domain).own_steps
     return {"domains": domains, "runs": runs}
 
 

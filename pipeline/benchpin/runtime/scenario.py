@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from .errors import UnknownNameError
-from .listing import KnownIssue, Listing
+from .listing import KnownIssue, Listing, Patch
 from .loading import FRAME_BYTES
 from .places import as_text, copied, value_at
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, first_turn, render_prompt
@@ -121,6 +122,11 @@ class Scenario:
         return self._listing.issues("known_issues", None)
 
     @property
+    def patches(self) -> list[Patch]:
+        """Returns the publisher's changes to upstream's task, and to a DB, a policy or another file that it shares."""
+        return self._listing.patches(self._listed_as)
+
+    @property
     def user_persona(self) -> Persona:
         """Returns who the caller is."""
         return Persona(**{"role": "", **self._part("user", "persona")})
@@ -214,7 +220,8 @@ class Scenario:
                 raise TypeError(f"{label} must be a dict or None, not {type(given).__name__}")
         calls = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
         texts = [said] if isinstance(said, str) else [text for text in said or () if isinstance(text, str)]
-        return Score.of(self._checks(Run([read_call(call) for call in calls], texts, db, user_db, expected_db, judge)))
+        run = Run([read_call(call) for call in calls], texts, db, user_db, expected_db, judge)
+        return replace(Score.of(self._checks(run)), patches=self.patches)
 
     def _checks(self, run: Run) -> Iterator[Check]:
         yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")

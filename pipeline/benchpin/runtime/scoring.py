@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
+from .listing import Patch
 from .places import Place, dotted, shown
 
 _FIELDS_SHOWN = 3
@@ -27,10 +28,14 @@ class Check:
 
 @dataclass(frozen=True)
 class Score:
-    """Holds the `checks` of one run. `passed` is False if any failed, else None if any is undecided, else True."""
+    """Holds the `checks` of one run. `passed` is False if any failed, else None if any is undecided, else True.
+
+    With `patches`, the task is not as upstream has it, so the score may not compare with one of upstream's.
+    """
 
     passed: bool | None
     checks: list[Check]
+    patches: list[Patch] = field(default_factory=list)
 
     @classmethod
     def of(cls, checks: Iterable[Check]) -> "Score":

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from benchpin.disk import remove, write_file
+from benchpin.disk import remove, under, write_file
 from benchpin.errors import BenchpinError, notify, some
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.yaml_format import read_yaml
@@ -18,11 +18,15 @@ from benchpin.workspace.yaml_edits import Edit, edit_params
 _FILES = (PARAMS_FILE, DVC_LOCK, LOCK, BUILDER_LOCK)
 
 
-def apply_and_build(root: Path, edits: list[Edit], *, is_finished: bool) -> None:
-    saved = {name: (root / name).read_bytes() for name in _FILES if (root / name).exists()}
+def apply_and_build(root: Path, edits: list[Edit], patches_to_drop: list[str], *, is_finished: bool) -> None:
+    saved = {
+        name: under(root, name).read_bytes() for name in (*_FILES, *patches_to_drop) if under(root, name).exists()
+    }
     edit_params(root, edits)
     written = (root / PARAMS_FILE).read_bytes()
     try:
+        for name in patches_to_drop:
+            remove(under(root, name))
         _build(root, is_finished=is_finished)
     except BaseException:
         if (root / PARAMS_FILE).read_bytes() == written:
@@ -54,9 +58,9 @@ def _remove_broken_dvc_lock(root: Path) -> None:
 
 
 def _undo(root: Path, saved: dict[str, bytes]) -> None:
-    for name in _FILES:
+    for name in {*_FILES, *saved}:
         if name in saved:
-            write_file(root / name, saved[name])
+            write_file(under(root, name), saved[name])
         else:
             remove(root / name)
     with suppress(BenchpinError):

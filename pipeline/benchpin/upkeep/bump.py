@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchpin.audit.findings import Finding
+from benchpin.build.patching import taken_by_upstream
 from benchpin.diff.changes import Diff
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.params import PARAMS_FILE, Params
@@ -54,11 +55,14 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD") -
     built, fixtures = build_in_memory(trial, trial.domains)
     audit = audit_with_params(trial.params, built, fixtures, trial.registry)
     outcome.errors = [finding for finding in audit.findings if finding.blocks]
-    if not outcome.errors:  # Or one who goes back to the old pin would miss them.
+    taken = []
+    if not outcome.errors:  # Or one who goes back to the old pin would miss what is dropped here.
         for domain in trial.readers_of(name):
+            taken += taken_by_upstream(trial.plan(domain), built[domain])
             for edit, lines in without_stale(params_as_written(root), audit, domain):
                 edits.append(edit)
                 outcome.notes += lines
+        outcome.notes += [f"dropped {patch}, since upstream has that fix now" for patch in taken]
         if (narrowed := with_edits(root, edits)).params != trial.params:
             trial = narrowed
             audit = audit_with_params(trial.params, built, fixtures, trial.registry)
@@ -69,7 +73,7 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD") -
 
     outcome.version, outcome.diff, reason = next_version(workspace, name, release_as, base)
     outcome.notes.append(f"the version is {outcome.version}: {reason}")
-    apply_and_build(root, [*edits, (("version",), outcome.version)], is_finished=not outcome.errors)
+    apply_and_build(root, [*edits, (("version",), outcome.version)], taken, is_finished=not outcome.errors)
     return outcome
 
 

@@ -15,6 +15,7 @@ from benchpin.upkeep.outdated import News
 from benchpin.workspace.builder_lock import BUILDER_LOCK
 from benchpin.workspace.fixtures_lock import LOCK
 from benchpin.workspace.graph import GRAPH
+from benchpin.workspace.patch_files import PATCHES
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions.tags import folder_in_refs
 
@@ -29,7 +30,7 @@ _IDENTITY = {
     "GIT_COMMITTER_NAME": "benchpin",
     "GIT_COMMITTER_EMAIL": _EMAIL,
 }
-_DECISIVE = (PARAMS_FILE, LOCK, BUILDER_LOCK, GRAPH)
+_DECISIVE = (PARAMS_FILE, LOCK, BUILDER_LOCK, GRAPH, PATCHES)
 """`dvc.lock` is not among them, since it changes with the versions of the runner's libraries."""
 
 

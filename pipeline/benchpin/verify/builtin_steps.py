@@ -1,18 +1,21 @@
 """Rebuilds the files that only built-in steps make from upstream's, which takes no one else's code."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchpin.build import cap
 from benchpin.build.domain import run_mappings
+from benchpin.build.mapping import files_in
+from benchpin.build.patching import apply_patches
 from benchpin.build.plan import BuildPlan, PlannedMapping
 from benchpin.build.pull import pull_domain
-from benchpin.build.registry import BUILTIN_STEPS, Registry
+from benchpin.build.registry import BUILTIN_STEPS, Registry, foreign_steps, is_builtin_step
 from benchpin.families import Family
 from benchpin.formats import FORMATS, v1
 from benchpin.params import Params
-from benchpin.verify.recipes import IMPLICIT_STEPS
+from benchpin.release.model import declared_patches
 
 
 def made_by_builtin_steps(domains: Iterable[v1.DomainRecord]) -> set[str]:
@@ -20,8 +23,7 @@ def made_by_builtin_steps(domains: Iterable[v1.DomainRecord]) -> set[str]:
     files: set[str] = set()
     for domain in domains:
         for receipt, output in domain.outputs():
-            steps = [step for step in receipt.steps if step.name not in IMPLICIT_STEPS]
-            if receipt.source and all(_is_builtin(step.name, step.options) for step in steps):
+            if receipt.source and not foreign_steps(receipt):
                 files.update(output.stored_as)
     return files
 
@@ -35,7 +37,7 @@ def run_builtin_steps(
     mappings = []
     for mapping in recipe.files:
         calls = mapping.calls()
-        if all(_is_builtin(name, options) for name, options in calls):
+        if all(is_builtin_step(name, options) for name, options in calls):
             steps = [(BUILTIN_STEPS[name], options) for name, options in calls]
             for step, options in steps:
                 step.check_options(options)
@@ -46,18 +48,16 @@ def run_builtin_steps(
         domain, params, recipe, family, mappings, schemas={}, code=[], registry=registry, format=its_format
     )
     pulled, upstream = pull_domain(plan, archive, check_refs=False, check_leave_out=False)
+    batches = run_mappings(plan, pulled, upstream.__getitem__)
+    made = {file.name for file in files_in(batches)}
+    patches = {name: patch for name, patch in declared_patches(manifest.domains[domain]).items() if patch.file in made}
+    apply_patches(replace(plan, patches=patches), batches)
     stored: dict[str, bytes] = {}
-    for batch in run_mappings(plan, pulled, upstream.__getitem__):
-        for file in batch.files:
-            path = f"{domain}/{file.name}"
-            pieces, _ = cap.fit(path, file, params.max_file_bytes, is_db=path in family.sharded)
-            stored |= pieces
+    for file in files_in(batches):
+        path = f"{domain}/{file.name}"
+        pieces, _ = cap.fit(path, file, params.max_file_bytes, is_db=path in family.sharded)
+        stored |= pieces
     return stored
-
-
-def _is_builtin(step: str, options: dict[str, Any]) -> bool:
-    has_foreign_model = ":" in str(options.get("model"))
-    return step in BUILTIN_STEPS and not has_foreign_model
 
 
 class _AsRecorded(Family):

@@ -20,7 +20,7 @@ from benchpin.formats.v2.documents import EXPORT_README
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.release.assemble import add_documents, assemble
-from benchpin.release.model import Release, recorded_code
+from benchpin.release.model import Release, declared_patches, recorded_code
 from benchpin.release.scaffolds.package import SCENARIOS, package_code, scenario_modules
 from benchpin.runtime.places import dotted
 from benchpin.runtime.store import MANIFEST, whole_name
@@ -92,7 +92,8 @@ def _rebuild_domain(
     recorded = recorded_code(manifest.domains[domain])
     other_code: list[str] = []
     try:
-        plan = replace(make_plan(params, domain, registry), format=FORMATS[manifest.format_version])
+        plan = make_plan(params, domain, registry, declared_patches(manifest.domains[domain]))
+        plan = replace(plan, format=FORMATS[manifest.format_version])
         other_code = _other_code(plan.code, recorded, manifest.format_version)
         rebuilt.other_code = list(dict.fromkeys([*rebuilt.other_code, *other_code]))
         # Its tags and branches may have moved since, and that says nothing about its commits.
@@ -138,7 +139,7 @@ def _rewrite_with_its_builders_name(rebuilt: Rebuilt, ours: v1.Manifest, release
     fields["files"] = {name: digest for name, digest in fields["files"].items() if name in rebuilt.files}
     if theirs.format_version == 2:
         for domain in fields["domains"].values():
-            del domain["patches"]
+            del domain["patches"], domain["own_steps"]
     runtime = {name: file.digest for name, file in released_runtime(theirs).items()}
     if runtime and not release.export:
         modules = {name: data for name, data in rebuilt.code.items() if name.startswith(f"{SCENARIOS}/")}

@@ -5,16 +5,15 @@ from contextlib import suppress
 from typing import Any, NotRequired, TypedDict
 
 from benchpin.build.mapping import initial_name, target_path
+from benchpin.build.registry import IMPLICIT_STEPS
 from benchpin.formats import FORMATS
 from benchpin.formats.v1 import Manifest, Receipt
+from benchpin.formats.v3 import PATCH_STEP, patches_of
 from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.store import INDEX
 from benchpin.sources.card import CARD, files_in_card
 from benchpin.verify.proofs import IncompleteProof, Prover
 from benchpin.verify.verdict import Problem
-
-IMPLICIT_STEPS = ("copy", "utf-8", "leave-out")
-"""A receipt may list these steps though the recipe does not."""
 
 _Steps = list[tuple[str, dict[str, Any]]]
 _Mapping = TypedDict(
@@ -55,6 +54,7 @@ class RecipeCheck:
         self._format = FORMATS[manifest.format_version]
         self._recipe = manifest.domains[domain].recipe
         self._receipts = manifest.domains[domain].receipts
+        self._patches = patches_of(manifest.domains[domain])
         self._unclaimed = {id(receipt): receipt for receipt in self._receipts if receipt.source is not None}
 
     def problems(self) -> Iterator[Problem]:
@@ -70,6 +70,19 @@ class RecipeCheck:
                 yield path, "its receipt names no source"
         if generated and f"{self._domain}/{INDEX}" not in generated:
             yield f"{self._domain}/{INDEX}", "has no receipt"
+        yield from self._patch_problems()
+
+    def _patch_problems(self) -> Iterator[Problem]:
+        """The receipts and the list of patches must name the same files."""
+        listed = {f"{self._domain}/{patch.file}" for patch in self._patches}
+        in_receipts: set[str] = set()
+        for receipt in self._receipts:
+            if any(step.name == PATCH_STEP for step in receipt.steps):
+                paths = [output.path for output in receipt.outputs]
+                in_receipts.update(paths)
+                if listed.isdisjoint(paths):
+                    yield from ((path, "is patched, and the manifest lists no such patch") for path in paths)
+        yield from ((path, "has a patch, and no receipt applies it") for path in sorted(listed - in_receipts))
 
     def _claim_receipts(self, mapping: dict[str, Any]) -> Iterator[Problem]:
         source = mapping["source"] or self._recipe["source"]

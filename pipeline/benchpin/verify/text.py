@@ -6,7 +6,7 @@ from typing import Any
 from benchpin.errors import some
 from benchpin.verify.verdict import Problem, Verdict
 
-_PROBLEMS_SHOWN = 50
+_MOST_SHOWN = 50
 
 
 def verdict_lines(verdict: Verdict) -> Iterator[str]:
@@ -18,6 +18,9 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
         if source.proof == "listing":
             line += " (weaker level: checked at the pull against the hub's listing only)"
         yield line
+    yield from (f"patched by {patch.name}: {patch.reason}" for patch in verdict.patches[:_MOST_SHOWN])
+    if len(verdict.patches) > _MOST_SHOWN:
+        yield f"and by {len(verdict.patches) - _MOST_SHOWN} more; --json lists them all"
     yield from _builder_lines(result["builder"])
     yield "files: {verbatim} copied from upstream, {derived} converted from it, {neither} others".format_map(
         result["files"]
@@ -34,8 +37,8 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
 
 def problem_lines(problems: list[Problem]) -> list[str]:
     lines = [f"FAIL {file}: {message}" for file, message in dict.fromkeys(problems)]
-    if len(lines) > _PROBLEMS_SHOWN:
-        lines[_PROBLEMS_SHOWN:] = [f"and {len(lines) - _PROBLEMS_SHOWN} more; --json lists them all"]
+    if len(lines) > _MOST_SHOWN:
+        lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN} more; --json lists them all"]
     return lines
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from benchpin.errors import some
+from benchpin.build.registry import foreign_steps
+from benchpin.errors import counted, some
 from benchpin.formats import v1, v2, v3
 from benchpin.formats.early_builders import released_commit
 
@@ -54,6 +55,16 @@ class Verdict:
             self.confirmed.append(claim)
 
     @property
+    def patches(self) -> list[v3.AppliedPatch]:
+        return [patch for domain in self.manifest.domains.values() for patch in v3.patches_of(domain)]
+
+    @property
+    def own_steps(self) -> list[str]:
+        """Goes by the receipts, which every format has."""
+        receipts = (receipt for domain in self.manifest.domains.values() for receipt in domain.receipts)
+        return foreign_steps(*receipts)
+
+    @property
     def status(self) -> Literal["OK", "PARTIAL", "FAILED"]:
         if self.problems:
             return "FAILED"
@@ -67,6 +78,10 @@ class Verdict:
             )
         total = len(self.files)
         claim = "files are proven to come from the commits above"
+        if self.patches:
+            claim += f", with the publisher's {counted(len(self.patches), 'patch')}"
+        if self.own_steps:
+            claim += f", through the publisher's own {some(self.own_steps, 3)}, which may have changed the data"
         if self.not_checked:
             claim += f"; the harness's own {some(self.not_checked, 2)} went unchecked"
         if self.status == "OK":
@@ -81,6 +96,8 @@ class Verdict:
             "version": self.manifest.version,
             "manifest_sha256": self.digest,
             "sources": [self._source_as_json(name, source) for name, source in self.manifest.sources.items()],
+            "patches": [patch.model_dump(include={"name", "file", "record", "reason"}) for patch in self.patches],
+            "own_steps": self.own_steps,
             "builder": self._builder_as_json(),
             "files": {"verbatim": counts["verbatim"], "derived": counts["derived"], "neither": counts["neither"]},
             "confirmed": self.confirmed,

@@ -27,6 +27,7 @@ TEMPLATE_FILES = {
     ".dvc/config": "dvc-config",
     ".dvc/.gitignore": "dvc-gitignore",
     "extensions/README.md": "extensions.md",
+    "patches/README.md": "patches.md",
 }
 
 

@@ -14,11 +14,12 @@ from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
 from benchpin.formats import v1
 from benchpin.params import PARAMS_FILE, Params, Recipe
-from benchpin.release.model import recorded_code
+from benchpin.release.model import declared_patches, recorded_code
 from benchpin.runtime.store import MANIFEST
 from benchpin.workspace import graph
 from benchpin.workspace.builder_lock import MOVE_THE_PIN
 from benchpin.workspace.model import Workspace
+from benchpin.workspace.patch_files import read_patches
 
 REPRO = "run `dvc repro`"
 
@@ -46,10 +47,11 @@ def require_fresh(workspace: Workspace, path: Path, recorded: object, current: o
     """Raises unless what the output at `path` records is what its stage would record now."""
     if recorded == current:
         return
-    # DVC does not follow a link, and the graph of benchpin 0.1 does not name benchpin's code.
+    # DVC does not follow a link, and an earlier graph does not name all that a build reads.
     has_links = any(file.is_symlink() for file in (workspace.root / EXTENSIONS).rglob("*"))
-    dvc_sees_all_inputs = graph.has_fingerprints(workspace.root) and not has_links
-    cause = f"it was edited, or is out of date with {PARAMS_FILE}, extensions/, a plugin, benchpin or an earlier stage"
+    dvc_sees_all_inputs = graph.sees_every_input(workspace.root) and not has_links
+    inputs = f"{PARAMS_FILE}, patches/, extensions/, a plugin, benchpin or an earlier stage"
+    cause = f"it was edited, or is out of date with {inputs}"
     raise BenchpinError(cause, file=path, fix=REPRO if dvc_sees_all_inputs else MOVE_THE_PIN)
 
 
@@ -59,8 +61,8 @@ def read_output(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def is_built_from(manifest: v1.Manifest, params: Params, registry: Registry) -> bool:
-    """Whether a manifest, of any benchpin's, lists these very pins, recipes and extensions."""
+def is_built_from(manifest: v1.Manifest, params: Params, registry: Registry, patches_in: Path) -> bool:
+    """Whether a manifest, of any benchpin's, lists these very pins, recipes, patches and extensions."""
     if manifest.domains.keys() != params.domains.keys() or manifest.max_file_bytes != params.max_file_bytes:
         return False
     commits = {name: source.commit for name, source in manifest.sources.items()}
@@ -68,6 +70,8 @@ def is_built_from(manifest: v1.Manifest, params: Params, registry: Registry) -> 
         if any(commits.get(source) != pin.commit for source, pin in params.sources_of(name).items()):
             return False
         if Recipe.from_value(domain.recipe, MANIFEST, "upgrade benchpin") != params.recipe(name):
+            return False
+        if repr(declared_patches(domain)) != repr(read_patches(patches_in, name)):
             return False
         code = recorded_code(domain)
         if code and registry.extensions() not in code:

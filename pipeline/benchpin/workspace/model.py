@@ -9,6 +9,7 @@ from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.release.names import Names
 from benchpin.workspace.builder_lock import BuilderLock
+from benchpin.workspace.patch_files import read_patches
 
 
 class Workspace:
@@ -43,7 +44,7 @@ class Workspace:
 
     def plan(self, domain: str) -> BuildPlan:
         try:
-            return make_plan(self.params, domain, self.registry)
+            return make_plan(self.params, domain, self.registry, read_patches(self.root, domain))
         except PluginMissing as error:
             error.fix = self.builder_lock.how_to_get(error.name) or error.fix
             raise

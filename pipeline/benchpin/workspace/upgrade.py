@@ -14,6 +14,7 @@ from benchpin.workspace import Workspace
 from benchpin.workspace.builder_lock import BUILDER_LOCK, Pins, render_pins
 from benchpin.workspace.graph import GRAPH, TEMPLATE
 from benchpin.workspace.graph_merge import merged_graph
+from benchpin.workspace.patch_files import PATCHES
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK
 from benchpin.workspace.workflows import BUMP_WORKFLOW, never_had_bump_workflow, render_workflow
 
@@ -27,8 +28,9 @@ def upgrade(root: Path) -> dict[str, list[str]]:
     before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
     after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
     # DVC fails on a dependency that is not there, and git keeps no empty folder.
-    if not any((root / EXTENSIONS).glob("*")):
-        after[f"{EXTENSIONS}/README.md"] = (TEMPLATE / "extensions.md").read_text(encoding="utf-8")
+    for folder in (EXTENSIONS, PATCHES):
+        if not any((root / folder).glob("*")):
+            after[f"{folder}/README.md"] = (TEMPLATE / f"{folder}.md").read_text(encoding="utf-8")
     if DVC_LOCK not in before[_ATTRIBUTES]:
         after[_ATTRIBUTES] = "".join(f"{line}\n" for line in [*before[_ATTRIBUTES].splitlines(), *_merge_rule()])
     if shutil.which("git") and never_had_bump_workflow(root):

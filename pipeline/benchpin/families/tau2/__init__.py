@@ -32,6 +32,7 @@ class Tau2(Family):
     rules = deferred("benchpin.families.tau2.rules", "RULES")
     models = deferred("benchpin.families.tau2.models", "MODELS")
     shared_dbs = (layout.DB, layout.USER_DB)
+    task_tables = {layout.VOICE: "/configs"}
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)

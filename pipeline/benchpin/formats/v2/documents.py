@@ -1,7 +1,7 @@
 """Renders the README, the notices and the wheel's metadata."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from benchpin.formats.names import NOTICES, README, package_of
 from benchpin.formats.v1.documents import (
@@ -33,21 +33,26 @@ def wheel_metadata(manifest: Manifest) -> bytes:
     ).encode()
 
 
-def readme(manifest: Manifest, as_code: PathWriter, more_sections: Sequence[str] = ()) -> bytes:
+def readme(manifest: Manifest, as_code: PathWriter) -> bytes:
     blocks = [
         f"# {manifest.name} {manifest.version}",
         f"Built by {escaped(manifest.builder)}. Do not edit these files: `benchpin verify PATH` checks them.\n"
         f"No file is over {manifest.max_file_bytes:,} bytes. The licence texts are in {NOTICES}.",
         *sources_section(manifest),
         *known_issues_section(manifest),
-        *section("Warnings", ["Domain", "Rule", "Findings"], _warnings(manifest)),
-        *section("Left out", ["Domain", "What", "Reason"], _left_out(manifest)),
-        *section("Plugins and extensions", ["Domain", "Name", "Package", "SHA-256"], _code(manifest)),
-        *more_sections,
+        *recipe_sections(manifest),
         *domains_section(manifest, as_code),
         f"Rendered from a manifest whose claims have the digest {manifest.claims_digest()}.",
     ]
     return "\n\n".join(blocks).encode() + b"\n"
+
+
+def recipe_sections(manifest: Manifest) -> list[str]:
+    return [
+        *section("Warnings", ["Domain", "Rule", "Findings"], _warnings(manifest)),
+        *section("Left out", ["Domain", "What", "Reason"], _left_out(manifest)),
+        *section("Plugins and extensions", ["Domain", "Name", "Package", "SHA-256"], _code(manifest)),
+    ]
 
 
 def section(title: str, header: list[str], rows: list[list[object]]) -> list[str]:

@@ -2,13 +2,23 @@
 
 from benchpin.formats.v3.code import BUILDER_FOLDER, EXTENSIONS_FOLDER, code_digest, git_tree_id
 from benchpin.formats.v3.documents import documents
-from benchpin.formats.v3.manifest import BUILDER_NAME, DomainRecord, Manifest, Patch
+from benchpin.formats.v3.manifest import (
+    BUILDER_NAME,
+    PATCH_STEP,
+    AppliedPatch,
+    DomainRecord,
+    Manifest,
+    Patch,
+    patches_of,
+)
 from benchpin.formats.v3.meaning import meaning_of
 
 __all__ = [
     "BUILDER_FOLDER",
     "BUILDER_NAME",
     "EXTENSIONS_FOLDER",
+    "PATCH_STEP",
+    "AppliedPatch",
     "DomainRecord",
     "Manifest",
     "Patch",
@@ -16,4 +26,5 @@ __all__ = [
     "documents",
     "git_tree_id",
     "meaning_of",
+    "patches_of",
 ]

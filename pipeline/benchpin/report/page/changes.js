@@ -37,6 +37,8 @@ function drawChanges(diff) {
     Object.entries(diff.upstream_code).map(([domain, { files, url }]) =>
       make("p", {}, `${domain}: upstream's scoring code changed: ${files.join(", ")} `, url && webLink(url))),
     [...diff.package, ...diff.caveats].map((line) => make("p", {}, line)),
+    diff.patches.length > 0 && fold(`Patches (${count(diff.patches.length)})`, () =>
+      table(["Patch", "Status", "Reason"], diff.patches, (each) => [code(each.name), each.status, each.reason])),
     diff.pins.length > 0 && fold(`Pins (${diff.pins.length})`, () => diff.pins.map(drawField)),
     findings("New findings", diff.findings.new),
     findings("Fixed findings", diff.findings.fixed)));

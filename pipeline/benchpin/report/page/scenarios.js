@@ -49,6 +49,7 @@ function drawScenario(scenario) {
     make("h3", {}, scenario.name),
     quiet(facts.join(" ")),
     findings.map((each) => make("div", { className: "finding" }, standing(each), " ", explanation(each))),
+    patchesOf(scenario).map((each) => make("div", { className: "finding" }, marked("patched"), ` in ${each.file}: ${each.reason}`, patchText(each))),
     drawSolution(scenario),
     fold(agent ? "Caller's prompt" : "Input", () => block(textOf(scenario.user)), true),
     agent && fold("Agent's prompt", () => block(agent)));

@@ -3,6 +3,7 @@ if (data.diff) drawChanges(data.diff);
 drawGlance();
 drawSizes();
 drawFindings();
+drawPatches();
 drawScenarios();
 drawFiles();
 

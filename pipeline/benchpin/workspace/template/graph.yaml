@@ -7,6 +7,7 @@ stages:
     deps:
       - builder.lock
       - extensions
+      - patches
     params:
       - params.yaml:
     outs:

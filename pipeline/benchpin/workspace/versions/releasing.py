@@ -145,6 +145,8 @@ def _tag_message(workspace: Workspace, new: Release) -> str:
         lines += ["The first release.", "", "Domains"]
         lines += [f"  {domain}: {counted(record.tasks, 'task')}" for domain, record in domains.items()]
         lines += ["", "Upstream", *(f"  {each}: {source.url_of()}" for each, source in new.manifest.sources.items())]
+    if alterations := new.current_manifest.alterations():
+        lines += ["", "Not upstream's data as it stands", *(f"  {line}" for line in alterations)]
     return "\n".join(lines) + "\n"
 
 

@@ -28,6 +28,7 @@ from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace, builder_lock
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.freshness import is_built_from
+from benchpin.workspace.patch_files import PATCHES, read_patches
 from benchpin.workspace.tools import git, git_bytes
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK, dvc_id, outputs_at, outputs_in
@@ -93,16 +94,17 @@ class _Revision:
     def release(self, *, may_be_stored: bool = True) -> Release:
         """Returns what DVC holds, if that fits the revision's pins, recipes and code; and else a rebuild."""
         with TemporaryDirectory(prefix="benchpin-") as folder:
-            has_links = self._check_out_extensions(Path(folder))
+            has_links = self._check_out(EXTENSIONS, Path(folder))
+            self._check_out(PATCHES, Path(folder))
             registry = Registry(self._root, extensions_in=Path(folder))
             if not may_be_stored:
-                return self._rebuild(registry, has_links=has_links)
+                return self._rebuild(registry, Path(folder), has_links=has_links)
             stored = self._stored_release()
-            has_its_inputs = stored and is_built_from(stored.manifest, self._params, registry)
+            has_its_inputs = stored and is_built_from(stored.manifest, self._params, registry, Path(folder))
             if stored and has_its_inputs and not self._unpinned_code(stored.manifest):
                 return stored
             notify(f"{self._name}: DVC has no build of it; building it from that revision's pins and extensions")
-            return self._rebuild(registry, has_links=has_links)
+            return self._rebuild(registry, Path(folder), has_links=has_links)
 
     def _stored_release(self) -> Release | None:
         with outputs_at(self._root, self._commit) as read:
@@ -124,8 +126,9 @@ class _Revision:
                 files[name] = data
         return open_release(files, self._name)
 
-    def _rebuild(self, registry: Registry, *, has_links: bool) -> Release:
-        plans = (make_plan(self._params, domain, registry) for domain in sorted(self._params.domains))
+    def _rebuild(self, registry: Registry, folder: Path, *, has_links: bool) -> Release:
+        domains = sorted(self._params.domains)
+        plans = (make_plan(self._params, domain, registry, read_patches(folder, domain)) for domain in domains)
         built, fixtures = build_at_pins(plans)
         audit = audit_with_params(self._params, built, fixtures, registry)
         release = assemble(self._params, built, fixtures, audit.issues(), label=self._name)
@@ -158,10 +161,10 @@ class _Revision:
         others = builder_lock.other_than_pinned(self._pins, recorded_code(*manifest.domains.values()))
         return others if is_its_builder else ["benchpin", *others]
 
-    def _check_out_extensions(self, folder: Path) -> bool:
-        """Returns whether there is a link among them. Its target is not in the revision, so today's stands in."""
+    def _check_out(self, part: str, folder: Path) -> bool:
+        """Returns whether there is a link in that part. Its target is not in the revision, so today's stands in."""
         has_links = False
-        for entry in filter(None, git(self._root, "ls-tree", "-rz", self._commit, "--", EXTENSIONS).split("\0")):
+        for entry in filter(None, git(self._root, "ls-tree", "-rz", self._commit, "--", part).split("\0")):
             mode, kind, oid, name = entry.split(None, 3)
             content = git_bytes(self._root, "cat-file", "blob", oid) if kind == "blob" else b""
             path = under(folder, name)

@@ -50,7 +50,7 @@ def _is_documented(workspace: Workspace, built: dict[str, BuildRecord], on_disk:
 def _by_its_manifest_alone(workspace: Workspace, on_disk: Release, otherwise: BenchpinError) -> Release:
     """Accepts a folder with no fresh build records if it was fetched without them, or an older benchpin built it."""
     manifest = on_disk.optional_manifest
-    if manifest is None or not is_built_from(manifest, workspace.params, workspace.registry):
+    if manifest is None or not is_built_from(manifest, workspace.params, workspace.registry, workspace.root):
         raise otherwise
     if is_by_this_benchpin(manifest) and not recorded_code(*manifest.domains.values()):
         if any(workspace.build_record(domain).exists() for domain in manifest.domains):

@@ -1,0 +1,69 @@
+"""Applies a domain's patches to the files that its recipe has made, and records that in their receipts."""
+
+from typing import Any
+
+from benchpin.build.mapping import Batch, files_in
+from benchpin.build.plan import BuildPlan
+from benchpin.build.records import BuildRecord
+from benchpin.errors import counted, some, suggest
+from benchpin.families import Domain
+from benchpin.formats.v1 import StepRecord
+from benchpin.formats.v3 import PATCH_STEP, AppliedPatch, Patch
+from benchpin.patches.applying import patched
+from benchpin.patches.change import Conflict
+from benchpin.patches.scenarios import touched_scenarios
+from benchpin.readers.text import same_under_any_python
+from benchpin.runtime.store import INDEX
+from benchpin.steps import File
+
+
+def apply_patches(plan: BuildPlan, batches: list[Batch]) -> list[str]:
+    """Puts the patched files in place of upstream's, and returns the names of the patches that changed any."""
+    by_file: dict[str, dict[str, Patch]] = {}
+    known = {file.name for file in files_in(batches)}
+    for name, patch in plan.patches.items():
+        if patch.file not in known:
+            fix = f"if upstream has dropped that file, delete the patch; else {suggest(patch.file, known)}"
+            raise Conflict(f"{plan.domain} takes no file {patch.file!r} from upstream", file=name, fix=fix)
+        by_file.setdefault(patch.file, {})[name] = patch
+
+    applied = []
+    for batch in batches:
+        notes = []
+        for position, file in enumerate(batch.files):
+            if file.name not in by_file:
+                continue
+            data, names = patched(file, by_file[file.name])
+            if names:
+                batch.files[position] = _with_data(file, data, names)
+                notes.append(f"{counted(len(names), 'patch')} to {file.name}")
+                applied += names
+        if notes:
+            batch.steps.append(StepRecord(name=PATCH_STEP, note=same_under_any_python(some(notes, 3))))
+    return sorted(applied)
+
+
+def recorded_patches(plan: BuildPlan, names: list[str], domain: Domain, generated: list[Batch]) -> list[AppliedPatch]:
+    """Returns the applied patches as the manifest lists them."""
+    if not names:
+        return []
+    index: dict[str, Any] = next(file for file in files_in(generated) if file.name == INDEX).value
+    recorded = []
+    for name in names:
+        patch = plan.patches[name]
+        scenarios = touched_scenarios(patch, domain, index, plan.family.task_tables)
+        recorded.append(AppliedPatch(name=name, scenarios=scenarios, **patch.model_dump()))
+    return recorded
+
+
+def taken_by_upstream(plan: BuildPlan, built: BuildRecord) -> list[str]:
+    """Returns the names of the patches that change nothing, since upstream has what they would give."""
+    return sorted(plan.patches.keys() - {patch.name for patch in built.record.patches})
+
+
+def _with_data(file: File, data: bytes, patch_names: list[str]) -> File:
+    """A later error in the file may be a patch's doing, so it names them."""
+    changed = File(file.name, data, f"{file.origin}, after {some(patch_names, 3)}")
+    changed.schema = file.schema
+    changed.executable = file.executable
+    return changed

@@ -1,0 +1,117 @@
+"""Applies the patches of one file. Each is judged against upstream's file alone, so any one can be deleted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from benchpin.errors import BenchpinError, InvalidValue, some
+from benchpin.formats.v3 import Patch
+from benchpin.params.values import check_reason
+from benchpin.patches.change import BadPatch, Change, Conflict, State
+from benchpin.patches.hunks import hunks
+from benchpin.patches.operations import value_changes
+from benchpin.patches.records import KeyedFile, id_fields_of, keys_of
+from benchpin.readers import suffix_of
+from benchpin.readers.layout import lines_of, with_lines, with_records, with_value
+from benchpin.steps import File
+
+JSON_SUFFIXES = (".json", ".jsonl")
+
+
+class Patched(NamedTuple):
+    data: bytes
+    applied: list[str]
+    """The names of the patches that changed it. Upstream has what the others would give."""
+
+
+def changes_of(name: str, patch: Patch) -> Sequence[Change]:
+    """Returns a patch's changes, and so checks all of it that needs no data."""
+    try:
+        check_reason(patch.reason)
+    except InvalidValue as error:
+        raise BadPatch(error.cause, file=name, place="/reason", fix=error.fix) from None
+    if bool(patch.operations) == bool(patch.diff):
+        raise BadPatch("it needs either `operations` or a `diff`", file=name)
+    if patch.operations and suffix_of(patch.file) not in JSON_SUFFIXES:
+        raise BadPatch(f"{patch.file} is not JSON or JSON Lines, so it takes a `diff`", file=name)
+    return value_changes(name, patch) if patch.operations else hunks(name, patch)
+
+
+def patched(file: File, patches: Mapping[str, Patch]) -> Patched:
+    changes = {name: changes_of(name, patch) for name, patch in patches.items()}
+    _check_same_kind(patches)
+    text = text_of(file)
+    is_text = any(patch.diff for patch in patches.values())
+
+    def content() -> Any:
+        return lines_of(text) if is_text else KeyedFile(file.value, id_fields_of(patches.values()), file.origin)
+
+    upstream = content()
+    _check_no_conflict(file, patches, changes, upstream)
+    ours = content()
+    applied: dict[str, Patch] = {}
+    for name, patch in patches.items():
+        for change in changes[name]:
+            if change.state(upstream) is State.OLD:
+                if change.state(ours) is not State.OLD:
+                    raise _overlap(name, patch, applied)
+                change.apply(ours)
+                applied[name] = patch
+
+    if is_text:
+        text = with_lines(text, ours)
+    else:
+        text = _in_layout(text, file, ours.unkeyed(applied.values()), next(iter(patches)))
+    return Patched(text.encode(), list(applied))
+
+
+def text_of(file: File) -> str:
+    try:
+        return file.data.decode()
+    except UnicodeDecodeError:
+        fix = "change it with a step of your own in extensions/"
+        raise BenchpinError("it is not text in UTF-8, so it cannot be patched", file=file.origin, fix=fix) from None
+
+
+def _in_layout(text: str, file: File, value: Any, patch_name: str) -> str:
+    if suffix_of(file.name) != ".jsonl":
+        return with_value(text, file.value, value)
+    if not isinstance(value, list):
+        raise BadPatch(f"the patches of {file.name} leave no list of records", file=patch_name)
+    return with_records(text, file.value, value)
+
+
+def _check_same_kind(patches: Mapping[str, Patch]) -> None:
+    """Checks that all read the file alike: as text or as JSON, and with one id field for each list."""
+    id_fields = id_fields_of(patch for patch in patches.values() if patch.operations)
+    for name, patch in patches.items():
+        if patch.diff and any(other.operations for other in patches.values()):
+            raise BadPatch(f"it has a `diff`, and another patch of {patch.file} has `operations`", file=name)
+        if patch.operations and patch.record is not None and id_fields[keys_of(patch.at)] != patch.id_field:
+            raise BadPatch("another patch of these records has another `id_field`", file=name)
+
+
+def _check_no_conflict(
+    file: File, patches: Mapping[str, Patch], changes: Mapping[str, Sequence[Change]], upstream: Any
+) -> None:
+    conflicts = {name: each for name in changes for each in changes[name] if each.state(upstream) is State.OTHER}
+    if not conflicts:
+        return
+    name, *others = conflicts
+    where, old, ours, upstreams = conflicts[name].conflict(upstream)
+    record = patches[name].record
+    place = ", ".join(filter(None, [file.name, "" if record is None else f"record {record}", where]))
+    cause = (
+        f"upstream has changed what this patch touches\n  old:      {old}\n  ours:     {ours}\n  upstream: {upstreams}"
+    )
+    if others:
+        cause += f"\nthe same holds for {some(others, 20)}"
+    fix = (
+        "if the fix is still needed, put upstream's value in the patch in place of the old one; else delete the patch"
+    )
+    raise Conflict(cause, file=name, place=place, fix=fix)
+
+
+def _overlap(name: str, patch: Patch, applied: Mapping[str, Patch]) -> Conflict:
+    rivals = [other for other, earlier in applied.items() if earlier.record in (patch.record, None)] or applied
+    cause = f"it changes what {some(rivals)} has changed already"
+    return Conflict(cause, file=name, fix="join them into one patch, or delete one")

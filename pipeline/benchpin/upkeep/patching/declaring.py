@@ -1,0 +1,156 @@
+"""Declares the edits in a copy of a domain's fixtures. Nothing is written until the domain builds with them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from benchpin.build.data_root import DataRoot
+from benchpin.build.domain import build_domain, run_mappings
+from benchpin.build.mapping import files_in
+from benchpin.build.plan import BuildPlan
+from benchpin.build.records import BuildRecord
+from benchpin.disk import apply_changes, under
+from benchpin.errors import BenchpinError, InvalidValue, some
+from benchpin.formats.v3 import AppliedPatch, Patch
+from benchpin.params.values import check_reason
+from benchpin.patches.scenarios import task_places
+from benchpin.readers.paths import target_fault
+from benchpin.release.archives.reading import read_members
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.places import same
+from benchpin.runtime.store import INDEX
+from benchpin.steps import File
+from benchpin.upkeep.patching.edited_copy import EditedCopy
+from benchpin.upkeep.patching.file_patches import FilePatches
+from benchpin.workspace import Workspace, graph
+from benchpin.workspace.outputs import read_pull, read_unedited
+from benchpin.workspace.patch_files import PATCHES, rendered
+
+_LONGEST_NAME = 80
+
+
+@dataclass
+class Declared:
+    written: list[AppliedPatch] = field(default_factory=list)
+    joined: list[str] = field(default_factory=list)
+    """The earlier patches that are now part of a written one."""
+    notes: list[str] = field(default_factory=list)
+
+
+def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) -> Declared:
+    _check_can_declare(workspace, reason)
+    builds = _Builds(workspace, domain)
+    plan = builds.plan
+    upstream = builds.upstream_files()
+    copy = EditedCopy(folder, plan, upstream)
+    _, current = builds.with_patches(plan.patches)
+    index = current.load(f"{domain}/{INDEX}")
+    copy.check_generated_files(builds.that_a_copy_may_be_of(current, folder), index)
+    places = task_places(current.domains()[domain], index)
+
+    declared = Declared()
+    patches = dict(plan.patches)
+    new = set()
+    for name, file in upstream.items():
+        earlier = {path: patch for path, patch in plan.patches.items() if patch.file == name}
+        task_lists = {place[:-1] for place in places.get(name, {}) if place}
+        outcome = FilePatches(file, earlier, task_lists, index).with_edits_of(copy.file(name), reason.strip())
+        for path in outcome.not_in_the_copy:
+            declared.notes.append(f"the copy lacks {path}, which stays; delete it to undo it")
+        for path in outcome.joined:
+            declared.joined.append(path)
+            del patches[path]
+        for patch in outcome.new:
+            path = _free_name(domain, patch, patches)
+            patches[path] = patch
+            new.add(path)
+    if not (new or declared.joined):
+        return declared
+
+    built, edited = builds.with_patches(patches)
+    declared.written = [patch for patch in built.record.patches if patch.name in new]
+    in_tasks = [patch for patch in declared.written if patch.file in places]
+    if idle := _only_spelling_out_defaults(in_tasks, plan, current, edited):
+        tasks = some(patch.record for patch in idle)
+        declared.notes.append(f"no patch for the tasks whose only edits write out what is the default anyway: {tasks}")
+        declared.written = [patch for patch in declared.written if patch not in idle]
+    files: dict[str, bytes | None] = dict.fromkeys(declared.joined)
+    apply_changes(workspace.root, [files | {patch.name: rendered(patch.declared()) for patch in declared.written}])
+    return declared
+
+
+def _only_spelling_out_defaults(
+    patches: list[AppliedPatch], plan: BuildPlan, before: DataRoot, after: DataRoot
+) -> list[AppliedPatch]:
+    """A benchmark's own tools write these out in every task, and `diff` takes that for no change."""
+    adding = [patch for patch in patches if all(each["op"] in ("test", "add") for each in patch.operations)]
+    if not adding:
+        return []
+    old = plan.family.records(before.domains()[plan.domain])
+    new = plan.family.records(after.domains()[plan.domain])
+    entries = Listing.of(after, plan.domain).entries
+
+    def means_the_same(patch: AppliedPatch) -> bool:
+        ids = {entries[name]["upstream_id"] for name in patch.scenarios or []}
+        return ids == {patch.record} and patch.record in old and same(old[patch.record], new[patch.record])
+
+    return list(filter(means_the_same, adding))
+
+
+def _check_can_declare(workspace: Workspace, reason: str) -> None:
+    try:
+        check_reason(reason)
+    except InvalidValue as error:
+        raise BenchpinError(error.cause, place="--reason", fix=error.fix) from None
+    if not graph.sees_every_input(workspace.root):
+        cause = f"it does not depend on {PATCHES}/, so `dvc repro` would not see a patch"
+        raise BenchpinError(cause, file=graph.GRAPH, fix="run `benchpin upgrade`")
+
+
+class _Builds:
+    """Builds a domain in memory from what DVC has pulled, which is what the maintainer's copy was made from."""
+
+    def __init__(self, workspace: Workspace, domain: str) -> None:
+        self._workspace = workspace
+        self.plan = workspace.pinned_plan(domain)
+        self._pulled = read_pull(workspace, self.plan)
+        self._inputs = {
+            self._pulled.stored_name(source, path): item
+            for source, items in self._pulled.inputs.items()
+            for path, item in items.items()
+        }
+
+    def upstream_files(self) -> dict[str, File]:
+        return {file.name: file for file in files_in(run_mappings(self.plan, self._pulled, self._read))}
+
+    def with_patches(self, patches: Mapping[str, Patch]) -> tuple[BuildRecord, DataRoot]:
+        plan = replace(self.plan, patches=dict(sorted(patches.items())))
+        built, files = build_domain(plan, self._pulled, self._read)
+        return built, DataRoot(files)
+
+    def that_a_copy_may_be_of(self, current: DataRoot, folder: Path) -> Iterator[DataRoot]:
+        """Yields the build with today's patches, the last one that DVC made, and the one with no patch."""
+        yield current
+        domain = self.plan.domain
+        on_disk = under(self._workspace.fixtures, domain)
+        if on_disk.is_dir() and not on_disk.samefile(folder):
+            yield DataRoot({f"{domain}/{name}": data for name, data in read_members(on_disk).items()})
+        with suppress(BenchpinError):  # It may take its patches to build.
+            _, unpatched = self.with_patches({})
+            yield unpatched
+
+    def _read(self, name: str) -> bytes:
+        return read_unedited(self._workspace.upstream / self.plan.domain, name, self._inputs[name])
+
+
+def _free_name(domain: str, patch: Patch, taken: Collection[str]) -> str:
+    """Names a patch for its file and record, in characters that every system takes."""
+    words = [str(PurePosixPath(patch.file).with_suffix("")), patch.at, patch.record or ""]
+    stem = "-".join(re.findall(r"[a-z0-9_.]+", " ".join(words).lower()))[:_LONGEST_NAME].strip("._")
+    if target_fault(f"{stem}.json") or not stem:
+        stem = f"patch-{stem}"
+    names = (f"{PATCHES}/{domain}/{stem}{f'-{number}' if number > 1 else ''}.json" for number in count(1))
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,159 @@
+"""Adds the edits of one file to the patches that it has, so that each patch still applies to upstream's file alone."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from benchpin.errors import BenchpinError, some
+from benchpin.formats.v3 import Patch
+from benchpin.patches.applying import JSON_SUFFIXES, changes_of, patched, text_of
+from benchpin.patches.change import State
+from benchpin.patches.records import KeyedFile, Keys, id_fields_of, record_place
+from benchpin.readers import suffix_of
+from benchpin.readers.layout import lines_of
+from benchpin.readers.text import read_text
+from benchpin.runtime.places import same
+from benchpin.steps import File
+from benchpin.upkeep.patching.differences import JsonDifferences, text_patches
+from benchpin.upkeep.patching.edits import edits
+
+
+@dataclass
+class FileOutcome:
+    new: list[Patch] = field(default_factory=list)
+    joined: list[str] = field(default_factory=list)
+    """The earlier patches that are now part of a new one."""
+    not_in_the_copy: list[str] = field(default_factory=list)
+    """The earlier patches that the copy was taken without. They stay."""
+
+
+class FilePatches:
+    """Works on content, which is a file's JSON value or else its lines."""
+
+    def __init__(
+        self, upstream: File, declared: Mapping[str, Patch], task_lists: set[Keys], index: dict[str, Any]
+    ) -> None:
+        self._upstream = upstream
+        self._declared = declared
+        self._task_lists = task_lists
+        self._id_template: str = index["records"]["id"]
+        data, applied = patched(upstream, declared) if declared else (upstream.data, [])
+        self._current = File(upstream.name, data, upstream.origin)
+        self._earlier = {name: declared[name] for name in applied}
+
+    def with_edits_of(self, copy: File, reason: str) -> FileOutcome:
+        outcome = FileOutcome()
+        if copy.data == self._current.data:
+            return outcome
+        wanted = self._with_earlier_patches(copy, outcome)
+        blank = Patch(reason=reason, file=copy.name)
+        new = self._differences(blank, self._content(self._current), wanted, copy.origin)
+        entangled = self._entangled(new, wanted, copy.origin)
+        outcome.new = [patch for patch in new if record_place(patch) not in entangled]
+        if entangled:
+            whole = self._differences(blank, self._content(self._upstream), wanted, copy.origin)
+            self._join([patch for patch in whole if record_place(patch) in entangled], entangled, outcome)
+        self._check_result(outcome, wanted, copy.origin)
+        return outcome
+
+    @cached_property
+    def _is_text(self) -> bool:
+        if self._declared:
+            return any(patch.diff for patch in self._declared.values())
+        if suffix_of(self._upstream.name) not in JSON_SUFFIXES:
+            return True
+        try:
+            _ = self._upstream.value
+        except BenchpinError:  # A file that nothing reads ships even if it is broken.
+            return True
+        return False
+
+    def _content(self, file: File) -> Any:
+        text_of(self._upstream)  # It refuses bytes that are no text.
+        return lines_of(read_text(file.data, file.origin)) if self._is_text else file.value
+
+    def _as_changes_see(self, content: Any, label: str, more: list[Patch] | None = None) -> Any:
+        patches = [*self._declared.values(), *(more or [])]
+        return list(content) if self._is_text else KeyedFile(content, id_fields_of(patches), label)
+
+    def _with_earlier_patches(self, copy: File, outcome: FileOutcome) -> Any:
+        """A copy that has upstream's value may just be older than the patch, so no edit undoes one."""
+        content = self._as_changes_see(self._content(copy), copy.origin)
+        for name, patch in self._earlier.items():
+            lacking = [change for change in changes_of(name, patch) if change.state(content) is State.OLD]
+            for change in lacking:
+                change.apply(content)
+            if lacking:
+                outcome.not_in_the_copy.append(name)
+        return content if self._is_text else content.unkeyed(self._earlier[name] for name in outcome.not_in_the_copy)
+
+    def _differences(self, blank: Patch, old: Any, new: Any, label: str) -> list[Patch]:
+        if self._is_text:
+            return text_patches(blank, old, new)
+        slots = re.findall(r"\{([^@][^}]*)\}", self._id_template) if "{" in self._id_template else [self._id_template]
+        task_id = slots[0] if len(slots) == 1 else None
+        id_fields = id_fields_of(self._declared.values())
+        return JsonDifferences(blank, label, self._task_lists, task_id, id_fields).patches(old, new)
+
+    def _entangled(self, new: list[Patch], wanted: Any, label: str) -> dict[Keys, list[str]]:
+        """Returns the earlier patches of each record where a new patch and an earlier one depend on each other."""
+        earlier: dict[Keys, list[str]] = {}
+        for name, patch in self._earlier.items():
+            earlier.setdefault(record_place(patch), []).append(name)
+        rivals = [patch for patch in new if record_place(patch) in earlier]
+        if not rivals:
+            return {}
+        before = self._as_changes_see(self._content(self._upstream), label, new)
+        current = self._as_changes_see(self._content(self._current), label, new)
+        after = self._as_changes_see(wanted, label, new)
+        entangled = {}
+        for patch in rivals:
+            place = record_place(patch)
+            names = earlier[place]
+            still_hold = all(_has_state(name, self._earlier[name], after, State.NEW) for name in names)
+            if not (still_hold and _has_state("", patch, before, State.OLD)):
+                entangled[place] = names
+                versions = [each if self._is_text else each.at(place) for each in (before, current, after)]
+                if _takes_something_back(*versions):
+                    cause = f"it lacks a change of {some(names)}, and has other edits in the same place"
+                    fix = "run `dvc repro`, and edit a fresh copy; to take that change back, edit or delete the patch"
+                    raise BenchpinError(cause, file=label, fix=fix)
+        return entangled
+
+    def _join(self, patches: list[Patch], entangled: dict[Keys, list[str]], outcome: FileOutcome) -> None:
+        outcome.joined = [name for names in entangled.values() for name in names]
+        for patch in patches:
+            reasons = [self._earlier[name].reason for name in entangled[record_place(patch)]]
+            if not any(patch.reason in reason for reason in reasons):
+                reasons.append(patch.reason)
+            outcome.new.append(patch.model_copy(update={"reason": " ".join(dict.fromkeys(reasons))}))
+
+    def _check_result(self, outcome: FileOutcome, wanted: Any, label: str) -> None:
+        if not (outcome.new or outcome.joined):
+            return
+        patches = {name: patch for name, patch in self._declared.items() if name not in outcome.joined}
+        patches |= {f"new patch {number}": patch for number, patch in enumerate(outcome.new, 1)}
+        try:
+            result = File(self._upstream.name, patched(self._upstream, patches).data, label)
+            is_right = same(self._content(result), wanted)
+        except BenchpinError:
+            is_right = False
+        if not is_right:
+            cause = f"its edits and {some(self._declared) or 'upstream'} do not give this file together"
+            raise BenchpinError(cause, file=label, fix="delete those patches, and run this again to declare all anew")
+
+
+def _has_state(name: str, patch: Patch, content: Any, state: State) -> bool:
+    return all(change.state(content) is state for change in changes_of(name, patch))
+
+
+def _takes_something_back(upstream: Any, current: Any, wanted: Any) -> bool:
+    """Where the copy lacks a part of a patch and has other edits around it, only its author knows what is meant."""
+
+    def steps(target: Any) -> set[str]:
+        found = (edit for edit in edits(current, target) if edit.old is not edit.new)
+        return {repr([[key for key in path if isinstance(key, str)], old, new]) for path, old, new in found}
+
+    return not steps(upstream).isdisjoint(steps(wanted))
