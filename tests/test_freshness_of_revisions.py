@@ -144,7 +144,7 @@ def in_dvcs_cache(ws, name):
 def as_0_2_would_write_it(ws):
     def to_format_2(manifest):
         manifest["format_version"] = 2
-        del manifest["builder_tree"], manifest["runtime"]
+        del manifest["builder_tree"], manifest["runtime"], manifest["exported_from"]
         del manifest["domains"]["d"]["patches"], manifest["domains"]["d"]["own_steps"]
 
     edit_json(ws.fixtures / "manifest.json", to_format_2)

@@ -24,7 +24,8 @@ def test_the_harness_authors_examples_print_what_the_page_says(ws, tmp_path):
 
 
 def test_the_maintainers_page_leads_to_a_release_that_a_clone_verifies(through_the_mirror, tmp_path):
-    commands = "".join(blocks("docs/maintainers.md", "sh")).replace(" && ", "\n")
+    story = [block for block in blocks("docs/maintainers.md", "sh") if "benchpin patch" not in block]
+    commands = "".join(story).replace(" && ", "\n")
     printed = run("bash", "-euc", commands, cwd=tmp_path).out
     assert re.search(r"\nOK\nAll \d+ files are proven", printed)
     for line in blocks("README.md", "console")[0].splitlines():
@@ -34,6 +35,24 @@ def test_the_maintainers_page_leads_to_a_release_that_a_clone_verifies(through_t
             else line in ("...", *printed.split("\n"))
         )
     assert len(Workspace(tmp_path / "elsewhere/consumer").run("git", "tag").out.split()) == 9
+
+
+def test_the_maintainers_page_mends_retail_105(through_the_mirror, tmp_path):
+    [commands] = [block for block in blocks("docs/maintainers.md", "sh") if "benchpin patch" in block]
+    before, after = commands.replace(" && ", "\n").split("cp -r")
+    ws = Workspace(tmp_path / "retail")
+
+    def errors_of_105():
+        findings = ws("audit", "--json").json["findings"]
+        return [each["rule"] for each in findings if each["scenario"] == "105" and each["severity"] == "error"]
+
+    run("bash", "-euc", before, cwd=tmp_path)
+    assert errors_of_105() == ["impossible-write"]
+    ws.run("bash", "-euc", f"cp -r{after}")
+    assert errors_of_105() == []
+    [patch] = (ws.root / "patches/tau2_retail").iterdir()
+    assert [patch.read_text()] == blocks("docs/maintainers.md", "json")
+    assert patch.name in (CHECKOUT / "docs/maintainers.md").read_text()
 
 
 def test_adding_a_source_opens_with_three_commands_that_work(through_the_mirror, tmp_path):

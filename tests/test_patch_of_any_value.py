@@ -87,8 +87,9 @@ def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
 
     ws("build")
     errors = [each for each in ws("audit", "--json", code=None).json["findings"] if each["severity"] == "error"]
-    for domain, rule in {(each["domain"], each["rule"]) for each in errors}:
-        ws("accept", domain, rule, "--reason", "The test broke it.")
+    for domain in ws.params["domains"]:
+        rules = sorted({each["rule"] for each in errors if each["domain"] == domain})
+        ws.set(f"accepted.{domain}", [{"rule": rule, "reason": "The test broke it."} for rule in rules])
     ws.make()
     ws("verify", "--strict", ws.wheel)
     shutil.unpack_archive(ws.wheel, tmp_path / "site", "zip")

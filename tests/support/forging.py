@@ -8,10 +8,11 @@ import zipfile
 from contextlib import contextmanager
 
 from benchpin.build.data_root import DataRoot
-from benchpin.disk import write_file
+from benchpin.disk import write_file, write_folder
 from benchpin.formats import FORMATS, v1, v3, wheel_members
 from benchpin.formats.v1 import Digest
 from benchpin.release.assemble import add_documents
+from benchpin.release.exporting import export_of
 from benchpin.release.opening import open_release
 from benchpin.sources.git_objects import object_id
 
@@ -101,16 +102,8 @@ def renew_metadata(wheel):
 
 def as_export(root):
     """Makes a release what its export to a harness would be."""
-    with forged_manifest(root) as manifest:
-        for domain in manifest.domains.values():
-            for receipt, output in domain.outputs():
-                if receipt.source is None:
-                    remove_file(root, manifest, output.path)
-        (root / "README.md").unlink()
-        manifest.export = "nemo"
-        manifest.code = {}
-        if isinstance(manifest, v3.Manifest):
-            manifest.runtime = {}
+    release = open_release(root)
+    write_folder(root, export_of(release, "nemo", release.manifest.domains, is_released=None).data.files)
 
 
 def as_format(root, version, builder="benchpin 0.0.1"):
@@ -118,6 +111,10 @@ def as_format(root, version, builder="benchpin 0.0.1"):
     manifest = open_release(root).manifest
     kind = FORMATS[version].manifest
     fields = manifest.model_dump(include=set(kind.model_fields)) | {"format_version": version, "builder": builder}
+    for path in root.glob("provenance/licenses/*.md"):
+        name = path.relative_to(root).as_posix()
+        fields["files"][name.replace(".md", ".txt")] = fields["files"].pop(name)
+        path.rename(path.with_suffix(".txt"))
     for domain in fields["domains"].values():
         del domain["patches"], domain["own_steps"]
         if kind is v1.Manifest:

@@ -11,7 +11,7 @@ from benchpin.errors import BenchpinError
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import v1, v2
-from benchpin.formats.names import license_file
+from benchpin.formats.v3 import stored_license
 from benchpin.readers import READERS, suffix_of
 from benchpin.readers.json_format import DuplicateKey
 from benchpin.readers.licences import licence_faults
@@ -41,7 +41,7 @@ def audit_release(release: Release, domains: Iterable[str], registry: Registry) 
     for name in domains:
         record = manifest.domains.get(name) if manifest else None
         sources = _sources_of(record, manifest) if manifest and record else {}
-        texts = {source: release.data.read_or_empty(license_file(source)) for source in sources}
+        texts = {source: release.data.read_or_empty(stored_license(release.manifest, source)) for source in sources}
         _DomainAudit(release.domains[name], registry, audit).run(record, sources, texts)
     return audit
 

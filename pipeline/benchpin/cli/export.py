@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import PATH, json_option, show
+from benchpin.cli.output import PATH, json_option, say, show
 
 
 @click.group()
@@ -16,20 +16,30 @@ def export() -> None:
 @click.command("nemo")
 @click.argument("checkout", type=PATH)
 @click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@click.option("--release", metavar="PATH_OR_VERSION", help="Export this release, and not the workspace's build.")
 @click.option("--data-only", is_flag=True, help="Leave the scenario modules alone.")
-@click.option("--force", is_flag=True, help="Overwrite uncommitted work too.")
+@click.option("--force", is_flag=True, help="Overwrite uncommitted work and edits too.")
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 @click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
 @json_option
 def _nemo(
-    checkout: Path, domains: tuple[str, ...], *, data_only: bool, force: bool, dry_run: bool, check: bool
+    checkout: Path,
+    domains: tuple[str, ...],
+    release: str | None,
+    *,
+    data_only: bool,
+    force: bool,
+    dry_run: bool,
+    check: bool,
 ) -> None:
     """Export to a checkout of NeMo Labs Voice Agent."""
     from benchpin.errors import Mismatch, notify
     from benchpin.exports.nemo.export import plan_export
-    from benchpin.workspace import Workspace
+    from benchpin.exports.nemo.text import notes
 
-    changes, effects = plan_export(Workspace(Path()), checkout, domains, data_only=data_only)
+    planned = plan_export(Path(), checkout, domains, release, data_only=data_only)
+    changes = planned.changes
+    effects = planned.effects
     actions = changes.actions()
     applies = not (dry_run or check)
     try:
@@ -39,12 +49,19 @@ def _nemo(
         if applies:
             raise
         notify(f"warning: {error.cause}")
+    say("\n".join(notes(planned)), err=True)
     if applies:
         changes.apply()
     listed = [{"action": action, "file": name} for name, action in actions.items()]
     lines = [*(f"{action} {name}" for name, action in actions.items()), *effects.lines()]
     lines.append(f"{len(actions)} changes {'made' if applies else 'to make'}")
     result = {"applied": applies, "changes": listed, "scores": vars(effects)}
+    result |= {
+        "release": planned.manifest.model_dump(include={"name", "version", "exported_from"}),
+        "unreleased": planned.manifest.is_unreleased_export,
+        "left_out": planned.left_out,
+        "old_pins": [mention._asdict() for mention in planned.old_pins],
+    }
     show(result, lines if actions else ["up to date"], failed=check and bool(actions))
 
 

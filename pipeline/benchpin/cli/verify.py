@@ -21,7 +21,7 @@ def _digest(ctx: click.Context, param: click.Parameter, value: str | None) -> st
 
 @click.command()
 @click.argument("path", type=PATH)
-@click.option("--expect", metavar="DIGEST", callback=_digest, help="The SHA-256 that manifest.json must have.")
+@click.option("--expect", metavar="DIGEST", callback=_digest, help="The SHA-256 of the release's manifest.json.")
 @click.option("--key", type=PATH, help="Require a signature by this Ed25519 public key.")
 @click.option("--signature", type=PATH, help="The DSSE envelope, if it is not beside PATH.")
 @click.option("--sources", type=PATH, help="The archive of upstream inputs, if it is not beside PATH.")
@@ -64,12 +64,15 @@ def verify(
         failure = {"ok": False, "verdict": "FAILED", "problems": problems, "unproven": [error.file]}
         return show(failure, [], failed=True)
     if expect:
-        mismatch = [("manifest.json", f"has the SHA-256 {verdict.digest}, and {expect} was expected")]
-        verdict.confirm("the manifest has the expected digest", mismatch if expect != verdict.digest else [])
+        found = " and is exported from ".join(verdict.digests)
+        mismatch = [("manifest.json", f"has the SHA-256 {found}, and {expect} was expected")]
+        whose = "the manifest" if expect == verdict.digest else "the release that it is exported from"
+        verdict.confirm(f"{whose} has the expected digest", [] if expect in verdict.digests else mismatch)
     if key:
         from benchpin.release.signatures import signature_problems
 
-        verdict.confirm(f"signed by {key}", signature_problems(path, release, verdict.sources_archive, key, signature))
+        signed = verdict.origin or release
+        verdict.confirm(f"signed by {key}", signature_problems(path, signed, verdict.sources_archive, key, signature))
 
     has_failed = verdict.status == "FAILED" or (strict and verdict.status != "OK")
     is_unanswered = verdict.is_inconclusive and bool(sources or rebuild or allow_code)

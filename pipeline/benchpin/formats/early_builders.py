@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from benchpin.formats import v1, v2
+from benchpin.formats import v1, v2, v3
 
 _COMMIT_OF_0_1 = "238e14de833e676c310df2530fe080b676a8717f"
 _COMMIT_OF_0_2 = "2bbdccb25c1607f52371364e96df4ed81397cdbb"
@@ -18,16 +18,17 @@ class RuntimeFile(NamedTuple):
 
 
 def released_commit(manifest: v1.Manifest) -> str | None:
-    """Returns the commit of benchpin's that a manifest of format 1 or 2 names, if that was released."""
+    """Returns the commit of benchpin's that built a release of format 1 or 2, if that was released."""
     if not isinstance(manifest, v2.Manifest):  # Format 1 gives only the version.
         return _COMMIT_OF_0_1 if manifest.builder == "benchpin 0.1.0" else None
-    claims_0_2 = manifest.format_version == 2 and manifest.builder == "benchpin 0.2.0"
+    names_no_tree = not (isinstance(manifest, v3.Manifest) and manifest.builder_tree)  # As an export of format 2.
+    claims_0_2 = names_no_tree and manifest.builder == "benchpin 0.2.0"
     return _COMMIT_OF_0_2 if claims_0_2 and manifest.builder_sha256 == _DIGEST_OF_0_2 else None
 
 
 def released_runtime(manifest: v1.Manifest) -> dict[str, RuntimeFile]:
     """Returns the runtime that benchpin 0.2.0 put into every wheel, or nothing for any other builder's manifest."""
-    if released_commit(manifest) != _COMMIT_OF_0_2:
+    if manifest.format_version != 2 or released_commit(manifest) != _COMMIT_OF_0_2:
         return {}
     listed = json.loads(Path(__file__).with_name("runtime-0.2.0.json").read_bytes())
     return {

@@ -6,6 +6,7 @@ MANIFEST = "manifest.json"
 README = "README.md"
 NOTICES = "THIRD_PARTY_NOTICES.md"
 PROVENANCE = "provenance"
+ATTRIBUTES = ".gitattributes"
 DEFAULT_NAME = "eval-fixtures"
 LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")
 """Where a source's licence text is looked for, in this order."""

@@ -10,7 +10,17 @@ from benchpin.build.code_files import BUILDER, builder_digest, builder_files
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord, Evidence, digests_of
 from benchpin.formats import FORMATS, v1, v2, v3
-from benchpin.formats.names import is_runtime_module, license_file, package_of, proof_file
+from benchpin.formats.names import (
+    MANIFEST,
+    NOTICES,
+    PROVENANCE,
+    README,
+    is_runtime_module,
+    license_file,
+    package_of,
+    proof_file,
+)
+from benchpin.formats.v2.documents import EXPORT_README
 from benchpin.params import Params
 from benchpin.readers.json_format import write_json
 from benchpin.readers.text import read_text
@@ -18,6 +28,7 @@ from benchpin.release.model import Release
 from benchpin.release.scaffolds.package import package_code, scenario_modules
 from benchpin.runtime import prompts
 from benchpin.runtime.scenario import POLICY_SEPARATOR
+from benchpin.runtime.store import whole_name
 
 
 class Issues(NamedTuple):
@@ -35,18 +46,16 @@ def assemble(
     issues: Issues,
     *,
     modules: Mapping[str, bytes] | None = None,
-    export: str | None = None,
+    has_code: bool = True,
     label: str = "the new release",
 ) -> Release:
     """Returns the release of these builds, in memory.
 
-    `modules` are the scenario modules, if the `scaffold` stage has generated them already. `export` names a harness:
-    its release has no code, and none of the files that benchpin generates for a domain.
+    `modules` are the scenario modules, if the `scaffold` stage has generated them already. What is assembled only
+    to be exported needs no code.
     """
     code: dict[str, bytes] = {}
-    if export:
-        built = {name: without_generated_files(record) for name, record in built.items()}
-    else:
+    if has_code:
         code = package_code(modules or scenario_modules(package_of(params.name), DataRoot(fixtures), built))
 
     cap = params.max_file_bytes
@@ -61,7 +70,7 @@ def assemble(
         builder=BUILDER,
         builder_sha256=builder_digest(),
         builder_tree=v3.git_tree_id(builder_files()),
-        export=export,
+        export=None,
         max_file_bytes=cap,
         prompt_layout=_prompt_layout(),
         sources=sources,
@@ -93,6 +102,11 @@ def add_documents(manifest: v1.Manifest, read: Callable[[str], bytes]) -> dict[s
     return files | v1.manifest_files(manifest)
 
 
+def is_document(name: str) -> bool:
+    """Whether a stored file is the manifest, the README or the notices, or a part of one."""
+    return whole_name(name).removeprefix(f"{PROVENANCE}/") in (MANIFEST, NOTICES, README, EXPORT_README)
+
+
 def render_documents(manifest: v1.Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
     """Returns the README and the notices as the manifest's own format stores them."""
     files: dict[str, bytes] = {}
@@ -120,15 +134,6 @@ def _provenance(built: Mapping[str, BuildRecord]) -> tuple[dict[str, v1.SourceRe
             objects = sorted(pair for pull in pulls for pair in pull.objects.items())
             files[proof_file(name)] = v1.Proof(format_version=1, objects=dict(objects)).to_json()
     return sources, files
-
-
-def without_generated_files(built: BuildRecord) -> BuildRecord:
-    """Drops the index and the answer key, which an export does not have."""
-    from_upstream = [receipt for receipt in built.record.receipts if receipt.source]
-    record = built.record.model_copy(update={"receipts": from_upstream})
-    kept = {name for _, output in record.outputs() for name in output.stored_as}
-    files = {name: digest for name, digest in built.files.items() if name in kept}
-    return built.model_copy(update={"record": record, "files": files})
 
 
 def _prompt_layout() -> str:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from benchpin.errors import counted, some
-from benchpin.formats import v2
-from benchpin.formats.names import license_file
+from benchpin.formats import v2, v3
 from benchpin.release.model import Release
 from benchpin.release.scaffolds.package import SCENARIOS
 from benchpin.runtime.integrity import differences
@@ -79,7 +78,7 @@ def known_only_from_listings(release: Release) -> Iterator[str]:
     """Yields the files that depend on a hub which gave no git objects. Even a rebuild leaves them unproven."""
     manifest = release.manifest
     unproven_sources = {name for name, source in manifest.sources.items() if source.proof != "git"}
-    yield from map(license_file, unproven_sources)
+    yield from (v3.stored_license(manifest, source) for source in unproven_sources)
     for name, domain in manifest.domains.items():
         if unproven_sources.isdisjoint(receipt.source for receipt in domain.receipts):
             continue

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats import FORMATS, v1, v2
-from benchpin.formats.names import license_file, proof_file, usual_license_file
+from benchpin.formats import FORMATS, v1, v2, v3
+from benchpin.formats.names import proof_file, usual_license_file
 from benchpin.readers import read_value
 from benchpin.readers.json_format import read_json
 from benchpin.readers.models import parsed, require_shape
@@ -15,6 +15,7 @@ from benchpin.release.model import Release
 from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.sources.git_objects import EXECUTABLE, TreeEntry, is_object
+from benchpin.verify.exports import checked_origin
 from benchpin.verify.members import check_members
 from benchpin.verify.proofs import Prover
 from benchpin.verify.recipes import RecipeCheck, RecordedRecipe
@@ -55,7 +56,7 @@ class _ContentsCheck:
         for name, source in manifest.sources.items():
             with self._checking(proof_file(name)):
                 self._load_proof(name, source)
-            with self._checking(license_file(name)):
+            with self._checking(v3.stored_license(manifest, name)):
                 self._check_licence(name, source)
         for name, domain in manifest.domains.items():
             for receipt in domain.receipts:
@@ -64,6 +65,10 @@ class _ContentsCheck:
                 self._check_recipe(name, domain)
 
         need_no_receipt = {*self._check_documents(), *map(proof_file, manifest.sources)}
+        if isinstance(manifest, v3.Manifest) and manifest.exported_from:
+            need_no_receipt.add(v3.RELEASE_MANIFEST)
+            with self._checking(MANIFEST):
+                verdict.origin = checked_origin(self._release)
         for name in manifest.files:
             if name not in verdict.kinds and need_no_receipt.isdisjoint({name, whole_name(name)}):
                 verdict.problems.append((name, "has no receipt, so nothing says where it came from"))
@@ -97,11 +102,12 @@ class _ContentsCheck:
 
     def _check_licence(self, name: str, source: v1.SourceRecord) -> None:
         if source.license_text:
-            self._verdict.kinds[license_file(name)] = "neither"
+            file = v3.stored_license(self._manifest, name)
+            self._verdict.kinds[file] = "neither"
             is_proven = bool(self._prove(name, [source.license_text]))
-            self._check_verbatim(license_file(name), source.license_text)
+            self._check_verbatim(file, source.license_text)
             if is_proven:
-                self._verdict.kinds[license_file(name)] = "verbatim"
+                self._verdict.kinds[file] = "verbatim"
         if name in self._provers:
             usual = None if source.license_from else usual_license_file(self._provers[name].find)
             expected = source.license_file or usual

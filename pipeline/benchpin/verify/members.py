@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from benchpin.formats import v1, wheel_members
-from benchpin.formats.names import PROVENANCE, package_of
+from benchpin.formats.names import ATTRIBUTES, PROVENANCE, package_of
 from benchpin.release.model import Release
 from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
 from benchpin.runtime.store import MANIFEST, is_junk_file
+from benchpin.verify import line_ends
 from benchpin.verify.file_names import folder_problems
 from benchpin.verify.verdict import Problem, Verdict
 
@@ -14,7 +15,9 @@ from benchpin.verify.verdict import Problem, Verdict
 def check_members(release: Release, verdict: Verdict) -> None:
     manifest = release.manifest
     data = own_files(release)
-    verdict.not_checked = [name for name in release.data.files if name not in data and not is_junk_file(name)]
+    # An export's rules for git are no data, and not the harness's own either.
+    others = [name for name in release.data.files if name not in data and name != ATTRIBUTES]
+    verdict.not_checked = [name for name in others if not is_junk_file(name)]
     _compare(manifest.files | _digests(v1.manifest_files(manifest)), data, verdict, cap=manifest.max_file_bytes)
     metadata = {}
     if release.package:
@@ -68,6 +71,8 @@ def _compare(
 ) -> None:
     problems = {name: AGAINST_MANIFEST[difference] for name, difference in differences(listed, _digests(found))}
     for name in listed.keys() & found.keys():
+        if name in problems and line_ends.differs_only_in_line_ends(found[name], listed[name]):
+            problems[name] = line_ends.PROBLEM
         if cap is not None and len(found[name]) > cap:
             problems.setdefault(name, f"has {len(found[name]):,} bytes, over the cap of {cap:,}")
     verdict.problems += [(prefix + name, message) for name, message in sorted(problems.items())]

@@ -15,18 +15,16 @@ from benchpin.build.registry import CodeFailed, CodeMissing, CodeNotAllowed, Reg
 from benchpin.errors import BenchpinError, some
 from benchpin.formats import FORMATS, v1, v2, v3
 from benchpin.formats.early_builders import released_runtime
-from benchpin.formats.names import NOTICES, PROVENANCE, README, package_of
-from benchpin.formats.v2.documents import EXPORT_README
+from benchpin.formats.names import package_of
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.params.loading import checked_params
-from benchpin.release.assemble import add_documents, assemble
+from benchpin.release.assemble import add_documents, assemble, is_document
+from benchpin.release.exporting import export_of
 from benchpin.release.model import Release, declared_patches, recorded_code
 from benchpin.release.scaffolds.package import SCENARIOS, package_code, scenario_modules
 from benchpin.runtime.places import dotted
 from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.verify.builtin_steps import made_by_builtin_steps, run_builtin_steps
-
-_DOCUMENTS = (MANIFEST, NOTICES, README, EXPORT_README)
 
 
 @dataclass
@@ -77,7 +75,9 @@ def rebuild_release(release: Release, archive: Path | None, registry: Registry) 
     audit = audit_build(rebuilt.files, built, registry)
     audit.accept(params.accepted)
     rebuilt.unlisted_errors = [finding.message for finding in audit.findings if finding.blocks]
-    ours = assemble(params, built, rebuilt.files, audit.issues(), export=release.export)
+    ours = assemble(params, built, rebuilt.files, audit.issues(), has_code=not release.export)
+    if release.export:  # One that names its release is rebuilt as that release, and never comes here.
+        ours = export_of(ours, release.export, built, is_released=None)
     rebuilt.files = dict(ours.data.files)
     rebuilt.code = ours.code
     if not is_by_this_benchpin(manifest):
@@ -133,10 +133,14 @@ def _rewrite_with_its_builders_name(rebuilt: Rebuilt, ours: v1.Manifest, release
     theirs = release.manifest
     if not isinstance(theirs, v2.Manifest) or not re.fullmatch(v3.BUILDER_NAME, theirs.builder):
         return
-    rebuilt.files = {name: data for name, data in rebuilt.files.items() if not _is_document(name)}
+    rebuilt.files = {
+        _as_named_in(theirs, ours, name): data for name, data in rebuilt.files.items() if not is_document(name)
+    }
     fields = ours.model_dump(include=set(type(theirs).model_fields))
     fields |= theirs.model_dump(include={"format_version", "builder", "builder_sha256", "builder_tree"})
-    fields["files"] = {name: digest for name, digest in fields["files"].items() if name in rebuilt.files}
+    fields["files"] = {
+        _as_named_in(theirs, ours, name): digest for name, digest in ours.files.items() if not is_document(name)
+    }
     if theirs.format_version == 2:
         for domain in fields["domains"].values():
             del domain["patches"], domain["own_steps"]
@@ -152,8 +156,12 @@ def _rewrite_with_its_builders_name(rebuilt: Rebuilt, ours: v1.Manifest, release
     rebuilt.files |= add_documents(type(theirs).model_validate(fields), data_root.read_or_empty)
 
 
-def _is_document(name: str) -> bool:
-    return whole_name(name).removeprefix(f"{PROVENANCE}/") in _DOCUMENTS
+def _as_named_in(theirs: v1.Manifest, ours: v1.Manifest, name: str) -> str:
+    """An export of format 2 has other names for its licence texts."""
+    for source in ours.sources:
+        if whole_name(name) == v3.stored_license(ours, source):
+            return name.replace(whole_name(name), v3.stored_license(theirs, source))
+    return name
 
 
 def _recorded_params(manifest: v1.Manifest, workspace: Path | None) -> Params:

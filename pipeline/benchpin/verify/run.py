@@ -1,7 +1,7 @@
 """The steps of `benchpin verify`: the release by itself, its archive of sources, and a rebuild."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +16,16 @@ from benchpin.formats import v1, v3
 from benchpin.formats.early_builders import released_commit
 from benchpin.release.model import Release, recorded_code
 from benchpin.release.names import Names
-from benchpin.runtime.store import MANIFEST
+from benchpin.runtime import FixtureError
+from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.sources.archive import NotArchived
+from benchpin.verify import line_ends
 from benchpin.verify.carried_builder import rebuild_with
 from benchpin.verify.comparison import Comparison, compare_with_rebuild, known_only_from_listings
 from benchpin.verify.contents import check_contents, manifest_to_verify
+from benchpin.verify.exports import as_exported, checked_origin
 from benchpin.verify.file_names import path_problems
-from benchpin.verify.rebuild import is_by_this_benchpin, rebuild_release
+from benchpin.verify.rebuild import Rebuilt, is_by_this_benchpin, rebuild_release
 from benchpin.verify.sources_archive import SourcesCheck, recorded_extensions, start_checking_sources
 from benchpin.verify.verdict import Verdict
 
@@ -55,7 +58,20 @@ def verify(release: Release, path: Path, options: Options) -> Verdict:
         verdict = check_contents(release)
         verdict.limits.append(_how_to_get_inputs(manifest))
     verdict.problems += path_problems(path, release)
+    _blame_line_ends(verdict)
     return verdict
+
+
+def _blame_line_ends(verdict: Verdict) -> None:
+    """Such a file fails every other check too, and those would hide the cause."""
+    blamed = {file: message for file, message in verdict.problems if message == line_ends.PROBLEM}
+    if blamed:
+        files = {*blamed, *map(whole_name, blamed)}
+        verdict.problems = [
+            *((file, message) for file, message in verdict.problems if file not in files),
+            *blamed.items(),
+        ]
+        verdict.advice = line_ends.ADVICE
 
 
 class _Rebuild:
@@ -63,17 +79,21 @@ class _Rebuild:
 
     def __init__(self, release: Release, archive: Path | None, options: Options, *, is_its_own_archive: bool) -> None:
         self._release = release
+        self._subject = release
+        """What is built again. For an export that names its release, that is the release."""
+        with suppress(BenchpinError, FixtureError):  # The check of the contents reports that.
+            self._subject = checked_origin(release) or release
         self._archive = archive
         self._options = options
         self._is_its_own_archive = is_its_own_archive
-        self._checking_sources = start_checking_sources(archive, release) if archive else None
+        self._checking_sources = start_checking_sources(archive, self._subject) if archive else None
 
     @cached_property
     def _sources(self) -> SourcesCheck:
         return self._checking_sources.result() if self._checking_sources else SourcesCheck()
 
     def run(self) -> Verdict:
-        manifest = self._release.manifest
+        manifest = self._subject.manifest
         with self._extensions() as extensions_in:
             ours = self._with_this_benchpin(extensions_in)
             is_unsettled = not ours.is_same and not is_by_this_benchpin(manifest)
@@ -101,7 +121,7 @@ class _Rebuild:
 
     def _needs_the_workspace(self) -> bool:
         """A module that an extension imports is not carried, and the extension may find it by its place on disk."""
-        manifest = self._release.manifest
+        manifest = self._subject.manifest
         has_imports = any(code.name.startswith(IMPORT_PREFIX) for code in recorded_code(*manifest.domains.values()))
         return has_imports and extensions_digest(self._options.workspace / EXTENSIONS) == recorded_extensions(manifest)
 
@@ -109,7 +129,7 @@ class _Rebuild:
         archive = self._archive
         registry = Registry(self._options.workspace, allow_code=self._options.allow_code, extensions_in=extensions_in)
         try:
-            rebuilt = rebuild_release(self._release, archive, registry)
+            rebuilt = rebuild_release(self._subject, archive, registry)
         except BenchpinError as error:
             if archive is None:
                 raise
@@ -117,16 +137,21 @@ class _Rebuild:
                 return Comparison(limits=[f"{archive.name} is of another build; pass --sources"])
             file = archive.name if error.file == str(archive) else MANIFEST
             return Comparison(problems=[(file, error.summary)], disagrees=True)
-        return compare_with_rebuild(self._release, rebuilt, by_its_builder=is_by_this_benchpin(self._release.manifest))
+        return self._compared(rebuilt, by_its_builder=is_by_this_benchpin(self._subject.manifest))
 
     def _with_its_builder(self, extensions_in: Path, ours: Comparison) -> Comparison:
         assert self._archive is not None  # The builder came out of it.
         try:
-            rebuilt = rebuild_with(self._sources.builder, self._release, self._archive, extensions_in)
+            rebuilt = rebuild_with(self._sources.builder, self._subject, self._archive, extensions_in)
         except BenchpinError as error:
             ours.notes.append(f"{error.cause}; {error.fix}")
             return ours
-        return compare_with_rebuild(self._release, rebuilt, by_its_builder=True)
+        return self._compared(rebuilt, by_its_builder=True)
+
+    def _compared(self, rebuilt: Rebuilt, *, by_its_builder: bool) -> Comparison:
+        if self._subject is not self._release:
+            rebuilt = as_exported(rebuilt, self._release)
+        return compare_with_rebuild(self._release, rebuilt, by_its_builder=by_its_builder)
 
     def _add_comparison(self, verdict: Verdict, comparison: Comparison) -> None:
         from_listings = set(known_only_from_listings(self._release))

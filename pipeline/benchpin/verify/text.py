@@ -11,7 +11,10 @@ _MOST_SHOWN = 50
 
 def verdict_lines(verdict: Verdict) -> Iterator[str]:
     result = verdict.as_json()
-    yield f"{verdict.manifest.name} {verdict.manifest.version}, manifest sha256 {verdict.digest}"
+    unreleased = ", unreleased build" if result["unreleased"] else ""
+    yield f"{verdict.manifest.name} {verdict.manifest.version}{unreleased}, manifest sha256 {verdict.digest}"
+    if verdict.origin:
+        yield f"exported from the manifest with sha256 {verdict.origin.digest}"
     for name, source in verdict.manifest.sources.items():
         status = "proven" if name in verdict.proven_sources else "NOT proven"
         line = f"{status} {name}: {source.commit} of {source.url}"

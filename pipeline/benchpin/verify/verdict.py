@@ -10,6 +10,7 @@ from benchpin.build.registry import foreign_steps
 from benchpin.errors import counted, some
 from benchpin.formats import v1, v2, v3
 from benchpin.formats.early_builders import released_commit
+from benchpin.release.model import Release
 
 Problem = tuple[str, str]
 """A file, and what is wrong with it."""
@@ -46,6 +47,8 @@ class Verdict:
     """Whether a rebuild was tried, and lacked the code or the inputs to settle everything."""
     sources_archive: Path | None = None
     """The archive of sources, if it was checked as a part of the release."""
+    origin: Release | None = None
+    """For an export, the manifest of the release that it has been shown to be taken from."""
 
     def confirm(self, claim: str, problems: Iterable[Problem]) -> None:
         """Records a claim as confirmed, or else the problems that were found with it."""
@@ -53,6 +56,11 @@ class Verdict:
             self.problems += found
         else:
             self.confirmed.append(claim)
+
+    @property
+    def digests(self) -> list[str]:
+        """An export answers to the digest of its release too."""
+        return [self.digest, *([self.origin.digest] if self.origin else [])]
 
     @property
     def patches(self) -> list[v3.AppliedPatch]:
@@ -95,6 +103,8 @@ class Verdict:
             "verdict": self.status,
             "version": self.manifest.version,
             "manifest_sha256": self.digest,
+            "exported_from": self.origin.digest if self.origin else None,
+            "unreleased": isinstance(self.manifest, v3.Manifest) and self.manifest.is_unreleased_export,
             "sources": [self._source_as_json(name, source) for name, source in self.manifest.sources.items()],
             "patches": [patch.model_dump(include={"name", "file", "record", "reason"}) for patch in self.patches],
             "own_steps": self.own_steps,

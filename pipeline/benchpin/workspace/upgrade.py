@@ -8,6 +8,7 @@ from pathlib import Path
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify
+from benchpin.formats.names import ATTRIBUTES
 from benchpin.formats.v2 import Code
 from benchpin.readers.text import read_file, read_text
 from benchpin.workspace import Workspace
@@ -18,21 +19,19 @@ from benchpin.workspace.patch_files import PATCHES
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK
 from benchpin.workspace.workflows import BUMP_WORKFLOW, never_had_bump_workflow, render_workflow
 
-_ATTRIBUTES = ".gitattributes"
-
 
 def upgrade(root: Path) -> dict[str, list[str]]:
     """Rewrites `dvc.yaml` and `builder.lock`, adds what an old workspace lacks, and returns a diff of each file."""
     workspace = Workspace(root)
-    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK, _ATTRIBUTES)}
+    saved = {name: _text_of(root / name) for name in (GRAPH, BUILDER_LOCK, ATTRIBUTES)}
     before = {name: re.sub(r"\r\n?", "\n", text) for name, text in saved.items()}
     after = {GRAPH: merged_graph(before[GRAPH], workspace.params.name), BUILDER_LOCK: render_pins(_pins(workspace))}
     # DVC fails on a dependency that is not there, and git keeps no empty folder.
     for folder in (EXTENSIONS, PATCHES):
         if not any((root / folder).glob("*")):
             after[f"{folder}/README.md"] = (TEMPLATE / f"{folder}.md").read_text(encoding="utf-8")
-    if DVC_LOCK not in before[_ATTRIBUTES]:
-        after[_ATTRIBUTES] = "".join(f"{line}\n" for line in [*before[_ATTRIBUTES].splitlines(), *_merge_rule()])
+    if DVC_LOCK not in before[ATTRIBUTES]:
+        after[ATTRIBUTES] = "".join(f"{line}\n" for line in [*before[ATTRIBUTES].splitlines(), *_merge_rule()])
     if shutil.which("git") and never_had_bump_workflow(root):
         after[BUMP_WORKFLOW] = render_workflow(BUMP_WORKFLOW, root)
     files = {}

@@ -8,9 +8,20 @@ from dataclasses import dataclass
 from benchpin.disk import apply_changes, under
 from benchpin.errors import Mismatch, notify, some
 from benchpin.exports.nemo.checkout import DOMAINS, EVALUATION, SCENARIOS, Checkout
-from benchpin.exports.nemo.modules import INIT, INTERRUPTED, is_as_we_wrote_it, is_generated
+from benchpin.exports.nemo.modules import (
+    INIT,
+    INTERRUPTED,
+    is_as_we_wrote_it,
+    is_by_benchpin,
+    is_generated,
+    loses_an_edit,
+)
 
 _BACKUPS = ".benchpin-backups"
+_CARRY_IT = (
+    "make that fix in a copy of the workspace's data/fixtures/DOMAIN, and declare it with "
+    "`benchpin patch DOMAIN FOLDER --reason TEXT`"
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,8 @@ class Changes:
     """The data files that are as our last export left them."""
     by_hand: Collection[str] = ()
     """The checkout's own files that have a name which the export needs."""
+    edited: Collection[str] = ()
+    """The data files that a person has edited since our last export, and that would lose that edit."""
     may_touch_modules: bool = True
 
     def actions(self) -> dict[str, str]:
@@ -37,6 +50,13 @@ class Changes:
         modules = [name for name, data in theirs.items() if name.endswith(".py") and not is_generated(data)]
         self._refuse_to_overwrite([*modules, *self.by_hand], "files that no generator wrote")
         self._refuse_to_overwrite(sorted(self.checkout.uncommitted(theirs) or []), "uncommitted work")
+        edited = [name for name, data in theirs.items() if loses_an_edit(data, self.files[name])]
+        self._refuse_to_overwrite([*edited, *self.edited], "what was edited by hand since the last export", _CARRY_IT)
+
+    def of_another_generator(self) -> list[str]:
+        """Returns the generated modules that change, and that have no checksum to show an edit."""
+        modules = {name: data for name, data in self._theirs(self.files).items() if name.endswith(".py")}
+        return [name for name, data in modules.items() if is_generated(data) and not is_by_benchpin(data)]
 
     def apply(self) -> None:
         """While a domain is half written its package refuses to load, so that even a kill leaves no usable mix."""
@@ -57,11 +77,10 @@ class Changes:
             with suppress(OSError):  # Only a folder of shards that is now empty goes.
                 under(self.checkout.folder, name).parent.rmdir()
 
-    def _refuse_to_overwrite(self, names: list[str], what: str) -> None:
+    def _refuse_to_overwrite(self, names: list[str], what: str, fix: str = "commit or move them") -> None:
         if names:
             cause = f"it would overwrite or delete {what}: {some((f'{EVALUATION}/{name}' for name in names), 50)}"
-            fix = "commit or move them, or export with --force; nothing was changed"
-            raise Mismatch(cause, file=self.checkout.root, fix=fix)
+            raise Mismatch(cause, file=self.checkout.root, fix=f"{fix}, or export with --force; nothing was changed")
 
     def _theirs(self, names: Collection[str]) -> dict[str, bytes]:
         """Returns those of these files that are in the checkout, and are not as benchpin wrote them."""

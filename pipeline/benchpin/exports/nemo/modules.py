@@ -7,8 +7,10 @@ from collections.abc import Collection
 from itertools import chain
 from typing import Any, NamedTuple
 
+from benchpin.build.code_files import with_stored_line_ends
 from benchpin.exports.nemo.checkout import SCENARIOS, Checkout
 from benchpin.families import naming
+from benchpin.formats.v3 import meaning_of
 from benchpin.release.scaffolds.literals import import_lines
 from benchpin.release.scaffolds.modules import (
     GENERATED,
@@ -53,8 +55,11 @@ def module_changes(
     obsolete = [name for name, data in present.items() if name not in wanted and is_generated(data)]
     files: dict[str, bytes | None] = dict.fromkeys(obsolete)
     for name, data in wanted.items():
-        if name != INIT and classes_in(present.get(name)) != classes_in(data):
+        old = present.get(name, b"")
+        if name != INIT and classes_in(old) != classes_in(data):
             files[name] = data
+        elif _is_edited(old) and _what_it_says(old) == _what_it_says(data):
+            files[name] = _with_a_new_checksum(old)  # A patch gives that edit now, or it was one of layout.
     if init in (None, INTERRUPTED) or _imported_groups(init) != _imported_groups(wanted[INIT]):
         files[INIT] = wanted[INIT]
     replaced = [data for name, data in present.items() if name in wanted or name in obsolete]
@@ -128,9 +133,47 @@ def is_generated(source: bytes) -> bool:
 
 
 def is_as_we_wrote_it(source: bytes) -> bool:
-    line = _CHECKSUM_LINE.search(source)
-    is_intact = line is not None and line[1] == _checksum(source.replace(line[0], b"", 1))
+    line = _CHECKSUM_LINE.search(with_stored_line_ends(source))
+    is_intact = line is not None and line[1] == _checksum(_without_checksum(source))
     return is_intact or source == INTERRUPTED
+
+
+def is_by_benchpin(source: bytes) -> bool:
+    return _CHECKSUM_LINE.search(with_stored_line_ends(source)) is not None or source == INTERRUPTED
+
+
+def loses_an_edit(old: bytes, new: bytes | None) -> bool:
+    """Whether a person has changed one of our modules, in a way that its new source does not keep."""
+    if not _is_edited(old):
+        return False
+    if new is None:
+        return True
+    if classes_in(old) or classes_in(new):
+        return _what_it_says(old) != _what_it_says(new)
+    return _besides_groups(old) != _besides_groups(new)  # An `__init__.py` keeps the groups that a person imports.
+
+
+def _is_edited(source: bytes) -> bool:
+    return is_by_benchpin(source) and not is_as_we_wrote_it(source)
+
+
+def _what_it_says(source: bytes) -> tuple[str, list[bytes]]:
+    """Returns a module's meaning, and the comments below its header."""
+    body = _CHECKSUM_LINE.split(with_stored_line_ends(source))[-1]
+    return meaning_of(source), re.findall(rb"(?m)(?:^|  )#.*", body)
+
+
+def _with_a_new_checksum(source: bytes) -> bytes:
+    line = b"# Checksum of the rest: %s\n" % _checksum(_without_checksum(source))
+    return _CHECKSUM_LINE.sub(line, with_stored_line_ends(source), count=1)
+
+
+def _besides_groups(source: bytes) -> list[str]:
+    return [text for text in map(ast.unparse, _parsed(source).body) if not _GROUP.search(text)]
+
+
+def _without_checksum(source: bytes) -> bytes:
+    return _CHECKSUM_LINE.sub(b"", with_stored_line_ends(source), count=1)
 
 
 def classes_in(source: bytes | None) -> list[tuple[str, str]]:

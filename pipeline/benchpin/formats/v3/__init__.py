@@ -2,6 +2,14 @@
 
 from benchpin.formats.v3.code import BUILDER_FOLDER, EXTENSIONS_FOLDER, code_digest, git_tree_id
 from benchpin.formats.v3.documents import documents
+from benchpin.formats.v3.export import (
+    RELEASE_MANIFEST,
+    carried_manifest,
+    export_manifest,
+    exported_files,
+    stored_license,
+    taken_over,
+)
 from benchpin.formats.v3.manifest import (
     BUILDER_NAME,
     PATCH_STEP,
@@ -18,13 +26,19 @@ __all__ = [
     "BUILDER_NAME",
     "EXTENSIONS_FOLDER",
     "PATCH_STEP",
+    "RELEASE_MANIFEST",
     "AppliedPatch",
     "DomainRecord",
     "Manifest",
     "Patch",
+    "carried_manifest",
     "code_digest",
     "documents",
+    "export_manifest",
+    "exported_files",
     "git_tree_id",
     "meaning_of",
     "patches_of",
+    "stored_license",
+    "taken_over",
 ]

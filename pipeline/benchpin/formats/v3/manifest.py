@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from benchpin.formats import v1, v2
-from benchpin.formats.v1.manifest import GitId, Name
+from benchpin.formats.v1.manifest import GitId, Name, Sha256
 from benchpin.formats.v1.model import Model
 
 BUILDER_NAME = r"^benchpin [0-9][0-9A-Za-z.+]{0,40}$"
@@ -42,12 +42,22 @@ class DomainRecord(v2.DomainRecord):
     own_steps: list[str] = Field(default=[], description="The steps that ran code other than benchpin's.")
 
 
+class ExportedRelease(Model):
+    manifest_sha256: Sha256 = Field(description="As the release's git tag gives it.")
+    is_released: bool = Field(description="False for a build that had no tag when it was exported.")
+
+
 class Manifest(v2.Manifest):
     format_version: int = Field(ge=3, le=3)
     builder: str = Field(pattern=BUILDER_NAME)
     domains: Mapping[Name, DomainRecord]
-    builder_tree: GitId = Field(description="Git's id for the folder of the builder's code.")
+    builder_tree: GitId | None = Field(description="Git's id for the builder's code; none if format 2 was exported.")
     runtime: dict[str, str] = Field(description="The digest of each module of the runtime, less comments and layout.")
+    exported_from: ExportedRelease | None = Field(default=None, description="For an export of a whole build.")
+
+    @property
+    def is_unreleased_export(self) -> bool:
+        return bool(self.export) and not (self.exported_from and self.exported_from.is_released)
 
     def alterations(self) -> list[str]:
         """Says, for each domain, what may make its data other than upstream's."""

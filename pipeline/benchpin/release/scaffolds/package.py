@@ -6,17 +6,19 @@ from typing import Any
 from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
+from benchpin.formats.v1 import DomainRecord, SourceRecord
 from benchpin.release.scaffolds.modules import Attribution, wheel_package
 from benchpin.runtime.listing import Listing
 
 SCENARIOS = "scenarios"
 
 
-def attribution_of(domain: str, index: dict[str, Any], built: BuildRecord) -> Attribution:
+def attribution_of(
+    domain: str, index: dict[str, Any], record: DomainRecord, sources: Mapping[str, SourceRecord]
+) -> Attribution:
     """Names the source of the file that holds the domain's records, or else the domain's first source."""
-    sources = {output.path: receipt.source for receipt, output in built.record.outputs() if receipt.source}
-    name = sources.get(f"{domain}/{index['records']['file']}") or next(iter(built.evidence))
-    source = built.evidence[name].source
+    by_file = {output.path: receipt.source for receipt, output in record.outputs() if receipt.source}
+    source = sources[by_file.get(f"{domain}/{index['records']['file']}") or next(iter(sources))]
     return Attribution(source.url_of(), source.license_name)
 
 
@@ -26,7 +28,8 @@ def scenario_modules(package: str, data: DataRoot, built: Mapping[str, BuildReco
     urls = set()
     for domain in built:
         index = Listing.of(data, domain).index
-        attribution = attribution_of(domain, index, built[domain])
+        sources = {name: evidence.source for name, evidence in built[domain].evidence.items()}
+        attribution = attribution_of(domain, index, built[domain].record, sources)
         urls.add(attribution.url)
         for module, source in wheel_package(package, domain, index, attribution).items():
             files[f"{domain}/{module}"] = source

@@ -1,0 +1,106 @@
+"""Finds the release that an export is taken from, and whether it is one that has been released."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from benchpin.build.records import BuildRecord
+from benchpin.errors import BenchpinError, Mismatch, some
+from benchpin.formats import v1
+from benchpin.params import PARAMS_FILE
+from benchpin.release.assemble import assemble
+from benchpin.release.model import Release
+from benchpin.release.opening import open_release
+from benchpin.verify.contents import check_contents
+from benchpin.workspace import Workspace
+from benchpin.workspace.acceptances import audit_with_params
+from benchpin.workspace.outputs import read_builds, read_fixtures
+from benchpin.workspace.versions import tags
+from benchpin.workspace.versions.numbering import numbers
+from benchpin.workspace.versions.revisions import tagged_release
+
+IsThere = Callable[[v1.DomainRecord, Mapping[str, v1.Digest]], bool]
+"""Tells whether the checkout has a domain's files already, with these digests."""
+
+
+class Origin(NamedTuple):
+    release: Release
+    is_released: bool | None
+    """None where only a part of a workspace was assembled, which is no release's manifest."""
+
+
+def built_here(workspace: Workspace, chosen: Collection[str], is_there: IsThere) -> Origin:
+    """Takes the whole build if there is one, and else the chosen domains and those that the checkout has already."""
+    built = read_builds(workspace, chosen)
+    for name in workspace.params.domains.keys() - built.keys():
+        with suppress(BenchpinError):
+            built |= read_builds(workspace, [name])
+    if built.keys() == workspace.params.domains.keys():
+        with suppress(BenchpinError):  # The fault may be in a domain that is not exported.
+            whole = _assembled(workspace, built, is_whole=True)
+            return Origin(whole, is_released=_tagged_digest(workspace.root, whole) == whole.digest)
+    part = {name: each for name, each in built.items() if name in chosen or is_there(each.record, each.files)}
+    return Origin(_assembled(workspace, part, is_whole=False), is_released=None)
+
+
+def named(name: str, root: Path) -> Origin:
+    """Takes a tarball, a wheel or a folder; or else a version that the workspace at `root` has released."""
+    origin = _at_path(Path(name), root) if Path(name).exists() else Origin(_of_version(name, root), is_released=True)
+    manifest = origin.release.manifest
+    if manifest.format_version == 1:
+        fix = "build its workspace with this benchpin, and export that"
+        raise BenchpinError("a release of format 1 records too little to be exported", file=name, fix=fix)
+    if origin.release.export:
+        raise BenchpinError("it is an export itself", file=name, fix="name the release that it was taken from")
+    return origin
+
+
+def _assembled(workspace: Workspace, built: Mapping[str, BuildRecord], *, is_whole: bool) -> Release:
+    built = dict(sorted(built.items()))
+    fixtures = read_fixtures(workspace, built)
+    audit = audit_with_params(workspace.params, built, fixtures, workspace.registry)
+    if audit.blocks:
+        raise Mismatch("the audit finds errors that are not accepted", fix="run `benchpin audit` to see them")
+    return assemble(workspace.params, built, fixtures, audit.issues(), has_code=is_whole)
+
+
+def _at_path(path: Path, root: Path) -> Origin:
+    """What lies in a workspace's `data/` is released once it has a tag. Any other is, unless a tag here says no."""
+    if (path / PARAMS_FILE).is_file():
+        raise BenchpinError("this is a workspace", file=path, fix="name one of its releases, as in data/dist/")
+    release = open_release(path)
+    if problems := check_contents(release).problems:
+        file, message = problems[0]
+        raise Mismatch(
+            message, file=path, place=file, fix=f"get the release again; `benchpin verify {path}` says more"
+        )
+    data = next((folder for folder in path.resolve().parents if folder.name == "data"), None)
+    if data and (data.parent / PARAMS_FILE).is_file():
+        return Origin(release, is_released=_tagged_digest(data.parent, release) == release.digest)
+    return Origin(release, is_released=_tagged_digest(root, release) in (None, release.digest))
+
+
+def _of_version(name: str, root: Path) -> Release:
+    version = re.fullmatch(r"(?:.+@)?v?(\d+\.\d+\.\d+)", name)
+    if not version or not (root / PARAMS_FILE).is_file():
+        fix = "name a release's tarball or wheel; or, in its workspace, a released version such as v1.0.0"
+        raise BenchpinError("there is no such file", file=name, fix=fix)
+    workspace = Workspace(root)
+    released = tags.released(root, workspace.params.name)
+    if version[1] not in released:
+        known = some(sorted(released, key=numbers, reverse=True), 10) or "none"
+        fix = f"run `git fetch --tags`, or name one that is: {known}"
+        raise BenchpinError(f"{version[1]} is not a released version", place="--release", fix=fix)
+    tag = released[version[1]]
+    release = tagged_release(workspace, tag, version[1])
+    if release.digest != tag.digest:
+        cause = "DVC has no sound copy of it, and a rebuild from its tag does not give the digest that was tagged"
+        raise Mismatch(cause, file=tag.name, fix="check the DVC remote, or name the release's tarball")
+    return release
+
+
+def _tagged_digest(root: Path, release: Release) -> str | None:
+    tag = tags.released(root, release.manifest.name).get(release.manifest.version)
+    return tag.digest if tag else None

@@ -1,0 +1,35 @@
+"""Puts into words all that NeMo's maintainers should know of an export, besides the files that it changes."""
+
+from collections.abc import Iterator
+
+from benchpin.errors import some
+from benchpin.exports.nemo.export import Export
+from benchpin.formats.v3.documents import origin_line
+
+_MENTIONS_SHOWN = 30
+
+
+def notes(export: Export) -> Iterator[str]:
+    manifest = export.manifest
+    is_released = manifest.exported_from and manifest.exported_from.is_released
+    advice = " To export a release, run `benchpin release` first, or pass --release."
+    yield f"note: {origin_line(manifest)}" if is_released else f"warning: {origin_line(manifest)}{advice}"
+    if alterations := manifest.alterations():
+        yield f"note: this is not upstream's data as it stands: {'; '.join(alterations)}"
+    for reason in dict.fromkeys(export.left_out.values()):
+        domains = [name for name, own in export.left_out.items() if own == reason]
+        yield f"note: left out {some(domains, 20)}, since {reason}"
+    if modules := export.changes.of_another_generator():
+        yield (
+            f"warning: another generator wrote {some(modules, 3)}, so a fix by hand cannot be seen there; "
+            "read the diff, and carry any with `benchpin patch`"
+        )
+    if export.not_in_the_wheel:
+        yield (
+            f"warning: NeMo's wheel would lack {some(export.not_in_the_wheel)}, and so fail `verify`; "
+            "add them to its package-data"
+        )
+    for file, line, names in export.old_pins[:_MENTIONS_SHOWN]:
+        yield f"warning: {file}:{line} still names {names}"
+    if len(export.old_pins) > _MENTIONS_SHOWN:
+        yield f"warning: so do {len(export.old_pins) - _MENTIONS_SHOWN} more lines; --json lists them all"
