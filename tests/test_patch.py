@@ -155,7 +155,7 @@ REFUSED = {
     "broken JSON": ({"tasks.json": ('"id": "1",', '"id": "1"')}, ["edited/tasks.json", "line ", "not valid JSON"]),
     "a repeated id": ({"tasks.json": put("1/id", "0")}, ["edited/tasks.json", "/1", "an earlier record"]),
     "another order": ({"tasks.json": list.reverse}, ["edited/tasks.json", "another order"]),
-    "a break of the schema": ({"tasks.json": put(f"0/{ACTIONS}", 3)}, ["after patches/tau2_retail/tasks-0.json"]),
+    "a break of the schema": ({"tasks.json": put(f"0/{ACTIONS}", 3)}, ["after patches/", "correct the edit"]),
     "another encoding": ({"policy.md": "Caf\xe9".encode("latin-1")}, ["edited/policy.md", "UTF-8"]),
 }
 

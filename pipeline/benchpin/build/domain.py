@@ -6,7 +6,7 @@ from pathlib import Path
 from benchpin.build import cap
 from benchpin.build.index import generate_files
 from benchpin.build.mapping import Batch, Reader, files_in, make_batches
-from benchpin.build.patching import apply_patches, recorded_patches
+from benchpin.build.patching import apply_patches, blaming_patches, recorded_patches
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
@@ -36,12 +36,13 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
     batches = run_mappings(plan, pulled, read)
     applied = apply_patches(plan, batches)
     files = files_in(batches)
-    for file in files:
-        _check_content(plan, file)
     left_out = {entry.record for entry in plan.recipe.leave_out if entry.record}
     domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
-    with plan.in_working_directory():
-        generated = generate_files(plan, domain)
+    with blaming_patches(plan, applied, files):
+        for file in files:
+            _check_content(plan, file)
+        with plan.in_working_directory():
+            generated = generate_files(plan, domain)
     batches += generated.batches
     _check_targets(plan.domain, files_in(batches))
     receipts, stored, executables = _fit_under_cap(plan, batches)

@@ -1,11 +1,13 @@
 """Applies a domain's patches to the files that its recipe has made, and records that in their receipts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from benchpin.build.mapping import Batch, files_in
 from benchpin.build.plan import BuildPlan
 from benchpin.build.records import BuildRecord
-from benchpin.errors import counted, some, suggest
+from benchpin.errors import BadData, counted, some, suggest
 from benchpin.families import Domain
 from benchpin.formats.v1 import StepRecord
 from benchpin.formats.v3 import PATCH_STEP, AppliedPatch, Patch
@@ -41,6 +43,18 @@ def apply_patches(plan: BuildPlan, batches: list[Batch]) -> list[str]:
         if notes:
             batch.steps.append(StepRecord(name=PATCH_STEP, note=same_under_any_python(some(notes, 3))))
     return sorted(applied)
+
+
+@contextmanager
+def blaming_patches(plan: BuildPlan, applied: list[str], files: list[File]) -> Iterator[None]:
+    """Advises, for a fault in a patched file, to look at our edit and not at upstream's."""
+    patched_names = {plan.patches[name].file for name in applied}
+    try:
+        yield
+    except BadData as error:
+        if error.file in (file.origin for file in files if file.name in patched_names):
+            error.fix = f"correct the edit or the patch; if upstream's own file has the fault, {error.fix}"
+        raise
 
 
 def recorded_patches(plan: BuildPlan, names: list[str], domain: Domain, generated: list[Batch]) -> list[AppliedPatch]:

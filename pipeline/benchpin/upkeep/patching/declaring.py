@@ -76,7 +76,8 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     if idle := _only_spelling_out_defaults(in_tasks, plan, current, edited):
         tasks = some(patch.record for patch in idle)
         declared.notes.append(f"no patch for the tasks whose only edits write out what is the default anyway: {tasks}")
-        declared.written = [patch for patch in declared.written if patch not in idle]
+        idle_names = {patch.name for patch in idle}
+        declared.written = [patch for patch in declared.written if patch.name not in idle_names]
     files: dict[str, bytes | None] = dict.fromkeys(declared.joined)
     apply_changes(workspace.root, [files | {patch.name: rendered(patch.declared()) for patch in declared.written}])
     return declared
