@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.nemo import make_nemo
 from support.servers import Server
 from support.upkeep import Quiz
 from support.workspace import OwnBenchmark, Workspace, real_workspace
@@ -100,6 +101,11 @@ def own(tmp_path, monkeypatch):
 def ws(sample, tmp_path):
     """A copy of the built sample, to change at will."""
     return Workspace(shutil.copytree(sample.root, tmp_path / "ws"))
+
+
+@pytest.fixture
+def nemo(tmp_path):
+    return make_nemo(tmp_path / "nemo")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from support.nemo import DATA, HEADER, MODULES, as_nemo_generated, make_nemo, registered
+from support.nemo import DATA, HEADER, MODULES, as_nemo_generated, registered
 from support.workspace import (
     CHECKOUT,
     TAU2,
@@ -20,11 +20,6 @@ from support.workspace import (
 )
 
 SCRIPTS = CHECKOUT / "scripts"
-
-
-@pytest.fixture
-def nemo(tmp_path):
-    return make_nemo(tmp_path / "nemo")
 
 
 @pytest.fixture

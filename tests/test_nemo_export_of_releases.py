@@ -5,13 +5,14 @@ import re
 import shutil
 
 import pytest
-from support.nemo import DATA, MODULES, as_nemo_generated, make_nemo
+from support.nemo import DATA, MODULES, as_nemo_generated
 from support.patching import declare, edit
 from support.released import FORMAT_1, FORMAT_2
 from support.verifying import assert_fails, partly_proven, proven
 from support.workspace import TAU2, Workspace, assert_error, benchpin, run, snapshot
 
 GROUP = f"{MODULES}/eva_airline/group_1x.py"
+INIT = f"{MODULES}/eva_airline/__init__.py"
 POLICY = f"{DATA}/tau2_retail/policy.md"
 NEW_GOAL = {"data/airline_dataset.jsonl": lambda rows: rows[1]["user_goal"].update(starting_utterance="Good day.")}
 
@@ -22,11 +23,6 @@ def digest_of(ws):
 
 def title(nemo):
     return (nemo / DATA / "PROVENANCE.md").read_text().partition("\n")[0]
-
-
-@pytest.fixture
-def nemo(tmp_path):
-    return make_nemo(tmp_path / "nemo")
 
 
 @pytest.fixture
@@ -78,7 +74,9 @@ class TestWhatItIsTiedTo:
     def test_an_archive_needs_no_workspace(self, tagged, nemo, tmp_path, form):
         tagged("export", "nemo", nemo)
         archive = shutil.copy(getattr(tagged, form), tmp_path)
-        assert benchpin("export", "nemo", ".", "--release", archive, "--check", cwd=nemo).out == "up to date\n"
+        outcome = benchpin("export", "nemo", ".", "--release", archive, "--check", cwd=nemo)
+        assert outcome.out == "up to date\n" and "no tag here confirms" in outcome.err
+        assert_error(benchpin("explain", "tau2_retail__1", "--release", nemo / DATA, code=2), "lists no scenarios")
 
     def test_an_archive_that_a_workspace_has_not_released_is_called_so(self, ws, nemo):
         assert benchpin("export", "nemo", ".", "--release", ws.tarball, "--json", cwd=nemo).json["unreleased"]
@@ -142,6 +140,10 @@ class TestTheTrip:
         ws.make()
         assert f"update {GROUP}" in ws("export", "nemo", clone).out
 
+    def test_a_file_that_git_would_leave_behind_is_named(self, ws, nemo):
+        (nemo / ".gitignore").write_text("*.jsonl\n")
+        assert "git ignores data/eva_airline/eva_airline_dataset.jsonl;" in ws("export", "nemo", nemo).err
+
     def test_the_checkouts_own_attributes_stay(self, ws, nemo):
         (nemo / DATA / ".gitattributes").write_text("*.wav binary")
         Workspace(nemo).commit()
@@ -169,7 +171,9 @@ class TestTheTrip:
 class TestAFixInNemosTree:
     HELLO = ("Hello, I need help.", "Hi.")
 
-    @pytest.mark.parametrize(("name", "change"), [(GROUP, HELLO), (POLICY, ("Refund", "Repay"))])
+    @pytest.mark.parametrize(
+        ("name", "change"), [(GROUP, HELLO), (POLICY, ("Refund", "Repay")), (INIT, ("    group_2x", "    # group_2x"))]
+    )
     def test_is_not_reverted_without_force(self, ws, exported, name, change):
         Workspace(edit(exported, {name: change})).commit()
         before = snapshot(exported)
@@ -198,18 +202,45 @@ class TestAFixInNemosTree:
         assert f"update {GROUP}" in ws("export", "nemo", exported).out
 
     def test_a_group_that_a_person_imports_is_no_edit(self, ws, exported):
-        init = f"{MODULES}/eva_airline/__init__.py"
-        edit(exported, {f"{MODULES}/eva_airline/group_9x.py": b"# Mine.\n", init: ("2x,\n", "2x,\n    group_9x,\n")})
+        edit(exported, {f"{MODULES}/eva_airline/group_9x.py": b"# Mine.\n", INIT: ("2x,\n", "2x,\n    group_9x,\n")})
         Workspace(exported).commit()
         ws.upstream("eva", {"data/airline_dataset.jsonl": list.pop, "data/airline_scenarios/2.1.1.json": None})
         ws.make()
         ws("export", "nemo", exported)
-        assert re.findall(r"group_\w+", (exported / init).read_text()) == ["group_1x", "group_9x"]
+        assert re.findall(r"group_\w+", (exported / INIT).read_text()) == ["group_1x", "group_9x"]
 
     def test_in_a_module_of_nemos_own_generator_cannot_be_seen_and_it_says_so(self, ws, exported):
         theirs = as_nemo_generated((exported / GROUP).read_text()).replace(*self.HELLO)
         Workspace(edit(exported, {GROUP: theirs.encode()})).commit()
         assert "a fix by hand cannot be seen" in ws("export", "nemo", exported).err
+
+    def test_nor_can_one_in_data_that_no_manifest_lists(self, ws, exported):
+        Workspace(edit(exported, {f"{DATA}/tau2_airline/db.json": b"{}"})).commit()
+        assert "no export has a digest of data/tau2_airline/db.json" in ws("export", "nemo", exported).err
+
+    def test_outside_the_classes_stays_and_is_named(self, ws, exported):
+        edit(exported, {GROUP: (exported / GROUP).read_bytes() + b'EvaAirline113.eva_id = "2.1.1"\n'})
+        assert "left so: scenarios/data/eva_airline/group_1x.py" in ws("export", "nemo", exported, "--check").err
+
+
+class TestAnExportOfSomeDomains:
+    def test_does_not_hide_an_edit_of_another(self, ws, exported):
+        Workspace(edit(exported, {POLICY: ("Refund", "Repay")})).commit()
+        assert_error(ws("export", "nemo", exported, "eva_airline", code=1), "tau2_retail is patched or edited")
+
+    def test_does_not_hide_a_patch_of_another(self, ws, sample, nemo):
+        declare(ws, "tau2_retail", {"policy.md": ("Refund", "Repay")})
+        ws.make("tau2_retail")
+        ws("export", "nemo", nemo)
+        assert_error(sample("export", "nemo", nemo, "eva_airline", code=1), "tau2_retail is patched or edited")
+
+    def test_says_what_it_no_longer_covers_and_keeps_the_licence_of_that(self, ws, exported):
+        ws.upstream("eva", NEW_GOAL)
+        ws.make()
+        told = ws("export", "nemo", exported, "tau2_retail").err
+        assert "left out eva_airline, since it was not named; the manifest no longer covers" in told
+        assert (exported / DATA / "provenance/licenses/eva.md").is_file()
+        assert "eva_airline/1.1.2.json" in partly_proven(exported / DATA).not_checked
 
 
 class TestWhatItSays:

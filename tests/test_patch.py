@@ -8,7 +8,8 @@ import jsonpatch
 import pytest
 from benchpin.readers.json_format import write_json_lines
 from benchpin.runtime import get_scenario, load_data
-from support.patching import REASON, both, declare, edit, fresh_copy, patch_files, put
+from support.diffs import both
+from support.patching import REASON, declare, edit, fresh_copy, patch_files, put
 from support.released import FORMAT_1, FORMAT_2, released_workspace
 from support.workspace import TAU2, assert_error, snapshot, upstream_files
 
@@ -17,6 +18,7 @@ CALL = "user_scenario/instructions/reason_for_call"
 ACTIONS = "evaluation_criteria/actions"
 BALANCE = "users/sample_user_0001/payment_methods/gift_card_1/balance"
 LOOKUP = {"action_id": "1_1", "name": "get_order_details", "arguments": {"order_id": "#W2"}}
+LONG = "A refund goes to the method that paid for the order."
 ROWS = [{"q": "One?", "a": 1}, {"q": "Two?", "a": 2}, {"q": "Three?", "a": 3}]
 
 
@@ -152,7 +154,7 @@ REFUSED = {
     "the answer key": ({"answer_key.json": put("tasks/0", {})}, ["answer_key.json", "edit tasks.json instead"]),
     "a lost file": ({"policy.md": None}, ["lacks policy.md", "leave_out"]),
     "a new file": ({"notes.md": b"Mine."}, ["no file notes.md", "recipe"]),
-    "broken JSON": ({"tasks.json": ('"id": "1",', '"id": "1"')}, ["edited/tasks.json", "line ", "not valid JSON"]),
+    "broken JSON": ({"tasks.json": ('"id": "1",', '"id": "1"')}, ["edited/tasks.json", "line ", "in the copy"]),
     "a repeated id": ({"tasks.json": put("1/id", "0")}, ["edited/tasks.json", "/1", "an earlier record"]),
     "another order": ({"tasks.json": list.reverse}, ["edited/tasks.json", "another order"]),
     "a break of the schema": ({"tasks.json": put(f"0/{ACTIONS}", 3)}, ["after patches/", "correct the edit"]),
@@ -184,6 +186,19 @@ def test_a_copy_from_before_a_new_pin_does_not_undo_upstreams_work(ws):
     assert_error(ws("patch", RETAIL, copy, "--reason", REASON, code=2), "from an earlier build")
 
 
+def test_where_the_index_cannot_show_that_it_warns(ws):
+    copy = fresh_copy(ws, RETAIL)
+    ws.upstream("tau2", {f"{TAU2}/retail/tasks.json": put("0/description/purpose", "Upstream's new note.")})
+    ws.make()
+    printed = ws("patch", RETAIL, edit(copy, {"policy.md": ("Refund", "Repay")}), "--reason", REASON).out
+    assert "tasks.json was saved before the last pull" in printed and "policy.md was saved" not in printed
+
+
+def test_a_default_that_the_build_wrote_out_is_missed(ws):
+    printed = declare(ws, "tau2_telecom", {"user_db.json": lambda db: db["device"].pop("airplane_mode")}).out
+    assert "these are not: tau2_telecom/user_db.json /device/airplane_mode\n" in printed
+
+
 def test_bytes_that_are_no_text_are_refused(own):
     ws = own({"t.jsonl": write_json_lines(ROWS), "a.wav": b"\xff\0"}, file="t.jsonl", input="q")
     ws.make()
@@ -203,9 +218,10 @@ class TestRecordsWithNoIds:
         rows("pull")
         assert "One and one?" in rows("build", code=1).err
 
-    @pytest.mark.parametrize("change", [lambda records: records.pop(0), lambda records: records.insert(0, ROWS[2])])
-    def test_cannot_be_renumbered(self, rows, change):
-        assert_error(declare(rows, "d", {"t.jsonl": change}, code=2), "by position", "leave_out")
+    @pytest.mark.parametrize("order", [[1, 2], [2, 0, 1, 2], [1, 0, 2], [0, 2, 2, 1]])
+    def test_cannot_be_renumbered(self, rows, order):
+        moved = write_json_lines(ROWS[at] for at in order)
+        assert_error(declare(rows, "d", {"t.jsonl": moved}, code=2), "by position", "leave_out")
 
 
 class TestASecondPatch:
@@ -231,7 +247,8 @@ class TestASecondPatch:
         assert tasks(ws) == original
 
     def test_of_the_same_value_is_joined_with_the_first(self, ws, second):
-        assert "joined" in second({"db.json": put(BALANCE, 14.1)}, {"db.json": put(BALANCE, 20.0)}).out
+        printed = second({"db.json": put(BALANCE, 14.1)}, {"db.json": put(BALANCE, 20.0)}).out
+        assert "joined" in printed and "/gift_card_1/balance: 14.1 gives way to 20.0" in printed
         [patch] = patch_files(ws).values()
         assert (patch["reason"], [each["value"] for each in patch["operations"]]) == ("First. Second.", [10.0, 20.0])
 
@@ -253,6 +270,15 @@ class TestASecondPatch:
             assert_error(outcome, "lacks a change of patches/tau2_retail/tasks-1.json", "fresh copy")
         else:
             assert cancel["arguments"]["reason"] == "ordered by mistake"
+
+    def test_of_other_words_in_the_same_line_never_loses_the_first(self, ws, second):
+        outcome = second({"policy.md": ("Refund", "Repay")}, {"policy.md": ("original", "first")}, code=None)
+        text = built(ws, RETAIL, "policy.md")
+        assert b"Repay" in text
+        if outcome.code:
+            assert_error(outcome, "lacks a change", "fresh copy")
+        else:
+            assert b"first" in text
 
     def test_with_the_same_edit_writes_nothing(self, ws, second):
         assert "no new edit" in second({"db.json": put(BALANCE, 14.1)}, {"db.json": put(BALANCE, 14.1)}).out
@@ -294,6 +320,23 @@ class TestAPatchThatAPersonEdits:
         [path] = (ws.root / "patches" / RETAIL).iterdir()
         path.with_name("other.json").write_text(path.read_text().replace("14.1", "15.0"))
         assert_error(ws("build", RETAIL, code=1), "other.json", path.name, "changed already")
+
+    @pytest.mark.parametrize("path", ["/1/id", ""])
+    def test_may_not_go_by_position_where_another_goes_by_id(self, ws, path):
+        declare(ws, RETAIL, {"tasks.json": put(f"0/{CALL}", "A.")})
+        operations = [{"op": "test", "path": path, "value": "1"}, {"op": "remove", "path": path or "/0"}]
+        if not path:
+            operations[0]["value"] = ["a list"]
+        by_hand = {"reason": REASON, "file": "tasks.json", "operations": operations}
+        (ws.root / f"patches/{RETAIL}/mine.json").write_text(json.dumps(by_hand))
+        assert_error(ws("build", RETAIL, code=2), "mine.json", "by position", "`record`")
+
+    def test_may_be_a_diff_as_git_prints_it(self, ws):
+        lines = ["--- a/policy.md", "+++ b/policy.md", "@@ -9 +9 @@", "-# Shop policy", "+# Rules", "\\ No newline"]
+        by_hand = {"reason": REASON, "file": "policy.md", "diff": lines}
+        (ws.root / "patches" / RETAIL).mkdir()
+        (ws.root / f"patches/{RETAIL}/mine.json").write_text(json.dumps(by_hand))
+        assert built(ws, RETAIL, "policy.md").startswith(b"# Rules\n")
 
     def test_is_named_where_no_domain_takes_it(self, ws, rewrite):
         (ws.root / "patches" / RETAIL).rename(ws.root / "patches/retail")
@@ -358,9 +401,12 @@ class TestWhenUpstreamMoves:
         assert move({"tasks.json": put(f"0/{CALL}", "Both.")}).err == "" and tasks(ws)[0]["ticket"] == "Ours."
 
     TEXTS = {
-        "another line changes": ("A\nB\nC\n", "A\nX\nC\n", "0\nA!\nB\nC\n", "0\nA!\nX\nC\n"),
-        "the line changes": ("A\nB\nC\n", "A\nX\nC\n", "A\nB!\nC\n", '"B!"'),
-        "the line is there twice": ("A\nB\nC\n", "A\nX\nC\n", "B\nA\nB\nC\n", "twice"),
+        "another line changes": ("A\nB\nC\n", "A\nX\nC\n", "0\nA\nB\nC\nD\n", "0\nA\nX\nC\nD\n"),
+        "the neighbour of a sentence changes": (f"A\n{LONG}\n", f"A\n{LONG}!\n", f"B\n{LONG}\n", f"B\n{LONG}!\n"),
+        "a short line is now elsewhere": ("b:\n- x\nc:\n", "b:\n- X\nc:\n", "b:\n- y\nc:\n- x\n", "- y"),
+        "ours is now elsewhere": ("b:\n- x\nc:\n", "b:\n- X\nc:\n", "b:\n- y\nc:\n- X\n", "- y"),
+        "the line changes": ("A\nB\nC\n", "A\nX\nC\n", "A\nB!\nC\n", "B!"),
+        "the line is there twice": ("A\nB\nC\n", "A\nX\nC\n", "A\nB\nC\nA\nB\nC\n", "twice"),
         "it has taken a new line": ("A\nB\n", "A\nB\nX\n", "A\nB\nX\n", None),
         "it has taken a removal": ("A\nB\nC\n", "A\nC\n", "0\nA\nC\n", None),
         "it changes the last line, which we removed": ("A\nB\n", "A\n", "A\nB!\n", "B!"),

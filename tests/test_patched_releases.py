@@ -6,8 +6,9 @@ import sys
 
 import pytest
 from benchpin.runtime import get_scenario, list_scenarios
+from support.diffs import both
 from support.forging import forge, forged_manifest, receipt_of
-from support.patching import REASON, both, declare, patch_files, put
+from support.patching import REASON, declare, patch_files, put
 from support.upkeep import lines_of
 from support.verifying import assert_fails, copy_of, copy_with_sources, partly_proven, proven
 from support.workspace import Workspace, assert_error, run
@@ -49,6 +50,8 @@ def test_every_document_says_so(patched, sample, tmp_path):
         text = page.read_text()
         assert "This is not upstream's data" in text and "never repaired" not in text
         assert "Short by &lt;b&gt;4.10&lt;/b&gt; \\| see @&#8203;owner and \\#12. |\n" in text
+    rows = [json.loads(line) for line in (tmp_path / RETAIL / "base.jsonl").read_text().splitlines()]
+    assert [row["id"] for row in rows if json.loads(row["metadata"]["patches"])] == ["tau2_retail__1"]
     assert "tau2_retail has 1 patch" in (patched.dist / "croissant.json").read_text()
     assert PATCH in next(patched.dist.glob("*.intoto.json")).read_text()
     assert "never repaired" in (sample.fixtures / "README.md").read_text()
@@ -160,14 +163,14 @@ class TestVerify:
 def test_a_step_of_the_users_own_is_said_as_plainly(ws, tmp_path):
     (ws.root / "extensions/fix.py").write_text(FIX)
     ws.retype("retail/policy.md", 'retail/policy.md\n        steps: ["fix:patch"]')
-    declare_later = {"db.json": ("Kettle", "Pot")}
     ws.make()
     readme = (ws.fixtures / "README.md").read_text()
     assert "never repaired" not in readme and "own code, which may have changed it: fix:patch" in readme
     assert "own fix:patch, which may have changed the data" in proven(ws.tarball, "--allow-code").summary
     assert "may not be upstream's: fix:patch" in scored(ws, tmp_path).out
+    assert scored(ws, tmp_path, "--json").json["runs"][0]["own_steps"] == ["fix:patch"]
 
-    declare(ws, RETAIL, declare_later)
+    declare(ws, RETAIL, {"db.json": ("Kettle", "Pot")})
     ws.make(RETAIL)
     assert "tau2_retail/db.json" not in partly_proven(ws.tarball).unproven
 
@@ -217,7 +220,7 @@ class TestInAWorkspace:
 
         mended.up.answers("v1.3.0", b="4")
         told = mended("bump", "quiz", "--json").json
-        assert "dropped patches/quiz/t-b.json, since upstream has that fix now" in told["notes"]
+        assert "dropped patches/quiz/t-b.json, since upstream has what it would give" in told["notes"]
         assert (patch_files(mended), told["diff"]["domains"], told["version"]) == ({}, {}, "3.0.0")
         mended.run("dvc", "status", "--quiet")
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+from support import diffs
 from support.workspace import changed, snapshot
 
 REASON = "Upstream has it wrong."
@@ -39,16 +40,5 @@ def patch_files(ws):
 
 
 def put(path, value):
-    """An edit that sets the value at a path of keys and positions, which slashes part."""
-
-    def change(document):
-        *parents, last = path.split("/")
-        for key in parents:
-            document = document[int(key) if isinstance(document, list) else key]
-        document[int(last) if isinstance(document, list) else last] = value
-
-    return change
-
-
-def both(*changes):
-    return lambda document: [change(document) for change in changes]
+    """An edit that sets the value at a path as a patch spells it."""
+    return diffs.put(path.replace("/", "."), value)

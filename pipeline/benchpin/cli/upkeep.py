@@ -91,7 +91,7 @@ def patch(domain: str, folder: Path, reason: str) -> None:
     if declared.written or declared.joined:
         lines.append("Next: `dvc repro`")
     else:
-        lines.append("There is no new edit. Layout, line ends, the order of keys, and 1 for 1.0 are none.")
+        lines.append("There is no new edit. Layout, line ends, modes, the order of keys, and 1 for 1.0 are none.")
     result = {"patches": [each.model_dump() for each in declared.written], "joined": declared.joined}
     show(result | {"notes": declared.notes}, lines)
 

@@ -13,6 +13,7 @@ import yaml
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
 from benchpin.exports.hub_licences import hub_licence
+from benchpin.formats import v3
 from benchpin.formats.names import NOTICES
 from benchpin.formats.v1.documents import notices
 from benchpin.formats.v3.documents import data_sections
@@ -39,17 +40,18 @@ def export_table(release: Release, folder: Path) -> dict[str, int]:
         listing = Listing.of(release.data, domain)
         scenarios = [make_scenario(release.data, domain, name) for name in listing.entries]
         is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
+        keys = (*_METADATA, "patches") if v3.patches_of(release.manifest.domains[domain]) else _METADATA
         paths = {}
         dated = set()
         for split, members in _by_split(listing, scenarios):
-            rows = [_row(scenario, is_chat=is_chat) for scenario in members]
+            rows = [_row(scenario, keys, is_chat=is_chat) for scenario in members]
             path = paths[split] = f"{domain}/{split}.jsonl"
             files[path] = write_json_lines(rows)
             counts[path] = len(rows)
             dated |= _columns_of_dates(rows)
         data_files = [{"split": split, "path": path} for split, path in paths.items()]
         configs.append({"config_name": domain, "data_files": data_files})
-        infos.append({"config_name": domain, "features": _features(dated, is_chat=is_chat)})
+        infos.append({"config_name": domain, "features": _features(dated, keys, is_chat=is_chat)})
     files |= {NOTICES: notices(release.manifest, release.data.read), CARD: _card(release, configs, infos)}
     folder.mkdir(parents=True, exist_ok=True)
     apply_changes(folder, [files])
@@ -89,7 +91,7 @@ def _is_chat(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(map(is_plain, given))
 
 
-def _row(scenario: Scenario, *, is_chat: bool) -> dict[str, Any]:
+def _row(scenario: Scenario, keys: tuple[str, ...], *, is_chat: bool) -> dict[str, Any]:
     given = scenario.input
     expected = scenario.expected
     prompt = scenario.get_user_prompt()
@@ -102,6 +104,7 @@ def _row(scenario: Scenario, *, is_chat: bool) -> dict[str, Any]:
         "user_prompt": prompt,
         "splits": scenario.splits,
         "files": list(scenario.files),
+        "patches": [vars(patch) for patch in scenario.patches],
     }
     if not is_chat:
         # Inspect refuses an empty input, which a task that is only a folder has.
@@ -110,7 +113,7 @@ def _row(scenario: Scenario, *, is_chat: bool) -> dict[str, Any]:
         "id": scenario.name,
         "input": given,
         "target": "" if expected is None else as_text(expected),
-        "metadata": {key: as_text(metadata[key]) for key in _METADATA},
+        "metadata": {key: as_text(metadata[key]) for key in keys},
     }
 
 
@@ -119,14 +122,14 @@ def _columns_of_dates(rows: list[dict[str, Any]]) -> set[str]:
     return {name for name in cells[0] if all(_DATE.fullmatch(str(row[name])) for row in cells)}
 
 
-def _features(dated: set[str], *, is_chat: bool) -> list[dict[str, Any]]:
+def _features(dated: set[str], keys: tuple[str, ...], *, is_chat: bool) -> list[dict[str, Any]]:
     """`datasets` rewrites a column of text that holds only dates, unless its type is `json`."""
 
     def texts(*names: str) -> list[dict[str, Any]]:
         return [{"name": name, "dtype": "json" if name in dated else "string"} for name in names]
 
     given = [{"name": "input", "list": texts("role", "content")}] if is_chat else texts("input")
-    return [*texts("id"), *given, *texts("target"), {"name": "metadata", "struct": texts(*_METADATA)}]
+    return [*texts("id"), *given, *texts("target"), {"name": "metadata", "struct": texts(*keys)}]
 
 
 def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:

@@ -9,7 +9,7 @@ from benchpin.params.values import check_reason
 from benchpin.patches.change import BadPatch, Change, Conflict, State
 from benchpin.patches.hunks import hunks
 from benchpin.patches.operations import value_changes
-from benchpin.patches.records import KeyedFile, id_fields_of, keys_of
+from benchpin.patches.records import KeyedFile, id_fields_of, keys_of, record_place
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of, with_lines, with_records, with_value
 from benchpin.steps import File
@@ -46,6 +46,8 @@ def patched(file: File, patches: Mapping[str, Patch]) -> Patched:
         return lines_of(text) if is_text else KeyedFile(file.value, id_fields_of(patches.values()), file.origin)
 
     upstream = content()
+    if not is_text:
+        _check_lists_are_read_alike(patches, upstream)
     _check_no_conflict(file, patches, changes, upstream)
     ours = content()
     applied: dict[str, Patch] = {}
@@ -88,6 +90,20 @@ def _check_same_kind(patches: Mapping[str, Patch]) -> None:
             raise BadPatch(f"it has a `diff`, and another patch of {patch.file} has `operations`", file=name)
         if patch.operations and patch.record is not None and id_fields[keys_of(patch.at)] != patch.id_field:
             raise BadPatch("another patch of these records has another `id_field`", file=name)
+
+
+def _check_lists_are_read_alike(patches: Mapping[str, Patch], upstream: KeyedFile) -> None:
+    """Where one patch finds a record of a list by its id, another's position in that list would be taken for an id."""
+    lists = set(upstream.lists)
+    around_lists = {place[:length] for place in lists for length in range(len(place))}
+    for name, patch in patches.items():
+        own = None if patch.record is None else keys_of(patch.at)
+        for operation in patch.operations:
+            place = (*record_place(patch), *keys_of(operation["path"]))
+            passed = {place[:length] for length in range(len(place) + 1)} & lists
+            if passed - {own} or place in around_lists:
+                cause = "it reaches into a list by position, or as a whole, and another patch goes by that list's ids"
+                raise BadPatch(cause, file=name, fix="name its record with `record` and `at`, or delete one of them")
 
 
 def _check_no_conflict(

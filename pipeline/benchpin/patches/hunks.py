@@ -8,6 +8,7 @@ from benchpin.patches.change import BadPatch, State, ThreeValues
 from benchpin.runtime.places import shown
 
 _LONGEST_SHOWN = 2000
+_HEADERS = ("diff ", "index ", "--- ", "+++ ")
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,12 @@ def _likeness(one: str, other: str) -> tuple[float, float]:
 
 def hunks(name: str, patch: Patch) -> list[Hunk]:
     groups: list[list[str]] = [[]]
+    first_hunk = next((number for number, line in enumerate(patch.diff) if line.startswith("@@")), 0)
     for number, line in enumerate(patch.diff):
         if line.startswith("@@"):
             groups.append([])
+        elif line.startswith("\\") or (number < first_hunk and line.startswith(_HEADERS)):
+            continue  # As in a diff that was pasted from git.
         elif line[:1] in " -+" and not set(line) & set("\r\n") and line.encode(errors="ignore").decode() == line:
             groups[-1].append(line or " ")
         else:

@@ -28,10 +28,12 @@ class KeyedFile:
 
     def __init__(self, value: Any, id_fields: IdFields, file: str) -> None:
         self._holder = {_TOP: copied(value)}  # So that the whole value has a parent too.
-        self._lists = sorted(id_fields, key=len)
-        for place in self._lists:
+        self.lists: list[Keys] = []
+        """The places of the lists that are objects here."""
+        for place in sorted(id_fields, key=len):
             records = self.at(place)
             if isinstance(records, list):
+                self.lists.append(place)
                 self.put(place, _ById(by_id(records, id_fields[place], file, pointer(place))))
 
     def at(self, place: Keys) -> Any:
@@ -49,7 +51,7 @@ class KeyedFile:
     def unkeyed(self, patches: Iterable[Patch]) -> Any:
         """Turns the objects back into lists, with each record that these patches add at its position."""
         positions = {record_place(patch): patch.position for patch in patches if patch.position is not None}
-        for place in reversed(self._lists):
+        for place in reversed(self.lists):
             records = self.at(place)
             if isinstance(records, _ById):
                 added = sorted((positions[(*place, key)], key) for key in records if (*place, key) in positions)

@@ -4,6 +4,7 @@ from typing import Any
 
 from benchpin.build.data_root import DataRoot
 from benchpin.errors import BenchpinError, suggest
+from benchpin.formats import v2
 from benchpin.formats.v1 import Manifest, Output, Receipt
 from benchpin.formats.v3 import patches_of
 from benchpin.readers.paths import matching
@@ -32,6 +33,9 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
         patches = [each for each in patches_of(manifest.domains[domain]) if each.file == name or is_made_from_all]
         found = [patch.model_dump() for patch in patches]
         return {"subject": file, "scenario": None, "files": [chain], "patches": found, "known_issues": []}
+    if isinstance(manifest, v2.Manifest) and manifest.export:
+        fix = f"ask the release that it is exported from; or, for a file, {suggest(subject, outputs)}"
+        raise BenchpinError(f"{subject!r} is no file from upstream, and an export lists no scenarios", fix=fix)
     scenarios = names_of(data_root)
     if subject not in scenarios:
         fix = suggest(subject, [*manifest.files.keys() & outputs.keys(), *scenarios])

@@ -28,6 +28,7 @@ def _show(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
     facts["known_issues"] = [asdict(issue) for issue in scenario.known_issues]
     facts["warnings"] = [asdict(issue) for issue in scenario.warnings]
     facts["patches"] = [asdict(patch) for patch in scenario.patches]
+    facts["own_steps"] = scenario.own_steps
     prompts = {"user_prompt": scenario.get_user_prompt(), "agent_prompt": scenario.get_agent_prompt()}
     lines = [f"{key}: {value}" for key, value in facts.items()]
     return facts | prompts, "\n".join(lines + [f"\n===== {key} =====\n{text}" for key, text in prompts.items()])

@@ -127,6 +127,11 @@ class Scenario:
         return self._listing.patches(self._listed_as)
 
     @property
+    def own_steps(self) -> list[str]:
+        """Returns the steps of the publisher's own that may have changed its domain's data."""
+        return self._listing.own_steps
+
+    @property
     def user_persona(self) -> Persona:
         """Returns who the caller is."""
         return Persona(**{"role": "", **self._part("user", "persona")})
@@ -221,7 +226,7 @@ class Scenario:
         calls = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
         texts = [said] if isinstance(said, str) else [text for text in said or () if isinstance(text, str)]
         run = Run([read_call(call) for call in calls], texts, db, user_db, expected_db, judge)
-        return replace(Score.of(self._checks(run)), patches=self.patches)
+        return replace(Score.of(self._checks(run)), patches=self.patches, own_steps=self.own_steps)
 
     def _checks(self, run: Run) -> Iterator[Check]:
         yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")

@@ -30,12 +30,13 @@ class Check:
 class Score:
     """Holds the `checks` of one run. `passed` is False if any failed, else None if any is undecided, else True.
 
-    With `patches`, the task is not as upstream has it, so the score may not compare with one of upstream's.
+    With `patches` or `own_steps`, as the scenario has them, the score may not compare with one of upstream's.
     """
 
     passed: bool | None
     checks: list[Check]
     patches: list[Patch] = field(default_factory=list)
+    own_steps: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, checks: Iterable[Check]) -> "Score":

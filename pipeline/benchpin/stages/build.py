@@ -24,7 +24,7 @@ def build(workspace: Workspace, domain: str) -> BuildRecord:
     with _checked_reader(workspace.upstream / domain, pulled) as read, offering_other_route(workspace.params, domain):
         built, files = build_domain(plan, pulled, read)
     for name in taken_by_upstream(plan, built):
-        notify(f"note: {name} can go, since upstream has that fix now")
+        notify(f"note: {name} can go: it changes nothing, since upstream already has what it would give")
     remove(workspace.build_record(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(
         workspace.fixtures / domain,

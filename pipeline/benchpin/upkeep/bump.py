@@ -62,7 +62,7 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD") -
             for edit, lines in without_stale(params_as_written(root), audit, domain):
                 edits.append(edit)
                 outcome.notes += lines
-        outcome.notes += [f"dropped {patch}, since upstream has that fix now" for patch in taken]
+        outcome.notes += [f"dropped {patch}, since upstream has what it would give" for patch in taken]
         if (narrowed := with_edits(root, edits)).params != trial.params:
             trial = narrowed
             audit = audit_with_params(trial.params, built, fixtures, trial.registry)

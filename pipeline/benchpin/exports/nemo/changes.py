@@ -14,10 +14,10 @@ from benchpin.exports.nemo.modules import (
     is_as_we_wrote_it,
     is_by_benchpin,
     is_generated,
-    loses_an_edit,
 )
 
 _BACKUPS = ".benchpin-backups"
+_OR_FORCE = ", or export with --force; nothing was changed"
 _CARRY_IT = (
     "make that fix in a copy of the workspace's data/fixtures/DOMAIN, and declare it with "
     "`benchpin patch DOMAIN FOLDER --reason TEXT`"
@@ -34,7 +34,9 @@ class Changes:
     by_hand: Collection[str] = ()
     """The checkout's own files that have a name which the export needs."""
     edited: Collection[str] = ()
-    """The data files that a person has edited since our last export, and that would lose that edit."""
+    """The files that a person has edited since our last export, and that would lose that edit."""
+    unmarked_domains: Collection[str] = ()
+    """The domains whose patches or edits would stay, with no manifest to show them any more."""
     may_touch_modules: bool = True
 
     def actions(self) -> dict[str, str]:
@@ -50,13 +52,15 @@ class Changes:
         modules = [name for name, data in theirs.items() if name.endswith(".py") and not is_generated(data)]
         self._refuse_to_overwrite([*modules, *self.by_hand], "files that no generator wrote")
         self._refuse_to_overwrite(sorted(self.checkout.uncommitted(theirs) or []), "uncommitted work")
-        edited = [name for name, data in theirs.items() if loses_an_edit(data, self.files[name])]
-        self._refuse_to_overwrite([*edited, *self.edited], "what was edited by hand since the last export", _CARRY_IT)
+        self._refuse_to_overwrite(list(self.edited), "what was edited by hand since the last export", _CARRY_IT)
+        if self.unmarked_domains:
+            cause = f"the manifest would no longer show that {some(self.unmarked_domains)} is patched or edited"
+            raise Mismatch(cause, file=self.checkout.root, fix=f"export that too{_OR_FORCE}")
 
-    def of_another_generator(self) -> list[str]:
-        """Returns the generated modules that change, and that have no checksum to show an edit."""
-        modules = {name: data for name, data in self._theirs(self.files).items() if name.endswith(".py")}
-        return [name for name, data in modules.items() if is_generated(data) and not is_by_benchpin(data)]
+    def unjudged(self) -> list[str]:
+        """Returns the fixtures and modules that change, and of which no export has a digest to show an edit."""
+        theirs = self._theirs([name for name in self.files if any(f"/{domain}/" in name for domain in DOMAINS)])
+        return [name for name, data in theirs.items() if name not in self.edited and not is_by_benchpin(data)]
 
     def apply(self) -> None:
         """While a domain is half written its package refuses to load, so that even a kill leaves no usable mix."""
@@ -80,7 +84,7 @@ class Changes:
     def _refuse_to_overwrite(self, names: list[str], what: str, fix: str = "commit or move them") -> None:
         if names:
             cause = f"it would overwrite or delete {what}: {some((f'{EVALUATION}/{name}' for name in names), 50)}"
-            raise Mismatch(cause, file=self.checkout.root, fix=f"{fix}, or export with --force; nothing was changed")
+            raise Mismatch(cause, file=self.checkout.root, fix=fix + _OR_FORCE)
 
     def _theirs(self, names: Collection[str]) -> dict[str, bytes]:
         """Returns those of these files that are in the checkout, and are not as benchpin wrote them."""

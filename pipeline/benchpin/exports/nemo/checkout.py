@@ -56,6 +56,12 @@ class Checkout:
         unchanged = set(committed.split("\0")) - set(edited.split("\0"))
         return set(names) - unchanged
 
+    def ignored(self, names: Iterable[str]) -> list[str]:
+        """Returns those that `git add` would pass over."""
+        listing = "".join(f"{name}\0" for name in names).encode()
+        found = git(self.folder, "check-ignore", "--stdin", "-z", stdin=listing, ok_codes=(0, 1, 128))
+        return list(filter(None, found.split("\0")))
+
 
 def _leading_comments(source: bytes | None) -> list[str]:
     lines = (source or b"").decode("utf-8-sig", errors="replace").splitlines()

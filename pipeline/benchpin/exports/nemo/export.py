@@ -34,6 +34,10 @@ class Export:
     """Why each domain of the release or of NeMo is not exported."""
     old_pins: list[Mention]
     not_in_the_wheel: list[str]
+    ignored_by_git: list[str]
+    kept_edits: list[str]
+    is_unconfirmed: bool
+    """Whether it is taken for a release, though no tag here says that it is one."""
 
 
 def plan_export(
@@ -46,9 +50,9 @@ def plan_export(
         workspace = Workspace(here)
         available: Collection[str] = workspace.params.domains
         chosen = _chosen(domains, available)
-        release, is_released = origin.built_here(workspace, chosen, last.has)
+        release, is_released, is_unconfirmed = origin.built_here(workspace, chosen, last.has)
     else:
-        release, is_released = origin.named(release_name, here)
+        release, is_released, is_unconfirmed = origin.named(release_name, here)
         available = release.manifest.domains
         chosen = _chosen(domains, available)
 
@@ -64,12 +68,14 @@ def plan_export(
     modules = {} if data_only else {name: _module_changes(checkout, release, name) for name in chosen}
     files = {name: content for each in modules.values() for name, content in each.files.items()}
     files |= {f"{DATA}/{name}": content for name, content in (shipping.attributes_file(last.present) | data).items()}
+    lost_in_modules = [name for each in modules.values() for name in each.lost_edits]
     changes = Changes(
         checkout,
         files,
         ours={f"{DATA}/{name}" for name in last.intact},
         by_hand=[f"{DATA}/{name}" for name in _documents_by_hand(last, data)],
-        edited=[f"{DATA}/{name}" for name in last.edits_lost_by(data)],
+        edited=[*lost_in_modules, *(f"{DATA}/{name}" for name in last.edits_lost_by(data))],
+        unmarked_domains=list(filter(last.is_altered, last.dropped_by(manifest))),
         may_touch_modules=not data_only,
     )
     return Export(
@@ -79,6 +85,9 @@ def plan_export(
         left_out=_left_out(available, chosen, manifest, last),
         old_pins=_old_pins(changes, last, manifest, data),
         not_in_the_wheel=shipping.not_in_the_wheel(export.data.files),
+        ignored_by_git=checkout.ignored({*files, *(f"{DATA}/{name}" for name in export.data.files)}),
+        kept_edits=[name for each in modules.values() for name in each.kept_edits],
+        is_unconfirmed=is_unconfirmed,
     )
 
 
@@ -104,6 +113,9 @@ def _data_changes(last: LastExport, export: Release, chosen: list[str], registry
     wanted = export.data.files
     left_alone = set(DOMAINS) - set(chosen)
     replaced = {name for name in last.intact if name.partition("/")[0] not in left_alone}
+    if last.manifest and last.dropped_by(export.manifest):  # Their data stays, and so must its licence.
+        only_theirs = last.manifest.sources.keys() - export.manifest.sources.keys()
+        replaced -= {v3.stored_license(last.manifest, source) for source in only_theirs}
     for name in chosen:
         replaced |= last.data_of(name, registry.family(export.manifest.domains[name].recipe["family"]))
     changes: dict[str, bytes | None] = dict.fromkeys(sorted(replaced - wanted.keys()))
@@ -129,8 +141,8 @@ def _left_out(available: Collection[str], chosen: list[str], new: v3.Manifest, l
             reasons[name] = "NeMo has no such domain"
             continue
         reasons[name] = "it was not named" if name in available else "the release has no such domain"
-        if last.manifest and name in last.manifest.domains and name not in new.domains:
-            reasons[name] += ", and the manifest no longer covers the checkout's copy"
+        if name in last.dropped_by(new):
+            reasons[name] += "; the manifest no longer covers the checkout's copy, so `verify` does not check it"
     return reasons
 
 

@@ -44,10 +44,23 @@ class LastExport:
                 ours.add(name)
         return ours
 
+    @cached_property
+    def edited(self) -> list[str]:
+        """The files that a person has changed since."""
+        return sorted((self.manifest.files.keys() & self.present.keys()) - self.intact) if self.manifest else []
+
     def edits_lost_by(self, changes: Mapping[str, bytes | None]) -> list[str]:
-        """Returns the files that a person has edited since, and whose new content lacks that edit."""
-        edited = (self.manifest.files.keys() & self.present.keys()) - self.intact if self.manifest else set()
-        return [name for name in sorted(edited & changes.keys()) if not self._means_the_same(name, changes[name])]
+        return [name for name in self.edited if name in changes and not self._means_the_same(name, changes[name])]
+
+    def dropped_by(self, new: v1.Manifest) -> list[str]:
+        """Returns the domains whose files stay, though the new manifest does not cover them."""
+        return sorted(self.manifest.domains.keys() - new.domains.keys()) if self.manifest else []
+
+    def is_altered(self, domain: str) -> bool:
+        """Whether the manifest shows that a domain here is not upstream's."""
+        is_edited = any(name.startswith(f"{domain}/") for name in self.edited)
+        record = self.manifest.domains[domain] if self.manifest else None
+        return is_edited or (isinstance(record, v3.DomainRecord) and bool(record.patches or record.own_steps))
 
     def has(self, domain: v1.DomainRecord, digests: Mapping[str, v1.Digest]) -> bool:
         names = v3.exported_files(domain)

@@ -38,6 +38,10 @@ class ModuleChanges(NamedTuple):
     old: dict[str, str]
     """The meaning of each scenario's class before the change, by the scenario's name."""
     new: dict[str, str]
+    lost_edits: list[str]
+    """The modules of ours that a person has changed, and that would lose that change."""
+    kept_edits: list[str]
+    """Those that keep it, since their classes are the same."""
 
 
 def module_changes(
@@ -54,19 +58,25 @@ def module_changes(
 
     obsolete = [name for name, data in present.items() if name not in wanted and is_generated(data)]
     files: dict[str, bytes | None] = dict.fromkeys(obsolete)
+    edited = [name for name, data in present.items() if _is_edited(data)]
     for name, data in wanted.items():
         old = present.get(name, b"")
         if name != INIT and classes_in(old) != classes_in(data):
             files[name] = data
-        elif _is_edited(old) and _what_it_says(old) == _what_it_says(data):
+        elif name in edited and _what_it_says(old) == _what_it_says(data):
             files[name] = _with_a_new_checksum(old)  # A patch gives that edit now, or it was one of layout.
+            edited.remove(name)
     if init in (None, INTERRUPTED) or _imported_groups(init) != _imported_groups(wanted[INIT]):
         files[INIT] = wanted[INIT]
+    if init and _is_edited(init) and _is_edited(_without_lines_naming(more_groups, init)):
+        edited.append(INIT)  # Else a person has only imported groups of their own, and those stay.
     replaced = [data for name, data in present.items() if name in wanted or name in obsolete]
     return ModuleChanges(
         files={f"{folder}/{name}": data for name, data in files.items()},
         old=dict(chain.from_iterable(map(classes_in, replaced))),
         new=dict(chain.from_iterable(map(classes_in, wanted.values()))),
+        lost_edits=[f"{folder}/{name}" for name in edited if name in files],
+        kept_edits=[f"{folder}/{name}" for name in edited if name not in files],
     )
 
 
@@ -142,17 +152,6 @@ def is_by_benchpin(source: bytes) -> bool:
     return _CHECKSUM_LINE.search(with_stored_line_ends(source)) is not None or source == INTERRUPTED
 
 
-def loses_an_edit(old: bytes, new: bytes | None) -> bool:
-    """Whether a person has changed one of our modules, in a way that its new source does not keep."""
-    if not _is_edited(old):
-        return False
-    if new is None:
-        return True
-    if classes_in(old) or classes_in(new):
-        return _what_it_says(old) != _what_it_says(new)
-    return _besides_groups(old) != _besides_groups(new)  # An `__init__.py` keeps the groups that a person imports.
-
-
 def _is_edited(source: bytes) -> bool:
     return is_by_benchpin(source) and not is_as_we_wrote_it(source)
 
@@ -168,8 +167,9 @@ def _with_a_new_checksum(source: bytes) -> bytes:
     return _CHECKSUM_LINE.sub(line, with_stored_line_ends(source), count=1)
 
 
-def _besides_groups(source: bytes) -> list[str]:
-    return [text for text in map(ast.unparse, _parsed(source).body) if not _GROUP.search(text)]
+def _without_lines_naming(groups: Collection[str], source: bytes) -> bytes:
+    lines = source.splitlines(keepends=True)
+    return b"".join(line for line in lines if not any(group.encode() in line for group in groups))
 
 
 def _without_checksum(source: bytes) -> bytes:

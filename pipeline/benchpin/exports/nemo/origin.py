@@ -29,6 +29,8 @@ class Origin(NamedTuple):
     release: Release
     is_released: bool | None
     """None where only a part of a workspace was assembled, which is no release's manifest."""
+    is_unconfirmed: bool = False
+    """Whether it is taken for a release with no tag at hand."""
 
 
 def built_here(workspace: Workspace, chosen: Collection[str], is_there: IsThere) -> Origin:
@@ -79,7 +81,8 @@ def _at_path(path: Path, root: Path) -> Origin:
     data = next((folder for folder in path.resolve().parents if folder.name == "data"), None)
     if data and (data.parent / PARAMS_FILE).is_file():
         return Origin(release, is_released=_tagged_digest(data.parent, release) == release.digest)
-    return Origin(release, is_released=_tagged_digest(root, release) in (None, release.digest))
+    tagged = _tagged_digest(root, release)
+    return Origin(release, is_released=tagged in (None, release.digest), is_unconfirmed=tagged is None)
 
 
 def _of_version(name: str, root: Path) -> Release:

@@ -80,7 +80,7 @@ def rewrite_scaffolds(domain: str) -> Path:
     )
     origin = Attribution(source.url_of(), source.license_name)
     modules = module_changes(checkout, domain, json.loads(index.to_json()), origin, recipe.hand_authored)
-    changes = Changes(checkout, modules.files)
+    changes = Changes(checkout, modules.files, edited=modules.lost_edits)
     changes.check_nothing_is_lost()
     changes.apply()
     return checkout.folder / nemo.SCENARIOS / domain

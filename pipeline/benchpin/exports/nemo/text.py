@@ -14,16 +14,22 @@ def notes(export: Export) -> Iterator[str]:
     is_released = manifest.exported_from and manifest.exported_from.is_released
     advice = " To export a release, run `benchpin release` first, or pass --release."
     yield f"note: {origin_line(manifest)}" if is_released else f"warning: {origin_line(manifest)}{advice}"
+    if export.is_unconfirmed:
+        yield "note: no tag here confirms that it was released; compare that digest with its publisher's tag"
     if alterations := manifest.alterations():
         yield f"note: this is not upstream's data as it stands: {'; '.join(alterations)}"
     for reason in dict.fromkeys(export.left_out.values()):
         domains = [name for name, own in export.left_out.items() if own == reason]
         yield f"note: left out {some(domains, 20)}, since {reason}"
-    if modules := export.changes.of_another_generator():
+    if files := export.changes.unjudged():
         yield (
-            f"warning: another generator wrote {some(modules, 3)}, so a fix by hand cannot be seen there; "
+            f"warning: no export has a digest of {some(files)}, so a fix by hand cannot be seen there; "
             "read the diff, and carry any with `benchpin patch`"
         )
+    if export.kept_edits:
+        yield f"warning: edited by hand outside its classes, and left so: {some(export.kept_edits)}"
+    if export.ignored_by_git:
+        yield f"warning: git ignores {some(sorted(export.ignored_by_git))}; add them with `git add --force`"
     if export.not_in_the_wheel:
         yield (
             f"warning: NeMo's wheel would lack {some(export.not_in_the_wheel)}, and so fail `verify`; "

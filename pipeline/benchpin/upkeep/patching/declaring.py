@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from benchpin.build.data_root import DataRoot
 from benchpin.build.domain import build_domain, run_mappings
 from benchpin.build.mapping import files_in
-from benchpin.build.plan import BuildPlan
 from benchpin.build.records import BuildRecord
 from benchpin.disk import apply_changes, under
 from benchpin.errors import BenchpinError, InvalidValue, some
@@ -19,10 +18,9 @@ from benchpin.params.values import check_reason
 from benchpin.patches.scenarios import task_places
 from benchpin.readers.paths import target_fault
 from benchpin.release.archives.reading import read_members
-from benchpin.runtime.listing import Listing
-from benchpin.runtime.places import same
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
+from benchpin.upkeep.patching.defaults import missing_defaults, only_writing_out_defaults
 from benchpin.upkeep.patching.edited_copy import EditedCopy
 from benchpin.upkeep.patching.file_patches import FilePatches
 from benchpin.workspace import Workspace, graph
@@ -57,9 +55,14 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     for name, file in upstream.items():
         earlier = {path: patch for path, patch in plan.patches.items() if patch.file == name}
         task_lists = {place[:-1] for place in places.get(name, {}) if place}
-        outcome = FilePatches(file, earlier, task_lists, index).with_edits_of(copy.file(name), reason.strip())
-        for path in outcome.not_in_the_copy:
-            declared.notes.append(f"the copy lacks {path}, which stays; delete it to undo it")
+        with copy.blaming_its_files():
+            outcome = FilePatches(file, earlier, task_lists, index).with_edits_of(copy.file(name), reason.strip())
+        declared.notes += outcome.notes
+        if outcome.new and copy.was_saved_before(name, workspace.pull_record(domain)):
+            declared.notes.append(
+                f"the copy's {name} was saved before the last pull; if it is of an earlier pin, "
+                "its patches undo upstream's changes, so read them"
+            )
         for path in outcome.joined:
             declared.joined.append(path)
             del patches[path]
@@ -73,32 +76,17 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     built, edited = builds.with_patches(patches)
     declared.written = [patch for patch in built.record.patches if patch.name in new]
     in_tasks = [patch for patch in declared.written if patch.file in places]
-    if idle := _only_spelling_out_defaults(in_tasks, plan, current, edited):
+    if idle := only_writing_out_defaults(in_tasks, plan, current, edited):
         tasks = some(patch.record for patch in idle)
         declared.notes.append(f"no patch for the tasks whose only edits write out what is the default anyway: {tasks}")
         idle_names = {patch.name for patch in idle}
         declared.written = [patch for patch in declared.written if patch.name not in idle_names]
+    with plan.in_working_directory():
+        if missing := list(missing_defaults(plan, built, edited)):
+            declared.notes.append(f"a harness may need every default written out, and these are not: {some(missing)}")
     files: dict[str, bytes | None] = dict.fromkeys(declared.joined)
     apply_changes(workspace.root, [files | {patch.name: rendered(patch.declared()) for patch in declared.written}])
     return declared
-
-
-def _only_spelling_out_defaults(
-    patches: list[AppliedPatch], plan: BuildPlan, before: DataRoot, after: DataRoot
-) -> list[AppliedPatch]:
-    """A benchmark's own tools write these out in every task, and `diff` takes that for no change."""
-    adding = [patch for patch in patches if all(each["op"] in ("test", "add") for each in patch.operations)]
-    if not adding:
-        return []
-    old = plan.family.records(before.domains()[plan.domain])
-    new = plan.family.records(after.domains()[plan.domain])
-    entries = Listing.of(after, plan.domain).entries
-
-    def means_the_same(patch: AppliedPatch) -> bool:
-        ids = {entries[name]["upstream_id"] for name in patch.scenarios or []}
-        return ids == {patch.record} and patch.record in old and same(old[patch.record], new[patch.record])
-
-    return list(filter(means_the_same, adding))
 
 
 def _check_can_declare(workspace: Workspace, reason: str) -> None:

@@ -18,6 +18,7 @@ from benchpin.runtime.places import child, members, same
 from benchpin.upkeep.patching.edits import Edit, as_operations, edits, edits_at_a_position
 
 _LOOKS_LIKE_AN_ID = re.compile(r"id|.*_id")
+_SENTENCE = 40
 
 
 def text_patches(blank: Patch, old: list[str], new: list[str]) -> list[Patch]:
@@ -28,9 +29,15 @@ def text_patches(blank: Patch, old: list[str], new: list[str]) -> list[Patch]:
     while True:
         _, _, *lines = difflib.unified_diff(old, new, n=context, lineterm="")  # The first two name the files.
         patch = blank.model_copy(update={"diff": lines})
-        if _is_unambiguous(patch, old, new) or context > len(old):
+        is_telling = context or all(_is_long(hunk.old) and _is_long(hunk.new) for hunk in hunks("", patch))
+        if (is_telling and _is_unambiguous(patch, old, new)) or context > len(old):
             return [patch]
         context = 2 * context or 1
+
+
+def _is_long(lines: list[str]) -> bool:
+    """A short line may well come to stand elsewhere upstream, so it needs its neighbours."""
+    return sum(len(line.strip()) for line in lines) >= _SENTENCE
 
 
 def _is_unambiguous(patch: Patch, old: list[str], new: list[str]) -> bool:
@@ -114,10 +121,11 @@ class JsonDifferences:
             raise BenchpinError(cause, file=self.label, place=pointer(at), fix="keep upstream's order")
         if id_field is not None:
             return
-        last_has_moved = len(new) > len(old) > 0 and same(old[str(len(old) - 1)], new[str(len(new) - 1)])
-        if len(new) < len(old) or last_has_moved:
-            cause = "a record is gone, or is put between others; these go by position, so all after it would change"
-            fix = "drop a record with `leave_out` in the recipe, and add one at the end"
+        changed = [key for key in new if not same(child(old, key), new[key])]
+        replaced = {repr(old[key]) for key in changed if key in old}
+        if len(new) < len(old) or any(repr(new[key]) in replaced for key in changed):
+            cause = "a record is gone or has moved; these go by position, so each would take another's id"
+            fix = "keep upstream's order: drop a record with `leave_out` in the recipe, and add one at the end"
             raise BenchpinError(cause, file=self.label, place=pointer(at), fix=fix)
 
 

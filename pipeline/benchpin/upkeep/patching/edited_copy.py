@@ -1,7 +1,7 @@
 """Reads the copy of a domain's fixtures that a maintainer has edited, and refuses what no patch can carry."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from benchpin.build.code_files import files_on_disk
 from benchpin.build.data_root import DataRoot
 from benchpin.build.plan import BuildPlan
 from benchpin.disk import under
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BadData, BenchpinError, some
 from benchpin.formats import CURRENT
 from benchpin.readers.json_format import read_json
 from benchpin.runtime import FixtureError
@@ -43,6 +43,20 @@ class EditedCopy:
             return File(name, self._read(name), self._label(name))
         tables = {table: read_json(self._read(shard), self._label(shard)) for table, shard in shards.items()}
         return File.of(name, tables, self._label(name.removesuffix(".json")))
+
+    def was_saved_before(self, name: str, other: Path) -> bool:
+        paths = [under(self._folder, each) for each in self._shards(name).values()] or [under(self._folder, name)]
+        return all(path.is_file() and path.stat().st_mtime < other.stat().st_mtime for path in paths)
+
+    @contextmanager
+    def blaming_its_files(self) -> Iterator[None]:
+        """A reader takes broken data for upstream's, and advises another pin."""
+        try:
+            yield
+        except BadData as error:
+            if Path(error.file).is_relative_to(self._folder):
+                error.fix = "correct that in the copy"
+            raise
 
     def check_generated_files(self, builds: Iterable[DataRoot], index: dict[str, Any]) -> None:
         """Checks that what benchpin writes itself is as one of the builds that the copy may be of has it."""

@@ -14,10 +14,11 @@ from benchpin.patches.records import KeyedFile, Keys, id_fields_of, record_place
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of
 from benchpin.readers.text import read_text
-from benchpin.runtime.places import same
+from benchpin.readers.values import pointer
+from benchpin.runtime.places import same, shown
 from benchpin.steps import File
 from benchpin.upkeep.patching.differences import JsonDifferences, text_patches
-from benchpin.upkeep.patching.edits import edits
+from benchpin.upkeep.patching.second_edits import Versions
 
 
 @dataclass
@@ -25,8 +26,7 @@ class FileOutcome:
     new: list[Patch] = field(default_factory=list)
     joined: list[str] = field(default_factory=list)
     """The earlier patches that are now part of a new one."""
-    not_in_the_copy: list[str] = field(default_factory=list)
-    """The earlier patches that the copy was taken without. They stay."""
+    notes: list[str] = field(default_factory=list)
 
 
 class FilePatches:
@@ -50,7 +50,7 @@ class FilePatches:
         wanted = self._with_earlier_patches(copy, outcome)
         blank = Patch(reason=reason, file=copy.name)
         new = self._differences(blank, self._content(self._current), wanted, copy.origin)
-        entangled = self._entangled(new, wanted, copy.origin)
+        entangled = self._entangled(new, wanted, copy.origin, outcome)
         outcome.new = [patch for patch in new if record_place(patch) not in entangled]
         if entangled:
             whole = self._differences(blank, self._content(self._upstream), wanted, copy.origin)
@@ -81,13 +81,15 @@ class FilePatches:
     def _with_earlier_patches(self, copy: File, outcome: FileOutcome) -> Any:
         """A copy that has upstream's value may just be older than the patch, so no edit undoes one."""
         content = self._as_changes_see(self._content(copy), copy.origin)
+        brought_in = []
         for name, patch in self._earlier.items():
             lacking = [change for change in changes_of(name, patch) if change.state(content) is State.OLD]
             for change in lacking:
                 change.apply(content)
             if lacking:
-                outcome.not_in_the_copy.append(name)
-        return content if self._is_text else content.unkeyed(self._earlier[name] for name in outcome.not_in_the_copy)
+                brought_in.append(patch)
+                outcome.notes.append(f"the copy lacks {name}, which stays; delete it to undo it")
+        return content if self._is_text else content.unkeyed(brought_in)
 
     def _differences(self, blank: Patch, old: Any, new: Any, label: str) -> list[Patch]:
         if self._is_text:
@@ -97,7 +99,7 @@ class FilePatches:
         id_fields = id_fields_of(self._declared.values())
         return JsonDifferences(blank, label, self._task_lists, task_id, id_fields).patches(old, new)
 
-    def _entangled(self, new: list[Patch], wanted: Any, label: str) -> dict[Keys, list[str]]:
+    def _entangled(self, new: list[Patch], wanted: Any, label: str, outcome: FileOutcome) -> dict[Keys, list[str]]:
         """Returns the earlier patches of each record where a new patch and an earlier one depend on each other."""
         earlier: dict[Keys, list[str]] = {}
         for name, patch in self._earlier.items():
@@ -115,11 +117,8 @@ class FilePatches:
             still_hold = all(_has_state(name, self._earlier[name], after, State.NEW) for name in names)
             if not (still_hold and _has_state("", patch, before, State.OLD)):
                 entangled[place] = names
-                versions = [each if self._is_text else each.at(place) for each in (before, current, after)]
-                if _takes_something_back(*versions):
-                    cause = f"it lacks a change of {some(names)}, and has other edits in the same place"
-                    fix = "run `dvc repro`, and edit a fresh copy; to take that change back, edit or delete the patch"
-                    raise BenchpinError(cause, file=label, fix=fix)
+                versions = Versions(*(each if self._is_text else each.at(place) for each in (before, current, after)))
+                outcome.notes += _overruling(versions, some(names), label)
         return entangled
 
     def _join(self, patches: list[Patch], entangled: dict[Keys, list[str]], outcome: FileOutcome) -> None:
@@ -149,11 +148,14 @@ def _has_state(name: str, patch: Patch, content: Any, state: State) -> bool:
     return all(change.state(content) is state for change in changes_of(name, patch))
 
 
-def _takes_something_back(upstream: Any, current: Any, wanted: Any) -> bool:
-    """Where the copy lacks a part of a patch and has other edits around it, only its author knows what is meant."""
-
-    def steps(target: Any) -> set[str]:
-        found = (edit for edit in edits(current, target) if edit.old is not edit.new)
-        return {repr([[key for key in path if isinstance(key, str)], old, new]) for path, old, new in found}
-
-    return not steps(upstream).isdisjoint(steps(wanted))
+def _overruling(versions: Versions, patches: str, label: str) -> list[str]:
+    """Says which values of earlier patches the copy replaces. Where it seems older than they are, it refuses."""
+    if versions.takes_something_back():
+        cause = f"it lacks a change of {patches}, and has other edits in the same place"
+        fix = "run `dvc repro`, and edit a fresh copy; to take that change back, edit or delete the patch"
+        raise BenchpinError(cause, file=label, fix=fix)
+    return [
+        f"the copy overrules {patches} at {pointer(path) or 'the top'}: "
+        f"{shown(old, 300)} gives way to {shown(new, 300)}"
+        for path, old, new in versions.overruled()
+    ]
