@@ -240,7 +240,8 @@ class TestAnExportOfSomeDomains:
         told = ws("export", "nemo", exported, "tau2_retail").err
         assert "left out eva_airline, since it was not named; the manifest no longer covers" in told
         assert (exported / DATA / "provenance/licenses/eva.md").is_file()
-        assert "eva_airline/1.1.2.json" in partly_proven(exported / DATA).not_checked
+        told = partly_proven(exported / DATA, "--sources", ws.sources, "--strict", code=1)
+        assert "does not cover the files of eva_airline here" in told.summary
 
 
 class TestWhatItSays:

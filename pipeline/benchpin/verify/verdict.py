@@ -63,6 +63,12 @@ class Verdict:
         return [self.digest, *([self.origin.digest] if self.origin else [])]
 
     @property
+    def uncovered(self) -> list[str]:
+        """The domains of an export's release that have files beside it, of which its manifest says nothing."""
+        others = self.origin.manifest.domains.keys() - self.manifest.domains.keys() if self.origin else set()
+        return sorted(others & {name.partition("/")[0] for name in self.not_checked})
+
+    @property
     def patches(self) -> list[v3.AppliedPatch]:
         return [patch for domain in self.manifest.domains.values() for patch in v3.patches_of(domain)]
 
@@ -76,7 +82,7 @@ class Verdict:
     def status(self) -> Literal["OK", "PARTIAL", "FAILED"]:
         if self.problems:
             return "FAILED"
-        return "PARTIAL" if self.unproven or self.is_inconclusive else "OK"
+        return "PARTIAL" if self.unproven or self.is_inconclusive or self.uncovered else "OK"
 
     @property
     def summary(self) -> str:
@@ -94,8 +100,12 @@ class Verdict:
             claim += f"; the harness's own {some(self.not_checked, 2)} went unchecked"
         if self.status == "OK":
             return f"All {total:,} {claim}."
-        rest = f"The rest only match the manifest, since {'; '.join(self.limits)}"
-        return f"{total - len(self.unproven):,} of {total:,} {claim}. {rest}. {self.advice}".rstrip()
+        sentences = [f"{total - len(self.unproven):,} of {total:,} {claim}."]
+        if self.unproven or self.is_inconclusive:
+            sentences.append(f"The rest only match the manifest, since {'; '.join(self.limits)}.")
+        if self.uncovered:
+            sentences.append(f"The export does not cover the files of {some(self.uncovered)} here; export those too.")
+        return " ".join([*sentences, self.advice]).rstrip()
 
     def as_json(self) -> dict[str, Any]:
         counts = Counter(self.kinds.values())

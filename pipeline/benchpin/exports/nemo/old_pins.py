@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from benchpin.exports.nemo.checkout import Checkout
+from benchpin.exports.nemo.checkout import EVALUATION, Checkout
 from benchpin.formats import v1, v3
 from benchpin.params import load_params
 from benchpin.workspace.graph import TEMPLATE
@@ -86,9 +86,8 @@ def _tag(ref: str, source: str) -> _Outdated:
 
     def is_in(file: str, line: str) -> bool:
         is_whole = re.search(rf"(?<![0-9.]){re.escape(ref)}(?!\w|\.\d)", line)
-        benchmark = re.escape(source.partition("_")[0])
-        return bool(
-            is_whole and re.search(rf"(?i)(?<![a-z]){benchmark}(?![a-z])|/evaluation/.*\.md", f"/{file} {line}")
-        )
+        is_prose = file.startswith(f"{EVALUATION}/") and file.endswith(".md")
+        names_it = source.partition("_")[0] in re.split(r"[^a-z0-9]+", f"{file} {line}".lower())
+        return bool(is_whole) and (is_prose or names_it)
 
     return _Outdated(ref, is_in, f"the old tag {ref} of {source}")

@@ -11,9 +11,10 @@ _MENTIONS_SHOWN = 30
 
 def notes(export: Export) -> Iterator[str]:
     manifest = export.manifest
-    is_released = manifest.exported_from and manifest.exported_from.is_released
-    advice = " To export a release, run `benchpin release` first, or pass --release."
-    yield f"note: {origin_line(manifest)}" if is_released else f"warning: {origin_line(manifest)}{advice}"
+    if manifest.is_unreleased_export:
+        yield f"warning: {origin_line(manifest)} Run `benchpin release` first, or name a release with --release."
+    else:
+        yield f"note: {origin_line(manifest)}"
     if export.is_unconfirmed:
         yield "note: no tag here confirms that it was released; compare that digest with its publisher's tag"
     if alterations := manifest.alterations():
