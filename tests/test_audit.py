@@ -86,6 +86,7 @@ FAULTS = [
     ("unknown-domain", "tau2_retail/db.json", lambda db: db.update(purchases=db.pop("orders"))),
     ("wrong-argument", RETAIL, gold((EXCHANGE, {"order_id": "#W1", "item_ids": 5}))),
     ("wrong-argument", RETAIL, gold(("get_order_details", {"order": "#W1"}))),
+    ("wrong-argument", AIRLINE, put("1|evaluation_criteria|actions|0|arguments|total_baggages", "1")),
     ("wrong-argument", BANKING, gold((CALL, TOOL | {"arguments": "{"}))),
     (
         "missing-argument",

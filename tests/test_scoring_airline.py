@@ -5,7 +5,11 @@ from copy import deepcopy
 import pytest
 from benchpin.runtime.benchmarks.tau2.airline import AIRLINE
 from benchpin.runtime.benchmarks.tau2.model import with_changes
+from benchpin.runtime.benchmarks.tau2.numbers import lax_float, lax_int
 from benchpin.runtime.scoring import Call
+from hypothesis import example, given
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 ADA = {"first_name": "Ada", "last_name": "Vale", "dob": "1980-01-02"}
 BEN = {"dob": "1982-03-04", "first_name": "Ben", "last_name": "Vale"}  # The order of keys must not matter.
@@ -216,6 +220,11 @@ FAILING_CALLS = {
     "an unknown flight type": book(flight_type="multi_city"),
     "a fraction of a bag": book(total_baggages=0.5),
     "an endless number of bags": book(total_baggages=float("inf")),
+    "text for a number in a sum": book(nonfree_baggages="0"),
+    "text for the paid bags of a change": change_bags("2", "card"),
+    "a fraction of a dollar": book(payment_methods=[payment("card", "99.5"), payment("gift", 0.5)]),
+    "more bags than a float holds": change_bags(10**400, "gift"),
+    "more money than a float holds": send_certificate(10**400),
     "null for a number": book(total_baggages=None),
     "a number for text": book(origin=5),
     "a list for text": book(origin=["AAA"]),
@@ -240,6 +249,56 @@ def test_a_call_that_fails_changes_nothing_and_the_replay_goes_on(case):
     replay = AIRLINE.replay(SEED, [FAILING_CALLS[case], send_certificate(25)])
     assert [step.position for step in replay.failed] == [0]
     assert with_changes(SEED, replay.changes) == db_after(send_certificate(25))
+
+
+@pytest.mark.parametrize(
+    ("odd", "plain"),
+    [
+        (book(payment_methods=[payment("gift", "100.0")]), book(payment_methods=[payment("gift", 100)])),
+        (book(total_baggages=" 3"), book(total_baggages=3)),
+        (book(total_baggages=True, nonfree_baggages=False), book(total_baggages=1)),
+        (book(nonfree_baggages=0.0), book()),
+        (send_certificate("50.5"), send_certificate(50.5)),
+        (send_certificate(True), send_certificate(1)),
+    ],
+)
+def test_a_number_is_converted_where_it_goes_into_a_new_record(odd, plain):
+    assert repr(db_after(odd)) == repr(db_after(plain))
+
+
+@given(st.text("0123456789 .+-e", max_size=6).filter(lambda text: "0-" not in text) | st.floats() | st.booleans())
+@example("1_000")
+@example("290.")
+@example("٢٩")
+@example("-Infinity")
+@example(None)
+def test_numbers_are_converted_as_pydantic_does(value):
+    def outcome(convert):
+        try:
+            return repr(convert(value))
+        except ValueError:
+            return "refused"
+
+    assert outcome(lax_int) == outcome(TypeAdapter(int).validate_python)
+    assert outcome(lax_float) == outcome(TypeAdapter(float).validate_python)
+
+
+@pytest.mark.parametrize("counts", [(2.0, 1), (2, 1.0), (2, True), ("2", 1), (None, 1)])
+def test_changed_counts_of_bags_are_stored_as_they_came(counts):
+    call = change_bags(1, "card")
+    call.arguments.update(total_baggages=counts[0], nonfree_baggages=counts[1])
+    stored = AIRLINE.as_hashed("reservations", AIRLINE.replay(SEED, [call]).changes["reservations"]["R1"])
+    assert repr((stored["total_baggages"], stored["nonfree_baggages"])) == repr(counts)
+
+
+def test_half_a_bag_costs_a_whole_sum():
+    assert repr(db_after(change_bags(1.5, "card"))["reservations"]["R1"]["payment_history"][-1]["amount"]) == "25"
+
+
+def test_what_a_call_did_before_it_failed_stays_done():
+    replay = AIRLINE.replay(SEED, [change_bags(1.25, "gift")])
+    assert len(replay.failed) == 1 and list(replay.changes) == ["users"]
+    assert replay.changes["users"]["ada"]["payment_methods"]["gift"]["amount"] == 87.5
 
 
 @pytest.mark.parametrize("call", [book(), send_certificate(25)], ids=["reservation", "certificate"])

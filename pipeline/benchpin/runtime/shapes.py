@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Annotated, Any, Literal, NotRequired, get_args, get_origin, get_type_hints, is_typeddict
 
 from .places import Place, dotted, shown
 
@@ -21,16 +21,24 @@ class ShapeError(Exception):
 
 @cache
 def hints_of(owner: Any) -> dict[str, Any]:
-    return get_type_hints(owner)
+    return get_type_hints(owner, include_extras=True)
 
 
 def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
-    """Returns a copy that fits the hint, or raises ShapeError. Unlisted fields go, and `2.0` becomes an int's `2`."""
+    """Returns a copy that fits the hint, or raises ShapeError. Unlisted fields go, and `2.0` becomes an int's `2`.
+
+    `Annotated[TYPE, convert]` leaves it to that function, which raises ValueError for a value that it does not take.
+    """
     kind = get_origin(hint) or hint
     arguments = get_args(hint)
     is_number = type(value) in (int, float) and abs(value) < _NUMBER_LIMIT
     if hint is Any or (kind is float and is_number) or (kind in (str, bool) and type(value) is kind):
         return value
+    if kind is NotRequired:
+        return conformed(value, arguments[0], place)
+    if kind is Annotated:
+        with suppress(ValueError, OverflowError):
+            return arguments[1](value)
     if kind is UnionType:
         for choice in arguments:
             with suppress(ShapeError):
@@ -52,7 +60,7 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
     wanted = (
         f"one of {', '.join(arguments)}"
         if kind is Literal
-        else _TYPE_NAMES.get(arguments[0] if kind is UnionType else kind, "an object")
+        else _TYPE_NAMES.get(arguments[0] if kind in (UnionType, Annotated) else kind, "an object")
     )
     found = shown(value) if isinstance(value, str | bool) or is_number else type(value).__name__
     raise ShapeError(place, f"must be {wanted}, not {found}")

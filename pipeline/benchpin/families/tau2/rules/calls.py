@@ -13,7 +13,7 @@ from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.faults import has_variant, in_action, in_task
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions, gold_calls
-from benchpin.runtime.shapes import ShapeError
+from benchpin.runtime.shapes import ShapeError, conformed
 
 RULES = RuleSet(applies=has_variant)
 _MIN_OTHER_CALLS = 4  # With fewer, an argument that they all have may be optional.
@@ -76,7 +76,10 @@ def _wrong_argument(domain: Domain) -> Iterator[Fault]:
         for position, gold in enumerate(gold_calls(task)):
             try:
                 if world and (gold.name in world.writes or gold.name in world.reads):
-                    world.arguments_of(gold)
+                    given = world.arguments_of(gold)
+                    # A tool stores these as they came, so no agent that gives a number could match other gold.
+                    for name in sorted(given.keys() & world.unconverted):
+                        conformed(given[name], int, (name,))
             except ShapeError as error:
                 yield in_action(domain, at, position, f"{gold.name} fails: {error}", gold.name)
 

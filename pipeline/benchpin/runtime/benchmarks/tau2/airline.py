@@ -3,7 +3,9 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 from ...places import int_if_whole, with_numbers
+from ...shapes import conformed
 from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
+from .numbers import Operand, RecordedFloat, RecordedInt, WholeOperand
 
 NOW = "2024-05-15T15:00:00"
 BAG_FEE = 50
@@ -28,7 +30,7 @@ class Passenger(TypedDict):
 
 class Payment(TypedDict):
     payment_id: str
-    amount: int
+    amount: RecordedInt
 
 
 def book_reservation(
@@ -41,8 +43,8 @@ def book_reservation(
     flights: list[Leg],
     passengers: list[Passenger],
     payment_methods: list[Payment],
-    total_baggages: int,
-    nonfree_baggages: int,
+    total_baggages: RecordedInt,
+    nonfree_baggages: WholeOperand,
     insurance: Literal["yes", "no"],
 ) -> None:
     user = db.edit("users", user_id)
@@ -92,16 +94,16 @@ def cancel_reservation(db: Draft, reservation_id: str) -> None:
     reservation["status"] = "cancelled"
 
 
-def send_certificate(db: Draft, user_id: str, amount: float) -> None:
+def send_certificate(db: Draft, user_id: str, amount: RecordedFloat) -> None:
     methods = db.edit("users", user_id)["payment_methods"]
     free_ids = [key for key in _NEW_CERTIFICATES if key not in methods]
     if not free_ids:
         raise Refused("the ids for new certificates are all taken", user_id)
-    methods[free_ids[0]] = {"source": "certificate", "id": free_ids[0], "amount": float(amount)}
+    methods[free_ids[0]] = {"source": "certificate", "id": free_ids[0], "amount": amount}
 
 
 def update_reservation_baggages(
-    db: Draft, reservation_id: str, total_baggages: int, nonfree_baggages: int, payment_id: str
+    db: Draft, reservation_id: str, total_baggages: Any, nonfree_baggages: Operand, payment_id: str
 ) -> None:
     reservation = db.edit("reservations", reservation_id)
     _charge(db, reservation, payment_id, BAG_FEE * max(0, nonfree_baggages - reservation["nonfree_baggages"]))
@@ -144,7 +146,7 @@ def _bookable_leg(db: Draft, leg: Leg, cabin: str, seats: int) -> Record:
     return {"origin": flight["origin"], "destination": flight["destination"], **leg, "price": day["prices"][cabin]}
 
 
-def _charge(db: Draft, reservation: Record, payment_id: str, amount: int) -> None:
+def _charge(db: Draft, reservation: Record, payment_id: str, amount: float) -> None:
     """Charges `amount` to one of the owner's payment methods, or refunds it if it is negative."""
     method = payment_method(db.edit("users", reservation["user_id"]), payment_id)
     if method["source"] == "certificate":
@@ -152,8 +154,8 @@ def _charge(db: Draft, reservation: Record, payment_id: str, amount: int) -> Non
     if method["source"] == "gift_card":
         check_funds(payment_id, method["amount"], amount)
         method["amount"] -= amount
-    if amount:
-        reservation["payment_history"].append({"payment_id": payment_id, "amount": amount})
+    if amount:  # A fraction fails only here, once a gift card has paid it.
+        reservation["payment_history"].append(conformed({"payment_id": payment_id, "amount": amount}, Payment))
 
 
 def _dump(table: str, record: Record) -> Record:
@@ -183,6 +185,11 @@ class _StoredLeg(Leg):
     price: int
 
 
+class _StoredPayment(TypedDict):
+    payment_id: str
+    amount: int
+
+
 class _Reservation(TypedDict):
     user_id: str
     origin: str
@@ -191,7 +198,7 @@ class _Reservation(TypedDict):
     cabin: Cabin
     flights: list[_StoredLeg]
     passengers: list[Passenger]
-    payment_history: list[Payment]
+    payment_history: list[_StoredPayment]
     created_at: str
     total_baggages: int
     nonfree_baggages: int
@@ -239,4 +246,5 @@ AIRLINE = World(
     },
     shape=_Database,
     dump=_dump,
+    unconverted=("total_baggages", "nonfree_baggages"),
 )

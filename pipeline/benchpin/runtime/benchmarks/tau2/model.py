@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...places import copied
@@ -23,7 +24,7 @@ class Refused(Exception):
 
 
 class Draft:
-    """Holds the DB while one call runs. It edits copies, so that a call which fails changes nothing."""
+    """Holds the DB while one call runs. It edits copies, so that the seed and the earlier states stay as they are."""
 
     def __init__(self, seed: dict[str, Any], changes: Changes) -> None:
         self._seed = seed
@@ -76,7 +77,14 @@ class World:
     shape: type
     """This TypedDict says what the tools need of the DB."""
     dump: Callable[[str, Record], Record] = field(repr=False)
-    """Returns a table's record as tau2's models dump it. That is what tau2 hashes."""
+    """Returns a table's record as tau2's models load and dump it. That is what tau2 hashes."""
+    unconverted: tuple[str, ...] = ()
+    """A tool stores these fields of a record as they came, and no model loads them again."""
+
+    def as_hashed(self, table: str, record: Record) -> Record:
+        """Returns a record that a replay left, as tau2 hashes it."""
+        converted = self.dump(table, {key: value for key, value in record.items() if key not in self.unconverted})
+        return record | converted
 
     def arguments_of(self, call: Call) -> dict[str, Any]:
         """Returns the call's arguments as its tool gets them. Raises ShapeError if the tool would not take them."""
@@ -96,7 +104,10 @@ class World:
         return {name: conformed(call.arguments[name], hint, (name,)) for name, hint in hints.items()}
 
     def replay(self, seed: dict[str, Any], calls: Iterable[Call]) -> Replay:
-        """Applies the calls that write, in order. Raises ShapeError if the seed lacks something that a tool needs."""
+        """Applies the calls that write, in order. Raises ShapeError if the seed lacks something that a tool needs.
+
+        As in tau2, what a call did before it failed stays done. The tools check nearly all before they write.
+        """
         changes: Changes = {}
         steps = []
         for position, call in enumerate(calls):
@@ -104,24 +115,23 @@ class World:
                 continue
             before = Draft(seed, changes)
             draft = Draft(seed, changes)
+            failure = None
             try:
                 self.writes[call.name](draft, **self.arguments_of(call))
-            except (Refused, ShapeError) as failure:
-                # Its traceback would make a cycle that keeps the whole DB alive.
-                steps.append(Step(position, call, before, failure.with_traceback(None), False))
-                continue
+            except (Refused, ShapeError) as error:
+                failure = error.with_traceback(None)  # A traceback would make a cycle that keeps the whole DB alive.
             except (LookupError, TypeError, AttributeError):
                 conformed(seed, self.shape)  # If the seed is valid, this is a bug in the tool, so it propagates.
                 raise
             changes, has_effect = self._apply_draft(seed, changes, draft, before)
-            steps.append(Step(position, call, before, None, has_effect))
+            steps.append(Step(position, call, before, failure, has_effect))
         return Replay(changes, steps)
 
     def _hashes_equal(self, table: str, record: Record, other: Record | None) -> bool:
         """Returns whether tau2 hashes both records alike. Equal values may not be: 0.0 and -0.0 are written apart."""
-        if record != other:
+        if other is None or record != other:
             return False
-        return len({json.dumps(self.dump(table, each), sort_keys=True) for each in (record, other)}) == 1
+        return len({json.dumps(self.as_hashed(table, each), sort_keys=True) for each in (record, other)}) == 1
 
     def _apply_draft(
         self, seed: dict[str, Any], changes: Changes, draft: Draft, before: Draft
@@ -159,4 +169,4 @@ def payment_method(user: Record, method_id: str) -> Record:
 
 def check_funds(method_id: str, funds: float, needed: float) -> None:
     if funds < needed:
-        raise Refused(f"it needs {needed:.2f} from {method_id}, which holds {funds:.2f}", method_id)
+        raise Refused(f"it needs {Decimal(needed):.2f} from {method_id}, which holds {funds:.2f}", method_id)

@@ -87,7 +87,7 @@ def _check_db(run: Run, answer: Answer | None) -> Check:
 
 def _dumped(answer: Answer, changed: Changes, table: str, key: str) -> Any:
     record = changed.get(table, {}).get(key) or answer.seed[table].get(key)
-    return ABSENT if record is None else answer.world.dump(table, record)
+    return ABSENT if record is None else answer.world.as_hashed(table, record)
 
 
 def _compare_with_tolerance(expected: dict[str, Any], db: dict[str, Any]) -> Check:
