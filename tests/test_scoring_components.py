@@ -329,7 +329,24 @@ def test_a_final_db_outranks_the_calls_and_the_answer_key_outranks_an_expected_d
         pytest.param({"a": [1, 2]}, {"a": [2, 1]}, False, id="another order"),
     ],
 )
-def test_a_db_from_the_harnesss_own_tools_may_differ_only_by_float_error_and_nulls(tau2, expected, final, passed):
+def test_a_db_may_differ_from_the_answer_key_only_by_float_error_and_nulls(add_domain, expected, final, passed):
+    scenario = add_domain("tau2_shop", tau2_task("DB"), seed=expected, answers={"t1": {"changes": {}}})
+    assert scenario.score(db=final).passed is passed
+
+
+@pytest.mark.parametrize(
+    ("expected", "final", "passed"),
+    [
+        pytest.param({"a": 1, "b": [{"c": 2.5}]}, {"b": [{"c": 2.5}], "a": 1}, True, id="another order of keys"),
+        pytest.param({"a": ["2026-01-02"]}, {"a": (date(2026, 1, 2),)}, True, id="other values with the same text"),
+        pytest.param({"a": [50]}, {"a": [50.0]}, False, id="a float for an integer"),
+        pytest.param({"a": 1}, {"a": True}, False, id="true for 1"),
+        pytest.param({"a": 0.3}, {"a": 0.1 + 0.2}, False, id="float error"),
+        pytest.param({"a": None}, {}, False, id="an absent key for null"),
+        pytest.param({}, {"a": "ABSENT"}, False, id="an extra key"),
+    ],
+)
+def test_two_dbs_from_the_harnesss_own_tools_must_have_one_hash(tau2, expected, final, passed):
     assert tau2("DB").score(db=final, expected_db=expected).passed is passed
 
 

@@ -1,5 +1,6 @@
 """Computes tau2's reward, which is the product of the components that a task's `reward_basis` names."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -62,7 +63,7 @@ def _check_db(run: Run, answer: Answer | None) -> Check:
     if run.db is not None and answer is not None:
         return _compare_with_tolerance(with_changes(answer.seed, answer.changes), run.db)
     if run.db is not None and run.expected_db is not None:
-        return _compare_with_tolerance(run.expected_db, run.db)
+        return _compare_as_hashed(run.expected_db, run.db)
     if answer is None:
         return Check("DB", None, "the release has no answer key for this task, so it needs `db` and `expected_db`")
     world, seed, expected = answer
@@ -90,8 +91,19 @@ def _dumped(answer: Answer, changed: Changes, table: str, key: str) -> Any:
     return ABSENT if record is None else answer.world.as_hashed(table, record)
 
 
+def _compare_as_hashed(expected: dict[str, Any], db: dict[str, Any]) -> Check:
+    """Compares two DBs from the same tools by the text that tau2 hashes, in which `50.0` is not `50`."""
+
+    def alike(old: Any, new: Any) -> bool:
+        if old is ABSENT or new is ABSENT:
+            return False
+        return json.dumps(old, sort_keys=True, default=str) == json.dumps(new, sort_keys=True, default=str)
+
+    return db_check("DB", changes(expected, db, alike=alike, into_lists=True))
+
+
 def _compare_with_tolerance(expected: dict[str, Any], db: dict[str, Any]) -> Check:
-    """Compares a DB from a harness's own tools. An absent key equals null, and amounts may differ by float error."""
+    """Compares a harness's DB with the answer key. An absent key is null, and amounts may differ by float error."""
 
     def alike(old: Any, new: Any) -> bool:
         if type(old) in (int, float) and type(new) in (int, float):
