@@ -12,7 +12,7 @@ import pytest
 from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_db_artifact
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
-from benchpin.runtime.scoring import read_call
+from benchpin.runtime.logs import read_log
 from support.tables import load_unchanged
 from support.workspace import run
 
@@ -44,7 +44,7 @@ def test_the_model_gives_each_runs_hash_and_failed_writes():
     seeds, hashes = {domain: load_db_artifact(f"tau2_{domain}/db") for domain in WORLDS}, {}
     for each in map(json.loads, lines_of("tau2").splitlines()):
         seed = seeds[each["domain"]]
-        replay = WORLDS[each["domain"]].replay(seed, map(read_call, each["tool_calls"]))
+        replay = WORLDS[each["domain"]].replay(seed, read_log(each["tool_calls"]).calls)
         key = repr([each["domain"], replay.changes])
         hashes[key] = hashes.get(key) or get_tau2_hash(with_changes(seed, replay.changes))
         assert ([step.position for step in replay.failed], hashes[key]) == (each["failed_writes"], each["db_hash"])

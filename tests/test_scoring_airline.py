@@ -6,7 +6,7 @@ import pytest
 from benchpin.runtime.benchmarks.tau2.airline import AIRLINE
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.numbers import lax_float, lax_int
-from benchpin.runtime.scoring import Call
+from benchpin.runtime.logs import Call
 from hypothesis import example, given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter

@@ -7,7 +7,7 @@ from types import MappingProxyType, SimpleNamespace
 
 import pytest
 from benchpin.runtime import Check, Score
-from benchpin.runtime.benchmarks.tau2.scoring import gold_calls
+from benchpin.runtime.benchmarks.tau2.tasks import gold_calls
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.runs import BadRun, score_file
 from benchpin.runtime.store import open_store
@@ -211,7 +211,6 @@ def test_nl_assertion_is_decided_only_by_a_judge_that_says_true_or_false(tau2, a
     [
         pytest.param([cancel("W1")], True, id="the gold call"),
         pytest.param([cancel("W9"), call("calculate"), cancel("W1")], True, id="after a failure and a read"),
-        pytest.param([{"name": ["cancel"]}, cancel("W1")], True, id="after a name that is no text"),
         pytest.param(None, False, id="no call"),
         pytest.param([cancel("W1", "ordered by mistake")], False, id="another reason"),
         pytest.param([cancel("W1"), cancel("W2")], False, id="one write too many"),
@@ -219,6 +218,37 @@ def test_nl_assertion_is_decided_only_by_a_judge_that_says_true_or_false(tau2, a
 )
 def test_db_replays_the_calls(shop, calls, passed):
     assert shop.score(calls).passed is passed
+
+
+@pytest.mark.parametrize(
+    ("ended", "passed"),
+    [("user_stop", True), ("agent_stop", True), ("max_steps", False), ("agent_error", False), ("max_step", None)],
+)
+def test_a_run_that_ended_early_fails_and_its_db_is_still_checked(shop, ended, passed):
+    assert verdicts(shop.score([cancel("W1")], ended=ended)) == [("DB", True), ("ENDED", passed)]
+
+
+def test_a_log_that_cannot_be_read_leaves_undecided_only_a_benchmark_that_reads_logs(tau2, eva):
+    scenario = tau2("ACTION", "NL_ASSERTION", actions=[call("refund")], nl_assertions=["Kind."])
+    assert verdicts(scenario.score("refund", judge=pytest.fail)) == [("ACTION", None), ("NL_ASSERTION", None)]
+    assert scenario.score("refund", ended="timeout").passed is False
+    assert eva({}).score("refund", db={}).passed is True
+
+
+@pytest.mark.parametrize(
+    ("set_up", "number", "passed"),
+    [
+        ("set_user_info", "555-0100", [True, False]),
+        ("set_user_info", None, [None, None]),
+        ("other", None, [True, False]),
+    ],
+)
+def test_a_phone_that_was_never_set_up_is_not_judged(add_domain, set_up, number, passed):
+    assertion = {"env_type": "user", "func_name": "assert_service_status"}
+    task = tau2_task("ENV_ASSERTION", env_assertions=[assertion | {"arguments": {"expected_status": "connected"}}])
+    scenario = add_domain("tau2_phone", task | {"initial_state": {"initialization_actions": [{"func_name": set_up}]}})
+    phones = [phone | {"surroundings": {"phone_number": number}} for phone in (CONNECTED, OFFLINE)]
+    assert [scenario.score(user_db=phone).passed for phone in phones] == passed
 
 
 @pytest.mark.parametrize(

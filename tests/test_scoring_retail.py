@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.retail import RETAIL
-from benchpin.runtime.scoring import Call
+from benchpin.runtime.logs import Call
 
 ADDRESS = {"address1": "1 Elm St", "address2": "Flat 2", "city": "Oak", "state": "OR", "country": "USA", "zip": "97"}
 

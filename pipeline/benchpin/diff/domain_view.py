@@ -14,13 +14,12 @@ from benchpin.families import Domain, Family
 from benchpin.formats import CURRENT, v1
 from benchpin.readers import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.readers.schemas import validate
-from benchpin.readers.values import without
 from benchpin.release.explain import files_of
 from benchpin.release.model import Release
 from benchpin.runtime import FixtureError
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
-from benchpin.runtime.places import int_if_whole, with_numbers
+from benchpin.runtime.places import int_if_whole, with_numbers, without
 from benchpin.runtime.store import INDEX, whole_name
 
 CALLER_PROMPT = "caller's prompt"

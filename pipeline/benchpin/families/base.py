@@ -9,8 +9,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
 from benchpin.families.rules import Rule
 from benchpin.params import Recipe
-from benchpin.readers.values import without
-from benchpin.runtime.places import Place
+from benchpin.runtime.places import Place, without
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File, Step
 

@@ -14,9 +14,9 @@ from benchpin.families.rules import Fault, RuleSet, duplicate_ids
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.models import Model, explained
 from benchpin.readers.paths import is_glob, matching
-from benchpin.readers.values import walk, without
+from benchpin.readers.values import walk
 from benchpin.runtime.listing import joined_record
-from benchpin.runtime.places import as_text, dotted, value_at
+from benchpin.runtime.places import as_text, dotted, value_at, without
 from benchpin.runtime.prompts import first_turn
 from benchpin.runtime.store import INDEX
 

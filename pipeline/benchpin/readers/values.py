@@ -35,20 +35,6 @@ def sorted_keys(value: Any) -> Any:
     return [sorted_keys(item) for item in value] if isinstance(value, list) else value
 
 
-def without(value: Any, path: str) -> Any:
-    """Returns the value without what is at a dotted path, where `*` is any member. The rest is shared, not copied."""
-    step, _, rest = path.partition(".")
-    if isinstance(value, dict) and path in value:
-        return {key: member for key, member in value.items() if key != path}
-    if not rest:
-        return None if step == "*" and isinstance(value, dict | list) else value
-    if isinstance(value, dict):
-        return {key: without(member, rest) if step in ("*", key) else member for key, member in value.items()}
-    if isinstance(value, list):
-        return [without(item, rest) if step in ("*", str(at)) else item for at, item in enumerate(value)]
-    return value
-
-
 def as_json(value: Any, file: str, place: Place = ()) -> Any:
     """Converts a value from TOML, YAML, Parquet or a model to JSON's types. Dates become ISO 8601 text."""
     if isinstance(value, dict):

@@ -53,6 +53,20 @@ def select(value: Any, path: str) -> list[tuple[Place, Any]]:
     return found
 
 
+def without(value: Any, path: str) -> Any:
+    """Returns the value without what is at a dotted path, where `*` is any member. The rest is shared, not copied."""
+    step, _, rest = path.partition(".")
+    if isinstance(value, dict) and path in value:
+        return {key: member for key, member in value.items() if key != path}
+    if not rest:
+        return None if step == "*" and isinstance(value, dict | list) else value
+    if isinstance(value, dict):
+        return {key: without(member, rest) if step in ("*", key) else member for key, member in value.items()}
+    if isinstance(value, list):
+        return [without(item, rest) if step in ("*", str(at)) else item for at, item in enumerate(value)]
+    return value
+
+
 def members(value: Any) -> Iterable[tuple[Any, Any]]:
     """Returns the keys or positions of a container with their values, and nothing for any other value."""
     if isinstance(value, dict):

@@ -1,16 +1,17 @@
 """Defines a scenario, which is a view of an entry in its domain's `index.json` and of the files that it names."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import replace
 from typing import Any, Literal
 
 from .errors import UnknownNameError
 from .listing import KnownIssue, Listing, Patch
 from .loading import FRAME_BYTES
+from .logs import UnreadableLog, read_log
 from .places import as_text, copied, value_at
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, first_turn, render_prompt
-from .scoring import Check, Run, Score, read_call
+from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
 POLICY_SEPARATOR = "\n\n---\n\n"
@@ -207,25 +208,32 @@ class Scenario:
     def score(
         self,
         tool_calls: Iterable[Any] | None = (),
-        said: Iterable[str | None] | None = (),
+        said: Iterable[Any] | None = (),
         db: dict[str, Any] | None = None,
         user_db: dict[str, Any] | None = None,
         expected_db: dict[str, Any] | None = None,
         judge: Callable[[str], bool | None] | None = None,
+        messages: Iterable[Any] | None = None,
+        ended: str | None = None,
     ) -> Score:
         """Scores one run by the benchmark's own rules. It changes nothing, and is safe in threads.
 
-        `tool_calls` are both sides' calls in order, each `{"name", "arguments"}` or in OpenAI's nested form. `said`
-        is the agent's utterances. `db` and `user_db` are the final DBs, and `expected_db` the DB that the gold
-        actions give under the harness's own tools. `judge` says whether an assertion in natural language holds.
-        A component that lacks what it needs is undecided.
+        `messages` is the whole conversation, as a model's API or a harness logs it. In its place, `tool_calls` are
+        both sides' calls in order, and `said` is the agent's utterances. `ended` is tau2's termination reason.
+        `db` and `user_db` are the final DBs, and `expected_db` the DB that the gold actions give under the harness's
+        own tools. `judge` says whether an assertion in natural language holds.
+
+        A component that lacks what it needs is undecided, and so is a run whose log cannot be read.
         """
         for label, given in (("db", db), ("user_db", user_db), ("expected_db", expected_db)):
             if given is not None and not isinstance(given, dict):
                 raise TypeError(f"{label} must be a dict or None, not {type(given).__name__}")
-        calls = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
-        texts = [said] if isinstance(said, str) else [text for text in said or () if isinstance(text, str)]
-        run = Run([read_call(call) for call in calls], texts, db, user_db, expected_db, judge)
+        run = Run(db=db, user_db=user_db, expected_db=expected_db, judge=judge, ended=ended)
+        try:
+            log = read_log(tool_calls, said, messages)
+            run = replace(run, calls=log.calls, said=log.said)
+        except UnreadableLog as error:
+            run = replace(run, unreadable=f"the log cannot be read: {error}")
         return replace(Score.of(self._checks(run)), patches=self.patches, own_steps=self.own_steps)
 
     def _checks(self, run: Run) -> Iterator[Check]:

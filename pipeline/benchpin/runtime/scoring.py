@@ -1,12 +1,12 @@
 """Defines a run as a harness reports it, and its score."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from .listing import Patch
+from .logs import Call
 from .places import Place, dotted, shown
 
 _FIELDS_SHOWN = 3
@@ -51,12 +51,6 @@ class Score:
         return self.passed is True
 
 
-class Call(NamedTuple):
-    name: str
-    arguments: dict[str, Any] | None
-    """This is None if the call's arguments are not a JSON object."""
-
-
 @dataclass(frozen=True)
 class Run:
     calls: list[Call] = field(default_factory=list)
@@ -65,25 +59,9 @@ class Run:
     user_db: dict[str, Any] | None = None
     expected_db: dict[str, Any] | None = None
     judge: Callable[[str], bool | None] | None = None
-
-
-def read_call(call: Any) -> Call:
-    """Reads a call from a mapping or an SDK's object, plain or nested under `function`. It never raises."""
-
-    def part(owner: Any, key: str) -> Any:
-        return owner.get(key) if isinstance(owner, Mapping) else getattr(owner, key, None)
-
-    call = part(call, "function") or call
-    name = part(call, "name")
-    arguments = part(call, "arguments")
-    if arguments is None:
-        arguments = {}
-    elif isinstance(arguments, str):
-        try:
-            arguments = json.loads(arguments)
-        except (ValueError, RecursionError):
-            arguments = None
-    return Call(name if isinstance(name, str) else "", dict(arguments) if isinstance(arguments, Mapping) else None)
+    ended: Any = None
+    unreadable: str | None = None
+    """This says why the log could not be read. There are then no calls and no words."""
 
 
 def db_check(name: str, differences: Iterator[tuple[Place, Any, Any]]) -> Check:

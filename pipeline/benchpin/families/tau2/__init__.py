@@ -18,7 +18,8 @@ from benchpin.readers.models import require_shape
 from benchpin.readers.schemas import validate
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import with_changes
-from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.benchmarks.tau2.tasks import UNSCORED_FIELDS, actions, normalized
 from benchpin.runtime.places import changes
 from benchpin.steps import File
 
@@ -74,7 +75,7 @@ class Tau2(Family):
         return Records(file=layout.TASKS)
 
     def records(self, domain: Domain) -> dict[str, Any]:
-        return {key: layout.normalized(task) for key, task in super().records(domain).items()}
+        return {key: normalized(task) for key, task in super().records(domain).items()}
 
     def comparable(self, domain: Domain, file: str) -> Any:
         value = super().comparable(domain, file)
@@ -86,9 +87,7 @@ class Tau2(Family):
             return value
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
-        in_criteria = ("actions.*.info", "actions.*.action_id", "env_assertions.*.message")
-        notes = [f"evaluation_criteria.{path}" for path in in_criteria]
-        return ("description", "annotations", "issues", "ticket", *notes)
+        return UNSCORED_FIELDS
 
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         # What matters in these shows in the scenarios that it reaches.

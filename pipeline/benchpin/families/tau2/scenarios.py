@@ -11,7 +11,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
 from benchpin.readers.models import require_shape
 from benchpin.readers.values import sorted_keys
-from benchpin.runtime.benchmarks.tau2.scoring import criteria, reward_basis
+from benchpin.runtime.benchmarks.tau2.tasks import criteria, reward_basis
 from benchpin.runtime.places import select, value_at
 
 _DEFAULT_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")

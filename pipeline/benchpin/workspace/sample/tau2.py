@@ -151,13 +151,17 @@ def _retail() -> dict[str, Any]:
 
 def _telecom() -> dict[str, Any]:
     check = {"env_type": "user", "func_name": "assert_service_status", "arguments": {"expected_status": "connected"}}
-    setup = {"env_type": "user", "func_name": "turn_airplane_mode_on", "arguments": {}}
+    caller = {"name": "Sample Caller", "phone_number": "555-0100"}
+    setup = [
+        {"env_type": "user", "func_name": "turn_airplane_mode_on", "arguments": {}},
+        {"env_type": "user", "func_name": "set_user_info", "arguments": caller},
+    ]
     faults = {"flight_mode_on|sim_loose": "Hard", "left_out_of_base": "Easy", "flight_mode_on": "None"}
     ids = [f"[no_signal]{fault}[PERSONA:{persona}]" for fault, persona in faults.items()]
     toggle: tuple[str, dict[str, Any]] = ("toggle_airplane_mode", {})
     tasks = [
         _task(key, "Your phone shows no signal.", toggle, env_assertions=[check], reward_basis=["ENV_ASSERTION"])
-        | {"initial_state": {"initialization_actions": [setup]}}
+        | {"initial_state": {"initialization_actions": setup}}
         for key in ids
     ]
     return {

@@ -8,7 +8,7 @@ from benchpin.families.tau2 import variants
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.calls import GoldCall, all_calls
 from benchpin.families.tau2.rules.faults import in_action, only
-from benchpin.runtime.benchmarks.tau2.scoring import reward_basis
+from benchpin.runtime.benchmarks.tau2.tasks import reward_basis
 
 RULES = RuleSet(applies=only("banking"))
 _UNLOCK = "unlock_discoverable_agent_tool"

@@ -12,7 +12,8 @@ from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.faults import has_variant, in_action, in_task
-from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, actions, gold_calls
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.benchmarks.tau2.tasks import actions, gold_calls
 from benchpin.runtime.shapes import ShapeError, conformed
 
 RULES = RuleSet(applies=has_variant)

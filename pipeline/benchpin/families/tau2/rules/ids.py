@@ -13,7 +13,7 @@ from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
 from benchpin.families.tau2.rules.faults import has_variant, in_task, script_of
 from benchpin.readers.values import strings
-from benchpin.runtime.benchmarks.tau2.scoring import actions, criteria
+from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place, select, value_at
 
 RULES = RuleSet(applies=has_variant)

@@ -14,7 +14,7 @@ from benchpin.families.tau2.answers import Solved, has_model, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.faults import in_task, only, script_of
 from benchpin.readers.values import strings
-from benchpin.runtime.benchmarks.tau2.scoring import actions, criteria
+from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place, select
 
 RULES = RuleSet()

@@ -16,9 +16,11 @@ from benchpin.families.tau2.rules.retail import RETURN
 from benchpin.families.tau2.scenarios import nemo_signals
 from benchpin.runtime.benchmarks.tau2.model import Record, Refused, Step
 from benchpin.runtime.benchmarks.tau2.retail import may_refund_to
-from benchpin.runtime.benchmarks.tau2.scoring import Answer, actions, checks, criteria, gold_calls, reward_basis
+from benchpin.runtime.benchmarks.tau2.scoring import Answer, checks
+from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria, gold_calls, reward_basis
 from benchpin.runtime.benchmarks.tau2.telecom import ASSERTIONS
-from benchpin.runtime.scoring import Call, Run, Score
+from benchpin.runtime.logs import Call
+from benchpin.runtime.scoring import Run, Score
 
 RULES = RuleSet()
 REPLAYED = RuleSet(applies=has_model)

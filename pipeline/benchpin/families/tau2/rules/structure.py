@@ -10,6 +10,7 @@ from benchpin.families.tau2 import layout, models, variants
 from benchpin.families.tau2.layout import DB, SPLITS, TASKS, TASKS_COPY, VOICE
 from benchpin.families.tau2.rules.faults import in_db, in_task
 from benchpin.readers.models import OpenModel
+from benchpin.runtime.benchmarks.tau2.tasks import normalized
 from benchpin.runtime.places import Place, changes, dotted, select
 
 RULES = RuleSet()
@@ -79,7 +80,7 @@ def _unknown_key(domain: Domain) -> Iterator[Fault]:
 
 @RULES.error("task-copies-disagree")
 def _task_copies_disagree(domain: Domain) -> Iterator[Fault]:
-    tasks = {task["id"]: layout.normalized(task) for task in domain.value(TASKS)}
+    tasks = {task["id"]: normalized(task) for task in domain.value(TASKS)}
     in_own_files = [(file, (), domain.value(file)) for file in domain.under("tasks", "json")]
     listed = domain.value(TASKS_COPY) if TASKS_COPY in domain.files else []
     in_one_list = [(TASKS_COPY, (position,), task) for position, task in enumerate(listed)]
@@ -92,7 +93,7 @@ def _disagreements(tasks: dict[str, Any], copies: Sequence[tuple[str, Place, Any
     if not copies:
         return
     for file, place, copy in copies:
-        fields = [dotted(at) for at, _, _ in changes(tasks.get(copy["id"], {}), layout.normalized(copy))]
+        fields = [dotted(at) for at, _, _ in changes(tasks.get(copy["id"], {}), normalized(copy))]
         if fields:
             yield Fault(f"this copy of the task differs from {TASKS} in {some(fields, 3)}", file, place, copy["id"])
     for task_id in sorted(tasks.keys() - {copy["id"] for _, _, copy in copies}):

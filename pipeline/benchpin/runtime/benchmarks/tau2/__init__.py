@@ -23,8 +23,8 @@ VOICE = "tasks_voice.json"
 class Tau2Scenario(Scenario):
     """Represents a scenario of tau2-bench.
 
-    For airline and retail, its `score` needs `tool_calls` and `said`; for telecom, `db`, `user_db` and `tool_calls`;
-    for banking, `tool_calls`, `db` and `expected_db`.
+    For airline and retail, its `score` needs the log: `messages`, or `tool_calls` and `said`. For telecom it also
+    needs `db` and `user_db`, and for banking `db` and `expected_db`.
     """
 
     get_tau2_hash = staticmethod(get_tau2_hash)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from ...logs import Call
 from ...places import copied
-from ...scoring import Call
 from ...shapes import ShapeError, conformed, hints_of
 
 Record = dict[str, Any]

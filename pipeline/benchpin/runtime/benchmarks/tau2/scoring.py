@@ -5,18 +5,30 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...places import ABSENT, changes, shown
-from ...scoring import Call, Check, Run, db_check, read_call
+from ...scoring import Check, Run, db_check
 from ...shapes import ShapeError
 from .airline import AIRLINE
 from .model import Changes, World, with_changes
 from .retail import RETAIL
-from .telecom import ASSERTIONS
+from .tasks import Task, criteria, reward_basis
+from .telecom import ASSERTIONS, was_never_set_up
 
 WORLDS = {"airline": AIRLINE, "retail": RETAIL}
-_DEFAULT_BASIS = ["DB", "COMMUNICATE"]
+LEFT_OUT = "infrastructure_error"
+"""tau2 leaves a run that ended so out of its figures."""
+_STOPS = ("user_stop", "agent_stop")
+_EARLY_ENDS = (
+    "max_steps",
+    "timeout",
+    "too_many_errors",
+    "agent_error",
+    "user_error",
+    "context_window_exceeded",
+    "unexpected_error",
+    LEFT_OUT,
+)
+ENDINGS = (*_STOPS, *_EARLY_ENDS)
 _TOLERANCE = 1e-6
-
-Task = dict[str, Any]
 
 
 class Answer(NamedTuple):
@@ -27,27 +39,15 @@ class Answer(NamedTuple):
     changes: Changes
 
 
-def criteria(task: Task) -> dict[str, Any]:
-    return task.get("evaluation_criteria") or {}
-
-
-def actions(task: Task) -> list[dict[str, Any]]:
-    return criteria(task).get("actions") or []
-
-
-def gold_calls(task: Task) -> list[Call]:
-    return [read_call(action) for action in actions(task)]
-
-
-def reward_basis(task: Task) -> list[str]:
-    basis: list[str] | None = criteria(task).get("reward_basis")
-    return _DEFAULT_BASIS if basis is None else basis
-
-
 def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
-    """Yields at least one check for each component of the task's reward basis."""
+    """Yields at least one check for each component of the task's reward basis, and one of how the run ended."""
+    doubt = run.unreadable
+    if run.user_db is not None and was_never_set_up(task, run.user_db):
+        doubt = "`user_db` was never set up, as surroundings.phone_number is null; run `initialization_actions` first"
     for component in reward_basis(task):
-        if component == "DB":
+        if doubt:
+            yield Check(component, None, doubt)
+        elif component == "DB":
             yield _check_db(run, answer)
         elif component in _ITEM_CHECKS:
             key, check = _ITEM_CHECKS[component]
@@ -57,6 +57,16 @@ def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
                 yield Check(component, True, "the task has nothing to check")
         else:
             yield Check(component, None, "this component is not known")
+    if run.ended is not None:
+        yield _check_ending(run.ended)
+
+
+def _check_ending(ended: Any) -> Check:
+    if ended in _STOPS:
+        return Check("ENDED", True, f"it ended with {shown(ended)}")
+    if ended in _EARLY_ENDS:
+        return Check("ENDED", False, f"it ended with {shown(ended)}, for which tau2 gives 0")
+    return Check("ENDED", None, f"{shown(ended)} is none of tau2's termination reasons: {', '.join(ENDINGS)}")
 
 
 def _check_db(run: Run, answer: Answer | None) -> Check:
@@ -156,6 +166,8 @@ def _check_nl_assertion(assertion: str, run: Run) -> tuple[bool | None, str]:
     if run.judge is None:
         return None, f"it needs `judge`: {assertion}"
     verdict = run.judge(assertion)
+    if verdict is None:
+        return None, f"the judge gave no verdict: {assertion}"
     if verdict not in (True, False):
         return None, f"the judge gave {verdict!r}, which is neither true nor false: {assertion}"
     return bool(verdict), f"the judge {'agreed' if verdict else 'disagreed'}: {assertion}"

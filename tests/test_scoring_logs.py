@@ -1,0 +1,170 @@
+"""The forms of a log: what each gives, and what is refused."""
+
+import json
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from types import MappingProxyType
+
+import pytest
+from anthropic.types import TextBlock, ToolUseBlock
+from benchpin.runtime.logs import UnreadableLog, read_log
+from google.genai.types import FunctionCall
+from hypothesis import given
+from hypothesis import strategies as st
+from inspect_ai.tool import ToolCall
+from langchain_core.messages import tool
+from openai.types.chat import ChatCompletion, ChatCompletionMessageFunctionToolCall
+from openai.types.responses import ResponseFunctionToolCall
+from support.logs import FORMS, as_json, tick
+from support.strategies import json_values, reshaped
+
+ARGUMENTS = {"id": "R1", "legs": [{"fare": 2.0}]}
+TEXT = json.dumps(ARGUMENTS)
+CANCEL = {"name": "cancel", "arguments": ARGUMENTS}
+CALLS = [("cancel", ARGUMENTS), ("list", {}), ("cancel", ARGUMENTS)]
+
+
+def agent(content=None, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_conversation_gives_each_call_once_and_the_agents_words_alone(form):
+    log = read_log(messages=FORMS[form](CALLS, "It is $1,020."))
+    assert log == (CALLS, ["It is $1,020."])
+    assert repr(log.calls[0].arguments) == repr(ARGUMENTS)
+
+
+@pytest.mark.parametrize("save", [lambda call: call, as_json], ids=["object", "JSON"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        ChatCompletionMessageFunctionToolCall(id="c", type="function", function={"name": "cancel", "arguments": TEXT}),
+        ResponseFunctionToolCall(type="function_call", call_id="c", name="cancel", arguments=TEXT),
+        ToolUseBlock(type="tool_use", id="c", name="cancel", input=ARGUMENTS),
+        tool.tool_call(name="cancel", args=ARGUMENTS, id="c"),
+        FunctionCall(name="cancel", args=ARGUMENTS),
+        ToolCall("c", "cancel", ARGUMENTS),
+        {"actions": [CANCEL]},
+        CANCEL | {"role": "user", "result": "done", "seconds": 3},
+    ],
+    ids=["OpenAI chat", "Responses", "Anthropic", "LangChain", "Gemini", "Inspect AI", "NeMo", "keys of one's own"],
+)
+def test_a_call_by_itself(call, save):
+    assert read_log([save(call)]).calls == read_log(save(call)).calls == [("cancel", ARGUMENTS)]
+
+
+def test_arguments_become_jsons_values():
+    cabin = StrEnum("Cabin", ["economy"]).economy
+    [call] = read_log([{"name": "book", "args": MappingProxyType({"cabin": cabin, "legs": (1,)})}]).calls
+    assert repr(call.arguments) == "{'cabin': 'economy', 'legs': [1]}"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        CANCEL | {"arguments": "{"},
+        CANCEL | {"arguments": "[" * 100_000},
+        CANCEL | {"arguments": ["R1"]},
+        ToolCall("c", "cancel", {}, parse_error="no JSON"),
+    ],
+    ids=["broken JSON", "endless JSON", "no object", "as Inspect AI notes it"],
+)
+def test_a_models_broken_arguments_are_a_call_that_fails(call):
+    assert read_log([call]).calls == [("cancel", None)]
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ({"tool_calls": json.dumps([CANCEL])}, "tool_calls is no call, message or words in a form that is known: '[{"),
+        ({"tool_calls": [json.dumps(CANCEL)]}, "tool_calls.0 is no call"),
+        ({"tool_calls": [CANCEL, None]}, "tool_calls.1 is no call, message or words in a form that is known: None"),
+        ({"tool_calls": 3}, ": 3"),
+        ({"tool_calls": [("cancel", ARGUMENTS)]}, "'cancel'"),
+        ({"tool_calls": {"cancel": ARGUMENTS}}, "{'cancel': {'id': 'R1'"),
+        ({"tool_calls": Path("calls.json")}, "calls.json"),
+        ({"tool_calls": [{"tool": "cancel", "arguments": ARGUMENTS}]}, "'tool': 'cancel'"),
+        ({"tool_calls": [{"name": "cancel", "parameters": ARGUMENTS}]}, "'parameters'"),
+        ({"tool_calls": [{"name": "cancel", "reservation_id": "R1"}]}, "'reservation_id'"),
+        ({"tool_calls": [{"name": ["cancel"], "arguments": {}}]}, "['cancel']"),
+        ({"tool_calls": [{"function": {"name": None, "arguments": '"R1"}'}}]}, "'name': None"),
+        ({"tool_calls": [CANCEL | {"arguments": {"day": date(2026, 1, 2)}}]}, "not JSON's values"),
+        ({"tool_calls": [CANCEL | {"arguments": TEXT.encode()}]}, "b'{"),
+        ({"said": ["Hello.", 1020]}, "said.1 is no call, message or words in a form that is known: 1020"),
+        ({"said": b"Hello."}, "b'Hello.'"),
+        ({"said": [{"speaker": "user", "text": "1020"}]}, "'speaker'"),
+        ({"messages": "Agent: Hello."}, "'Agent: Hello.'"),
+        ({"messages": ["Hello."]}, "messages.0"),
+        ({"messages": [{"role": "clerk", "content": "Hello."}]}, "has a role that is not known"),
+        ({"messages": [agent(1020)]}, "messages.0.content"),
+        ({"messages": [agent([{"type": "audio", "data": "UklG"}])]}, "messages.0.content.0"),
+        ({"messages": [agent("Done.", parts=[{"type": "tool-cancel", "input": ARGUMENTS}])]}, "tool-cancel"),
+        ({"messages": [agent(tool_calls=json.dumps([CANCEL]))]}, "messages.0.tool_calls"),
+        ({"messages": [agent("Done.", toolCalls=[{"toolName": "cancel"}])]}, "messages.0.toolCalls holds calls"),
+        ({"messages": [agent("Done.", did=[CANCEL])]}, "messages.0.did holds calls"),
+        ({"messages": [{"role": "tool", "tool_calls": [CANCEL]}]}, "messages.0.tool_calls holds calls"),
+        ({"messages": [{"role": "tool", "content": "Done."} | CANCEL]}, "may be a call, or only repeat one"),
+        ({"messages": [{"role": "assistant", "message": "Hello."}]}, "neither `content` nor `tool_calls`"),
+        ({"messages": [tick(1020)]}, "messages.0.agent_chunk"),
+        ({"messages": ChatCompletion.model_construct(id="c", choices=[])}, "ChatCompletion(id='c'"),
+        ({"messages": [agent(tool_calls=[CANCEL] * 2)], "tool_calls": [CANCEL]}, "hold different calls"),
+    ],
+)
+def test_a_harnesss_mistake_is_refused_and_shown(given, shown):
+    with pytest.raises(UnreadableLog) as refusal:
+        read_log(**given)
+    assert shown in str(refusal.value)
+
+
+def test_a_log_that_holds_itself_is_refused():
+    messages = []
+    messages.append(messages)
+    with pytest.raises(UnreadableLog, match="nested too deeply"):
+        read_log(messages=messages)
+
+
+def test_the_arguments_complete_each_other():
+    expected = ([("cancel", ARGUMENTS)], ["Done."])
+    blocks = [
+        TextBlock(type="text", text="Done."),
+        ToolUseBlock(type="tool_use", id="c", name="cancel", input=ARGUMENTS),
+    ]
+    assert read_log(blocks) == read_log(said=[blocks]) == read_log([], [], [agent(blocks)]) == expected
+    assert read_log([CANCEL], messages=[agent("Done.")]) == expected
+    assert read_log([CANCEL], ["Done."], [agent("As the model wrote it.", tool_calls=[CANCEL])]) == expected
+
+
+def test_the_callers_calls_count_in_their_order():
+    toggle = {"type": "tool_use", "name": "toggle", "input": {}}
+    as_parts = {"role": "user", "content": [{"type": "video"}, toggle]}
+    ticks = [tick(agent=[CANCEL], user=[toggle])]
+    for messages in ([{"role": "user", "tool_calls": [toggle]}, agent([CANCEL])], [as_parts, agent([CANCEL])], ticks):
+        assert [call.name for call in read_log(messages=messages).calls] == ["toggle", "cancel"]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "said"),
+    [
+        pytest.param([tick("10", "a"), tick(), tick("20", "a")], ["1020"], id="one id"),
+        pytest.param([tick("1", "a"), tick("0", "a", "b"), tick("20", "b")], ["1020"], id="ids that overlap"),
+        pytest.param([tick("10", "a"), tick("20", "b")], ["10", "20"], id="other ids"),
+        pytest.param([tick("10"), tick("20")], ["10", "20"], id="no ids"),
+        pytest.param([tick("10", "a"), tick("", "b"), tick("20", "a")], ["10", "20"], id="not in a row"),
+    ],
+)
+def test_pieces_of_speech_are_joined_by_their_ids(ticks, said):
+    assert read_log(messages=ticks).said == said
+
+
+@given(data=st.data())
+def test_any_value_is_read_or_refused(data):
+    form = data.draw(st.sampled_from([name for name in FORMS if " " in name or "tau2" in name]))
+    messages = data.draw(reshaped(list(FORMS[form](CALLS, "Hi"))) | json_values)
+    try:
+        log = read_log(messages=messages)
+    except UnreadableLog as refusal:
+        assert str(refusal).startswith("messages")
+    else:
+        assert all(isinstance(text, str) for text in (*log.said, *(call.name for call in log.calls)))
