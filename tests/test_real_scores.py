@@ -5,16 +5,24 @@ import json
 import os
 import shutil
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import reduce
+from itertools import combinations
+from operator import getitem
 from pathlib import Path
+from statistics import mean
 
 import pytest
-from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_db_artifact
+from benchpin.families.tau2.models import Task
+from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_db_artifact, resolve_shared_state
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
+from benchpin.runtime.benchmarks.tau2.tasks import changed_fields
 from benchpin.runtime.logs import read_log
+from support.inspect_eval import accuracy_under_inspect_ai
+from support.logs import FORMS, gold_run
 from support.tables import load_unchanged
-from support.workspace import run
+from support.workspace import Workspace, run
 
 pytestmark = pytest.mark.xdist_group("real")
 
@@ -24,25 +32,150 @@ def root(real, monkeypatch):
     monkeypatch.setenv("EVAL_DATA_ROOT", str(real.fixtures))
 
 
-def lines_of(name):
+def recorded(name):
     if not os.environ.get("BENCHPIN_TEST_RUNS"):
         (pytest.fail if os.environ.get("BENCHPIN_TEST_ALL") else pytest.skip)("BENCHPIN_TEST_RUNS is not set")
-    return gzip.decompress(Path(os.environ["BENCHPIN_TEST_RUNS"], f"{name}-runs.jsonl.gz").read_bytes())
+    return Path(os.environ["BENCHPIN_TEST_RUNS"], name)
 
 
-@pytest.mark.parametrize(("name", "count"), [("tau2", 1020), ("telecom", 456)])
-def test_the_wheel_alone_gives_upstreams_verdicts(real, tmp_path, name, count):
-    shutil.unpack_archive(real.wheel, tmp_path, "zip")
-    (tmp_path / "runs.jsonl").write_bytes(lines_of(name))
-    command = [sys.executable, "-Sm", "eval_fixtures", "score", "runs.jsonl", "--json"]
-    scored = run(*command, cwd=tmp_path, env={"EVAL_DATA_ROOT": ""}).json["runs"]
-    assert [each["passed"] for each in scored] == [json.loads(line)["passed"] for line in lines_of(name).splitlines()]
+def runs_of(name):
+    return [json.loads(line) for line in gzip.decompress(recorded(f"{name}.jsonl.gz").read_bytes()).splitlines()]
+
+
+@pytest.fixture(scope="module")
+def site(real, mirror, tmp_path_factory):
+    """The unpacked wheel of the six default domains and banking."""
+    folder = tmp_path_factory.mktemp("scores")
+    workspace = Workspace(shutil.copytree(real.root, folder / "ws"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCHPIN_MIRROR", mirror)
+        workspace("add", "tau2_banking")
+        workspace.make("tau2_banking")
+    shutil.unpack_archive(workspace.wheel, folder / "site", "zip")
+    return folder / "site"
+
+
+def scored_by_the_wheel(site, path):
+    command = [sys.executable, "-Sm", "eval_fixtures", "score", path, "--json"]
+    return run(*command, cwd=site, env={"EVAL_DATA_ROOT": ""}).json
+
+
+def db_verdict(scored):
+    return next(check["verdict"] for check in scored["checks"] if check["name"] == "DB")
+
+
+@pytest.mark.parametrize(("name", "count"), [("tau2-runs", 1020), ("telecom-runs", 456)])
+def test_the_wheel_alone_gives_upstreams_verdicts(site, name, count):
+    scored = scored_by_the_wheel(site, recorded(f"{name}.jsonl.gz"))["runs"]
+    assert [each["passed"] for each in scored] == [each["passed"] for each in runs_of(name)]
     assert len(scored) == count
+
+
+def test_the_wheel_alone_gives_upstreams_db_check_on_odd_arguments(site):
+    scored = scored_by_the_wheel(site, recorded("odd-arguments.jsonl.gz"))["runs"]
+    assert list(map(db_verdict, scored)) == [each["db_passed"] for each in runs_of("odd-arguments")]
+    assert len(scored) == 878
+
+
+def final_db(each):
+    state = {}
+    get_scenario(each["scenario"]).setup_shared_state(state, "agent")
+    db = resolve_shared_state(state)["db"]
+    for (*parents, key), *value in each["changes"]:
+        parent = reduce(getitem, parents, db)
+        if value:
+            parent[key] = value[0]
+        else:
+            del parent[key]
+    return db
+
+
+@pytest.mark.parametrize(("name", "count"), [("banking-runs", 316), ("eva-runs", 409)])
+def test_the_wheel_alone_gives_upstreams_verdicts_on_final_dbs(site, tmp_path, monkeypatch, name, count):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(site / "eval_fixtures/data"))
+    runs = runs_of(name)
+    expected_dbs = {each["scenario"]: final_db(each) for each in runs if each["kind"] == "gold"}
+    with (tmp_path / "runs.jsonl").open("w") as file:
+        for each in runs:
+            dbs = {"db": final_db(each), "expected_db": expected_dbs.get(each["scenario"])}
+            print(json.dumps(each | dbs), file=file)
+    scored = scored_by_the_wheel(site, tmp_path / "runs.jsonl")["runs"]
+    assert [each["passed"] for each in scored] == [each["passed"] for each in runs]
+    assert len(scored) == count
+
+
+def test_no_telecom_task_is_judged_on_a_phone_that_was_never_set_up():
+    dbs = {side: load_db_artifact(f"tau2_telecom/{side}") for side in ("db", "user_db")}
+    verdicts = Counter(get_scenario(name).score(**dbs).passed for name in list_scenarios("tau2_telecom"))
+    assert verdicts == {None: 228}
+
+
+def results_of(site, name):
+    path = recorded(f"results/{name}.json.gz")
+    return json.loads(gzip.decompress(path.read_bytes())), scored_by_the_wheel(site, path)
+
+
+def actions_of(task):
+    return [(action["name"], action["arguments"]) for action in task["evaluation_criteria"]["actions"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "other_version", "undecided"),
+    [
+        ("airline-qwen2.5-7b", 27, 0),
+        ("airline-voice-scripted", 0, 0),
+        ("retail-gpt-4.1", 40, 0),
+        ("telecom-gpt-4.1", 0, 1),
+    ],
+)
+def test_tau2s_results_get_their_recorded_verdicts(site, name, other_version, undecided):
+    saved, result = results_of(site, name)
+    [figures] = result["domains"].values()
+    assert (figures["other_version"], figures["undecided"]) == (other_version, undecided)
+    assert figures["other_policy"] is False and result["release"]["scored_by_its_code"]
+    tasks = {task["id"]: task for task in saved["tasks"]}
+    for simulation, scored in zip(saved["simulations"], result["runs"], strict=True):
+        reward = simulation["reward_info"]
+        has_same_gold = actions_of(tasks[scored["task"]]) == actions_of(get_scenario(scored["scenario"]).record)
+        assert has_same_gold or "evaluation_criteria.actions" in scored["changed"]
+        if not scored["other_version"] and scored["passed"] is not None:
+            assert scored["passed"] == (reward["reward"] == 1)
+        if has_same_gold and reward["db_check"] and "DB" in reward["reward_basis"]:
+            assert db_verdict(scored) == reward["db_check"]["db_match"]
+
+
+def test_no_real_task_is_another_version_of_itself_as_tau2_saves_it(site, monkeypatch):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(site / "eval_fixtures/data"))
+    tasks = [get_scenario(name).record for name in list_scenarios() if name.startswith("tau2_")]
+    saved = [Task.model_validate(task, extra="ignore").model_dump() for task in tasks]
+    assert len(tasks) == 489 and not any(map(changed_fields, saved, tasks))
+
+
+def test_the_voice_file_gives_the_pass_k_of_its_recorded_rewards(site):
+    saved, result = results_of(site, "airline-voice-scripted")
+    rewards = defaultdict(list)
+    for simulation in saved["simulations"]:
+        rewards[simulation["task_id"]].append(simulation["reward_info"]["reward"])
+    expected = {str(k): mean(mean(map(min, combinations(own, k))) for own in rewards.values()) for k in (1, 2, 3, 4)}
+    assert result["domains"]["tau2_airline"]["pass_k"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_airline_tasks_gold_passes_in_every_form_and_a_forbidden_cancellation_fails(form):
+    scenarios = list(map(get_scenario, list_scenarios("tau2_airline")))
+    assert [each.score(messages=FORMS[form](*gold_run(each))).passed for each in scenarios] == [True] * 50
+    forbidden = FORMS[form]([("cancel_reservation", {"reservation_id": "EHGLP3"})], "Done.")
+    assert scenarios[0].score(messages=forbidden).passed is False
+
+
+def test_a_perfect_airline_agent_scores_1_under_inspect_ai(tmp_path, monkeypatch):
+    scenarios = list(map(get_scenario, list_scenarios("tau2_airline")))
+    assert accuracy_under_inspect_ai(scenarios, gold_run, tmp_path, monkeypatch) == 1.0
 
 
 def test_the_model_gives_each_runs_hash_and_failed_writes():
     seeds, hashes = {domain: load_db_artifact(f"tau2_{domain}/db") for domain in WORLDS}, {}
-    for each in map(json.loads, lines_of("tau2").splitlines()):
+    for each in runs_of("tau2-runs"):
         seed = seeds[each["domain"]]
         replay = WORLDS[each["domain"]].replay(seed, read_log(each["tool_calls"]).calls)
         key = repr([each["domain"], replay.changes])
@@ -61,7 +194,7 @@ def test_the_expected_db_passes_and_an_idle_agent_passes_only_32_tasks():
         ):  # Its seeds are set up by the harness, so its idle runs are recorded ones.
             idle[scenario.domain] += scenario.score().passed is True
     assert idle == {"eva": 3, "tau2_airline": 23, "tau2_retail": 6}
-    runs = [each for each in map(json.loads, lines_of("telecom").splitlines()) if not each["tool_calls"]]
+    runs = [each for each in runs_of("telecom-runs") if not each["tool_calls"]]
     assert len({each["task"] for each in runs}) == 114 and not any(each["passed"] for each in runs)
 
 

@@ -1,7 +1,6 @@
 """`score` on the built sample. test_scoring_*.py test each rule, and test_real_scores.py upstream's verdicts."""
 
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,8 +8,10 @@ from benchpin.families.tau2.variants import CODE
 from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_data, load_db_artifact
 from hypothesis import given
 from hypothesis import strategies as st
+from support.inspect_eval import accuracy_under_inspect_ai
+from support.logs import gold_run
 from support.strategies import json_values, reshaped
-from support.workspace import TAU2, assert_error, run
+from support.workspace import TAU2, assert_error
 
 CANCEL = {"name": "cancel_pending_order", "arguments": {"order_id": "#W2", "reason": "no longer needed"}}
 
@@ -100,14 +101,8 @@ def test_other_tool_code_upstream_stops_the_release(ws):
     assert_error(ws("document", code=2), "audit.json")
 
 
-def test_a_file_of_runs_gives_pass_rates_with_the_undecided_apart(tmp_path):
-    runs = [{"scenario": "tau2_retail__1", "tool_calls": [CANCEL]}, {"domain": "retail", "task": "1"}]
-    path = tmp_path / "runs.jsonl"
-    path.write_text("\r\n".join(map(json.dumps, [*runs, {"scenario": "eva_itsm__1"}])), encoding="utf-8-sig")
-    command = [sys.executable, "-m", "benchpin.runtime", "score", path]
-    assert run(*command).out.splitlines() == [
-        "tau2_retail: 50.0% of the decided runs pass (1 passed, 1 failed); 0 undecided",
-        "eva_itsm: no run is decided (0 passed, 0 failed); 1 undecided",
-    ]
-    path.write_text('\n{"scenario": ')
-    assert_error(run(*command, code=2), "runs.jsonl: line 2")
+def test_an_evaluation_by_inspect_ai_scores_its_own_messages(tmp_path, monkeypatch):
+    scenarios = list(map(get_scenario, list_scenarios("tau2_airline")))
+    assert accuracy_under_inspect_ai(scenarios, gold_run, tmp_path, monkeypatch) == 1.0
+    cancels = ([("cancel_reservation", {"reservation_id": "RES001"})], "Done.")
+    assert accuracy_under_inspect_ai(scenarios, lambda _: cancels, tmp_path, monkeypatch) == pytest.approx(1 / 3)

@@ -10,6 +10,7 @@ from benchpin.runtime import Check, Score
 from benchpin.runtime.benchmarks.tau2.tasks import gold_calls
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.runs import BadRun, score_file
+from benchpin.runtime.runs.text import describe
 from benchpin.runtime.store import open_store
 
 PAYMENT = {"amount": 5.0, "payment_method_id": "card"}
@@ -434,10 +435,12 @@ def test_a_domains_pass_rate_is_of_its_decided_runs(tau2, eva, score_runs):
     failing = undecided | {"db": {}, "expected_db": {"a": 1}}
     result = score_runs(passing, failing, {"scenario": "eva_desk__1"}, passing, undecided, undecided, passing)
     assert [run["passed"] for run in result["runs"]] == [True, False, None, True, None, None, True]
-    assert result["domains"] == {
-        "tau2_shop": {"passed": 3, "failed": 1, "undecided": 2, "pass_rate": 0.75, "patched": 0, "own_steps": []},
-        "eva_desk": {"passed": 0, "failed": 0, "undecided": 1, "pass_rate": None, "patched": 0, "own_steps": []},
+    keys = ("passed", "failed", "undecided", "pass_rate", "patched", "own_steps", "sound")
+    assert {domain: [figures[key] for key in keys] for domain, figures in result["domains"].items()} == {
+        "tau2_shop": [3, 1, 2, 0.75, 0, [], None],
+        "eva_desk": [0, 0, 1, None, 0, [], None],
     }
+    assert result["release"] is None and "of no release" in describe(result)
 
 
 @pytest.mark.parametrize(

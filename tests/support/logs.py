@@ -16,6 +16,12 @@ THOUGHT = "I think secret thoughts."
 RESULT = "A secret result."
 
 
+def gold_run(scenario):
+    """Returns the calls and the words of a perfect agent."""
+    calls = [(action["name"], action["arguments"]) for action in scenario.gold_actions]
+    return calls, " and ".join(["All is done", *(scenario.expected.get("communicate_info") or [])])
+
+
 def openai_chat(calls, words):
     yield {"role": "system", "content": OPENING}
     yield {"role": "user", "content": [{"type": "text", "text": OPENING}]}

@@ -15,7 +15,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import INDEX
 
 # Of the runtime's files, these alone have no say in a prompt, a seed or a score.
-_HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py")
+_HARMLESS_CODE = ("LICENSE", "py.typed", "__main__.py", "errors.py", "integrity.py", "runs/text.py")
 
 
 def runtime_changes(old: Release, new: Release, domains: list[str]) -> dict[str, Bump]:

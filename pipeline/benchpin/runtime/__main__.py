@@ -1,11 +1,10 @@
-"""Runs the commands `python -m eval_fixtures list`, `show NAME`, `check` and `score RUNS.jsonl`."""
+"""Runs the commands `python -m eval_fixtures list`, `show NAME`, `check` and `score PATH`."""
 
 import argparse
 import io
 import json
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from .catalog import get_scenario, list_scenarios
 from .errors import FixtureError, UnknownNameError
 from .integrity import check_store
 from .runs import score_file
+from .runs.text import describe
 from .store import open_store
 
 
@@ -42,24 +42,8 @@ def _check(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
 
 
 def _score(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    result = score_file(options.runs)
-    lines = []
-    for domain, own in result["domains"].items():
-        rate = "no run is decided" if own["pass_rate"] is None else f"{own['pass_rate']:.1%} of the decided runs pass"
-        lines.append(
-            f"{domain}: {rate} ({own['passed']} passed, {own['failed']} failed); {own['undecided']} undecided"
-        )
-        lines += _unlike_upstream(own, [run for run in result["runs"] if run["domain"] == domain])
-    return result, "\n".join(lines)
-
-
-def _unlike_upstream(domain: dict[str, Any], runs: list[dict[str, Any]]) -> Iterator[str]:
-    if domain["patched"]:
-        yield f"  runs of a patched task, which may not compare with upstream's: {domain['patched']} of {len(runs)}"
-        patches = {patch["name"]: patch["reason"] for run in runs for patch in run["patches"]}
-        yield from (f"    {name}: {' '.join(reason.split())}" for name, reason in patches.items())
-    if steps := ", ".join(domain["own_steps"]):
-        yield f"  the data went through the publisher's own code, and may not be upstream's: {steps}"
+    result = score_file(options.runs, options.domain)
+    return result, describe(result)
 
 
 def main() -> int:
@@ -69,7 +53,7 @@ def main() -> int:
         ("list", _list, "list the scenarios"),
         ("show", _show, "show one scenario and its prompts"),
         ("check", _check, "check the files against the manifest"),
-        ("score", _score, "score a JSON Lines file of runs"),
+        ("score", _score, "score the results that tau2 saved, or a JSON Lines file of runs"),
     ]:
         command = commands.add_parser(name, help=summary)
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -77,7 +61,8 @@ def main() -> int:
     commands.choices["list"].add_argument("domain", nargs="?")
     commands.choices["list"].add_argument("--split", help="only one of upstream's splits")
     commands.choices["list"].add_argument("--sound", action="store_true", help="only those with no known fault")
-    commands.choices["score"].add_argument("runs", type=Path)
+    commands.choices["score"].add_argument("runs", type=Path, help="a file, also gzipped, or a folder of tau2's")
+    commands.choices["score"].add_argument("--domain", help="the domain that tau2's results are scored against")
     commands.choices["show"].add_argument("name")
     options = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):

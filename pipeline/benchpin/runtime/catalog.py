@@ -23,7 +23,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
     store = open_store()
     if domain is not None and domain not in domains_of(store):
         raise UnknownNameError("domain", domain, domains_of(store))
-    if sound and "warnings" not in (store.manifest or {}):
+    if sound and not says_what_is_sound(store):
         raise ValueError(f"the data root {store.root} does not say which scenarios are sound; use a newer release")
     names_of(store)  # This raises if two scenarios have one name.
     listings = [Listing.of(store, each) for each in domains_of(store) if domain in (None, each)]
@@ -35,9 +35,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
     for listing in listings:
         ids = _ids_of_complete_split(listing, split) if split is not None else None
         for name, entry in listing.entries.items():
-            if (ids is None or entry["upstream_id"] in ids) and (
-                not sound or _is_sound(listing, entry["upstream_id"])
-            ):
+            if (ids is None or entry["upstream_id"] in ids) and (not sound or is_sound(listing, entry["upstream_id"])):
                 names.append(name)
     return names
 
@@ -99,6 +97,10 @@ def _ids_of_complete_split(listing: Listing, split: str) -> set[str]:
     return ids
 
 
-def _is_sound(listing: Listing, upstream_id: str) -> bool:
+def says_what_is_sound(store: Store) -> bool:
+    return "warnings" in (store.manifest or {})
+
+
+def is_sound(listing: Listing, upstream_id: str) -> bool:
     issues = listing.issues("known_issues", upstream_id) + listing.issues("warnings", upstream_id)
     return not any(issue.severity == "error" or issue.rule == IDLE_PASS for issue in issues)

@@ -39,6 +39,8 @@ def conformed(value: Any, hint: Any, place: Place = ()) -> Any:
     if kind is Annotated:
         with suppress(ValueError, OverflowError):
             return arguments[1](value)
+    if kind is UnionType and arguments[1:] == (NoneType,):
+        return None if value is None else conformed(value, arguments[0], place)
     if kind is UnionType:
         for choice in arguments:
             with suppress(ShapeError):

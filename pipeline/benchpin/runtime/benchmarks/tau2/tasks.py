@@ -1,11 +1,10 @@
 """Reads a task as tau2 does: what an absent key means, and which fields have no say in a run or its score."""
 
 from functools import reduce
-from itertools import takewhile
 from typing import Any
 
 from ...logs import Call
-from ...places import ABSENT, Place, changes, dotted, without
+from ...places import ABSENT, changes, child, dotted, without
 
 Task = dict[str, Any]
 
@@ -28,7 +27,7 @@ SCORED_KEYS = {
 """tau2 loads these keys of a task, and the unscored ones. It drops any other."""
 
 _DEFAULT_BASIS = ["DB", "COMMUNICATE"]
-_FREE_FORM = ("arguments", "agent_data", "user_data", "message_history")
+_FREE_FORM = ("arguments", "agent_data", "user_data")
 
 
 def criteria(task: Task) -> dict[str, Any]:
@@ -61,13 +60,18 @@ def normalized(task: Task) -> Task:
 
 def changed_fields(saved: Task, current: Task) -> list[str]:
     """Returns the fields whose meaning differs between a task as tau2 saved it with a run, and as it is now."""
-    old, new = (reduce(without, UNSCORED_FIELDS, normalized(task)) for task in (saved, current))
-    places = [place for place, was, _ in changes(old, new, into_lists=True) if was is not ABSENT or _is_loaded(place)]
-    return list(dict.fromkeys(dotted(takewhile(lambda step: isinstance(step, str), place)) for place in places))
+    old, new = (reduce(without, UNSCORED_FIELDS, normalized(task)) for task in (saved, _as_loaded(current, saved)))
+    return [dotted(place) for place, _, _ in changes(old, new)]
 
 
-def _is_loaded(place: Place) -> bool:
-    return isinstance(place[-1], int) or place[-1] in SCORED_KEYS or any(step in _FREE_FORM for step in place)
+def _as_loaded(value: Any, saved: Any) -> Any:
+    """Drops the keys that tau2 did not save since it does not know them. Some real tasks have a misspelt one."""
+    if isinstance(value, list):
+        return [_as_loaded(item, child(saved, position)) for position, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: item for key, item in value.items() if key in SCORED_KEYS or child(saved, key) is not ABSENT}
+    return {key: item if key in _FREE_FORM else _as_loaded(item, child(saved, key)) for key, item in kept.items()}
 
 
 def _without_blanks(value: Any) -> Any:
@@ -77,7 +81,7 @@ def _without_blanks(value: Any) -> Any:
         return value
     kept = {}
     for key, item in value.items():
-        if key not in ("arguments", "agent_data", "user_data"):  # Inside these, a null is a value.
+        if key not in _FREE_FORM:  # Inside these, a null is a value.
             item = _without_blanks(item)
         empty_has_meaning = key in ("compare_args", "reward_basis")  # Empty means "none", and null the default.
         if item is not None and (empty_has_meaning or item not in ([], {})):

@@ -1,0 +1,55 @@
+"""Scores a file of runs, for `python -m eval_fixtures score`: JSON Lines, or the results that tau2 saves."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from ..store import Store, open_store
+from .figures import domain_figures
+from .files import BadRun, read_bytes
+from .lines import score_lines
+from .results import RESULTS, Results
+
+__all__ = ["BadRun", "score_file"]
+
+
+def score_file(path: Path, domain: str | None = None) -> dict[str, Any]:
+    """Returns each run's score, each domain's figures, and the release that they hold for.
+
+    `domain` is the release's domain that tau2's results are scored against, if not the one that they name.
+    """
+    store = open_store()
+    file = path / RESULTS if path.is_dir() else path
+    data = read_bytes(file)
+    results = Results.parse(file, data, store, domain)
+    if results is None and domain is not None:
+        raise BadRun(file, "--domain is for tau2's results", "leave it out, since each line names its scenario")
+    runs = list(score_lines(file, data, store) if results is None else results.scored())
+    if not runs:
+        fix = "write one JSON object on each line" if results is None else "give results that have `simulations`"
+        raise BadRun(file, "it holds no runs", fix)
+    domains = {}
+    for name in dict.fromkeys(run["domain"] for run in runs):
+        domains[name] = domain_figures(store, name, [run for run in runs if run["domain"] == name])
+        domains[name]["other_policy"] = None if results is None else results.has_other_policy()
+    return {"release": _release(store), "domains": domains, "runs": runs}
+
+
+def _release(store: Store) -> dict[str, Any] | None:
+    if store.manifest is None or store.manifest_bytes is None:
+        return None
+    package = Path(__file__).parent.parent
+    listed = store.manifest.get("code", {})
+    modules = [name for name in listed if name.endswith(".py") and not name.startswith("scenarios/")]
+    return {
+        "name": store.manifest.get("name"),
+        "version": store.manifest.get("version"),
+        "manifest_sha256": hashlib.sha256(store.manifest_bytes).hexdigest(),
+        # EVAL_DATA_ROOT may name another release's data, whose own library scores otherwise.
+        "scored_by_its_code": bool(modules)
+        and all(_sha256(package / name) == listed[name]["sha256"] for name in modules),
+    }
+
+
+def _sha256(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
