@@ -20,7 +20,7 @@ def open_scenario(page):
 
 
 def test_findings_say_why_and_lead_to_their_scenario_and_the_address_keeps_the_view(page):
-    assert page.title().startswith("eval-fixtures 2.0.0")
+    assert page.title().startswith("eval-fixtures 3.0.0")
     page.select_option("#finding-status", "error")
     assert page.locator("#finding-list tbody tr", has_not_text="error").count() == 0
     page.select_option("#finding-status", "accepted")

@@ -1,7 +1,7 @@
 # The pins and recipes of this release. `benchpin pin` and `benchpin add` edit it and keep the comments.
 format_version: 1
 
-version: "2.0.0"
+version: "3.0.0"
 max_file_bytes: 5000000  # holds for every file of the release; 5MB and 5 MiB work too
 
 sources:
