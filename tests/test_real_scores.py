@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import sys
 from collections import Counter, defaultdict
@@ -22,7 +23,7 @@ from benchpin.runtime.logs import read_log
 from support.inspect_eval import accuracy_under_inspect_ai
 from support.logs import FORMS, gold_run
 from support.tables import load_unchanged
-from support.workspace import Workspace, run
+from support.workspace import CHECKOUT, Workspace, run
 
 pytestmark = pytest.mark.xdist_group("real")
 
@@ -142,6 +143,13 @@ def test_tau2s_results_get_their_recorded_verdicts(site, name, other_version, un
             assert scored["passed"] == (reward["reward"] == 1)
         if has_same_gold and reward["db_check"] and "DB" in reward["reward_basis"]:
             assert db_verdict(scored) == reward["db_check"]["db_match"]
+
+
+def test_the_manual_opens_with_what_a_real_results_file_gives(site):
+    shown = re.search(r"(?s)```console\n\$ (.*?)\n(.*?)\n```", (CHECKOUT / "docs/harness-authors.md").read_text())
+    _, *words, file = shown[1].split()
+    printed = run(sys.executable, *words, recorded(f"results/{file}"), cwd=site, env={"EVAL_DATA_ROOT": ""}).out
+    assert re.fullmatch(re.escape(shown[2]).replace(re.escape("..."), ".*"), printed, re.DOTALL)
 
 
 def test_no_real_task_is_another_version_of_itself_as_tau2_saves_it(site, monkeypatch):
