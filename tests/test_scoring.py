@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow
 import pytest
 from benchpin.families.tau2.variants import CODE
 from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_data, load_db_artifact
@@ -43,6 +44,14 @@ def test_writes_are_replayed_in_any_form_and_failed_ones_change_nothing():
     assert all(scenario.score(tool_calls=calls).passed for calls in ([CANCEL], [nested], [*noise, CANCEL, CANCEL]))
     assert scenario.score(tool_calls=noise).passed is False
     assert "orders.#W2.status" in scenario.score().checks[0].reason
+
+
+def test_calls_that_a_table_has_padded_with_nulls_are_not_judged():
+    score = get_scenario("tau2_retail__1").score
+    calls = [{"name": "get_user_details", "arguments": {"user_id": "sample_user_0001"}}, CANCEL]
+    padded = score(pyarrow.array(calls).to_pylist())
+    assert padded.passed is None and '["user_id"]' in padded.checks[0].reason
+    assert score([CANCEL | {"arguments": CANCEL["arguments"] | {"note": None}}]).passed is False
 
 
 def test_a_harness_with_its_own_tools_is_judged_by_meaning():

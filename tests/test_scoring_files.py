@@ -94,6 +94,15 @@ def test_the_wheel_gives_pass_k_the_tasks_run_and_its_release(sample, tmp_path):
     assert_error(run(*command, cwd=tmp_path, code=2), "runs.jsonl: line 2")
 
 
+def test_the_digest_is_the_releases_also_where_its_manifest_is_in_parts(ws, monkeypatch, score_lines):
+    ws.set("max_file_bytes", 25_000)
+    ws.make()
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
+    assert "parts" in json.loads((ws.fixtures / "manifest.json").read_bytes())
+    digest = ws("verify", ws.tarball, "--json").json["manifest_sha256"]
+    assert score_lines(*trials(0, "+"))["release"]["manifest_sha256"] == digest
+
+
 def test_undecided_runs_give_a_least_and_a_most(score_lines):
     figures = score_lines(*trials(0, "+?-"), *trials(1, "++?-"))["domains"]["tau2_airline"]
     assert [figures[key] for key in ("pass_rate", "pass_rate_least", "pass_rate_most")] == [3 / 5, 3 / 7, 5 / 7]
@@ -118,6 +127,7 @@ def test_an_early_end_fails_and_an_infrastructure_error_does_not_count(score_lin
     assert verdicts(result) == [True, False, False]
     assert (figures["failed"], figures["left_out"], figures["pass_k"]) == (1, 1, {"1": 0.5, "2": 0})
     assert "infrastructure error: 1 of 3 runs" in describe(result)
+    assert verdicts(score_lines(trials(0, "+")[0] | {key: "max_turns"})) == [None]
 
 
 @pytest.mark.parametrize(
@@ -129,6 +139,10 @@ def test_an_early_end_fails_and_an_infrastructure_error_does_not_count(score_lin
         ({"db": {}, "tool_clals": [CANCEL]}, "tool_calls"),
         ({"calls": [CANCEL]}, "tool_calls"),
         ({"trajectory": CONVERSATION}, "messages"),
+        ({"trajectory": json.dumps(CONVERSATION)}, "messages"),
+        ({"result": {"messages": CONVERSATION}}, "messages"),
+        ({"conversation": [{"role": "assistant", "content": "It is 4."}]}, "messages"),
+        ({"tool_calls": [], "terminationReason": "max_steps"}, "termination_reason"),
         ({"mesages": [{"role": "assistant", "content": "Hello."}]}, "messages"),
         ({"tool_calls": [], "siad": ["It is 4."]}, "said"),
         ({"tool_calls": [], "sayd": ["4"]}, "said"),
@@ -149,7 +163,7 @@ def test_a_misspelt_key_is_an_error(score_lines, given, meant):
     [
         {"id": {"$oid": "1"}, "user_id": "ada", "sid": "CA12", "paid": True, "db_hash": "0", "db_passed": False},
         {"message": "A note.", "tool_call_count": 1, "tools": [{"name": "cancel_reservation"}], "end": "12:00"},
-        {"expected": {"actions": []}, "termination_reason": "hung up", "judge": "a model", "trial": 3},
+        {"expected": {"actions": []}, "judge": "a model", "trial": 3},
         {"ended": "2026-01-02T12:00:00"},
         {"ended": True},
         {"tool_calls": [], "gold_tool_calls": [CANCEL], "seed_db": {"users": {}}, "messages": 12},
@@ -158,6 +172,26 @@ def test_a_misspelt_key_is_an_error(score_lines, given, meant):
 )
 def test_keys_of_ones_own_are_harmless(score_lines, own):
     assert verdicts(score_lines({"scenario": "tau2_airline__2"} | own)) == [True]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ({"ended": "user_stop", "termination_reason": "timeout"}, "differ\nfix: keep the one"),
+        ({"db": "postgres"}, "db must be a dict.*\nfix: give each DB"),
+        ({"scenario": "tau2_airlin__0"}, "did you mean tau2_airline__0.*\nfix: .*`list`"),
+    ],
+)
+def test_each_fault_of_a_line_has_its_own_fix(score_lines, line, message):
+    with pytest.raises(BadRun, match=f"line 1: .*{message}"):
+        score_lines({"scenario": "tau2_airline__0"} | line)
+
+
+def test_a_lost_log_is_no_idle_run(score_lines):
+    assert verdicts(score_lines(*({"scenario": "tau2_airline__2", "messages": log} for log in (None, [])))) == [
+        None,
+        True,
+    ]
 
 
 def test_a_line_may_hold_a_conversation(score_lines):
@@ -179,6 +213,16 @@ def test_results_score_alike_as_a_file_gzipped_or_a_folder(score_results, tmp_pa
         (tmp_path / f"run/simulations/{each['id']}.json").write_text(json.dumps(each))
     (tmp_path / "run/results.json").write_text(json.dumps(saved))
     assert [score_file(tmp_path / name) for name in ("saved.json.gz", "run", "run/results.json")] == [result] * 3
+    (tmp_path / "run/results.json").write_text(json.dumps(saved | {"simulation_index": [{}] * 4}))
+    with pytest.raises(BadRun, match="it lists 4 runs, and simulations/ has 3"):
+        score_file(tmp_path / "run")
+
+
+def test_runs_that_stand_twice_are_named(score_results):
+    saved = results()
+    first = saved["simulations"][0]
+    saved["simulations"] += [first, first | {"trial": 1}]
+    assert "and yet count as trials: 1\n" in describe(score_results(saved))
 
 
 @pytest.mark.parametrize(
@@ -194,7 +238,7 @@ def test_what_needs_a_final_db_stays_undecided(score_results, domain, named, sce
     assert result["domains"][domain]["other_version"] == 0
 
 
-def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results):
+def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results, score_lines):
     def judge_task_1(tasks):
         tasks[1]["evaluation_criteria"]["reward_basis"] = ["DB", "NL_ASSERTION"]
 
@@ -207,6 +251,8 @@ def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results):
     judged = [{"nl_assertion": text, "met": met} for text, met in [(assertion, True), (assertion, False), ("?", True)]]
     runs = [simulation(scenario, reward_info={"nl_assertions": [each]}) for each in judged]
     assert verdicts(score_results(results("tau2_retail", "retail") | {"simulations": runs})) == [True, False, None]
+    line = {"scenario": scenario.name, "tool_calls": scenario.gold_actions}
+    assert verdicts(score_lines(line | {"judge": {assertion: False}}, line | {"judge": "a model"})) == [False, None]
     banking = score_results(results("tau2_banking", "banking_knowledge"))["domains"]["tau2_banking"]
     assert (banking["undecided"], banking["other_version"], banking["other_policy"]) == (2, 0, None)
 
@@ -291,6 +337,8 @@ def test_results_of_an_unknown_domain_need_to_be_told_one(score_results):
     with pytest.raises(BadRun, match=r"no domains of this release match 'jets'\nfix: .*--domain.*tau2_airline"):
         score_results(results(named="jets"))
     assert verdicts(score_results(results(named="jets"), domain="tau2_airline")) == [True] * 3
+    with pytest.raises(BadRun, match="these runs are of airline, which tau2_retail is not"):
+        score_results(results(), domain="tau2_retail")
 
 
 @pytest.mark.parametrize(

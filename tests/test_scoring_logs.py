@@ -4,7 +4,7 @@ import json
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, SimpleNamespace
 
 import pytest
 from anthropic.types import TextBlock, ToolUseBlock
@@ -13,9 +13,10 @@ from google.genai.types import FunctionCall
 from hypothesis import given
 from hypothesis import strategies as st
 from inspect_ai.tool import ToolCall
-from langchain_core.messages import tool
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage, tool
 from openai.types.chat import ChatCompletion, ChatCompletionMessageFunctionToolCall
 from openai.types.responses import ResponseFunctionToolCall
+from pandas import DataFrame
 from support.logs import FORMS, as_json, tick
 from support.strategies import json_values, reshaped
 
@@ -102,11 +103,25 @@ def test_a_models_broken_arguments_are_a_call_that_fails(call):
         ({"messages": [agent([{"type": "audio", "data": "UklG"}])]}, "messages.0.content.0"),
         ({"messages": [agent("Done.", parts=[{"type": "tool-cancel", "input": ARGUMENTS}])]}, "tool-cancel"),
         ({"messages": [agent(tool_calls=json.dumps([CANCEL]))]}, "messages.0.tool_calls"),
-        ({"messages": [agent("Done.", toolCalls=[{"toolName": "cancel"}])]}, "messages.0.toolCalls holds calls"),
-        ({"messages": [agent("Done.", did=[CANCEL])]}, "messages.0.did holds calls"),
-        ({"messages": [{"role": "tool", "tool_calls": [CANCEL]}]}, "messages.0.tool_calls holds calls"),
-        ({"messages": [{"role": "tool", "content": "Done."} | CANCEL]}, "may be a call, or only repeat one"),
-        ({"messages": [{"role": "assistant", "message": "Hello."}]}, "neither `content` nor `tool_calls`"),
+        ({"messages": [agent("Done.", toolCalls=[{"toolName": "cancel"}])]}, "messages.0 seems to have calls"),
+        ({"messages": [agent("Done.", did=[CANCEL])]}, "'did': [{"),
+        ({"messages": [agent("Done.", action={"name": "cancel", "kwargs": ARGUMENTS})]}, "'kwargs'"),
+        ({"messages": [agent("Done.", tool_name="cancel", tool_input=TEXT)]}, "seems to have calls"),
+        (
+            {"messages": [agent("Done.", blocks=[SimpleNamespace(tool_name="cancel", tool_kwargs=ARGUMENTS)])]},
+            "blocks",
+        ),
+        ({"messages": [agent("Done.", additional_kwargs={"tool_calls": [{"function": CANCEL}]})]}, "seems to have"),
+        ({"messages": [agent(), {"role": "tool", "content": "Cancelled."}]}, "results for 1 calls, but 0 were found"),
+        ({"messages": [agent([CANCEL]), {"role": "user", "content": [{"type": "tool_result"}] * 2}]}, "for 2 calls"),
+        ({"tool_calls": [{"type": "function_call_output", "output": "Cancelled."}]}, "Cancelled."),
+        (
+            {"messages": [agent(transcript="1020", tool_calls=[CANCEL])]},
+            "messages.0.transcript seems to hold the words",
+        ),
+        ({"messages": DataFrame([agent("Hello.")])}, "has a role that is not known"),
+        ({"messages": [{"role": "tool", "content": "Done."} | CANCEL]}, "results for 1 calls"),
+        ({"messages": [{"role": "assistant", "line": "Hello."}]}, "neither `content` nor `tool_calls`"),
         ({"messages": [tick(1020)]}, "messages.0.agent_chunk"),
         ({"messages": ChatCompletion.model_construct(id="c", choices=[])}, "ChatCompletion(id='c'"),
         ({"messages": [agent(tool_calls=[CANCEL] * 2)], "tool_calls": [CANCEL]}, "hold different calls"),
@@ -116,6 +131,29 @@ def test_a_harnesss_mistake_is_refused_and_shown(given, shown):
     with pytest.raises(UnreadableLog) as refusal:
         read_log(**given)
     assert shown in str(refusal.value)
+
+
+def test_what_only_resembles_a_stray_call_is_harmless():
+    offered = [{"name": "cancel", "parameters": {"type": "object", "properties": {}}}]
+    result = {"role": "tool", "tool_call_id": "c", "content": "Working."}
+    messages = [
+        {"role": "user", "name": "Ada", "content": "Hello.", "input": "voice"},
+        agent("One moment.", tools=offered, tool_calls=[], raw_data={"message": {"tool_calls": [CANCEL]}}),
+        agent(tool_calls=[CANCEL]),
+        result,
+        result | CANCEL,
+    ]
+    assert read_log(messages=messages) == ([("cancel", ARGUMENTS)], ["One moment."])
+
+
+def test_langchains_broken_call_fails_and_its_stream_is_read_only_once_summed():
+    broken = AIMessage("", invalid_tool_calls=[{"name": "cancel", "args": "{", "id": "c", "error": None}])
+    assert read_log(messages=[broken, ToolMessage("No JSON.", tool_call_id="c")]).calls == [("cancel", None)]
+    first = AIMessageChunk("Do", tool_call_chunks=[{"name": "cancel", "args": TEXT[:5], "id": "c", "index": 0}])
+    last = AIMessageChunk("ne.", tool_call_chunks=[{"args": TEXT[5:], "index": 0}], chunk_position="last")
+    assert read_log(messages=[first + last]) == ([("cancel", ARGUMENTS)], ["Done."])
+    with pytest.raises(UnreadableLog):
+        read_log(messages=[first, last])
 
 
 def test_a_log_that_holds_itself_is_refused():

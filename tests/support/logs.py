@@ -67,8 +67,6 @@ def anthropic_messages(calls, words):
 def langchain_messages(calls, words):
     yield langchain.SystemMessage(OPENING)
     yield langchain.HumanMessage(OPENING)
-    broken = {"name": "cancel_reservation", "args": "{", "id": "b", "error": None, "type": "invalid_tool_call"}
-    yield langchain.AIMessage("", invalid_tool_calls=[broken])
     for name, arguments in calls:
         block = {"type": "tool_use", "id": "c", "name": name, "input": arguments}  # As ChatAnthropic keeps it.
         yield langchain.AIMessage([block], tool_calls=[{"name": name, "args": arguments, "id": "c"}])

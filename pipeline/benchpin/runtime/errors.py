@@ -13,6 +13,14 @@ class MissingFileError(FixtureError, FileNotFoundError):
     """A file is not under the data root. It is both a `FixtureError` and a `FileNotFoundError`."""
 
 
+class BadRun(ValueError):
+    """A file of runs is empty, or has something that cannot be scored. Its arguments are the place, cause and fix."""
+
+    def __str__(self) -> str:
+        where, cause, fix = self.args
+        return f"{where}: {cause}\nfix: {fix}"
+
+
 class UnknownNameError(KeyError):
     """There is no `kind` (scenario, domain, split, document or template) of this `name` among the `known`."""
 

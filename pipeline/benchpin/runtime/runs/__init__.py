@@ -4,11 +4,11 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from ..store import Store, open_store
+from ..errors import BadRun
+from ..store import MANIFEST, Store, open_store
 from .figures import domain_figures
-from .files import BadRun, read_bytes
 from .lines import score_lines
-from .results import RESULTS, Results
+from .results import RESULTS, Results, read_bytes
 
 __all__ = ["BadRun", "score_file"]
 
@@ -36,7 +36,7 @@ def score_file(path: Path, domain: str | None = None) -> dict[str, Any]:
 
 
 def _release(store: Store) -> dict[str, Any] | None:
-    if store.manifest is None or store.manifest_bytes is None:
+    if store.manifest is None:
         return None
     package = Path(__file__).parent.parent
     listed = store.manifest.get("code", {})
@@ -44,7 +44,7 @@ def _release(store: Store) -> dict[str, Any] | None:
     return {
         "name": store.manifest.get("name"),
         "version": store.manifest.get("version"),
-        "manifest_sha256": hashlib.sha256(store.manifest_bytes).hexdigest(),
+        "manifest_sha256": _sha256(store.root / MANIFEST),
         # EVAL_DATA_ROOT may name another release's data, whose own library scores otherwise.
         "scored_by_its_code": bool(modules)
         and all(_sha256(package / name) == listed[name]["sha256"] for name in modules),

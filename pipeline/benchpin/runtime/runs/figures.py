@@ -27,6 +27,7 @@ def domain_figures(store: Store, domain: str, runs: list[Row]) -> Figures:
         "left_out": len(left_out),
         "not_in_release": len(not_in_release),
         "differs": sum(run["differs"] for run in runs),
+        "repeated": _repeated(runs),
         "patched": sum(bool(run["patches"]) for run in runs),
         "own_steps": listing.own_steps,
     }
@@ -64,6 +65,12 @@ def _pass_k(runs: list[Row], *, undecided_pass: bool) -> dict[str, float]:
         str(k): fmean(comb(passes[scenario], k) / comb(count, k) for scenario, count in trials.items())
         for k in range(1, min(trials.values(), default=0) + 1)
     }
+
+
+def _repeated(runs: list[Row]) -> int:
+    """Counts the runs that repeat an earlier one's id, task and trial, as when files were merged twice."""
+    labels = [repr([run["simulation"], run["task"], run["trial"]]) for run in runs if run["simulation"] is not None]
+    return len(labels) - len(set(labels))
 
 
 def _share(part: int, whole: int) -> float | None:

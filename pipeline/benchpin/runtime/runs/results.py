@@ -1,7 +1,9 @@
 """Scores the results that tau2 saves: one JSON file, or a folder with `results.json` and a file for each run."""
 
+import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -10,15 +12,16 @@ from ..benchmarks import scenario_class
 from ..benchmarks.tau2 import Tau2Scenario
 from ..benchmarks.tau2.tasks import Task, changed_fields
 from ..catalog import domains_of, make_scenario
+from ..errors import BadRun
 from ..listing import Listing
 from ..scoring import Check, Score
 from ..shapes import ShapeError, conformed
 from ..store import Store, is_junk_file
-from .files import BadRun, read_bytes
 from .rows import Row, domains_named, names_by_task, row, short_name
 
 RESULTS = "results.json"
 _FIX = "give the results whole, as tau2 saved them"
+_VARIANTS = ("airline", "retail", "telecom", "banking")
 _FULL_REWARD = 1 - 1e-6
 
 
@@ -35,6 +38,7 @@ class _Head(TypedDict):
     info: _Info
     tasks: list[dict[str, Any]]
     simulations: NotRequired[list[Any] | None]
+    simulation_index: NotRequired[Any]
 
 
 class _Judged(TypedDict):
@@ -65,6 +69,10 @@ class Results:
         self._head = head
         self._environment = head["info"]["environment_info"]
         self._listing = _listing_for(path, store, domain or self._environment["domain_name"])
+        ran_on = short_name(self._environment["domain_name"])
+        if ran_on in _VARIANTS and self._listing.index.get("variant") not in (None, ran_on):
+            cause = f"these runs are of {ran_on}, which {self._listing.domain} is not"
+            raise BadRun(path, cause, "choose another domain with --domain")
         self._names = names_by_task(self._listing, self._environment["domain_name"])
         self._tasks = {str(task.get("id")): task for task in head["tasks"]}
 
@@ -102,9 +110,13 @@ class Results:
             yield f"{self._path}: simulations.{position}", simulation
         if listed or not self._path.name.startswith(RESULTS):
             return
-        for file in sorted(self._path.parent.glob("simulations/*.json*")):
-            if not is_junk_file(file.name) and file.name.endswith((".json", ".json.gz")):
-                yield str(file), _load(file)
+        found = sorted(self._path.parent.glob("simulations/*"))
+        files = [file for file in found if file.name.endswith((".json", ".json.gz")) and not is_junk_file(file.name)]
+        index = self._head.get("simulation_index")
+        if isinstance(index, list) and len(index) > len(files):
+            raise BadRun(self._path, f"it lists {len(index)} runs, and simulations/ has {len(files)}", _FIX)
+        for file in files:
+            yield str(file), _load(file)
 
     def _score(self, simulation: _Simulation, where: str) -> Row:
         task = str(simulation["task_id"])
@@ -131,6 +143,15 @@ class Results:
             return changed_fields(self._tasks[task], current)
         except (TypeError, AttributeError, RecursionError):
             raise BadRun(self._path, f"the task {task!r} under `tasks` is not in tau2's form", _FIX) from None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        data = path.read_bytes()
+        return gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+    except (OSError, EOFError, zlib.error) as error:
+        fix = "name a JSON Lines file of runs, one results file of tau2's, or the folder of its results.json"
+        raise BadRun(path, getattr(error, "strerror", None) or error, fix) from None
 
 
 def _listing_for(path: Path, store: Store, name: str) -> Listing:

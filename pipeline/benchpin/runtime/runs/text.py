@@ -47,6 +47,8 @@ def _details(figures: Figures, runs: list[Row]) -> Iterator[str]:
         yield f"  tasks: {_tasks(not_in_release)}"
     if left_out:
         yield f"not counted, as they ended in an infrastructure error: {len(left_out)} of {len(runs)} runs"
+    if figures["repeated"]:
+        yield f"runs that repeat another's id, task and trial, and yet count as trials: {figures['repeated']}"
     if figures["other_policy"]:
         yield "the agent had another policy than this release's, so these figures may not compare with others"
     yield from _unlike_upstream(figures, runs)

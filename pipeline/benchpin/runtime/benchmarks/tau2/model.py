@@ -88,20 +88,21 @@ class World:
 
     def arguments_of(self, call: Call) -> dict[str, Any]:
         """Returns the call's arguments as its tool gets them. Raises ShapeError if the tool would not take them."""
-        if call.name in self.writes:
-            hints = {
-                name: hint
-                for name, hint in hints_of(self.writes[call.name]).items()
-                if name not in _NOT_TOOL_ARGUMENTS
-            }
-        else:
-            hints = dict.fromkeys(self.reads[call.name], str)
+        hints = self._hints(call.name)
         if call.arguments is None:
             raise ShapeError((), "the arguments are not a JSON object")
         for name in (*call.arguments, *hints):
             if name not in hints or name not in call.arguments:
                 raise ShapeError((str(name),), "is missing" if name in hints else f"is no argument of {call.name}")
         return {name: conformed(call.arguments[name], hint, (name,)) for name, hint in hints.items()}
+
+    def padding_of(self, call: Call) -> list[str]:
+        """Returns the nulls in a write that are other tools' arguments. A table gives all calls the same keys."""
+        if call.name not in self.writes:
+            return []
+        nulls = [name for name, value in (call.arguments or {}).items() if value is None]
+        strangers = [name for name in nulls if name not in self._hints(call.name)]
+        return [name for name in strangers if any(name in self._hints(tool) for tool in (*self.writes, *self.reads))]
 
     def replay(self, seed: dict[str, Any], calls: Iterable[Call]) -> Replay:
         """Applies the calls that write, in order. Raises ShapeError if the seed lacks something that a tool needs.
@@ -126,6 +127,11 @@ class World:
             changes, has_effect = self._apply_draft(seed, changes, draft, before)
             steps.append(Step(position, call, before, failure, has_effect))
         return Replay(changes, steps)
+
+    def _hints(self, tool: str) -> dict[str, Any]:
+        if tool not in self.writes:
+            return dict.fromkeys(self.reads[tool], str)
+        return {name: hint for name, hint in hints_of(self.writes[tool]).items() if name not in _NOT_TOOL_ARGUMENTS}
 
     def _hashes_equal(self, table: str, record: Record, other: Record | None) -> bool:
         """Returns whether tau2 hashes both records alike. Equal values may not be: 0.0 and -0.0 are written apart."""

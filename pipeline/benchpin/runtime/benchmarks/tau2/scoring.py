@@ -77,6 +77,12 @@ def _check_db(run: Run, answer: Answer | None) -> Check:
     if answer is None:
         return Check("DB", None, "the release has no answer key for this task, so it needs `db` and `expected_db`")
     world, seed, expected = answer
+    for call in run.calls:
+        if padding := world.padding_of(call):
+            cause = (
+                f"{call.name} has nulls for other tools' arguments, as Arrow and Parquet add them: {shown(padding)}"
+            )
+            return Check("DB", None, f"{cause}; store the arguments as JSON text")
     try:
         found = world.replay(seed, run.calls).changes
     except ShapeError as shape_error:

@@ -1,0 +1,38 @@
+"""Defines what a log is read into, whatever its form."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..places import Place, dotted
+
+_MOST_SHOWN = 200
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: dict[str, Any] | None
+    """This is None if the model's arguments are not a JSON object."""
+
+
+class Words(NamedTuple):
+    text: str
+    utterance_ids: Sequence[Any] = ()
+
+
+class ToolResult(NamedTuple):
+    call_id: str
+    item: Any
+
+
+Event = Call | Words | ToolResult
+
+
+class UnreadableLog(Exception):
+    """The harness gave `found` at `place`, and `cause` says what is wrong with it."""
+
+    def __init__(self, place: Place, cause: str, found: Any) -> None:
+        try:
+            text = repr(found)
+        except RecursionError:
+            text = repr(type(found))
+        super().__init__(f"{dotted(place)} {cause}: {text[:_MOST_SHOWN]}{'...' if len(text) > _MOST_SHOWN else ''}")

@@ -1,0 +1,159 @@
+"""Knows the forms in which OpenAI, Anthropic, Gemini, LangChain, Inspect AI, NeMo and tau2 log a conversation."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..places import Place
+from .events import Call, Event, ToolResult, UnreadableLog, Words
+from .fields import all_fields, field, has, is_list
+from .strays import refuse_stray_calls, refuse_stray_words
+
+_AGENT_ROLES = ("assistant", "model", "ai")
+_CALLER_ROLES = ("user", "human")
+_SYSTEM_ROLES = ("system", "developer")
+_TOOL_ROLES = ("tool", "function")
+_LANGCHAIN_TYPES = ("ai", "human", "system", "tool")
+_CONTENT = ("content", "parts", "audio", "refusal")
+_WORDS = ("text", "transcript", "refusal")
+_WORDS_TYPES = ("text", "output_text", "audio", "output_audio", "refusal")
+# These neither act nor speak. A call that awaits approval is logged again when it is made.
+_IDLE_TYPES = ("thinking", "redacted_thinking", "reasoning", "image", "mcp_approval_request")
+_ARGUMENTS = ("arguments", "input", "args")
+_ABOUT_A_CALL = {"name", "id", "call_id", "type", "index", "status", "requestor", "action_id", "info", "compare_args"}
+
+
+def read(item: Any, place: Place, in_message: bool = False) -> Iterator[Event]:
+    """Reads a message, a tick, a call, a part of a message, or a list of any of them.
+
+    Only inside a message is it known whose words a bare text holds.
+    """
+    kind = str(field(item, "type"))
+    role = _role_of(item, kind)
+    is_named = field(item, "function", "name") is not None
+    if isinstance(item, str) and in_message:
+        yield Words(item)
+    elif kind in _IDLE_TYPES:
+        return
+    elif kind == "invalid_tool_call":  # LangChain could not parse what the model wrote.
+        yield Call(str(field(item, "name")), None)
+    elif place[0] == "tool_calls" and is_named and field(item, *_ARGUMENTS) is not None:  # Whatever else it has.
+        yield _read_call(item, place)
+    elif has(item, "lc") or (kind in _LANGCHAIN_TYPES and has(item, "data")):  # As LangChain stores it.
+        yield from read(field(item, "kwargs", "data"), place)
+    elif role in _TOOL_ROLES or kind.endswith(("_result", "_output")) or field(item, "function_response") is not None:
+        yield ToolResult(str(field(item, "tool_call_id", "tool_use_id", "call_id") or ""), item)
+    elif role is not None:
+        yield from _read_message(item, role, place)
+    elif has(item, "agent_chunk", "user_chunk", "agent_tool_calls", "user_tool_calls"):
+        yield from _read_tick(item, place)
+    elif is_named:
+        yield _read_call(item, place)
+    elif (inner := field(item, "function_call", "actions")) is not None:  # A part of Gemini's, or NeMo's response.
+        yield from read(inner, place)
+    elif (in_message or kind in _WORDS_TYPES) and isinstance(words := field(item, *_WORDS), str):
+        yield Words("" if field(item, "thought") else words)
+    elif is_list(item):
+        for position, member in enumerate(item):
+            yield from read(member, (*place, position), in_message)
+    else:
+        raise UnreadableLog(place, "is no call, message or words in a form that is known", item)
+
+
+def _role_of(item: Any, kind: str) -> str | None:
+    role = field(item, "role")
+    if role is not None:
+        return role.lower() if isinstance(role, str) else ""
+    if kind == "AIMessageChunk" and field(item, "chunk_position") == "last":  # The sum of a stream has this too.
+        return "ai"
+    return kind if kind in _LANGCHAIN_TYPES else None
+
+
+def _read_message(message: Any, role: str, place: Place) -> Iterator[Event]:
+    if role in _AGENT_ROLES:
+        parts = _agents_parts(message, place)
+    elif role in _CALLER_ROLES:
+        parts = list(_callers_parts(message, place))
+    elif role in _SYSTEM_ROLES:
+        return
+    else:
+        raise UnreadableLog(place, "has a role that is not known", message)
+    calls: list[Event] = []
+    for listed in (field(message, "tool_calls", "function_call"), field(message, "invalid_tool_calls")):
+        calls += [] if listed is None else read(listed, (*place, "tool_calls"))
+    # LangChain lists a call under `tool_calls`, and keeps the provider's block for it in the content too.
+    calls = calls or [part for part in parts if isinstance(part, Call)]
+    if not calls:
+        refuse_stray_calls(message, _CONTENT, place)
+    if role in _AGENT_ROLES and not calls and not has(message, *_CONTENT) and len(all_fields(message)) > 1:
+        raise UnreadableLog(place, "is a message with neither `content` nor `tool_calls`", message)
+    yield from calls
+    yield from (part for part in parts if not isinstance(part, Call))
+
+
+def _agents_parts(message: Any, place: Place) -> list[Event]:
+    """Returns the calls in its content, and its words as one utterance."""
+    parts: list[Event] = []
+    for key in _CONTENT:
+        if (content := field(message, key)) is not None:
+            parts += read(content, (*place, key), in_message=True)
+    text = "".join(part.text for part in parts if isinstance(part, Words))
+    if not text:
+        refuse_stray_words(message, place)
+    return [*(part for part in parts if isinstance(part, Call)), Words(text)]
+
+
+def _callers_parts(message: Any, place: Place) -> Iterator[Event]:
+    """Yields its calls and tool results. Its words and files are not scored, so they may be in any form."""
+    content = field(message, *_CONTENT)
+    for part in content if is_list(content) else []:
+        with suppress(UnreadableLog):
+            yield from (event for event in read(part, place) if not isinstance(event, Words))
+
+
+def _read_tick(tick: Any, place: Place) -> Iterator[Event]:
+    """Reads one moment of a voice run of tau2's."""
+    for key in ("user_tool_calls", "agent_tool_calls"):
+        if (calls := field(tick, key)) is not None:
+            yield from read(calls, (*place, key))
+    chunk = field(tick, "agent_chunk")
+    if chunk is not None:
+        text = field(chunk, "content")
+        ids = field(chunk, "utterance_ids")
+        if not (has(chunk, "role", "content") and isinstance(text, str | None) and isinstance(ids, list | None)):
+            raise UnreadableLog((*place, "agent_chunk"), "is no piece of speech", chunk)
+        yield Words(text or "", ids or ())
+
+
+def _read_call(item: Any, place: Place) -> Call:
+    function = field(item, "function")
+    call = item if function is None or isinstance(function, str) else function
+    name = function if isinstance(function, str) else field(call, "name")
+    is_bare = isinstance(call, Mapping) and call.keys() <= {"function", *_ABOUT_A_CALL}
+    if not isinstance(name, str) or not (is_bare or has(call, *_ARGUMENTS)):
+        raise UnreadableLog(place, "is no call in a form that is known", item)
+    if field(call, "parse_error"):  # Inspect AI then gives empty arguments.
+        return Call(name, None)
+    given = field(call, *_ARGUMENTS)
+    return Call(name, {} if given is None else _as_json_object(given, place))
+
+
+def _as_json_object(arguments: Any, place: Place) -> dict[str, Any] | None:
+    """A model can write broken JSON, and that call fails. Only a harness can give a value that is not JSON."""
+    try:
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=_as_container)
+    except (TypeError, ValueError):
+        raise UnreadableLog(place, "has arguments that are not JSON's values", arguments) from None
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    return None
+
+
+def _as_container(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence) and is_list(value):
+        return list(value)
+    raise TypeError(value)
