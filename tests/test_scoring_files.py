@@ -187,6 +187,10 @@ def test_each_fault_of_a_line_has_its_own_fix(score_lines, line, message):
         score_lines({"scenario": "tau2_airline__0"} | line)
 
 
+def test_a_log_under_a_key_of_ones_own_is_harmless_where_no_log_is_read(score_lines):
+    assert verdicts(score_lines({"scenario": "eva_itsm__1", "trajectory": CONVERSATION})) == [None]
+
+
 def test_a_lost_log_is_no_idle_run(score_lines):
     assert verdicts(score_lines(*({"scenario": "tau2_airline__2", "messages": log} for log in (None, [])))) == [
         None,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..benchmarks.tau2 import Tau2Scenario
 from ..benchmarks.tau2.scoring import ENDINGS
 from ..catalog import get_scenario
 from ..errors import BadRun, UnknownNameError
@@ -45,7 +46,8 @@ def _score_line(text: bytes, store: Store) -> Row:
         raise _BadLine("not a JSON object", fix)
     scenario = _scenario_of(line, store)
     arguments = _arguments_of(line)
-    _check_own_keys(line, arguments)
+    is_idle = isinstance(scenario, Tau2Scenario) and arguments.keys().isdisjoint({"tool_calls", "messages", "db"})
+    _check_own_keys(line, is_idle=is_idle)
     try:
         score = scenario.score(**arguments)
     except (TypeError, RecursionError) as error:
@@ -94,19 +96,21 @@ def _opens_like_a_conversation(messages: Any) -> bool:
     return False
 
 
-def _check_own_keys(line: dict[str, Any], arguments: dict[str, Any]) -> None:
-    """Raises if a key that is not read seems to hold what the run lacks. It would be scored as an idle agent's."""
-    has_no_run = arguments.keys().isdisjoint({"tool_calls", "messages", "db"})
+def _check_own_keys(line: dict[str, Any], *, is_idle: bool) -> None:
+    """Raises if a key that is not read seems to hold what the run lacks.
+
+    It takes less to raise where the line `is_idle`, and so would get the verdict of an agent that did nothing.
+    """
     for key, value in line.items():
         if key in _KEYS:
             continue
         quoted = json.dumps(key, ensure_ascii=False)
         for name in _KEYS:
-            is_longer_name = has_no_run and _letters(key).endswith(_letters(name)) and _could_be(name, value)
+            is_longer_name = is_idle and _letters(key).endswith(_letters(name)) and _could_be(name, value)
             if not line.get(name) and (_is_misspelt(key, name, value) or is_longer_name):
                 fix = f'rename it to "{name}"; if it is a key of your own, give it a name less like that'
                 raise _BadLine(f"{quoted} is not read", fix)
-        if has_no_run and _holds_a_log(value):
+        if is_idle and _holds_a_log(value):
             fix = 'give the log itself as "messages" or "tool_calls"; if the agent made no call, add "tool_calls": []'
             raise _BadLine(f"{quoted} seems to hold the log, and is not read", fix)
 
