@@ -41,13 +41,13 @@ def _release(store: Store) -> dict[str, Any] | None:
     package = Path(__file__).parent.parent
     listed = store.manifest.get("code", {})
     modules = [name for name in listed if name.endswith(".py") and not name.startswith("scenarios/")]
+    # EVAL_DATA_ROOT may name another release's data, whose own library scores otherwise.
+    has_its_code = all(_sha256(package / name) == listed[name]["sha256"] for name in modules)
     return {
         "name": store.manifest.get("name"),
         "version": store.manifest.get("version"),
         "manifest_sha256": _sha256(store.root / MANIFEST),
-        # EVAL_DATA_ROOT may name another release's data, whose own library scores otherwise.
-        "scored_by_its_code": bool(modules)
-        and all(_sha256(package / name) == listed[name]["sha256"] for name in modules),
+        "scored_by_its_code": bool(modules) and has_its_code,
     }
 
 
