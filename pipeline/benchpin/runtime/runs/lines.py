@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -91,9 +92,13 @@ def _arguments_of(line: dict[str, Any]) -> dict[str, Any]:
 
 
 def _opens_like_a_conversation(messages: Any) -> bool:
-    with suppress(UnreadableLog):
-        return isinstance(messages, list) and read_log(messages=messages[:1]) is not None
-    return False
+    if not isinstance(messages, list):
+        return False
+    try:
+        read_log(messages=messages[:1])
+    except UnreadableLog:
+        return False
+    return True
 
 
 def _check_own_keys(line: dict[str, Any], *, is_idle: bool) -> None:
@@ -139,11 +144,13 @@ def _could_be(name: str, value: Any) -> bool:
     return isinstance(value, list | dict) and bool(value)
 
 
+@cache
 def _letters(key: str) -> str:
     return re.sub(r"[\W_]", "", key).lower()
 
 
-def _shortenings(key: str) -> set[str]:
+@cache
+def _shortenings(key: str) -> frozenset[str]:
     """Two words share one of these if they differ by one letter, or by one swap."""
     word = _letters(key)
-    return {word[:position] + word[position + 1 :] for position in range(len(word) + 1)}
+    return frozenset(word[:position] + word[position + 1 :] for position in range(len(word) + 1))
