@@ -12,6 +12,7 @@ from ...scoring import Check, Run
 from .hashing import get_tau2_hash
 from .model import with_changes
 from .scoring import WORLDS, Answer, checks
+from .tasks import actions_with_requestors
 
 __all__ = ["Tau2Scenario", "get_tau2_hash"]
 
@@ -32,8 +33,7 @@ class Tau2Scenario(Scenario):
     @property
     def gold_actions(self) -> list[dict[str, Any]]:
         """Returns the calls that solve the task, each with `name`, `arguments` and `requestor`."""
-        actions = self._field("evaluation_criteria.actions") or []
-        return [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions]
+        return actions_with_requestors(self.record)
 
     @property
     def env_assertions(self) -> list[dict[str, Any]]:

@@ -174,5 +174,5 @@ def payment_method(user: Record, method_id: str) -> Record:
 
 
 def check_funds(method_id: str, funds: float, needed: float) -> None:
-    if funds < needed:
+    if funds < needed:  # A model may ask for more than a float holds, which only a Decimal can format.
         raise Refused(f"it needs {Decimal(needed):.2f} from {method_id}, which holds {funds:.2f}", method_id)

@@ -38,6 +38,10 @@ def actions(task: Task) -> list[dict[str, Any]]:
     return criteria(task).get("actions") or []
 
 
+def actions_with_requestors(task: Task) -> list[dict[str, Any]]:
+    return [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions(task)]
+
+
 def gold_calls(task: Task) -> list[Call]:
     return [Call(action["name"], action.get("arguments") or {}) for action in actions(task)]
 
@@ -51,7 +55,7 @@ def normalized(task: Task) -> Task:
     """Returns a task with its defaults written out, and without the keys that say nothing."""
     scoring = {
         **criteria(task),
-        "actions": [{**action, "requestor": action.get("requestor") or "assistant"} for action in actions(task)],
+        "actions": actions_with_requestors(task),
         "env_assertions": [{"assert_value": True, **each} for each in criteria(task).get("env_assertions") or []],
         "reward_basis": reward_basis(task),
     }
