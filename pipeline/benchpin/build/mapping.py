@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
+from benchpin.build.lines import without_lines
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
-from benchpin.errors import BadData, BenchpinError, some
+from benchpin.errors import BenchpinError, some
 from benchpin.formats.v1 import Input, StepRecord
 from benchpin.params import FileMapping
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
@@ -63,7 +64,8 @@ def _load(
             steps.append(StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark"))
         lines = {entry.line for entry in plan.recipe.leave_out if entry.line and matching(entry.file or "", [path])}
         if lines:
-            data = _without_lines(data, lines, origin)
+            is_unzipped_first = [step.name for step, _ in planned.calls[:1]] == ["gunzip"]
+            data = without_lines(data, lines, origin, is_zipped=is_unzipped_first and path in selection.paths)
             steps.append(StepRecord(name="leave-out", note=f"left out the lines {some(sorted(lines))}"))
         file = File(name, data, origin)
         file.executable = path in executables
@@ -135,14 +137,6 @@ def foreign_code(what: str, file: str, *, is_foreign: bool) -> Iterator[None]:
             raise
         cause = f"{what} failed: {' '.join(repr(error).split())[:200]}"
         raise CodeFailed(cause, file=file, fix="correct that code, or the data; --debug shows where") from error
-
-
-def _without_lines(data: bytes, numbers: set[int], origin: str) -> bytes:
-    """Blanks these lines, so that every other line keeps its number."""
-    lines = data.splitlines(keepends=True)
-    if max(numbers) > len(lines):
-        raise BadData(f"it has no line {max(numbers)} to leave out", file=origin, fix="correct `leave_out`")
-    return b"".join(b"\n" if number in numbers else line for number, line in enumerate(lines, 1))
 
 
 def _apply(step: Step, options: dict[str, Any], batch: Batch, context: Context) -> None:

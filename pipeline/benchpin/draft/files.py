@@ -146,7 +146,9 @@ def _add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], 
 
 
 def _built_name(name: str, suffix: str) -> str:
-    return str(PurePosixPath(name.removesuffix(".gz")).with_suffix(suffix))
+    """Returns a name after the steps. A step writes its own suffix, and a file that needs none keeps its spelling."""
+    path = PurePosixPath(re.sub(r"(?i)\.gz$", "", name))
+    return str(path if path.suffix.lower() == suffix else path.with_suffix(suffix))
 
 
 def _by_suffix(snapshot: Snapshot, pattern: str) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchpin.errors import BenchpinError
 from benchpin.readers.limits import check_size
 
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_file(path: Path) -> bytes:
@@ -17,7 +17,7 @@ def read_file(path: Path) -> bytes:
 
 
 def read_text(data: bytes, file: str) -> str:
-    encoding = "UTF-16" if data.startswith(_UTF16_MARKS) else "UTF-8"
+    encoding = "UTF-16" if data.startswith(UTF16_MARKS) else "UTF-8"
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
@@ -35,7 +35,7 @@ def as_utf8(data: bytes, file: str) -> bytes:
     if data.isascii():
         return data
     text = read_text(data, file)
-    return text.encode() if data.startswith((codecs.BOM_UTF8, *_UTF16_MARKS)) else data
+    return text.encode() if data.startswith((codecs.BOM_UTF8, *UTF16_MARKS)) else data
 
 
 def same_under_any_python(message: str) -> str:

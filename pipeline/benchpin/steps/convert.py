@@ -24,6 +24,16 @@ class Converted(File):
         self.value = as_json(source.value, source.origin)
 
 
+class Rows(File):
+    """JSON Lines that a table was converted to."""
+
+    def __init__(self, source: File, records: list[Any]) -> None:
+        super().__init__(str(PurePosixPath(source.name).with_suffix(".jsonl")), None, source.origin)
+        self.value = records
+        self.remarks: list[str] = []
+        """Names each line that gave no record of its own."""
+
+
 def _to_json(name: str, *suffixes: str) -> Step:
     def run(file: File, context: Context) -> Result:
         if suffix_of(file.name) not in suffixes:
@@ -58,9 +68,12 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     default_delimiter = "\t" if suffix_of(file.name) == ".tsv" else ""
     table = read_csv(file.data, file.origin, delimiter or default_delimiter, columns)
     note = f"converted {counted(len(table.records), 'row')}"
-    if table.title:
-        note += f", and skipped the title {table.title!r}"
-    return Result([_json_lines(file, table.records)], note)
+    if table.titles:
+        note += f", and skipped the title {' '.join(table.titles.values())!r}"
+    rows = Rows(file, table.records)
+    rows.remarks = [f"line {line} is taken for a title, and skipped: {text!r}" for line, text in table.titles.items()]
+    rows.remarks += [f"a quote on line {line} joins lines that could each be a record" for line in table.joined]
+    return Result([rows], note)
 
 
 @step("parquet")
@@ -71,11 +84,7 @@ def parquet(file: File, context: Context) -> Result:
         rows = pyarrow.parquet.ParquetFile(io.BytesIO(file.data)).read(use_threads=False).to_pylist()
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
-    return Result([_json_lines(file, as_json(rows, file.origin))], f"converted {counted(len(rows), 'Parquet row')}")
-
-
-def _json_lines(source: File, records: list[Any]) -> File:
-    return File.of(str(PurePosixPath(source.name).with_suffix(".jsonl")), records, source.origin)
+    return Result([Rows(file, as_json(rows, file.origin))], f"converted {counted(len(rows), 'Parquet row')}")
 
 
 @step("collect", gathers=True)
