@@ -76,7 +76,7 @@ def test_a_lost_part_shows_even_without_a_manifest(split):
 def test_one_record_over_the_cap_is_named(ws):
     ws.upstream("tau2", {DB: lambda db: db["users"]["sample_user_0007"].update(notes=["x" * 100] * 700)})
     ws("pull")
-    assert_error(ws("build", "tau2_airline", code=2), "tau2_airline/db.json", "/users/sample_user_0007", "60,000")
+    assert_error(ws("build", "tau2_airline", code=2), "tau2_airline/db.json", "/users/sample_user_0007", "64,000")
 
 
 def test_shard_clears_stale_shards_and_deletes_the_source(tmp_path):

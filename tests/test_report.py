@@ -13,7 +13,7 @@ def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, vi
     report = sample.root / "data/reports/index.html"
     page = visit(report)
     assert "19\nscenarios" in page.inner_text("#glance")
-    assert page.locator("#sizes .bar").count() == 10 and "60,000 bytes" in page.inner_text("#sizes")
+    assert page.locator("#sizes .bar").count() == 10 and "64,000 bytes" in page.inner_text("#sizes")
     assert "trimmed the ends of 1 line" in page.inner_text("#file-list")
 
     def tab_to(element):
