@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.adding import Adding
 from support.nemo import make_nemo
 from support.servers import Server
 from support.upkeep import Quiz
@@ -95,6 +96,18 @@ def own(tmp_path, monkeypatch):
     """Makes a workspace with one generic domain `d`, over a repository of the test's own files."""
     monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "ws/data/fixtures"))
     return partial(OwnBenchmark, tmp_path)
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "ws/data/fixtures"))
+    return Workspace.create(tmp_path / "ws", "--empty")
+
+
+@pytest.fixture
+def add(empty, tmp_path):
+    """Runs `benchpin add` in the workspace `empty`, on a repository of these files and an MIT licence."""
+    return Adding(empty, tmp_path / "up")
 
 
 @pytest.fixture

@@ -38,21 +38,6 @@ FORMS = {
 }
 
 
-@pytest.fixture
-def empty(tmp_path, monkeypatch):
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(tmp_path / "ws/data/fixtures"))
-    return Workspace.create(tmp_path / "ws", "--empty")
-
-
-@pytest.fixture
-def add(empty, tmp_path):
-    def adding(files, *options, code=0):
-        write_repository(tmp_path / "up", {"v1": MIT | files})
-        return empty("add", "../up", "--name", "d", *options, code=code)
-
-    return adding
-
-
 def content():
     return [(each.upstream_id, each.input, each.expected) for each in map(get_scenario, list_scenarios())]
 
@@ -126,7 +111,7 @@ def test_a_row_of_totals_is_named_by_add_and_by_the_audit(empty, add):
     empty.make()
     assert [[issue.rule for issue in get_scenario(name).warnings] for name in list_scenarios()] == [
         [],
-        [],
+        ["missing-answer"],
         ["empty-input"],
     ]
 
@@ -228,7 +213,7 @@ def test_a_bad_record_line_or_file_can_be_left_out_with_a_reason(own):
 
 def test_add_has_a_way_round_a_bad_line_and_a_bad_record(empty, add):
     files, options = {"t.jsonl": LINES + b'{"id": "x"}\n{broken\n'}, ["--path", "t.jsonl"]
-    assert_error(add(files, *options, code=2), "t.jsonl: line 4", "--leave-out FILE[:LINE] REASON")
+    assert_error(add(files, *options, code=2), "t.jsonl: line 4", "--leave-out t.jsonl:4 REASON")
     options += ["--leave-out", "t.jsonl:4", "It is cut short."]
     assert_error(add(files, *options, code=2), "--leave-out x REASON")
     add(files, *options, "--leave-out", "x", "It asks nothing.")

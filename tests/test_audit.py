@@ -7,6 +7,7 @@ import shutil
 import pytest
 from benchpin.families import FAMILIES
 from benchpin.families.rules import Rule
+from support.question_faults import QUESTION_FAULTS
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, edit_json
 
 GENERAL_RULES = ["duplicate-key", "unreadable-file", "unexpected-shape", "rule-crashed", "unknown-domain", "no-rules"]
@@ -328,6 +329,7 @@ def test_every_rule_has_a_case_and_a_line_in_the_manual():
     rules = {*GENERAL_RULES, *(rule.name for family in FAMILIES.values() for rule in family.rules)}
     tested_apart = {"stale-acceptance", "age-contradicts-birth-date", "no-rules", "rule-crashed", "tools-changed"}
     tested_apart |= {"policy-changed", "tools-unconfirmed", "unknown-licence", "licence-contradicted", "empty-input"}
+    tested_apart |= {"data-licence-differs", *(rule for _, found in QUESTION_FAULTS.values() for rule, _ in found)}
     assert {case[0] for case in FAULTS} | tested_apart == rules
     assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (CHECKOUT / "docs/audit-rules.md").read_text())) == rules
 

@@ -39,7 +39,7 @@ def test_a_header_or_a_record_is_never_taken_for_a_title(text, questions):
 def test_what_may_be_a_title_or_one_column_takes_a_delimiter(rows):
     with pytest.raises(UnclearDelimiter, match="line 1 may be a title"):
         column(f"question\n{rows}")
-    assert column(f"question\n{rows}", delimiter="|") == rows.splitlines()
+    assert column(f"question\n{rows}", delimiter="none") == rows.splitlines()
 
 
 def test_an_index_of_two_levels_is_no_title():

@@ -12,7 +12,8 @@ from inspect_ai.dataset import json_dataset
 def row(sample):
     given = sample.input
     given = given if isinstance(given, str) else [{"role": it.role, "content": it.content} for it in given]
-    return {"id": sample.id, "input": given, "target": sample.target, "metadata": sample.metadata}
+    choices = {} if sample.choices is None else {"choices": sample.choices}
+    return {"id": sample.id, "input": given, "target": sample.target, "metadata": sample.metadata, **choices}
 loaded = {}
 for folder in (path for path in pathlib.Path(sys.argv[1]).iterdir() if path.is_dir()):
     for split, rows in datasets.load_dataset(sys.argv[1], folder.name).items():

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 
 from benchpin.audit.findings import Audit, Coverage, Finding
 from benchpin.build.data_root import DataRoot
@@ -11,10 +12,10 @@ from benchpin.errors import BenchpinError
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import v1, v2
-from benchpin.formats.v3 import stored_license
+from benchpin.formats.v3 import shipped_licences, stored_license
 from benchpin.readers import READERS, suffix_of
 from benchpin.readers.json_format import DuplicateKey
-from benchpin.readers.licences import licence_faults
+from benchpin.readers.licences import doubt_about, identify, licence_faults
 from benchpin.readers.text import same_under_any_python
 from benchpin.readers.values import pointer
 from benchpin.release.model import Release
@@ -69,6 +70,8 @@ class _DomainAudit:
         domain = self._domain
         domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
         self._check_licences(sources, licences)
+        if record:
+            self._check_licences_beside_the_data(record, sources, licences)
         if INDEX in domain.files and not self._is_readable(INDEX):
             return
         family = self._registry.family_of(domain)
@@ -90,6 +93,22 @@ class _DomainAudit:
                 text = texts.get(name) or texts.get(source.license_from or "", b"")
                 for rule, message in licence_faults(source.license, text.decode(errors="replace")):
                     self._add(rule, "error", Fault(f"source {name}: {message}", "", value=source.license))
+
+    def _check_licences_beside_the_data(
+        self, record: v1.DomainRecord, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]
+    ) -> None:
+        for shipped in shipped_licences(self._domain.name, record):
+            source = sources[shipped.source]
+            file = shipped.path.partition("/")[2]
+            stated = source.license or identify(texts[shipped.source].decode(errors="replace"))
+            # A text further up is that of the code around the data.
+            own_folders = PurePosixPath(source.license_file or "").parent.parents
+            is_further_up = PurePosixPath(shipped.upstream_path).parent in own_folders
+            if is_further_up or not stated or file not in self._domain.files:
+                continue
+            if doubt := doubt_about(stated, self._domain.file(file).data.decode(errors="replace")):
+                fault = Fault(f"{shipped.upstream_path}: {doubt}", file, value=stated)
+                self._add("data-licence-differs", "warning", fault)
 
     def _is_readable(self, name: str) -> bool:
         """Parses a file, and reports it if that fails."""

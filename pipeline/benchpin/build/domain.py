@@ -119,7 +119,7 @@ def _check_content(plan: BuildPlan, file: File) -> None:
     if not (file.schema or plan.family.reads(plan.recipe.scenarios, file.name)):
         return
     if not file.data or file.data.isspace():
-        raise BenchpinError("the file is empty", file=file.origin, fix="pin a commit where it is whole")
+        raise BadData("the file is empty", file=file.origin, fix="pin a commit where it is whole")
     if file.schema:
         validate(file.value, plan.schemas.get(file.schema) or CURRENT.schema(file.schema), file.origin, file.schema)
     elif suffix_of(file.name) in READERS:

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchpin.build.lines import without_lines
+from benchpin.build.lines import gzip_without_lines, without_lines
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
@@ -65,7 +65,10 @@ def _load(
         lines = {entry.line for entry in plan.recipe.leave_out if entry.line and matching(entry.file or "", [path])}
         if lines:
             is_unzipped_first = [step.name for step, _ in planned.calls[:1]] == ["gunzip"]
-            data = without_lines(data, lines, origin, is_zipped=is_unzipped_first and path in selection.paths)
+            if is_unzipped_first and path in selection.paths:
+                data = gzip_without_lines(data, lines, name, origin)
+            else:
+                data = without_lines(data, lines, origin)
             steps.append(StepRecord(name="leave-out", note=f"left out the lines {some(sorted(lines))}"))
         file = File(name, data, origin)
         file.executable = path in executables

@@ -1,6 +1,7 @@
 """Fetches the upstream files of one domain, with the evidence of where they came from."""
 
 import base64
+import json
 from pathlib import Path
 
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
@@ -9,9 +10,11 @@ from benchpin.build.routes import offering_other_route
 from benchpin.errors import BadData, BenchpinError, notify, some
 from benchpin.formats.names import LICENSE_FILES, usual_license_file
 from benchpin.formats.v1 import Input, SourceRecord
+from benchpin.formats.v3 import LICENSES_FOLDER
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.paths import is_glob, matching
 from benchpin.sources.git_objects import EXECUTABLE
+from benchpin.sources.licence_files import licence_files
 from benchpin.sources.snapshot import Snapshot, open_snapshot
 
 
@@ -44,6 +47,8 @@ def pull_domain(
             if name == plan.recipe.source:
                 pulled.watched = _watched(plan, snapshot)
             pulled.evidence[name] = _evidence(snapshot)
+            if check_refs:
+                _name_licences_left_behind(plan, snapshot, paths)
         pulled.inputs[name] = {path: Input.pulled(path, *blob) for path, blob in blobs.items()}
         files |= {pulled.stored_name(name, path): blob.data for path, blob in blobs.items()}
     unused = [entry.file for entry in plan.recipe.leave_out if entry.file and entry.file not in left_out]
@@ -117,6 +122,15 @@ def license_path(snapshot: Snapshot) -> str | None:
     if source.license_file or source.license_from:
         return source.license_file
     return usual_license_file(snapshot.entries)
+
+
+def _name_licences_left_behind(plan: BuildPlan, snapshot: Snapshot, paths: set[str]) -> None:
+    """A recipe ships only what it names, and upstream may have added a licence since it was written."""
+    for path in licence_files(snapshot, paths) if paths else []:
+        if path not in paths and path != license_path(snapshot):
+            mapping = f"{{from: {json.dumps(path)}, to: {json.dumps(LICENSES_FOLDER + path)}}}"
+            fix = f"add {mapping} to domains.{plan.domain}.files"
+            notify(f"warning: the licence {snapshot.name}:{path} may bear on the data, and does not ship; {fix}")
 
 
 def _evidence(snapshot: Snapshot) -> Evidence:

@@ -10,6 +10,8 @@ import click
 
 from benchpin.cli.output import json_option, show
 
+_ALWAYS_SHOWN = ("input", "expected", "tools")
+
 
 @click.command()
 @click.argument("subject", metavar="[RECIPE | URL]", required=False)
@@ -18,13 +20,24 @@ from benchpin.cli.output import json_option, show
 @click.option("--name", help="The name of the new domain and its source. By default, the repository's.")
 @click.option("--ref", help="The tag, branch or commit to pin. By default, HEAD.")
 @click.option("--path", "paths", multiple=True, metavar="GLOB", help="The data files. May repeat.")
+@click.option("--config", "configs", multiple=True, help="Instead: a configuration on a hub's card. May repeat.")
 @click.option("--answers", multiple=True, metavar="GLOB", help="Files of answers, joined by id. May repeat.")
 @click.option("--id", metavar="FIELD", help="The field of the id; or @position, @key, @file or @folder.")
-@click.option("--input", metavar="FIELD", help="The field, or the task's file, that the model is given.")
-@click.option("--expected", metavar="FIELD", help="That of the answer, or none.")
-@click.option("--tools", metavar="FIELD", help="That of the tools, or none.")
+@click.option("--input", multiple=True, metavar="FIELD", help="A field or task's file for the model. May repeat.")
+@click.option("--choices", multiple=True, metavar="FIELD", help="The list of choices, or none. Repeat it for columns.")
+@click.option("--expected", metavar="FIELD", help="The field of the answer, or none.")
+@click.option(
+    "--answer-is",
+    type=click.Choice(["text", "label", "position", "number", "marks"]),
+    help="How the answer names a choice. A position counts from 0, and a number from 1.",
+)
+@click.option("--tools", metavar="FIELD", help="The field of the tools, or none.")
+@click.option(
+    "--attachment", "attachments", multiple=True, metavar="FIELD", help="One that names a file, or none. May repeat."
+)
 @click.option("--at", metavar="FIELD", help="Where the records are in each file.")
 @click.option("--columns", metavar="A,B,C", help="The names of the columns, for CSV with no header.")
+@click.option("--delimiter", help="That of CSV: a character, tab, or none for one column.")
 @click.option(
     "--leave-out", nargs=2, multiple=True, metavar="WHAT REASON", help="A record's id, FILE or FILE:LINE. May repeat."
 )
@@ -38,11 +51,13 @@ def add(
     name: str | None,
     ref: str | None,
     paths: tuple[str, ...],
+    configs: tuple[str, ...],
     answers: tuple[str, ...],
     columns: str | None,
+    delimiter: str | None,
     leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
-    **field_flags: str | None,
+    **field_flags: Any,
 ) -> None:
     """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
 
@@ -50,7 +65,8 @@ def add(
     """
     from benchpin.workspace.shipped import shipped
 
-    has_draft_options = any([name, ref, paths, answers, columns, leave_out, licence, *field_flags.values()])
+    draft_options = [name, ref, paths, configs, answers, columns, delimiter, leave_out, licence, *field_flags.values()]
+    has_draft_options = any(draft_options)
     if subject is None:
         if languages or in_place or has_draft_options:
             raise click.UsageError("these options need a RECIPE or a URL")
@@ -58,8 +74,8 @@ def add(
         return
     is_location = bool(re.search(r"[/:]", subject)) or Path(subject).is_dir()
     if subject not in shipped()["domains"] and (has_draft_options or is_location):
-        from benchpin.draft.fields import FieldFlags
-        from benchpin.draft.recipe import Request, draft
+        from benchpin.draft.recipe import draft
+        from benchpin.draft.request import FieldFlags, Request
 
         name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
         request = Request(
@@ -67,8 +83,10 @@ def add(
             name=name,
             ref=ref or "HEAD",
             paths=list(paths),
+            configs=list(configs),
             answers=list(answers),
             columns=[column.strip() for column in columns.split(",")] if columns else [],
+            delimiter=delimiter,
             license=licence,
             field_flags=FieldFlags(**field_flags),
             left_out=dict(leave_out),
@@ -110,14 +128,24 @@ def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool) -> N
 def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:
     from benchpin.runtime.places import shown
 
+    def row(title: str, value: str | list[str]) -> str:
+        text = value if isinstance(value, str) else ", ".join(name or '""' for name in value)
+        return f"  {title:<11} {text or 'none'}"
+
     [name] = drafted["added"]
     yield f"added {name}: {drafted['count']} at {drafted['commit']}"
-    yield f"  licence   {drafted['license'] or 'as its licence file says; --license states an id'}"
+    yield row("licence", drafted["license"] or "as its licence file says; --license states an id")
     if example := drafted["example"]:
-        for role, field in drafted["fields"].items():
-            absent = "the folder's name" if role == "id" else f"none; --{role} names one"
-            yield f"  {role:<9} {field or absent}"
-        yield f"  splits    {', '.join(drafted['splits']) or 'none'}"
+        absent = {"id": "the folder's name", **{role: f"none; --{role} names one" for role in _ALWAYS_SHOWN}}
+        for role, fields in drafted["fields"].items():
+            if fields or role in absent:
+                yield row(role.replace("_", " "), fields or absent[role])
+        yield row("splits", drafted["splits"])
+        yield row("not used", drafted["unused"])
         yield f"example {example['name']}"
-        yield from (f"  {role:<9} {shown(example[role], 200)}" for role in ("input", "expected"))
+        yield row("input", shown(example["input"], 400))
+        if example["choices"]:
+            yield row("choices", shown(example["choices"], 400))
+        right = [shown(example["choices"][position]) for position in example["right_choices"]]
+        yield row("expected", shown(example["expected"], 200) + (f", which is {' and '.join(right)}" if right else ""))
     yield "Next: dvc repro"

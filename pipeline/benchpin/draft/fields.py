@@ -1,173 +1,190 @@
-"""Chooses which fields of a benchmark's records are the id, input, answer and tools. It asks, and never guesses."""
+"""Gives each field of a benchmark's records its role. Where the data leaves a choice open, it asks."""
 
 import re
-import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
+from benchpin.draft import usual_names
+from benchpin.draft.attachments import Attachments
+from benchpin.draft.choices import Fit, best_fit, guess_choices
 from benchpin.draft.files import ChosenFiles
-from benchpin.errors import BenchpinError, some
+from benchpin.draft.ids import Ids
+from benchpin.draft.nesting import place_of_records
+from benchpin.draft.question import guess_question, unused_prose
+from benchpin.draft.request import NONE, FieldFlags, OpenChoice, the_only, typed
+from benchpin.draft.table import Table, names_of, record_of
+from benchpin.draft.usual_names import named, plain
+from benchpin.errors import BenchpinError, counted, some
 from benchpin.families import Domain, records
-from benchpin.families.records import Candidate
-from benchpin.readers import suffix_of
-from benchpin.runtime.places import members
-
-_USUAL_NAMES = {
-    "id": "id task_id question_id instance_id problem_id example_id sample_id uid uuid qid",
-    "input": "input question prompt query instruction intent problem problem_statement messages turns goal task",
-    "expected": (
-        "expected answer answers target label ground_truth canonical_solution solution reference gold output "
-        "expected_output eval ideal correct_answer final_answer"
-    ),
-    "tools": "tools function functions",
-}
-_SPLITS = ("train", "test", "validation", "valid", "val", "dev")
-_TEXT_SUFFIXES = (".md", ".txt")
-_NONE = "none"
+from benchpin.families.generic.field_names import is_about_the_answer
+from benchpin.runtime.questions import is_blank
+from benchpin.sources.snapshot import Snapshot
+from benchpin.steps.parquet import classes_of
 
 
-class AmbiguousField(BenchpinError):
-    """Several fields could have one role, so the user must pick."""
+@dataclass
+class ChosenFields:
+    """Holds a recipe's `scenarios`, and what `add` has to say of them."""
+
+    scenarios: dict[str, Any]
+    unused: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    mappings: list[dict[str, Any]] = field(default_factory=list)
+    """Those that bring along the files which the records name."""
 
 
-class FieldFlags(NamedTuple):
-    """Holds the command-line flags with which the user picks fields."""
-
-    id: str | None = None
-    input: str | None = None
-    expected: str | None = None
-    tools: str | None = None
-    at: str | None = None
-
-
-def choose_fields(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -> dict[str, Any]:
-    """Returns the recipe's `scenarios` for a benchmark whose tasks are records."""
-    files = records.json_files(domain, chosen.records)
-    at = _key_of_records(domain.value(files[0])) if flags.at is None else flags.at
-    found = list(records.candidates(domain, files, at, None))
-    if not found:
-        raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path")
-    fields = _fields(found)
-    template = _id_template(found, fields, flags.id, several_files=len(files) > 1)
-    answers, _ = records.answers_in(domain, records.json_files(domain, chosen.answers), at, template)
-    # In files of answers, any field that the records lack may be the answer.
-    only_in_answers = [name for name in _fields(answers) if name not in fields]
-    options = {
-        "file": _one_or_more(chosen.records),
-        "at": at,
-        "id": template,
-        "answers": _one_or_more(chosen.answers),
-        "input": _field_for("input", flags.input, fields, otherwise=[name for name in fields if name != template]),
-        "expected": _field_for("expected", flags.expected, only_in_answers or fields, otherwise=only_in_answers),
-        "tools": _field_for("tools", flags.tools, fields),
-        "splits": _splits(files),
-    }
-    return {key: value for key, value in options.items() if value}
-
-
-def choose_for_folders(domain: Domain, chosen: ChosenFiles, flags: FieldFlags) -> dict[str, Any]:
-    """Returns the recipe's `scenarios` for a benchmark whose tasks are folders.
-
-    The input and the answer are each a text file that every task has, or a field of the file that describes it.
-    """
-    first, *others = records.task_folders(domain, chosen.folders or "").values()
-    common = [name for name in first if all(name in folder for folder in others)]
-    texts = [name for name in common if suffix_of(name) in _TEXT_SUFFIXES]
-    try:
-        fields = _fields(records.candidates(domain, records.json_files(domain, chosen.records), "", "{@folder}"))
-    except BenchpinError:  # A broken file may be the very point of a task.
-        fields = []
-    roles = {}
-    for role in ("input", "expected", "tools"):
-        if name := _field_for(role, getattr(flags, role), [*fields, *texts]):
-            roles[role] = name
-    uses_a_field = any(name not in first for name in roles.values())
-    if "input" in roles and chosen.records and uses_a_field:
-        return {"folders": chosen.folders, "file": chosen.records[0], "id": "{@folder}", **roles}
-    return {"folders": chosen.folders} | {role: name for role, name in roles.items() if name not in fields}
-
-
-def _one_or_more(names: list[str]) -> list[str] | str:
+def one_or_more(names: list[str]) -> list[str] | str:
     return names[0] if len(names) == 1 else names
 
 
-def _key_of_records(value: Any) -> str:
-    """Returns the key of the records in an object that wraps them, or "" if the value is no such wrapper."""
-    if not isinstance(value, dict) or _named_like("input", value):
-        return ""
+def choose_fields(domain: Domain, snapshot: Snapshot, chosen: ChosenFiles, flags: FieldFlags) -> ChosenFields:
+    """Chooses for a benchmark whose tasks are records."""
+    files = records.json_files(domain, chosen.records)
+    at = place_of_records(domain.value(files[0])) if flags.at is None else flags.at
+    found = list(records.candidates(domain, files, at, None))
+    found = [each for each in found if f"{each.file}#{each.position}" not in domain.left_out]
+    if not found:
+        raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path")
+    template = Ids(found, by_folder=bool(chosen.splits)).template(flags.id)
+    found = [each for each in found if records.id_of(each, template) not in domain.left_out]
+    answers, answers_template = records.answers_in(domain, records.json_files(domain, chosen.answers), at, template)
+    by_id = {records.id_of(answer, answers_template): record_of(answer) for answer in answers}
+    table = Table(domain, at, found, [by_id.get(records.id_of(each, template), {}) for each in found])
 
-    def holds_records(member: Any) -> bool:
-        items = [item for _, item in members(member)]
-        return bool(items) and all(isinstance(item, dict) for item in items)
-
-    holders = [key for key, member in value.items() if holds_records(member)]
-    if len(holders) > 1 and records.is_keyed(value):
-        return ""
-    return _only("the records", "--at", holders) or ""
-
-
-def _fields(found: Iterable[Candidate]) -> list[str]:
-    names: list[str] = []
-    for record in found:
-        names += record.value if isinstance(record.value, dict) else ["value"]
-    return list(dict.fromkeys(names))
-
-
-def _named_like(role: str, fields: Iterable[str]) -> list[str]:
-    """Returns the fields, or text files, that have one of the usual names for this role."""
-
-    def normalized(name: str) -> str:
-        stem = PurePosixPath(name).stem if suffix_of(name) in _TEXT_SUFFIXES else name
-        return re.sub(r"[ -]", "_", stem.strip().lower())
-
-    usual = _USUAL_NAMES[role].split()
-    return [name for name in fields if normalized(name) in usual]
+    attachments = Attachments(table, domain, snapshot)
+    only_in_answers = [name for name in names_of(answers) if name not in names_of(found)]
+    roles = _Roles(table, flags, re.findall(r"[^{}/]+", template), only_in_answers)
+    options = roles.options(attachments, classes_of(domain.file(files[0]), [], ""))
+    options = {"file": one_or_more(chosen.records), "at": at, "id": template, **options}
+    options |= {"answers": one_or_more(chosen.answers), "splits": chosen.splits or _splits(files)}
+    scenarios = {key: value for key, value in options.items() if value}
+    return ChosenFields(scenarios, roles.free, roles.notes, attachments.mappings(roles.attached))
 
 
-def _field_for(role: str, flag: str | None, fields: list[str], otherwise: Sequence[str] = ()) -> str | None:
-    """Returns the field that the flag names; else the one with a usual name; else the only one in `otherwise`."""
-    if flag == _NONE and _NONE not in fields:
-        return None
-    what = "the answer" if role == "expected" else f"the {role}"
-    return flag or _only(what, f"--{role}", _named_like(role, fields) or otherwise)
+class _Roles:
+    """Takes the fields that the flags name, and then guesses the other roles from those that are left."""
 
+    def __init__(self, table: Table, flags: FieldFlags, ids: list[str], only_in_answers: list[str]) -> None:
+        self._table = table
+        self._flags = flags
+        self._only_in_answers = only_in_answers
+        self._input = self._given(*flags.input)
+        self._choices = self._given(*flags.choices)
+        self._expected = self._given(flags.expected)
+        self._tools = self._given(flags.tools)
+        self.attached = self._given(*flags.attachments)
+        self._ids = ids
+        self.notes: list[str] = []
 
-def _only(what: str, flag: str, choices: Sequence[str]) -> str | None:
-    """Returns the one choice, if there is any. If there are several, it asks the user to pick."""
-    if len(choices) > 1:
-        cause = f"{what} could be any of: {some(choices, 30)}; nothing was written"
-        raise AmbiguousField(cause, fix=f"pick one with `{flag} {shlex.quote(choices[0])}`")
-    return next(iter(choices), None)
+    @property
+    def free(self) -> list[str]:
+        used = [*self._ids, *self._input, *self._choices, *self._expected, *self._tools, *self.attached]
+        return self._table.unused(used)
 
+    def options(self, attachments: Attachments, classes: dict[str, list[str]]) -> dict[str, Any]:
+        flags = self._flags
+        table = self._table
+        if not flags.attachments:
+            self.attached = attachments.guess([*self._input, *self.free])
+            self.notes += [f"{name} names files that the source does not have" for name in attachments.not_found]
+        self._input = [name for name in self._input if name not in self.attached]
+        if not flags.tools:
+            own = [name for name in self.free if name in table.own]
+            tools = named(usual_names.TOOLS, own) or named(usual_names.TOOLS, self.free)
+            self._tools = self._given(the_only("the tools", "--tools", tools))
+        fit = self._choose_choices_and_answer()
+        if not flags.input:
+            self._input = guess_question(table, self.free, has_other_content=bool(self.attached or self._choices))
+        if not flags.expected:
+            self._check_the_answer()
+        self._note_gaps()
 
-def _id_template(found: list[Candidate], fields: list[str], flag: str | None, *, several_files: bool) -> str:
-    def is_an_id(template: str) -> bool:
-        ids = [records.id_of(record, template) for record in found]
-        return None not in ids and len(set(ids)) == len(ids)
+        names = classes.get(self._expected[0], []) if self._expected and not (fit or flags.choices) else []
+        if names and any(isinstance(value, list) for value in table.values(self._expected[0])):
+            names = []  # A label for each word, say, is no choice.
+        return {
+            "input": self._input if self._holds_lines() else one_or_more(self._input),
+            "choices": one_or_more(self._choices),
+            "classes": names,
+            "expected": one_or_more(self._expected),
+            "answer_is": flags.answer_is or ("text" if names else self._reading(fit)),
+            "tools": one_or_more(self._tools),
+            "attachments": one_or_more(self.attached),
+        }
 
-    def template_for(name: str) -> str:
-        plain = f"{{{name}}}" if name.startswith("@") else name
-        with_path = f"{{@path}}/{{{name}}}"
-        is_unique_only_per_file = several_files and not is_an_id(plain) and is_an_id(with_path)
-        return with_path if is_unique_only_per_file else plain
+    def _given(self, *names: str | None) -> list[str]:
+        paths = [self._table.path_of(name) for name in names if name]
+        return list(dict.fromkeys(path for path in paths if path != NONE or NONE in self._table.own))
 
-    if flag:
-        return flag if "{" in flag else template_for(flag)
-    named = _named_like("id", fields)
-    usable = [name for name in named if is_an_id(template_for(name))]
-    if "id" in usable:
-        return template_for("id")
-    if name := _only("the id", "--id", usable):
-        return template_for(name)
-    if named:
-        cause = f"the field {named[0]} looks like the id, but is missing or repeated; nothing was written"
-        raise BenchpinError(cause, fix="pick another with `--id FIELD`, or number the records with `--id @position`")
-    if not any(record.place for record in found):  # Each file is one record.
-        return next(template for template in ("{@file}", "{@folder}", "{@path}") if is_an_id(template))
-    template = records.usual_id(found, several_files=several_files)
-    return template if is_an_id(template) else f"{{@path}}/{template}"
+    def _choose_choices_and_answer(self) -> Fit | None:
+        table = self._table
+        flags = self._flags
+        own = [name for name in self.free if name not in table.outer]
+        # In files of answers, any field that the records lack may be the answer.
+        joined = [name for name in self._only_in_answers if name in own]
+        usual = named(usual_names.ANSWER, joined or own)
+        rarer = named(usual_names.RARER_ANSWER, joined or own) or ([] if usual else joined)
+        answers = self._expected if flags.expected else [*usual, *rarer]
+        fit = None
+        if self._choices:
+            fit = best_fit(table, self._choices, answers, is_given=bool(flags.expected))
+        elif not flags.choices:
+            fit = guess_choices(table, [*self.free, *self._expected], answers)
+        if fit:
+            self._choices = fit.choices
+        if fit and fit.named and not flags.expected:
+            self._expected = self._given(fit.expected)
+        elif not flags.expected:
+            names = [name for name in usual or rarer if name not in self._choices]
+            filled = [name for name in names if table.filled(name)]
+            self._expected = self._given(the_only("the answer", "--expected", filled or names[:1]))
+        return fit if fit is None or self._expected == [fit.expected] else fit._replace(readings=[])
+
+    def _check_the_answer(self) -> None:
+        """Asks if records lack an answer, and another field may hold it."""
+        table = self._table
+        given = table.values(self._expected[0]) if self._expected else [None] * len(table.found)
+        lacking = [position for position, value in enumerate(given) if is_blank(value)]
+        others = [name for name in self.free if is_about_the_answer(name) and name not in table.outer]
+        others = [name for name in others if any(not is_blank(table.values(name)[at]) for at in lacking)]
+        if len(lacking) <= len(given) / 2:  # An explanation is no reason to doubt the field that most records have.
+            others = [name for name in others if len(table.filled(name)) <= len(lacking)]
+        if not others:
+            return
+        cause = f"the answer could be any of: {some(others, 30)}"
+        if self._expected:
+            cause = f"{self._expected[0]} is empty in {counted(len(lacking), 'record')}, which have {some(others)}"
+        best = max([*others, *self._expected], key=lambda name: len(table.filled(name)))
+        raise OpenChoice(cause, f"name the answer, or say --expected none; perhaps {typed('--expected', [best])}")
+
+    def _note_gaps(self) -> None:
+        table = self._table
+        if not (self._expected or self._flags.expected):
+            self.notes.append("no field is taken for the answer; if one holds it, name it with --expected")
+        if prose := unused_prose(table, self.free, self._input):
+            fix = "if the question needs it, name each of its fields with --input"
+            self.notes.append(f"the model is not given the text in {some(prose)}; {fix}")
+        for name in self._input if len(self._input) > 1 else []:
+            if lacking := len(table.found) - len(table.filled(name)):
+                self.notes.append(f"the field {name} is empty in {counted(lacking, 'record')}")
+
+    def _holds_lines(self) -> bool:
+        """One field that is a list of texts would be read as turns, of which `messages` gives only the first."""
+        if len(self._input) != 1 or plain(self._input[0]) in ("turns", "messages"):
+            return False
+        lists = (value for value in self._table.values(self._input[0]) if isinstance(value, list))
+        return any(len(lines) > 1 and all(isinstance(line, str) for line in lines) for lines in lists)
+
+    def _reading(self, fit: Fit | None) -> str | None:
+        if not (fit and fit.readings):
+            return None
+        first, *others = fit.readings
+        if others and not self._flags.answer_is:
+            flag = typed("--answer-is", others[:1])
+            self.notes.append(f"each answer is read as a choice's {first}, but all would also fit {flag}")
+        return first
 
 
 def _splits(files: list[str]) -> dict[str, list[str] | str]:
@@ -175,10 +192,10 @@ def _splits(files: list[str]) -> dict[str, list[str] | str]:
     splits: defaultdict[str, list[str]] = defaultdict(list)
     for file in files:
         path = PurePosixPath(file)
-        folders = [folder for folder in reversed(path.parents) if folder.name.lower() in _SPLITS]
-        words = set(re.split(r"[^a-z]+", path.stem.lower())).intersection(_SPLITS)
+        folders = [folder for folder in reversed(path.parents) if folder.name.lower() in usual_names.SPLITS]
+        words = set(re.split(r"[^a-z]+", path.stem.lower())).intersection(usual_names.SPLITS)
         if folders:
             splits[folders[0].name.lower()].append(f"{folders[0]}/**/*{path.suffix}")
         elif len(words) == 1:
             splits[words.pop()].append(file)
-    return {split: _one_or_more(list(dict.fromkeys(names))) for split, names in splits.items()}
+    return {split: one_or_more(list(dict.fromkeys(names))) for split, names in splits.items()}

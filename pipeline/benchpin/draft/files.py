@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import PurePosixPath
 from posixpath import commonpath
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchpin.build.mapping import initial_name
+from benchpin.draft.attachments import is_media
 from benchpin.errors import BenchpinError, counted
 from benchpin.formats import CURRENT
+from benchpin.params import FileMapping
 from benchpin.readers import suffix_of
 from benchpin.readers.gzip_format import read_gzip
 from benchpin.readers.json_format import read_json
@@ -31,9 +33,28 @@ _KINDS = {
     ".toml": ("toml", ".json"),
 }
 _SETTINGS = re.compile(r"(^|/)(package(-lock)?|tsconfig|pyproject|environment|(docker-)?compose|dataset_infos)\.\w+$")
+_DOCUMENTS = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$")
 _TASK_FILES = ("task", "problem", "metadata", "meta", "info", "config")
 _MOST_LISTED = 30
 _MOST_LISTED_OF_A_KIND = 8
+
+
+class Taken(NamedTuple):
+    """Holds a mapping, the upstream files that it takes, and the name or glob of the records that it builds."""
+
+    mapping: dict[str, Any]
+    paths: list[str]
+    built: str | None
+
+    @property
+    def table_options(self) -> dict[str, Any] | None:
+        """Returns the options of its step `csv`, if it has that."""
+        calls = FileMapping.model_validate(self.mapping).calls()
+        return next((options for name, options in calls if name == "csv"), None)
+
+    @property
+    def has_a_record_per_line(self) -> bool:
+        return suffix_of(self.built or "") == ".jsonl" and "parquet" not in self.mapping.get("steps", [])
 
 
 @dataclass
@@ -44,20 +65,35 @@ class ChosenFiles:
     records: list[str] = field(default_factory=list)
     answers: list[str] = field(default_factory=list)
     folders: str | None = None
+    splits: dict[str, Any] = field(default_factory=dict)
+    """Those that a card names."""
+    taken: list[Taken] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """The upstream files that the user's globs match, and in which no step finds records."""
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, mapping: dict[str, Any], paths: list[str], built: str | None) -> None:
+        self.mappings.append(mapping)
+        self.taken.append(Taken(mapping, paths, built))
 
     @property
-    def tables(self) -> list[dict[str, Any]]:
-        """Returns the mappings that take the names of their fields from the first row."""
-        return [mapping for mapping in self.mappings if "csv" in mapping.get("steps", [])]
+    def paths(self) -> list[str]:
+        return [path for each in self.taken for path in each.paths]
+
+    @property
+    def with_a_header(self) -> set[str]:
+        """Returns the upstream files that take the names of their fields from the first row."""
+        options = ((each, each.table_options) for each in self.taken)
+        return {path for each, given in options if given is not None and "columns" not in given for path in each.paths}
 
 
 def likely_data(snapshot: Snapshot) -> str:
     """Returns a message that lists the files that look like data, with the likeliest first."""
-    paths = [path for path in snapshot.entries("**") if _is_data(path) and not _SETTINGS.search(path)]
+    paths = [path for path in snapshot.entries("**") if is_data(path) and not _SETTINGS.search(path)]
     if not paths:
         return "no file looks like a table of records"
     paths.sort(key=lambda path: (not re.search("data|task|bench|eval|test", path.lower()), path))
-    globs = {path: f"{glob_base(path)}*{_ending(path)}" for path in paths}
+    globs = {path: f"{glob_base(path)}*{ending_of(path)}" for path in paths}
     counts = Counter(globs.values())
     lines = []
     for path, glob in globs.items():
@@ -68,24 +104,36 @@ def likely_data(snapshot: Snapshot) -> str:
     return "\n  ".join(["these files look like data:", *lines])
 
 
-def choose_files(snapshot: Snapshot, paths: list[str], answers: list[str], columns: list[str]) -> ChosenFiles:
-    """Returns the file mappings for the values of --path, --answers and --columns."""
+def choose_files(snapshot: Snapshot, paths: list[str]) -> ChosenFiles:
+    """Returns the file mappings for the values of --path."""
     patterns = _patterns(snapshot, paths)
-    answer_patterns = _patterns(snapshot, answers)
+    matched = [path for pattern in patterns for path in snapshot.entries(pattern)]
     if len(patterns) == 1:
-        [pattern] = patterns
-        nested = [path for path in snapshot.entries(pattern) if "/" in path.removeprefix(glob_base(pattern))]
-        if not all(_is_data(path) for path in nested):
-            return _task_folders(snapshot, pattern, nested)
+        nested = [path for path in matched if "/" in path.removeprefix(glob_base(patterns[0]))]
+        has_a_table = any(map(is_data, set(matched).difference(nested)))
+        is_table_with_media = has_a_table and all(map(is_media, nested))
+        if not (all(map(is_data, nested)) or is_table_with_media):
+            return _task_folders(snapshot, patterns[0], nested)
     chosen = ChosenFiles()
-    chosen.records = _add_mappings(snapshot, chosen, patterns, "")
-    if columns:
-        if not chosen.tables:
-            raise BenchpinError("--path names no CSV or TSV file", file="--columns", fix="leave the flag out")
-        for mapping in chosen.tables:
-            mapping["steps"][-1] = {"csv": {"columns": columns}}
-    chosen.answers = _add_mappings(snapshot, chosen, answer_patterns, "answers/")
+    chosen.records = add_mappings(snapshot, chosen, patterns, "")
+    read = {path for each in chosen.taken if each.built for path in each.paths}
+    chosen.unread = [path for path in dict.fromkeys(matched) if path not in read]
+    if read:
+        chosen.unread = [path for path in chosen.unread if not is_media(path) and not _DOCUMENTS.search(path)]
     return chosen
+
+
+def add_answers(snapshot: Snapshot, chosen: ChosenFiles, answers: list[str]) -> None:
+    chosen.answers = add_mappings(snapshot, chosen, _patterns(snapshot, answers), "answers/")
+
+
+def set_table_options(chosen: ChosenFiles, columns: list[str], delimiter: str | None) -> None:
+    options = {key: value for key, value in {"delimiter": delimiter, "columns": columns}.items() if value}
+    tables = [each.mapping for each in chosen.taken if each.table_options is not None]
+    if options and not tables:
+        raise BenchpinError("--path names no CSV or TSV file", file=f"--{min(options)}", fix="leave the flag out")
+    for mapping in tables if options else []:
+        mapping["steps"][-1] = {"csv": options}
 
 
 def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
@@ -101,6 +149,9 @@ def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
         matches_only_folders = not found and is_glob(pattern) and bool(snapshot.entries(f"{pattern}/**"))
         if is_folder or matches_only_folders:
             pattern = f"{pattern}/**".removeprefix("./")
+        elif spellings := _in_any_case_of_suffix(snapshot, pattern):
+            patterns += spellings
+            continue
         elif not found:
             cause = f"nothing matches it; {likely_data(snapshot)}"
             raise BenchpinError(cause, file=pattern, fix="correct --path or --answers")
@@ -108,23 +159,35 @@ def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
     return list(dict.fromkeys(patterns))
 
 
+def _in_any_case_of_suffix(snapshot: Snapshot, pattern: str) -> list[str]:
+    """Returns a glob for each spelling of its suffix that some file has, such as `*.csv` and `*.CSV`."""
+    ending = ending_of(pattern)
+    if not (is_glob(pattern) and is_data(pattern)):
+        return []
+    stem = pattern.removesuffix(ending)
+    spellings = {ending_of(path) for path in snapshot.entries(f"{stem}.*")}
+    globs = [stem + spelling for spelling in sorted(spellings) if spelling.lower() == ending.lower()]
+    return [glob for glob in globs if snapshot.entries(glob)]
+
+
 def _task_folders(snapshot: Snapshot, pattern: str, nested: list[str]) -> ChosenFiles:
     """Copies every file as it is. If each folder has a file that describes its task, that is also its record."""
     base = glob_base(pattern)
-    chosen = ChosenFiles([{"from": pattern, "to": "tasks/"}], folders="tasks/*")
+    chosen = ChosenFiles(folders="tasks/*")
+    chosen.add({"from": pattern, "to": "tasks/"}, list(snapshot.entries(pattern)), None)
     parts = [path.removeprefix(base).split("/", 1) for path in nested]
     folders = {folder for folder, _ in parts}
-    counts = Counter(name for _, name in parts if "/" not in name and _is_data(name))
+    counts = Counter(name for _, name in parts if "/" not in name and is_data(name))
     in_every_folder = [name for name, count in counts.items() if count == len(folders)]
     for stem in _TASK_FILES:
         for name in in_every_folder:
             if PurePosixPath(name).stem == stem:
-                chosen.records = _add_mappings(snapshot, chosen, [f"{base}*/{name}"], "records/")
+                chosen.records = add_mappings(snapshot, chosen, [f"{base}*/{name}"], "records/")
                 return chosen
     return chosen
 
 
-def _add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], folder: str) -> list[str]:
+def add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], folder: str) -> list[str]:
     """Adds mappings into `folder`, and returns the built names of the files that can hold records."""
     if not patterns:
         return []
@@ -132,20 +195,21 @@ def _add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], 
     built = []
     for pattern in chain.from_iterable(_by_suffix(snapshot, given) for given in patterns):
         paths = list(snapshot.entries(pattern) or snapshot.entries(pattern, dotfiles=True))
-        mapping, suffix = _mapping_for(snapshot, pattern, paths)
+        reading, suffix = mapping_for(snapshot, paths)
+        mapping = {"from": pattern, **reading}
         to = folder + glob_base(pattern).removeprefix(shared_folder)
-        names = {_built_name(initial_name(path, pattern), suffix or "") for path in paths}
+        names = {built_name(initial_name(path, pattern), suffix or "") for path in paths}
         if not to and not names.isdisjoint(CURRENT.generated):
             to = "data/"
         if to:
             mapping["to"] = to
-        chosen.mappings.append(mapping)
-        if suffix:
-            built.append(to + _built_name(initial_name(pattern, pattern, mapping.get("format")), suffix))
+        name = to + built_name(initial_name(pattern, pattern, mapping.get("format")), suffix) if suffix else None
+        chosen.add(mapping, paths, name)
+        built += [name] if name and name not in built else []
     return built
 
 
-def _built_name(name: str, suffix: str) -> str:
+def built_name(name: str, suffix: str) -> str:
     """Returns a name after the steps. A step writes its own suffix, and a file that needs none keeps its spelling."""
     path = PurePosixPath(re.sub(r"(?i)\.gz$", "", name))
     return str(path if path.suffix.lower() == suffix else path.with_suffix(suffix))
@@ -153,16 +217,16 @@ def _built_name(name: str, suffix: str) -> str:
 
 def _by_suffix(snapshot: Snapshot, pattern: str) -> list[str]:
     """Splits a glob that ends in a wildcard into one for each kind of data file, if it matches any."""
-    endings = sorted({_ending(path) for path in snapshot.entries(pattern) if _is_data(path)})
+    endings = sorted({ending_of(path) for path in snapshot.entries(pattern) if is_data(path)})
     if not (pattern.endswith("*") and endings):
         return [pattern]
     stem = f"{pattern}/*" if pattern.endswith("**") else pattern.removesuffix(".*")
     return [stem + ending for ending in endings]
 
 
-def _mapping_for(snapshot: Snapshot, pattern: str, paths: list[str]) -> tuple[dict[str, Any], str | None]:
-    """Returns the mapping that reads these files, and the suffix of what it builds if that holds records."""
-    mapping: dict[str, Any] = {"from": pattern}
+def mapping_for(snapshot: Snapshot, paths: list[str]) -> tuple[dict[str, Any], str | None]:
+    """Returns the format and steps that read these files, and the suffix of what they build if that holds records."""
+    mapping: dict[str, Any] = {}
     suffix = _suffix(paths[0])
     is_zipped = suffix_of(paths[0]) == ".gz"
     may_be_json_lines = suffix in (".json", ".ndjson", ".txt", "")
@@ -192,7 +256,7 @@ def _is_json_lines(path: str, data: bytes, *, is_zipped: bool) -> bool:
         return False
 
 
-def _ending(path: str) -> str:
+def ending_of(path: str) -> str:
     """Returns a file's suffix as it is spelt, with any `.gz` after it."""
     suffixes = PurePosixPath(path).suffixes
     return "".join(suffixes[-2:] if suffix_of(path) == ".gz" else suffixes[-1:])
@@ -203,5 +267,5 @@ def _suffix(path: str) -> str:
     return suffix_of(path[: -len(".gz")] if suffix_of(path) == ".gz" else path)
 
 
-def _is_data(path: str) -> bool:
+def is_data(path: str) -> bool:
     return _suffix(path) in _KINDS

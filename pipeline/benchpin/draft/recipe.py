@@ -1,30 +1,34 @@
 """Drafts a recipe for a benchmark, builds it in memory, and adds it to `params.yaml`."""
 
-import shlex
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from benchpin.build.data_root import DataRoot
-from benchpin.build.domain import pull_and_build
+from benchpin.build.domain import build_domain
 from benchpin.build.mapping import files_in, make_batches
 from benchpin.build.plan import BuildPlan, make_plan
 from benchpin.build.pull import pull_domain
-from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
-from benchpin.draft.fields import AmbiguousField, FieldFlags, choose_fields, choose_for_folders
-from benchpin.draft.files import ChosenFiles, choose_files, likely_data
-from benchpin.draft.source import licence_keys, pinned_source
-from benchpin.errors import BadData, BenchpinError, counted, notify, some
+from benchpin.draft import review
+from benchpin.draft.advice import advise_flags, check_lone_column, doubt_the_header
+from benchpin.draft.fields import ChosenFields, choose_fields
+from benchpin.draft.files import ChosenFiles, add_answers, choose_files, likely_data, set_table_options
+from benchpin.draft.folders import choose_for_folders
+from benchpin.draft.hub import card_of, files_from_card
+from benchpin.draft.licences import choose_licences
+from benchpin.draft.request import OpenChoice, Request
+from benchpin.draft.source import pinned_source
+from benchpin.errors import BenchpinError, notify
 from benchpin.families import Domain
-from benchpin.families.generic import ids_without_input
-from benchpin.families.records import BadRecord
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
-from benchpin.readers.csv_format import DuplicateColumn
-from benchpin.runtime.catalog import make_scenario
+from benchpin.readers.cards import CARD, classes_in_card
+from benchpin.readers.paths import glob_base, matching
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import dotted
 from benchpin.sources.snapshot import Snapshot, open_snapshot
+from benchpin.steps.convert import Rows
 from benchpin.workspace.yaml_edits import Comments, edit_params
 
 _COMMENTS = {
@@ -34,104 +38,160 @@ _COMMENTS = {
     "id": "A field, or a template such as {@file}/{@position}.",
     "answers": "These files' records are joined to the others by id.",
     "folders": "Each of these folders is one task, and `scenario.files` gives its files.",
-    "input": "What `scenario.input` gives.",
+    "input": "What `scenario.input` gives: a field, or several. `../` leads to the object around a record.",
+    "choices": "What `scenario.choices` gives: a field that lists them, or a column for each.",
+    "classes": "The choices of every task.",
     "expected": "What `scenario.expected` gives.",
+    "answer_is": "How that names a choice: by its text, label, position (from 0), number (from 1), or marks.",
     "tools": "What `scenario.tool_schemas` gives.",
+    "attachments": "These fields name the files that `scenario.files` gives.",
     "splits": "Each split, with the files that it is made of.",
 }
 
 
-class Request(NamedTuple):
-    """Holds the arguments of `benchpin add URL`."""
-
-    url: str
-    name: str
-    ref: str
-    paths: list[str]
-    answers: list[str]
-    columns: list[str]
-    license: str | None
-    field_flags: FieldFlags
-    left_out: dict[str, str]
-    """Maps a record's id, an upstream FILE or FILE:LINE to the reason."""
-
-
 def draft(root: Path, request: Request) -> dict[str, Any]:
     """Adds the source and the recipe, unless it fails to build. Returns what was chosen, and an example."""
+    drafting = _Draft(root, request)
     try:
-        return _draft(root, request)
-    except BadData as error:  # There is no recipe yet to write `leave_out` in.
-        what = shlex.quote(error.record) if isinstance(error, BadRecord) else "FILE[:LINE]"
-        error.fix = f"correct it at its source, or pass `--leave-out {what} REASON`"
+        drafting.choose_files()
+        return drafting.finish(drafting.choose_fields(drafting.read()))
+    except BenchpinError as error:
+        advise_flags(error, drafting.files)
         raise
 
 
-def _draft(root: Path, request: Request) -> dict[str, Any]:
-    name = request.name
-    params = load_params(root)
-    source = pinned_source(root, name, request.url, request.ref)
-    with open_snapshot(name, Source.model_validate(source), root) as snapshot:
-        if not request.paths:
-            raise BenchpinError(likely_data(snapshot), file=request.url, fix="name the data with --path GLOB")
-        if name in params.domains or name in params.sources:
-            cause = f"it has a source or domain {name} already"
-            raise BenchpinError(cause, file=PARAMS_FILE, fix="choose another --name")
-        source |= licence_keys(snapshot, request.license)
-        chosen = choose_files(snapshot, request.paths, request.answers, request.columns)
-        left_out = [_leave_out_entry(snapshot, what, reason) for what, reason in request.left_out.items()]
-    recipe: dict[str, Any] = {"family": "generic", "source": name, "files": chosen.mappings}
-    if left_out:
-        recipe["leave_out"] = left_out
+class _Draft:
+    """Holds a source and its recipe while they are put together."""
 
-    def plan() -> BuildPlan:
-        value = {"format_version": 1, "version": params.version, "max_file_bytes": params.max_file_bytes}
-        value |= {"sources": {name: source}, "domains": {name: recipe}}
-        return make_plan(checked_params(value, "the drafted recipe", dotted), name, Registry(root))
+    def __init__(self, root: Path, request: Request) -> None:
+        self._root = root
+        self._request = request
+        self._name = request.name
+        self._params = load_params(root)
+        self._source = pinned_source(root, request.name, request.url, request.ref)
+        self._left_out: list[dict[str, Any]] = []
+        self._more_mappings: list[dict[str, Any]] = []
+        self._notes: list[str] = []
+        self._card = b""
+        self.files = ChosenFiles()
 
-    try:
-        scenarios = _scenarios(plan(), chosen, request.field_flags)
-    except (AmbiguousField, DuplicateColumn) as error:
-        if chosen.tables:
-            error.fix += "\nor, if the first row is no header, name the columns with `--columns A,B,C`"
-        raise
-    if "folders" in scenarios and "file" not in scenarios:
-        recipe["files"] = chosen.mappings[:1]  # No field is used, so the tasks' files need only be copied.
-    if scenarios:
-        recipe["scenarios"] = scenarios
-    built, stored = pull_and_build(plan())
-    comments: Comments = {
-        ("sources", name, "commit"): f"{request.ref} when it was added. `benchpin pin {name} REF` moves it.",
-        ("domains", name, "files"): _COMMENTS["files"],
-        **{("domains", name, "scenarios", key): _COMMENTS[key] for key in scenarios},
-    }
-    edit_params(root, [(("sources", name), source), (("domains", name), recipe)], comments)
-    return _summary(name, source, scenarios, built, Listing.of(DataRoot(stored), name))
+    def choose_files(self) -> None:
+        request = self._request
+        with self._snapshot() as snapshot:
+            if request.paths and request.configs:
+                raise BenchpinError("a configuration names its own files", file="--config", fix="leave --path out")
+            chosen = (
+                choose_files(snapshot, request.paths) if request.paths else files_from_card(snapshot, request.configs)
+            )
+            if chosen is None:
+                raise BenchpinError(likely_data(snapshot), file=request.url, fix="name the data with --path GLOB")
+            if self._name in self._params.domains or self._name in self._params.sources:
+                cause = f"it has a source or domain {self._name} already"
+                raise BenchpinError(cause, file=PARAMS_FILE, fix="choose another --name")
+            set_table_options(chosen, request.columns, request.delimiter)
+            add_answers(snapshot, chosen, request.answers)
+            self.files = chosen
+            self._left_out = [_leave_out_entry(snapshot, what, reason) for what, reason in request.left_out.items()]
+            # A licence inside a task's folder is one of that task's files.
+            paths = [glob_base(chosen.mappings[0]["from"])] if chosen.folders else chosen.paths
+            licences = choose_licences(snapshot, paths, request.license)
+            self._card = card_of(snapshot)
+        self._source |= licences.keys
+        self._more_mappings = licences.mappings
+        self._notes = [*chosen.notes, *licences.notes]
 
+    def read(self) -> Domain:
+        """Reads the files as the build will, to see what is in them. Any classes get their names."""
+        domain = self._converted()
+        if self._add_steps_for_classes(domain):
+            domain = self._converted()
+        for file in domain.files.values():
+            self._notes += [f"{file.origin}: {remark}" for remark in file.remarks] if isinstance(file, Rows) else []
+        return domain
 
-def _summary(
-    name: str, source: dict[str, Any], scenarios: dict[str, Any], built: BuildRecord, listing: Listing
-) -> dict[str, Any]:
-    if empty := ids_without_input(listing.index):
-        fix = f"if that is a row of totals or the like, list it under `leave_out` in {PARAMS_FILE}"
-        notify(f"warning: the input is empty in {counted(len(empty), 'record')} ({some(empty)}); {fix}")
-    if listing.entries:
-        first = make_scenario(listing.store, name, next(iter(listing.entries)))
-        example = {"name": first.name, "input": first.input, "expected": first.expected}
-        count = counted(built.record.scenarios, "scenario")
-    else:
-        example = None
-        count = counted(len(built.files) - 1, "file")  # The index is not upstream's.
-    return {
-        "domains": [name],
-        "added": [name],
-        "commit": source["commit"],
-        "license": source.get("license"),
-        "fields": {key: scenarios.get(key) for key in ("id", "input", "expected", "tools")},
-        "splits": list(scenarios.get("splits", {})),
-        "count": count,
-        "scenarios": built.record.scenarios,
-        "example": example,
-    }
+    def choose_fields(self, domain: Domain) -> ChosenFields:
+        flags = self._request.field_flags
+        if self.files.folders:
+            fields = choose_for_folders(domain, self.files, flags)
+            if "file" not in fields.scenarios:
+                del self.files.mappings[1:]  # No field is used, so the tasks' files need only be copied.
+            return fields
+        if not self.files.records:
+            return ChosenFields({})
+        if not flags.input:
+            check_lone_column(domain, self.files)
+        try:
+            with self._snapshot() as snapshot:
+                return choose_fields(domain, snapshot, self.files, flags)
+        except OpenChoice as question:
+            doubt_the_header(question, domain, self.files)
+            raise
+
+    def finish(self, fields: ChosenFields) -> dict[str, Any]:
+        name = self._name
+        self._more_mappings = fields.mappings + self._more_mappings
+        recipe = self._recipe() | ({"scenarios": fields.scenarios} if fields.scenarios else {})
+        plan = self._plan(recipe)
+        try:
+            pulled, upstream = pull_domain(plan)
+        except BenchpinError as error:
+            if fields.mappings:
+                error.fix += "\nor go without the files that the records name, with `--attachment none`"
+            raise
+        built, stored = build_domain(plan, pulled, upstream.__getitem__)
+        data_root = DataRoot(stored)
+        domain = data_root.domains()[name]
+        notes = [*self._notes, *review.without_scenarios(domain, self.files), *fields.notes]
+        notes += review.tested(domain, fields, self._request.field_flags)
+
+        comments: Comments = {
+            ("sources", name, "commit"): f"{self._request.ref} when it was added. `benchpin pin {name} REF` moves it.",
+            ("domains", name, "files"): _COMMENTS["files"],
+            **{("domains", name, "scenarios", key): _COMMENTS[key] for key in fields.scenarios},
+        }
+        edit_params(self._root, [(("sources", name), self._source), (("domains", name), recipe)], comments)
+        for note in notes:
+            notify(f"warning: {note}")
+        summary = review.summary(Listing.of(data_root, name), fields, len(built.files) - 1)  # Less the index.
+        source = {"commit": self._source["commit"], "license": self._source.get("license")}
+        return {"domains": [name], "added": [name], **source, **summary, "warnings": notes}
+
+    def _snapshot(self) -> AbstractContextManager[Snapshot]:
+        return open_snapshot(self._name, Source.model_validate(self._source), self._root)
+
+    def _recipe(self) -> dict[str, Any]:
+        recipe = {"family": "generic", "source": self._name, "files": self.files.mappings + self._more_mappings}
+        return recipe | ({"leave_out": self._left_out} if self._left_out else {})
+
+    def _plan(self, recipe: dict[str, Any]) -> BuildPlan:
+        value = {"format_version": 1, "version": self._params.version, "max_file_bytes": self._params.max_file_bytes}
+        value |= {"sources": {self._name: self._source}, "domains": {self._name: recipe}}
+        return make_plan(checked_params(value, "the drafted recipe", dotted), self._name, Registry(self._root))
+
+    def _converted(self) -> Domain:
+        plan = self._plan(self._recipe())
+        pulled, upstream = pull_domain(plan, check_refs=False, check_leave_out=False)
+        files = files_in(make_batches(plan, pulled, upstream.__getitem__))
+        left_out = {entry["record"] for entry in self._left_out if "record" in entry}
+        return Domain(self._name, {file.name: file for file in files}, left_out)
+
+    def _add_steps_for_classes(self, domain: Domain) -> bool:
+        """Returns whether any mapping's files have classes, by their own word or by the card's."""
+        has_added = False
+        for mapping, _, built in self.files.taken:
+            if not built or built not in self.files.records:
+                continue
+            config = mapping.get("config", "")
+            in_card = classes_in_card(self._card, config)
+            files = [domain.files[name] for name in matching(built, domain.files)]
+            in_files = files and all(isinstance(file, Rows) and file.classes for file in files)
+            if in_card:
+                mapping["with"] = {"card": CARD}
+            if in_card or in_files:
+                step = {"name-labels": {"config": config}} if config and in_card else "name-labels"
+                mapping["steps"] = [*mapping.get("steps", []), step]
+                has_added = True
+        return has_added
 
 
 def _leave_out_entry(snapshot: Snapshot, what: str, reason: str) -> dict[str, Any]:
@@ -141,13 +201,3 @@ def _leave_out_entry(snapshot: Snapshot, what: str, reason: str) -> dict[str, An
     if "." in what and snapshot.entries(what, dotfiles=True):
         return {"file": what, "reason": reason}
     return {"record": what, "reason": reason}
-
-
-def _scenarios(plan: BuildPlan, chosen: ChosenFiles, flags: FieldFlags) -> dict[str, Any]:
-    """Returns the recipe's `scenarios`. It reads the files as the build will, to see what is in them."""
-    pulled, upstream = pull_domain(plan)
-    files = files_in(make_batches(plan, pulled, upstream.__getitem__))
-    domain = Domain(plan.domain, {file.name: file for file in files})
-    if chosen.folders:
-        return choose_for_folders(domain, chosen, flags)
-    return choose_fields(domain, chosen, flags) if chosen.records else {}

@@ -3,31 +3,43 @@
 Every value is text, since `datasets` changes numbers, dates and objects of varying shape as it reads them.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from benchpin.disk import apply_changes
 from benchpin.errors import BenchpinError, notify, some
-from benchpin.exports.hub_licences import hub_licence
 from benchpin.formats import v3
 from benchpin.formats.names import NOTICES
-from benchpin.formats.v1.documents import notices
 from benchpin.formats.v3.documents import data_sections
+from benchpin.formats.v3.notices import notices
+from benchpin.readers.cards import CARD, front_matter
+from benchpin.readers.hub_licences import hub_licence
 from benchpin.readers.json_format import write_json_lines
 from benchpin.release.model import Release
 from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import lacking, make_scenario, splits_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import as_text, select
-from benchpin.sources.card import CARD, front_matter
+from benchpin.runtime.questions import letter_of
 
 _MARK = "Written by `benchpin export table`"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?")
 _METADATA = ("domain", "upstream_id", "record", "tool_schemas", "system_prompt", "user_prompt", "splits", "files")
+_FILE_PATHS = "file_paths"
+_ATTACHED = "attachments"
+
+
+class _Shape(NamedTuple):
+    """Says which columns a domain's tables have."""
+
+    metadata: list[str]
+    is_chat: bool
+    has_choices: bool
 
 
 def export_table(release: Release, folder: Path) -> dict[str, int]:
@@ -39,19 +51,23 @@ def export_table(release: Release, folder: Path) -> dict[str, int]:
     for domain in (name for name, record in release.manifest.domains.items() if record.scenarios):
         listing = Listing.of(release.data, domain)
         scenarios = [make_scenario(release.data, domain, name) for name in listing.entries]
-        is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
-        keys = (*_METADATA, "patches") if v3.patches_of(release.manifest.domains[domain]) else _METADATA
+        shape = _shape_of(release, listing, scenarios)
         paths = {}
         dated = set()
         for split, members in _by_split(listing, scenarios):
-            rows = [_row(scenario, keys, is_chat=is_chat) for scenario in members]
+            rows = [_row(scenario, listing, shape) for scenario in members]
             path = paths[split] = f"{domain}/{split}.jsonl"
             files[path] = write_json_lines(rows)
             counts[path] = len(rows)
             dated |= _columns_of_dates(rows)
+        if _FILE_PATHS in shape.metadata:
+            attached = {file for entry in listing.entries.values() for file in entry.get("files", {}).values()}
+            files |= {_exported_path(domain, file): release.data.read(listing.path(file)) for file in attached}
+        if unanswered := [scenario.name for scenario in scenarios if scenario.choices and not scenario.right_choices]:
+            notify(f"note: the target is empty where the answer names no choice: {some(unanswered)}")
         data_files = [{"split": split, "path": path} for split, path in paths.items()]
         configs.append({"config_name": domain, "data_files": data_files})
-        infos.append({"config_name": domain, "features": _features(dated, keys, is_chat=is_chat)})
+        infos.append({"config_name": domain, "features": _features(dated, shape)})
     files |= {NOTICES: notices(release.manifest, release.data.read), CARD: _card(release, configs, infos)}
     folder.mkdir(parents=True, exist_ok=True)
     apply_changes(folder, [files])
@@ -64,7 +80,9 @@ def _earlier_tables(folder: Path) -> list[str]:
         raise BenchpinError("it holds files that are no earlier export", file=folder, fix="name a new or empty folder")
     listed = {path for _, path in select(front_matter(card), "configs.*.data_files.*.path")}
     present = (path.relative_to(folder).as_posix() for path in folder.glob("*/*.jsonl"))
-    return [name for name in present if name in listed]
+    tables = [name for name in present if name in listed]
+    attached = (path for name in tables for path in (folder / name).with_name(_ATTACHED).rglob("*") if path.is_file())
+    return [*tables, *(path.relative_to(folder).as_posix() for path in attached)]
 
 
 def _by_split(listing: Listing, scenarios: list[Scenario]) -> Iterator[tuple[str, list[Scenario]]]:
@@ -91,10 +109,26 @@ def _is_chat(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(map(is_plain, given))
 
 
-def _row(scenario: Scenario, keys: tuple[str, ...], *, is_chat: bool) -> dict[str, Any]:
+def _shape_of(release: Release, listing: Listing, scenarios: list[Scenario]) -> _Shape:
+    metadata = list(_METADATA)
+    if v3.patches_of(release.manifest.domains[listing.domain]):
+        metadata.append("patches")
+    if listing.index["options"].get("attachments"):
+        metadata.append(_FILE_PATHS)
+    is_chat = all(_is_chat(scenario.input) for scenario in scenarios)
+    return _Shape(metadata, is_chat, has_choices=any(scenario.choices for scenario in scenarios))
+
+
+def _exported_path(domain: str, file: str) -> str:
+    return f"{domain}/{_ATTACHED}/{file}"
+
+
+def _row(scenario: Scenario, listing: Listing, shape: _Shape) -> dict[str, Any]:
     given = scenario.input
     expected = scenario.expected
+    choices = scenario.choices
     prompt = scenario.get_user_prompt()
+    files = listing.entries[scenario.name].get("files", {})
     metadata = {
         "domain": scenario.domain,
         "upstream_id": scenario.upstream_id,
@@ -103,33 +137,44 @@ def _row(scenario: Scenario, keys: tuple[str, ...], *, is_chat: bool) -> dict[st
         "system_prompt": scenario.get_agent_prompt(),
         "user_prompt": prompt,
         "splits": scenario.splits,
-        "files": list(scenario.files),
+        "files": list(files),
         "patches": [vars(patch) for patch in scenario.patches],
+        _FILE_PATHS: {name: _exported_path(scenario.domain, file) for name, file in files.items()},
     }
-    if not is_chat:
+    if not shape.is_chat:
         # Inspect refuses an empty input, which a task that is only a folder has.
-        given = as_text(prompt if given is None else given) or scenario.upstream_id
-    return {
-        "id": scenario.name,
-        "input": given,
-        "target": "" if expected is None else as_text(expected),
-        "metadata": {key: as_text(metadata[key]) for key in keys},
-    }
+        if given is None:
+            given = "" if choices else prompt
+        given = as_text(given) or scenario.upstream_id
+    row = {"id": scenario.name, "input": given, "target": "" if expected is None else as_text(expected)}
+    if choices:
+        row["target"] = ",".join(map(letter_of, scenario.right_choices))
+    if shape.has_choices:
+        row["choices"] = [text if text.strip() else json.dumps(text) for text in choices]  # Inspect refuses a blank.
+    return row | {"metadata": {key: as_text(metadata[key]) for key in shape.metadata}}
 
 
 def _columns_of_dates(rows: list[dict[str, Any]]) -> set[str]:
-    cells = [row | row["metadata"] for row in rows]
-    return {name for name in cells[0] if all(_DATE.fullmatch(str(row[name])) for row in cells)}
+    def are_dates(cells: list[Any]) -> bool:
+        texts = [text for cell in cells for text in (cell if isinstance(cell, list) else [cell])]
+        return bool(texts) and all(_DATE.fullmatch(str(text)) for text in texts)
+
+    flat = [row | row["metadata"] for row in rows]
+    return {name for name in flat[0] if are_dates([row[name] for row in flat])}
 
 
-def _features(dated: set[str], keys: tuple[str, ...], *, is_chat: bool) -> list[dict[str, Any]]:
+def _features(dated: set[str], shape: _Shape) -> list[dict[str, Any]]:
     """`datasets` rewrites a column of text that holds only dates, unless its type is `json`."""
 
-    def texts(*names: str) -> list[dict[str, Any]]:
-        return [{"name": name, "dtype": "json" if name in dated else "string"} for name in names]
+    def type_of(name: str) -> str:
+        return "json" if name in dated else "string"
 
-    given = [{"name": "input", "list": texts("role", "content")}] if is_chat else texts("input")
-    return [*texts("id"), *given, *texts("target"), {"name": "metadata", "struct": texts(*keys)}]
+    def texts(*names: str) -> list[dict[str, Any]]:
+        return [{"name": name, "dtype": type_of(name)} for name in names]
+
+    given = [{"name": "input", "list": texts("role", "content")}] if shape.is_chat else texts("input")
+    choices = [{"name": "choices", "list": type_of("choices")}] if shape.has_choices else []
+    return [*texts("id"), *given, *texts("target"), *choices, {"name": "metadata", "struct": texts(*shape.metadata)}]
 
 
 def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
@@ -147,7 +192,8 @@ def _card(release: Release, configs: list[Any], infos: list[Any]) -> bytes:
         f"{_MARK} from the release whose manifest has the SHA-256 {release.digest}. "
         f"The licence texts are in {NOTICES}.",
         "Each row has `id`, `input`, `target` and `metadata`. A value that is not text upstream is stored as JSON "
-        "text, and `metadata.record` holds upstream's whole record so.",
+        "text, and `metadata.record` holds upstream's whole record so. A multiple-choice task also has `choices`, and "
+        "its `target` is the letter of the right one.",
         *data_sections(manifest),
     ]
     return "\n\n".join(blocks).encode() + b"\n"

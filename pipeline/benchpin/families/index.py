@@ -8,7 +8,8 @@ from benchpin.readers.json_format import write_json_with_list
 from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
 
-_FORMAT_2_KEYS = ("scenario_class", "variant", "spoken", "roles", "answer_key", "left_out")
+_LATER_KEYS = ("scenario_class", "variant", "spoken", "roles", "question", "answer_key", "left_out")
+AnswerReading = Literal["marks", "label", "text", "position", "number"]
 
 
 class Persona(Model):
@@ -117,9 +118,22 @@ class ScaffoldStyle(Model):
     """Whether a class holds the caller's text, as opposed to its base class reading it from the data."""
 
 
+class Question(Model):
+    """The fields of a question that one field does not hold."""
+
+    parts: list[str] = []
+    """The fields of the input, where `roles` names none."""
+    choices: list[str] = []
+    """The field that lists the choices, or a column for each."""
+    classes: list[str] = []
+    """The choices of every task that has none of its own."""
+    answer_is: AnswerReading | None = None
+    """How the answer names a choice."""
+
+
 class Index(Model):
-    format_version: Literal[1, 2]
-    """An index that uses none of the keys of format 2 may say 1."""
+    format_version: Literal[1, 2, 3]
+    """An index may state the earliest format that has all that it uses. Format 3 adds `question`, and `../`."""
     family: str
     options: dict[str, Any]
     language: str | None
@@ -139,13 +153,14 @@ class Index(Model):
     """Whether a scenario is a phone call."""
     roles: dict[str, str] = {}
     """The field, or the task's file, that holds its `input`, `expected` or `tools`."""
+    question: Question | None = None
     answer_key: str | None = None
     left_out: list[str] = []
     scenarios: list[Entry]
 
     def to_json(self) -> bytes:
         # What is empty in the repeated parts is left out, which halves the file.
-        lean = self.model_dump(include={"agent", *_FORMAT_2_KEYS}, exclude_defaults=True)
-        head = self.model_dump(exclude={"scenarios", *_FORMAT_2_KEYS}) | lean
+        lean = self.model_dump(include={"agent", *_LATER_KEYS}, exclude_defaults=True)
+        head = self.model_dump(exclude={"scenarios", *_LATER_KEYS}) | lean
         entries = (entry.model_dump(exclude_defaults=True) for entry in self.scenarios)
         return write_json_with_list(head, "scenarios", entries)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from benchpin.families.domain import Domain
 from benchpin.readers import suffix_of
 from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.places import Place, members, same, select, value_at
+from benchpin.runtime.questions import OUTWARDS, enclosing
+from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
@@ -44,6 +46,48 @@ class BadRecord(BadData):
         fix = f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
         super().__init__(cause, file=file, place=place, fix=fix)
         self.record = record
+
+
+class Surroundings:
+    """Gives the fields of the objects that records lie inside, such as a paragraph, under names such as `../text`."""
+
+    def __init__(self, domain: Domain, at: str) -> None:
+        self._domain = domain
+        self._at = at
+        self._fields: dict[tuple[int, int], dict[str, Any]] = {}
+
+    def of(self, file: str, place: Sequence[str | int]) -> dict[str, Any]:
+        """Returns those around the record at this place, the outermost first."""
+        around = list(enclosing(self._domain.value(file), self._at, place))
+        fields: dict[str, Any] = {}
+        for position, (holder, step) in enumerate(around):
+            steps_out = len(around) - position
+            if (id(holder), steps_out) not in self._fields:
+                own = {OUTWARDS * steps_out + key: value for key, value in _beside_the_records(holder, step)}
+                self._fields[id(holder), steps_out] = own
+            fields |= self._fields[id(holder), steps_out]
+        return fields
+
+
+def _beside_the_records(holder: dict[str, Any], step: str) -> Iterator[tuple[str, Any]]:
+    for key, value in holder.items():
+        leads_to_records = isinstance(value, dict | list) if step == "*" else key == step
+        if not leads_to_records:
+            yield key, value
+
+
+def place_of(domain: Domain, stored: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+    """Yields each entry of an index with the file and place of its record. For a task with none, it is the index."""
+    where = stored["records"]
+    are_listed = where["file"] in domain.files and any("record" not in entry for entry in stored["scenarios"])
+    listed = value_at(domain.value(where["file"]), where["at"]) if are_listed else []
+    positions = {str(value_at(record, where["id"])): position for position, record in enumerate(listed or [])}
+    at = where["at"].split(".") if where["at"] else []
+    for entry in stored["scenarios"]:
+        if "record" in entry:
+            yield entry, entry["record"][0] if entry["record"] else [INDEX]
+        elif entry["upstream_id"] in positions:
+            yield entry, [where["file"], *at, positions[entry["upstream_id"]]]
 
 
 def json_files(domain: Domain, patterns: list[str]) -> list[str]:

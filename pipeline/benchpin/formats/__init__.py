@@ -64,7 +64,7 @@ _FORMAT_2 = Format(
     generated=(INDEX, "answer_key.json"),
     schema_folders=("v2", "v1"),
 )
-CURRENT = _FORMAT_2._replace(manifest=v3.Manifest, documents=v3.documents)
+CURRENT = _FORMAT_2._replace(manifest=v3.Manifest, documents=v3.documents, schema_folders=("v3", "v2", "v1"))
 FORMATS = {1: _FORMAT_1, 2: _FORMAT_2, 3: CURRENT}
 
 

@@ -5,9 +5,10 @@ from functools import reduce
 from typing import Any
 
 from benchpin.families import Domain
+from benchpin.families.records import place_of
 from benchpin.formats.v3 import Patch
 from benchpin.patches.records import Keys, by_id, keys_of
-from benchpin.runtime.places import child, value_at
+from benchpin.runtime.places import child
 
 _Entry = dict[str, Any]
 
@@ -40,16 +41,8 @@ def task_places(domain: Domain, index: dict[str, Any]) -> dict[str, dict[Keys, l
 
 
 def _record_parts(domain: Domain, index: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-    where = index["records"]
-    listed = [entry for entry in index["scenarios"] if "record" not in entry]
-    records = value_at(domain.value(where["file"]), where["at"]) if listed and where["file"] else []
-    positions = {str(value_at(record, where["id"])): position for position, record in enumerate(records)}
-    for entry in index["scenarios"]:
-        if "record" in entry:
-            yield from ((entry["name"], part) for part in entry["record"])
-        elif entry["upstream_id"] in positions:
-            at = where["at"].split(".") if where["at"] else []
-            yield entry["name"], [where["file"], *at, positions[entry["upstream_id"]]]
+    for entry, place in place_of(domain, index):
+        yield from ((entry["name"], part) for part in entry.get("record", [place]))
 
 
 def _readers(file: str, index: dict[str, Any]) -> list[str]:

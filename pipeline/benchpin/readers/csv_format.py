@@ -15,6 +15,7 @@ from benchpin.readers.text import read_text
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # No text has this control character, so each row stays one cell.
+_DELIMITER_NAMES = {"none": _NO_DELIMITER, "tab": "\t", "\\t": "\t"}
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 3
 _NAME = re.compile(r" ?[^\W\d][\w-]*( [\w-]+){0,2}")
@@ -55,6 +56,7 @@ def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str]
     if hint := re.match(r"(?i)sep=(.)(?=[\r\n])", text):  # Excel names the delimiter this way.
         delimiter = hint[1]
         text = text[hint.end() :]
+    delimiter = _DELIMITER_NAMES.get(delimiter, delimiter)
     if len(delimiter) > 1:
         raise BenchpinError("a delimiter is one character", file=file, fix=_DELIMITER_FIX)
     is_guessed = not delimiter
@@ -95,7 +97,7 @@ def _is_one_column(rows: list[_Row], delimiter: str, file: str) -> bool:
     starts_with_a_name = len(rows[0].cells[0].split()) == 1
     if (has_only_sentences and starts_with_a_name) or re.search(r"(^|\s)\W?\d+$", header.cells[0]):
         cause = f"line {rows[0].line} may be a title, or the header of one column that line {header.line} belongs to"
-        fix = f'{_DELIMITER_FIX}; for one column, name one that no row has, such as "|"'
+        fix = f"{_DELIMITER_FIX}; for one column, name `none`"
         raise UnclearDelimiter(cause, file, delimiter, fix)
     return False
 
@@ -115,8 +117,12 @@ def _width(cells: list[str]) -> int:
     return max((position for position, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
+def looks_like_a_name(cell: str) -> bool:
+    return bool(_NAME.fullmatch(cell))
+
+
 def _holds_names(row: _Row) -> bool:
-    return all(_NAME.fullmatch(cell) for cell in _filled(row.cells))
+    return all(map(looks_like_a_name, _filled(row.cells)))
 
 
 def _tsv_rows(text: str, file: str) -> list[_Row]:

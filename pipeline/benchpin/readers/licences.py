@@ -53,7 +53,7 @@ def identify(text: str) -> str | None:
     if kinds and kinds[0].startswith("CC-"):
         version = re.search(r"\b[1-4]\.[05]\b", text[:300])
         return spdx_id(f"{kinds[0]}-{version[0]}") if version else None
-    return spdx_id(kinds[0]) if len(kinds) == 1 else None
+    return spdx_id(kinds[0]) if len(kinds) == 1 and not _forbids_commerce(text, kinds) else None
 
 
 def licence_faults(stated: str, text: str) -> Iterator[tuple[str, str]]:
@@ -66,6 +66,25 @@ def licence_faults(stated: str, text: str) -> Iterator[tuple[str, str]]:
     stated_kinds = {_kind_of(licence) for licence in ids_in(canonical)}
     if kinds and None not in stated_kinds and stated_kinds.isdisjoint(kinds):
         yield "licence-contradicted", f"the licence is stated as {stated}, and its text is that of {kinds[0]}"
+
+
+def doubt_about(stated: str, text: str) -> str | None:
+    """Says why a licence text beside the data may not be the stated licence. Any of its parts may bear on the data."""
+    kinds = _kinds_in(text)
+    stated_kinds = {_kind_of(licence) for licence in ids_in(spdx_id(stated) or "")}
+    # The texts of the GNU licences name each other.
+    granted = [*kinds[:1], *(kind for kind in kinds[1:] if kind.startswith("CC-") and not kinds[0].startswith("CC-"))]
+    if others := [kind for kind in granted if kind not in stated_kinds]:
+        return f"the licence is stated as {stated}, and this text names {others[0]}"
+    if _forbids_commerce(text, kinds) and "-NC" not in stated.upper() and None not in stated_kinds:
+        return f"the licence is stated as {stated}, and this text speaks of non-commercial use"
+    if not kinds and None not in stated_kinds:
+        return f"the licence is stated as {stated}, and this text is of no licence that benchpin knows"
+    return None
+
+
+def _forbids_commerce(text: str, kinds: list[str]) -> bool:
+    return "Unlicense" not in kinds and bool(re.search(r"(?i)\bnon.?commercial\b", text))
 
 
 def _kind_of(licence: str) -> str | None:

@@ -84,7 +84,7 @@ def assemble(
         code={name: v1.Digest.of(code[name]) for name in sorted(code)},
         runtime={name: v3.meaning_of(code[name]) for name in sorted(code) if is_runtime_module(name)},
     )
-    added |= add_documents(manifest, lambda name: provenance.get(name, b""))
+    added |= add_documents(manifest, DataRoot({**fixtures, **provenance}).read_or_empty)
     for name, data in (*added.items(), *code.items()):
         if len(data) > cap:
             raise over_cap(name, len(data), cap)

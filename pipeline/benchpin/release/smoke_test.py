@@ -32,7 +32,17 @@ def smoke_test(files: Mapping[str, bytes]) -> None:
 
 
 def _use(scenario: Scenario) -> None:
-    for attribute in ("record", "input", "expected", "messages", "tool_schemas", "splits", "files", "voice"):
+    for attribute in (
+        "record",
+        "input",
+        "expected",
+        "messages",
+        "right_choices",
+        "tool_schemas",
+        "splits",
+        "files",
+        "voice",
+    ):
         getattr(scenario, attribute)
     scenario.get_user_prompt()
     scenario.get_agent_prompt()

@@ -6,7 +6,16 @@ from .listing import Listing
 from .scenario import Scenario
 from .store import INDEX, Store, open_store
 
-IDLE_PASS = "idle-agent-passes"
+# The audit's warnings about a task whose score says nothing of the agent.
+_UNSOUND = (
+    "idle-agent-passes",
+    "empty-input",
+    "conflicting-answers",
+    "missing-answer",
+    "placeholder-answer",
+    "answer-not-a-choice",
+    "right-choice-twice",
+)
 
 
 def list_domains() -> list[str]:
@@ -18,7 +27,7 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
     """Returns the names of a `domain`'s scenarios, or of all, in run order and without aliases.
 
     `split` keeps those in one of upstream's splits; one that the release holds only in part is a `ValueError`.
-    `sound` leaves out those with an accepted error, and those that an idle agent passes.
+    `sound` leaves out those with an accepted error, those that an idle agent passes, and those with no right answer.
     """
     store = open_store()
     if domain is not None and domain not in domains_of(store):
@@ -103,4 +112,4 @@ def says_what_is_sound(store: Store) -> bool:
 
 def is_sound(listing: Listing, upstream_id: str) -> bool:
     issues = listing.issues("known_issues", upstream_id) + listing.issues("warnings", upstream_id)
-    return not any(issue.severity == "error" or issue.rule == IDLE_PASS for issue in issues)
+    return not any(issue.severity == "error" or issue.rule in _UNSOUND for issue in issues)

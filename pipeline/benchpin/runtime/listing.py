@@ -7,6 +7,7 @@ from typing import Any
 
 from .errors import FixtureError
 from .places import ABSENT, child, dotted, value_at
+from .questions import enclosing
 from .store import INDEX, Store
 
 
@@ -72,6 +73,14 @@ class Listing:
                 raise self.store.fault(self.path(self.index["records"]["file"]), f"lacks {entry['upstream_id']!r}")
             return self._records[entry["upstream_id"]]
         return joined_record(entry["record"], lambda file: self.store.shared(self.path(file)))
+
+    def around(self, entry: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+        """Returns the objects that a record lies inside, the outermost first."""
+        where = self.index["records"]
+        if not where["at"] or entry.get("record") == []:
+            return []
+        file, *place = entry["record"][0] if "record" in entry else [where["file"], *where["at"].split(".")]
+        return list(enclosing(self.store.shared(self.path(file)), where["at"], place))
 
     def issues(self, kind: str, upstream_id: str | None) -> list[KnownIssue]:
         """Returns a scenario's `known_issues` or `warnings`, as `kind` says. An id of None means the whole domain."""

@@ -10,7 +10,8 @@ from .listing import KnownIssue, Listing, Patch
 from .loading import FRAME_BYTES
 from .logs import UnreadableLog, read_log
 from .places import as_text, copied, value_at
-from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, first_turn, render_prompt
+from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, render_prompt
+from .questions import choices_of, field_of, messages_of, right_positions, whole_input
 from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
@@ -64,8 +65,21 @@ class Scenario:
 
     @property
     def input(self) -> Any:
-        """Returns what the task asks, as upstream wrote it, or None."""
+        """Returns what the task asks, as upstream wrote it, or None. Several fields are joined, under their names."""
+        if parts := self._question.get("parts"):
+            return whole_input(parts, self._value)
         return self._role("input")
+
+    @property
+    def choices(self) -> list[str]:
+        """Returns the choices of a multiple-choice task, in upstream's order. Any other task has none."""
+        return [choice.text for choice in choices_of(self._question, self._value)]
+
+    @property
+    def right_choices(self) -> list[int]:
+        """Returns the positions in `choices` that `expected` names. It is empty if the answer is no choice."""
+        choices = choices_of(self._question, self._value)
+        return right_positions(choices, self.expected, self._question["answer_is"]) if choices else []
 
     @property
     def expected(self) -> Any:
@@ -74,8 +88,8 @@ class Scenario:
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """Returns the first turn as chat messages, each with `role` and `content`."""
-        return first_turn(self.input)
+        """Returns the first turn as chat messages, each with `role` and `content`. Any choices end the question."""
+        return messages_of(self.input, self.choices)
 
     @property
     def tool_schemas(self) -> list[dict[str, Any]]:
@@ -90,7 +104,7 @@ class Scenario:
 
     @property
     def files(self) -> dict[str, bytes]:
-        """Returns the bytes of the task's own files, by their paths in its folder."""
+        """Returns the bytes of the task's own files, by their paths in its folder or the names in its record."""
         return {name: self._store.read(self._path(file)) for name, file in self._entry.get("files", {}).items()}
 
     @property
@@ -268,6 +282,10 @@ class Scenario:
     def _is_phone_call(self) -> bool:
         return bool(self._index.get("spoken", True))
 
+    @property
+    def _question(self) -> dict[str, Any]:
+        return dict(self._index.get("question", {}))
+
     def _path(self, file: str) -> str:
         return self._listing.path(file)
 
@@ -275,14 +293,17 @@ class Scenario:
         return copied(value_at(self._listing.record(self._entry), path))
 
     def _role(self, role: str) -> Any:
-        """Returns the value of the field, or the text of the task's file, that the recipe chose for a role."""
+        """Returns the value that the recipe chose for a role."""
         path = self._index.get("roles", {}).get(role)
         if path is None and role == "input" and self._is_phone_call:
             path = self._index["options"].get("goal")
-        if not isinstance(path, str):
-            return None
-        file = self._entry.get("files", {}).get(path)
-        return self._store.read(self._path(file)).decode("utf-8-sig") if file else self._field(path)
+        return self._value(path) if isinstance(path, str) else None
+
+    def _value(self, path: str) -> Any:
+        """Returns the text of the task's file of this name; or else a field of its record, or of what is around it."""
+        if file := self._entry.get("files", {}).get(path):
+            return self._store.read(self._path(file)).decode("utf-8-sig")
+        return copied(field_of(self._listing.record(self._entry), path, self._listing.around(self._entry)))
 
     def _part(self, side: str, part: str) -> dict[str, Any]:
         shared = self._index["agent"].get(part, {}) if side == "agent" else {}

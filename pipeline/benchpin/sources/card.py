@@ -4,24 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from benchpin.errors import BenchpinError
+from benchpin.readers.cards import front_matter
 from benchpin.readers.paths import matching
-from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import select
 
-CARD = "README.md"
 STANDALONE_SETTINGS = ".huggingface.yaml"
 _GLOB_THAT_NEEDS_DATASETS = re.compile(r"\[|\*\*|(^|/)\*$")
-
-
-def front_matter(card: bytes) -> dict[str, Any]:
-    """Returns the YAML at the top of a card, or nothing where it is missing or unreadable."""
-    found = re.match(rb"(?s)\s*---[\r\n]+(.*?)[\r\n]+---", card)
-    try:
-        value = read_yaml(found[1], CARD) if found else None
-    except BenchpinError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def files_in_card(card: bytes, config: str, split: str, paths: Collection[str]) -> list[str] | None:
@@ -36,10 +24,19 @@ def files_in_card(card: bytes, config: str, split: str, paths: Collection[str]) 
     return files or None
 
 
+def splits_in_card(card: bytes, config: str) -> list[str]:
+    """Returns the splits that a configuration lists by name."""
+    return list(dict.fromkeys(str(files.get("split")) for files in _data_files(card, config)))
+
+
 def _patterns(card: bytes, config: str, split: str) -> Iterator[Any]:
+    for files in _data_files(card, config):
+        if files.get("split") == split:
+            path = files.get("path")
+            yield from path if isinstance(path, list) else [path]
+
+
+def _data_files(card: bytes, config: str) -> Iterator[dict[str, Any]]:
     for _, entry in select(front_matter(card), "configs.*"):
         if isinstance(entry, dict) and entry.get("config_name") == config and not entry.get("data_dir"):
-            for _, files in select(entry, "data_files.*"):
-                if isinstance(files, dict) and files.get("split") == split:
-                    path = files.get("path")
-                    yield from path if isinstance(path, list) else [path]
+            yield from (files for _, files in select(entry, "data_files.*") if isinstance(files, dict))

@@ -11,12 +11,12 @@ from zipfile import ZipFile
 
 from benchpin.disk import write_folder
 from benchpin.errors import BenchpinError
+from benchpin.readers.cards import CARD
 from benchpin.readers.paths import path_fault
-from benchpin.sources.card import CARD
 
 
-def resolve_config(paths: Iterable[str], settings: dict[str, bytes], config: str, split: str) -> list[str]:
-    """Returns the files of one split. It looks at a skeleton of the repository, where all but `settings` is empty."""
+def resolve_config(paths: Iterable[str], settings: dict[str, bytes], config: str) -> dict[str, list[str]]:
+    """Returns the files of each split. It looks at a skeleton of the repository, where all but `settings` is empty."""
     # Not in the user's cache: `datasets` reads paths as globs, and pyarrow fails on some accented ones.
     with TemporaryDirectory(prefix="benchpin-") as scratch:
         skeleton = Path(scratch).resolve() / "skeleton"
@@ -26,9 +26,10 @@ def resolve_config(paths: Iterable[str], settings: dict[str, bytes], config: str
                 with ZipFile(path, "w") as archive:
                     archive.writestr("rows.jsonl", b"")
         splits = _files_by_split(skeleton, config)
-    if split not in splits:
-        raise BenchpinError(f"it has no split {split!r}", place=f"config {config}", fix="correct `config` or `split`")
-    return list(dict.fromkeys(location.partition(f"{skeleton.as_posix()}/")[2] for location in splits[split]))
+    return {
+        str(split): list(dict.fromkeys(location.partition(f"{skeleton.as_posix()}/")[2] for location in locations))
+        for split, locations in splits.items()
+    }
 
 
 def _is_data(path: str) -> bool:

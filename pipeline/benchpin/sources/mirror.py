@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchpin.disk import write_file
+from benchpin.readers.cards import CARD
 from benchpin.readers.json_format import write_json
-from benchpin.sources.card import CARD
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
 from benchpin.sources.snapshot import Snapshot
 

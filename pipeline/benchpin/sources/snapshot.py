@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from benchpin.errors import BadData, BenchpinError, suggest
 from benchpin.params import Source
+from benchpin.readers.cards import CARD
 from benchpin.readers.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources.archive import ArchivedOrigin
-from benchpin.sources.card import CARD, STANDALONE_SETTINGS, files_in_card
+from benchpin.sources.card import STANDALONE_SETTINGS, files_in_card, splits_in_card
 from benchpin.sources.folder import FolderOrigin, is_plain_folder
 from benchpin.sources.git_objects import FILE, NOT_FILES, TreeEntry, Trees, lfs_content_id
 from benchpin.sources.hub_configs import resolve_config
@@ -93,16 +94,31 @@ class Snapshot:
         return {path: Blob(oid, contents[oid]) for path, oid in oids.items()}
 
     def config_paths(self, config: str, split: str) -> list[str]:
-        """Returns the data files of a hub configuration."""
+        """Returns the data files of one split of a hub configuration."""
+        paths = files_in_card(self._card(), config, split, self.listing()) or self._resolved(config).get(split)
+        if paths is None:
+            fix = "correct `config` or `split`"
+            raise BenchpinError(f"it has no split {split!r}", place=f"config {config}", fix=fix)
+        return paths
+
+    def config_splits(self, config: str) -> dict[str, list[str]]:
+        """Returns the data files of each split of a hub configuration."""
+        names = splits_in_card(self._card(), config)
+        return {split: self.config_paths(config, split) for split in names} or self._resolved(config)
+
+    def _card(self) -> bytes:
+        if not self.entries(CARD):
+            return b""
+        oid, data = self.read([CARD])[CARD]
+        self._cards[oid] = data
+        return data
+
+    def _resolved(self, config: str) -> dict[str, list[str]]:
         oids = self.listing()
-        settings = {}
-        if CARD in oids:
-            settings[CARD] = self._cards[oids[CARD]] = self.read([CARD])[CARD].data
-            if paths := files_in_card(settings[CARD], config, split, oids):
-                return paths
+        settings = {CARD: self._card()} if CARD in oids else {}
         if STANDALONE_SETTINGS in oids and self.origin.is_live_hub:  # Mirrors and archives hold only the card.
             settings[STANDALONE_SETTINGS] = self.read([STANDALONE_SETTINGS])[STANDALONE_SETTINGS].data
-        return resolve_config(oids, settings, config, split)
+        return resolve_config(oids, settings, config)
 
     def file(self, path: str) -> TreeEntry:
         """Returns the entry of a path, which must be a safe one and name a regular file."""

@@ -1,6 +1,5 @@
 """These steps change a file's format and keep its meaning."""
 
-import io
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -32,6 +31,8 @@ class Rows(File):
         self.value = records
         self.remarks: list[str] = []
         """Names each line that gave no record of its own."""
+        self.classes: dict[str, list[str]] = {}
+        """The names of the classes in each column that has them."""
 
 
 def _to_json(name: str, *suffixes: str) -> Step:
@@ -76,17 +77,6 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     return Result([rows], note)
 
 
-@step("parquet")
-def parquet(file: File, context: Context) -> Result:
-    import pyarrow.parquet
-
-    try:
-        rows = pyarrow.parquet.ParquetFile(io.BytesIO(file.data)).read(use_threads=False).to_pylist()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
-    return Result([Rows(file, as_json(rows, file.origin))], f"converted {counted(len(rows), 'Parquet row')}")
-
-
 @step("collect", gathers=True)
 def collect(files: list[File], context: Context) -> Result:
     """Makes one list from many files, in the order of their names. A file that is a list adds each of its items."""
@@ -98,4 +88,4 @@ def collect(files: list[File], context: Context) -> Result:
     return Result([collected], f"collected {counted(len(records), 'record')} from {counted(len(files), 'file')}")
 
 
-STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, gunzip, csv, parquet, collect]
+STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, gunzip, csv, collect]

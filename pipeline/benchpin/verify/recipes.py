@@ -9,9 +9,10 @@ from benchpin.build.registry import IMPLICIT_STEPS
 from benchpin.formats import FORMATS
 from benchpin.formats.v1 import Manifest, Receipt
 from benchpin.formats.v3 import PATCH_STEP, patches_of
+from benchpin.readers.cards import CARD
 from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.store import INDEX
-from benchpin.sources.card import CARD, files_in_card
+from benchpin.sources.card import files_in_card
 from benchpin.verify.proofs import IncompleteProof, Prover
 from benchpin.verify.verdict import Problem
 

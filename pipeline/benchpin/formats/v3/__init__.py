@@ -20,11 +20,13 @@ from benchpin.formats.v3.manifest import (
     patches_of,
 )
 from benchpin.formats.v3.meaning import meaning_of
+from benchpin.formats.v3.notices import LICENSES_FOLDER, shipped_licences
 
 __all__ = [
     "BUILDER_FOLDER",
     "BUILDER_NAME",
     "EXTENSIONS_FOLDER",
+    "LICENSES_FOLDER",
     "PATCH_STEP",
     "RELEASE_MANIFEST",
     "AppliedPatch",
@@ -39,6 +41,7 @@ __all__ = [
     "git_tree_id",
     "meaning_of",
     "patches_of",
+    "shipped_licences",
     "stored_license",
     "taken_over",
 ]

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 
-from benchpin.formats.names import NOTICES, README, license_file
-from benchpin.formats.v1.documents import domains_section, known_issues_section, notices, sources_section
+from benchpin.formats.names import NOTICES, README
+from benchpin.formats.v1.documents import domains_section, known_issues_section, sources_section
 from benchpin.formats.v1.markdown import escaped
 from benchpin.formats.v2.documents import EXPORT_README, recipe_sections, section
-from benchpin.formats.v3.export import stored_license
 from benchpin.formats.v3.manifest import AppliedPatch, Manifest
+from benchpin.formats.v3.notices import notices
 from benchpin.formats.v3.text import is_visible
 
 _NAMES_SHOWN = 3
 
 
 def documents(manifest: Manifest, read: Callable[[str], bytes]) -> dict[str, bytes]:
-    licences = {license_file(source): stored_license(manifest, source) for source in manifest.sources}
     return {
         EXPORT_README if manifest.export else README: _readme(manifest),
-        NOTICES: notices(manifest, lambda name: read(licences[name])),
+        NOTICES: notices(manifest, read),
     }
 
 

@@ -33,3 +33,8 @@ def hub_licence(stated: str) -> str:
     """Returns the hub's id for an SPDX expression, which is `other` where it has none."""
     name = re.sub(r"(-only|-or-later|\+)$", "", (spdx_id(stated) or "").lower())
     return name if name in _AS_IN_SPDX else _RENAMED.get(name, "other")
+
+
+def spdx_of_hub_licence(name: str) -> str:
+    """Returns the SPDX id that one of the hub's own stands for. One that leaves the version open stays as it is."""
+    return next((spdx for spdx, own in _RENAMED.items() if own == name and name not in ("gfdl", "gpl", "lgpl")), name)

@@ -1,0 +1,61 @@
+"""Turns the fix of an error into flags of `add`, since there is no recipe yet to write it in."""
+
+import re
+import shlex
+
+from benchpin.draft.files import ChosenFiles
+from benchpin.draft.request import OpenChoice, typed
+from benchpin.draft.usual_names import ANSWER, ID, INSTRUCTION, QUESTION, named
+from benchpin.errors import BadData, BenchpinError
+from benchpin.families import Domain
+from benchpin.families.records import BadRecord
+from benchpin.readers.csv_format import DuplicateColumn, UnclearDelimiter, looks_like_a_name
+
+_NO_HEADER = "if the first row is no header, name the columns, as in --columns question,answer"
+
+
+def advise_flags(error: BenchpinError, chosen: ChosenFiles) -> None:
+    if isinstance(error, UnclearDelimiter):
+        error.fix = f"if each row is one cell, pass --delimiter none; else {typed('--delimiter', [error.delimiter])}"
+    elif isinstance(error, DuplicateColumn):
+        error.fix = f"{_NO_HEADER}; if it is one, also leave it out with --leave-out FILE:LINE REASON"
+    elif isinstance(error, BadData):
+        error.fix = "correct it at its source"
+        if what := _what_to_leave_out(error, chosen):
+            error.fix += f", or pass `--leave-out {shlex.quote(what)} REASON`"
+        elif len(chosen.paths) > 1:
+            error.fix += ", or narrow --path"
+
+
+def _what_to_leave_out(error: BadData, chosen: ChosenFiles) -> str | None:
+    """Returns the least that gets past the fault: its record, its line, or its file if its glob takes others."""
+    if isinstance(error, BadRecord):
+        return error.record
+    path = error.file.partition(":")[2]
+    line = re.match(r"line (\d+)", error.place)
+    for taken in chosen.taken:
+        if path in taken.paths and line and taken.has_a_record_per_line:
+            return f"{path}:{line[1]}"
+        if path in taken.paths and len(taken.paths) > 1:
+            return path
+    return None
+
+
+def doubt_the_header(question: OpenChoice, domain: Domain, chosen: ChosenFiles) -> None:
+    names = _header(domain, chosen)
+    if names and not named(QUESTION | INSTRUCTION | ANSWER | ID, names):
+        question.fix = f"{_NO_HEADER}; else {question.fix}"
+
+
+def check_lone_column(domain: Domain, chosen: ChosenFiles) -> None:
+    """A table's only column is its input whatever its name, so nothing else would show that name to be a question."""
+    names = _header(domain, chosen)
+    if len(names) == 1 and not looks_like_a_name(names[0]):
+        cause = f"the first row, {names[0]!r}, may be a record and no header"
+        raise OpenChoice(cause, f"if it is a header, pass it as --input; else {typed('--columns', ['question'])}")
+
+
+def _header(domain: Domain, chosen: ChosenFiles) -> list[str]:
+    """Returns the names that the first table has from its first row."""
+    tables = (file for file in domain.files.values() if file.origin.partition(":")[2] in chosen.with_a_header)
+    return next((list(filter(None, file.value[0])) for file in tables if file.value), [])

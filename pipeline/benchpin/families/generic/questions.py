@@ -1,0 +1,101 @@
+"""Reads what each task of a domain asks and expects, as the runtime will hand it out."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+from benchpin.families.domain import Domain
+from benchpin.families.index import AnswerReading
+from benchpin.families.records import Surroundings, place_of
+from benchpin.readers.text import read_text
+from benchpin.runtime.listing import joined_record
+from benchpin.runtime.places import Place
+from benchpin.runtime.questions import (
+    ANSWER_READINGS,
+    Choice,
+    choices_of,
+    enclosing,
+    field_of,
+    right_positions,
+    whole_input,
+)
+from benchpin.runtime.store import INDEX
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    file: str
+    place: Place
+    splits: list[str]
+    input: Any
+    choices: list[Choice]
+    answer: Any
+    right: list[int]
+    """The positions of the choices that the answer names."""
+    setting: list[Any]
+    """All else that the model gets: its tools, its seed DB and its files."""
+    fields: dict[str, Any]
+    """Those of its record, and those around it."""
+
+
+def questions_of(domain: Domain) -> list[Question]:
+    return domain.once("questions", lambda: list(_questions(domain)))
+
+
+def _questions(domain: Domain) -> Iterator[Question]:
+    stored = domain.value(INDEX)
+    where = stored["records"]
+    roles = stored.get("roles", {})
+    question = stored.get("question", {})
+    surroundings = Surroundings(domain, where["at"])
+    for entry, (file, *place) in place_of(domain, stored):
+        record = joined_record(entry.get("record", [[file, *place]]), domain.value)
+        files = entry.get("files", {})
+        around = list(enclosing(domain.value(file), where["at"], place)) if place else []
+        read = partial(task_value, domain, record, around, files)
+        of_role = {role: read(path) for role, path in roles.items()}
+        choices = choices_of(question, read)
+        answer = of_role.get("expected")
+        contents = [domain.file(name).data for path, name in files.items() if path != roles.get("expected")]
+        yield Question(
+            id=entry["upstream_id"],
+            file=file,
+            place=tuple(place),
+            splits=entry.get("splits", []),
+            input=whole_input(question["parts"], read) if "parts" in question else of_role.get("input"),
+            choices=choices,
+            answer=answer,
+            right=right_positions(choices, answer, question.get("answer_is", "")) if choices else [],
+            setting=[of_role.get("tools"), entry["seeds"], sorted(map(_digest, contents))],
+            fields=(surroundings.of(file, place) if place else {}) | record,
+        )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def task_value(domain: Domain, record: Any, around: list[Any], files: dict[str, str], path: str) -> Any:
+    """Returns the text of a task's file of this name, or else its field."""
+    if path in files:
+        file = domain.file(files[path])
+        return read_text(file.data, file.origin)
+    return field_of(record, path, around)
+
+
+def best_readings(tasks: Iterable[tuple[list[Choice], Any]]) -> list[AnswerReading]:
+    """Returns the ways to read these answers under which the most name a choice, with the likeliest first."""
+    counts: Counter[str] = Counter()
+    has_numbers = False
+    for choices, answer in tasks:
+        counts.update(reading for reading in ANSWER_READINGS if right_positions(choices, answer, reading))
+        has_numbers |= isinstance(answer, int)
+    most = max(counts.values(), default=0)
+    best = [reading for reading in ANSWER_READINGS if counts[reading] == most > 0]
+    if has_numbers:  # A number is likelier to count the choices than to be the text of one.
+        best.sort(key=lambda reading: reading == "text")
+    return cast(list[AnswerReading], best)

@@ -1,0 +1,125 @@
+"""Finds the tasks that ask the same, and the fields that would tell them apart. Each pass is linear in the tasks."""
+
+import json
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from benchpin.families.domain import Domain
+from benchpin.families.generic.field_names import holds_prose, is_about_the_answer, is_like_an_id
+from benchpin.families.generic.questions import Question, questions_of
+from benchpin.runtime.questions import is_blank
+from benchpin.runtime.store import INDEX
+
+T = TypeVar("T")
+_MOST_FIELDS = 3
+_LEAST_GROUPS_FOR_A_PATTERN = 3
+_SHARE_THAT_IS_NO_ACCIDENT = 0.1
+
+
+def groups_of(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def wording_of(question: Question) -> str:
+    """Returns all that the model is given. The order of the choices makes no other question."""
+    return _as_key([question.input, sorted(choice.text for choice in question.choices), question.setting])
+
+
+def loose_wording_of(question: Question) -> str:
+    """Ignores case and spacing too. In code those matter, so only an equal answer shows such tasks to be one."""
+    words = wording_of(question).replace("\\n", " ").replace("\\t", " ").replace('"', ' " ').casefold().split()
+    return " ".join(words)
+
+
+def answer_of(question: Question) -> str:
+    if question.right:
+        return _as_key(sorted(question.choices[position].text for position in question.right))
+    return _as_key(question.answer)
+
+
+def _as_key(value: Any) -> str:
+    def plain(each: Any) -> Any:
+        if isinstance(each, list):
+            return [plain(item) for item in each]
+        if isinstance(each, float) and each.is_integer():
+            each = int(each)
+        return str(each).strip() if type(each) in (str, int, float) else each
+
+    return json.dumps(plain(value), sort_keys=True, ensure_ascii=False)
+
+
+def that_ask_something(questions: Iterable[Question]) -> list[Question]:
+    return [each for each in questions if not is_blank(each.input) or each.choices or each.setting[-1]]
+
+
+class Conflicts:
+    """Holds the groups of tasks that ask the same and expect different answers."""
+
+    def __init__(self, domain: Domain, withheld: Iterable[Question]) -> None:
+        self._stored = domain.value(INDEX)
+        self._questions = questions_of(domain)
+        skipped = {question.id for question in withheld}
+        answered = [each for each in self._questions if not is_blank(each.answer) and each.id not in skipped]
+        self.groups = _in_conflict(groups_of(that_ask_something(answered), wording_of))
+        self.count = sum(map(len, self.groups))
+
+    @cached_property
+    def telling_fields(self) -> list[str]:
+        """Returns a few unused fields that tell nearly all of these tasks apart, or none if there are no such."""
+        candidates = self._unused_fields()
+        chosen: list[str] = []
+        left = self.groups
+        while candidates and len(chosen) < _MOST_FIELDS:
+            split = {name: _split_by(left, name) for name in candidates}
+            best = min(candidates, key=lambda name: (sum(map(len, split[name])), not self._is_prose(name)))
+            if sum(map(len, split[best])) == sum(map(len, left)):
+                break
+            chosen.append(best)
+            left = split[best]
+            if sum(map(len, left)) <= self.count * _SHARE_THAT_IS_NO_ACCIDENT:
+                return chosen
+        return []
+
+    @property
+    def lack_part_of_the_question(self) -> bool:
+        """Tells whether the input is incomplete, as opposed to a few records being wrong."""
+        is_repeated = len(self.groups) > 1 or self.count == len(self._questions)
+        is_common = self.count > len(self._questions) * _SHARE_THAT_IS_NO_ACCIDENT
+        return (
+            is_repeated and bool(self.telling_fields) and (is_common or any(map(self._is_prose, self.telling_fields)))
+        )
+
+    @property
+    def differ_in_a_setting(self) -> bool:
+        """Tells whether one field that tasks share, such as the page to start from, explains every group."""
+        if len(self.groups) < _LEAST_GROUPS_FOR_A_PATTERN or len(self.telling_fields) != 1:
+            return False
+        [name] = self.telling_fields
+        distinct = {_as_key(question.fields.get(name)) for question in self._questions}
+        is_shared = len(distinct) <= len(self._questions) / 2
+        return is_shared and not _split_by(self.groups, name) and not self.lack_part_of_the_question
+
+    def _unused_fields(self) -> list[str]:
+        question = self._stored.get("question", {})
+        used = {*self._stored["roles"].values(), *question.get("parts", []), *question.get("choices", [])}
+        holders = {path.partition(".")[0] for path in used}
+        names = dict.fromkeys(name for group in self.groups for each in group for name in each.fields)
+        unused = [name for name in names if name and name not in used and name not in holders]
+        return [name for name in unused if not is_about_the_answer(name) and not is_like_an_id(name)]
+
+    def _is_prose(self, name: str) -> bool:
+        return holds_prose(question.fields.get(name) for group in self.groups for question in group)
+
+
+def _in_conflict(groups: Iterable[list[Question]]) -> list[list[Question]]:
+    return [group for group in groups if len(group) > 1 and len(set(map(answer_of, group))) > 1]
+
+
+def _split_by(groups: list[list[Question]], name: str) -> list[list[Question]]:
+    """Returns the conflicts that remain once this field is part of the question."""
+    parts = (part for group in groups for part in groups_of(group, lambda each: _as_key(each.fields.get(name))))
+    return _in_conflict(parts)

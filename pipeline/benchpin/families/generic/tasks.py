@@ -1,0 +1,192 @@
+"""Turns the records that a generic recipe leads to into the entries of an index."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
+
+from benchpin.errors import BenchpinError, some, suggest
+from benchpin.families import index, naming, records, speech
+from benchpin.families.domain import Domain
+from benchpin.families.generic.attachments import FileFinder, names_in
+from benchpin.families.generic.options import Options
+from benchpin.families.generic.questions import best_readings, task_value
+from benchpin.families.records import Found
+from benchpin.readers.paths import is_glob
+from benchpin.readers.values import walk
+from benchpin.runtime.places import as_text, dotted, shown, value_at
+from benchpin.runtime.prompts import first_turn
+from benchpin.runtime.questions import Choice, Read, choices_in, choices_of, enclosing, is_blank
+
+_CLASSES_IN_A_MODULE = 200
+
+
+class Tasks:
+    """The records that a recipe's options lead to, and the scenario that each makes."""
+
+    def __init__(self, domain: Domain, chosen: Options) -> None:
+        self._domain = domain
+        self._chosen = chosen
+        self._folders = records.task_folders(domain, chosen.folders) if chosen.folders else {}
+        self._splits = {split: set(records.json_files(domain, names)) for split, names in chosen.splits.items()}
+        self._no_caller = index.Side()
+        self.left_out: set[str] = set()
+        self.are_listed = False
+        """Whether the records are one list with an id in each, so that an entry need not say where its own is."""
+        self.where = index.Records(file="")
+        if chosen.file:
+            self.found = self._from_files()
+            self._check_fields()
+        else:
+            self.left_out = domain.left_out & self._folders.keys()
+            self.found = {key: Found({}, []) for key in self._folders if key not in self.left_out}
+
+    def entry(self, key: str, position: int, language: str | None) -> index.Entry:
+        domain = self._domain
+        chosen = self._chosen
+        found = self.found[key]
+        user = self._caller(key, language) if chosen.goal else self._no_caller
+        asked = user.task.goal if user.task else self._first_turn(key)
+        seeds = self._seeds(key)
+        if chosen.folders and key not in self._folders:
+            raise self._fault(key, f"no folder under {chosen.folders} has the name of this id")
+        default_signals = ["clean_exit"] if chosen.goal else []
+        group_size = naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE
+        return index.Entry(
+            name=f"{domain.name}__{naming.word(key)}",
+            upstream_id=key,
+            description=naming.summary(asked),
+            class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
+            group=position // group_size,
+            policy="main",
+            seeds=seeds,
+            success_signals=default_signals if chosen.success_signals is None else chosen.success_signals,
+            user=user,
+            record=None if self.are_listed else found.parts,
+            splits=[split for split, files in self._splits.items() if found.file in files] or None,
+            files=self._folders.get(key, {}) | self._attachments(key) or None,
+        )
+
+    def question(self) -> index.Question | None:
+        """Returns the fields of the question, where one field is not all of it."""
+        chosen = self._chosen
+        question = index.Question(parts=chosen.parts, choices=chosen.choices, classes=chosen.classes)
+        if chosen.choices or chosen.classes:
+            answered = list(self._choices_and_answers(question.model_dump()))
+            question.answer_is = chosen.answer_is or next(iter(best_readings(answered)), "position")
+        return question if chosen.parts or question.answer_is else None
+
+    def _choices_and_answers(self, question: dict[str, Any]) -> Iterator[tuple[list[Choice], Any]]:
+        chosen = self._chosen
+        for key in self.found:
+            read = self._reader(key)
+            listed = read(chosen.choices[0]) if len(chosen.choices) == 1 else None
+            if not (is_blank(listed) or isinstance(listed, list | dict) or choices_in(listed) or listed == "[]"):
+                raise self._fault(key, f"the choices {chosen.choices[0]!r} are no list, but {shown(listed)}")
+            yield choices_of(question, read), read(chosen.expected) if chosen.expected else None
+
+    def _reader(self, key: str) -> Read:
+        found = self.found[key]
+        around = []
+        if found.parts and self._chosen.at:
+            around = list(enclosing(self._domain.value(found.file), self._chosen.at, found.parts[0][1:]))
+        return partial(task_value, self._domain, found.record, around, self._folders.get(key, {}))
+
+    @cached_property
+    def _finder(self) -> FileFinder:
+        return FileFinder(self._domain.files)
+
+    def _attachments(self, key: str) -> dict[str, str]:
+        files = {}
+        for path in self._chosen.attachments:
+            for name in names_in(self._reader(key)(path)):
+                found = self._finder.find(name, self.found[key].file)
+                if len(found) != 1:
+                    what = f"could be any of {some(found)}" if found else "is no file of the domain"
+                    raise self._fault(key, f"{path!r} names {shown(name)}, which {what}")
+                files[name] = found[0]
+        return files
+
+    def _seeds(self, key: str) -> dict[Any, index.Seed]:
+        domain = self._domain
+        if not self._chosen.db:
+            return {}
+        file = records.json_file(domain, self._chosen.db.replace("{id}", key))
+        if not (file.lower().endswith(".json") and isinstance(domain.db(file), dict)):
+            raise BenchpinError("a DB must be one JSON object", file=f"{domain.name}/{file}", fix="correct `db`")
+        return {"agent": index.Seed(file=file, inline=True)}
+
+    def _from_files(self) -> dict[str, Found]:
+        domain = self._domain
+        chosen = self._chosen
+        files = records.json_files(domain, chosen.file)
+        several = len(chosen.file) > 1 or is_glob(chosen.file[0])
+        listed = list(records.candidates(domain, files, chosen.at, chosen.id))
+        template = chosen.id or records.usual_id(listed, several_files=several)
+        found = records.by_id(domain, listed, template, self.left_out)
+        self.where = index.Records(file=files[0], at=chosen.at, id=template)
+        is_list = isinstance(value_at(domain.value(files[0]), chosen.at), list)
+        self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in template)
+        if not chosen.answers:
+            return found
+        answers, template = records.answers_in(domain, records.json_files(domain, chosen.answers), chosen.at, template)
+        return records.joined(domain, found, records.by_id(domain, answers, template, self.left_out))
+
+    def _check_fields(self) -> None:
+        chosen = self._chosen
+        if not self.found:
+            return
+        task_files = {name for files in self._folders.values() for name in files}
+        for path in chosen.fields:
+            is_withheld = path == chosen.expected and any(path in found.record for found in self.found.values())
+            if (
+                path not in task_files
+                and not is_withheld
+                and all(self._reader(key)(path) is None for key in self.found)
+            ):
+                raise BenchpinError(f"no record has the field {path!r}", fix=self._nearest_field(path))
+
+    def _nearest_field(self, path: str) -> str:
+        first = next(iter(self.found.values()))
+        around = records.Surroundings(self._domain, self._chosen.at).of(first.file, first.parts[0][1:])
+        known = {dotted(place[:depth]) for place, _ in walk(first.record) for depth in (1, 2, 3)}
+        return suggest(path, [name for name in around if name.endswith(f"/{path}")] or [*known, *around])
+
+    def _first_turn(self, key: str) -> str:
+        """Returns the text that a description is taken from. Of several fields, the last is the question itself."""
+        chosen = self._chosen
+        read = self._reader(key)
+        for path in chosen.roles.values():
+            read(path)  # The runtime hands a task's file out as text, so it must be text.
+        paths = chosen.parts or ([chosen.roles["input"]] if "input" in chosen.roles else [])
+        values = [read(path) for path in paths]
+        if paths and all(value is None for value in values) and not self._attachments(key):
+            raise self._fault(key, f"the input {chosen.input!r} is missing")
+        texts = [" ".join(as_text(message["content"]) for message in first_turn(value)) for value in values]
+        return next((text for text in reversed(texts) if text.strip()), "")
+
+    def _caller(self, key: str, language: str | None) -> index.Side:
+        chosen = self._chosen
+        read = self._reader(key)
+
+        def lines(path: str | None) -> list[str]:
+            return speech.lines(read(path)) if path else []
+
+        goal = "\n".join(lines(chosen.goal))
+        if not goal:
+            raise self._fault(key, f"the goal {chosen.goal!r} is empty")
+        facts = []
+        for path in chosen.information:
+            _, _, field = path.rpartition(".")
+            facts += speech.lines(read(path), field, spell=True)
+        personality = "\n".join(lines(chosen.persona)) or None
+        return index.Side(
+            persona=index.Persona(role="caller", personality=personality, language=language),
+            task=index.Task(goal=goal),
+            actions=index.Actions(guidelines=[line for path in chosen.instructions for line in lines(path)]),
+            resources=index.Resources(information=facts),
+        )
+
+    def _fault(self, key: str, cause: str) -> BenchpinError:
+        found = self.found[key]
+        origin = self._domain.file(found.file).origin if found.parts else self._domain.name
+        return records.BadRecord(cause, file=origin, place=f"id {key}", record=key)

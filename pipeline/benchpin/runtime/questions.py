@@ -1,0 +1,193 @@
+"""Puts a question together from the fields of its record and of the objects around it, and reads its choices."""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from .places import as_text, child, value_at
+from .prompts import first_turn
+
+OUTWARDS = "../"
+ANSWER_READINGS = ("marks", "label", "text", "position", "number")
+Read = Callable[[str], Any]
+"""Returns the value of one of a task's fields."""
+
+
+class Choice(NamedTuple):
+    text: str
+    label: str = ""
+    """What upstream calls it: its key, its label or its column."""
+
+
+def enclosing(document: Any, at: str, place: Sequence[str | int]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yields each object that the path `at` passes on the way to a record, with the step that it takes there."""
+    for step, key in zip(at.split(".") if at else [], place, strict=False):
+        if isinstance(document, dict):
+            yield document, step
+        document = child(document, key)
+
+
+def field_of(record: Any, path: str, around: Sequence[tuple[dict[str, Any], str]]) -> Any:
+    """Returns a field of the record, or None. Each leading `../` goes out by one of the objects around it."""
+    scopes = [*(holder for holder, _ in around), record]
+    while path.startswith(OUTWARDS) and scopes:
+        path = path.removeprefix(OUTWARDS)
+        scopes.pop()
+    return value_at(scopes[-1], path) if scopes else None
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def whole_input(paths: Sequence[str], read: Read) -> Any:
+    """Returns the text of these fields, each under its name. If one is a chat, the others open its first message."""
+    texts = []
+    turns: list[Any] = []
+    for path in paths:
+        value = read(path)
+        if not turns and _is_chat(value):
+            has_later_turns = isinstance(value, list) and isinstance(value[0], list)
+            turns = [first_turn(value), *(value[1:] if has_later_turns else [])]
+        elif not is_blank(value) and value not in ([], {}):
+            is_lines = isinstance(value, list) and all(isinstance(line, str) for line in value)
+            text = "\n".join(value) if is_lines else as_text(value)
+            texts.append(f"{path.replace(OUTWARDS, '')}:\n{text}")
+    if not turns:
+        return "\n\n".join(texts)
+    opening = _with_text(turns[0], "\n\n".join(texts), at_end=False)
+    return [opening, *turns[1:]] if turns[1:] else opening
+
+
+def messages_of(given: Any, choices: Sequence[str]) -> list[dict[str, Any]]:
+    """Returns the first turn, with the choices below the question."""
+    lines = []
+    for position, text in enumerate(choices):
+        letter = letter_of(position)
+        has_its_letter = re.match(rf"\(?{letter}\)", text)
+        lines.append(text if has_its_letter else f"{letter}) {text}")
+    return _with_text(first_turn(given), "\n".join(lines), at_end=True)
+
+
+def letter_of(position: int) -> str:
+    """Names a choice as Inspect AI does: A to Z, and then from 1."""
+    return chr(ord("A") + position) if position < 26 else str(position - 25)
+
+
+def choices_of(question: dict[str, Any], read: Read) -> list[Choice]:
+    """Returns a task's choices, from a field or from columns; or else the classes that its domain has."""
+    paths = question.get("choices", [])
+    if len(paths) == 1:
+        found = choices_in(read(paths[0]))
+    else:
+        found = [Choice(_choice_text(read(path)), path) for path in paths]
+    while found and not found[-1].text.strip():  # A table pads a question that has fewer choices than others.
+        found.pop()
+    return found or [Choice(name) for name in question.get("classes", [])]
+
+
+def choices_in(value: Any) -> list[Choice]:
+    """Reads one field: a list, labels with their texts, or texts with their marks. Any other value has no choices."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        value = _parsed_cell(value)
+    if isinstance(value, list):
+        return [_listed_choice(item) for item in value]
+    if not isinstance(value, dict):
+        return []
+    if isinstance(value.get("text"), list) and isinstance(value.get("label"), list):
+        pairs = zip(value["text"], value["label"], strict=False)
+        return [Choice(_choice_text(text), as_text(label)) for text, label in pairs]
+    if any(isinstance(member, list | dict) for member in value.values()):
+        return []
+    if all(isinstance(mark, int | float) for mark in value.values()) and not all(map(_is_letter, value)):
+        return [Choice(text) for text in value]
+    return [Choice(_choice_text(text), label) for label, text in value.items()]
+
+
+def right_positions(choices: Sequence[Choice], answer: Any, reading: str) -> list[int]:
+    """Returns the positions that an answer names, or none if any part of it is no choice."""
+    if reading == "marks":
+        return _marked(choices, answer)
+    if reading == "label" and isinstance(answer, str) and re.fullmatch(r"[A-Z]([, ]*[A-Z])+", answer):
+        answer = re.findall(r"[A-Z]", answer)
+    positions = [_position(choices, each, reading) for each in (answer if isinstance(answer, list) else [answer])]
+    found = [position for position in positions if position is not None and 0 <= position < len(choices)]
+    return sorted(set(found)) if len(found) == len(positions) else []
+
+
+def _position(choices: Sequence[Choice], answer: Any, reading: str) -> int | None:
+    text = _choice_text(answer).strip()
+    if not text:
+        return None
+    if reading == "text":
+        return _first_with(text, [choice.text.strip() for choice in choices])
+    if reading == "label":
+        label = text.strip("().")
+        own = _first_with(label, [choice.label for choice in choices])
+        return ord(label.upper()) - ord("A") if own is None and _is_letter(label) else own
+    number = re.fullmatch(r"([0-9]{1,9})(\.0)?", text)
+    first = 1 if reading == "number" else 0
+    return int(number[1]) - first if number else None
+
+
+def _first_with(wanted: str, texts: list[str]) -> int | None:
+    if wanted in texts:
+        return texts.index(wanted)
+    return next((position for position, text in enumerate(texts) if text.casefold() == wanted.casefold()), None)
+
+
+def _marked(choices: Sequence[Choice], answer: Any) -> list[int]:
+    """Reads a mark for each choice, of which the highest is right."""
+    marks = [answer.get(choice.label or choice.text, 0) for choice in choices] if isinstance(answer, dict) else answer
+    if not isinstance(marks, list) or len(marks) != len(choices):
+        return []
+    if not all(isinstance(mark, int | float) and 0 <= mark <= 1 for mark in marks):
+        return []
+    highest = max(marks, default=0)
+    return [position for position, mark in enumerate(marks) if mark == highest > 0]
+
+
+def _is_letter(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and text.isalpha()
+
+
+def _choice_text(value: Any) -> str:
+    return "" if value is None else as_text(value)
+
+
+def _listed_choice(item: Any) -> Choice:
+    if isinstance(item, dict) and "text" in item:
+        return Choice(_choice_text(item["text"]), _choice_text(item.get("label")))
+    return Choice(_choice_text(item))
+
+
+def _parsed_cell(text: str) -> Any:
+    """A cell of CSV holds a list as JSON, or as Python prints it."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return json.loads(json.dumps(ast.literal_eval(text)))
+    return text
+
+
+def _is_chat(value: Any) -> bool:
+    while isinstance(value, list) and value:
+        value = value[0]
+    return isinstance(value, dict) and value.keys() >= {"role", "content"}
+
+
+def _with_text(messages: list[dict[str, Any]], text: str, *, at_end: bool) -> list[dict[str, Any]]:
+    """Joins text to the start of the user's first message, or to the end of the last."""
+    if not text:
+        return messages
+    own = [at for at, each in enumerate(messages) if each["role"] == "user" and isinstance(each["content"], str)]
+    if not own:
+        added = {"role": "user", "content": text}
+        return [*messages, added] if at_end else [added, *messages]
+    position = own[-1] if at_end else own[0]
+    content = messages[position]["content"]
+    joined = f"{content}\n\n{text}" if at_end else f"{text}\n\n{content}"
+    return [*messages[:position], messages[position] | {"content": joined}, *messages[position + 1 :]]
