@@ -92,6 +92,8 @@ class DomainDiff:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     changed: dict[str, list[Change]] = field(default_factory=dict)
+    moved: dict[str, str] = field(default_factory=dict)
+    """Where ids are positions: each old id with the new one of its record. `removed` then has old ids."""
     reworded: list[str] = field(default_factory=list)
     """The scenarios whose record is the same, and whose name, prompt, seed or signals are not."""
     shared: list[SharedChange] = field(default_factory=list)
@@ -112,6 +114,7 @@ class DomainDiff:
             "removed": self.removed,
             "changed": {key: [change.path for change in fields] for key, fields in self.changed.items()},
             "fields": {key: [change.as_json() for change in fields] for key, fields in self.changed.items()},
+            "moved": self.moved,
             "reworded": self.reworded,
             "shared": [change.as_json() for change in self.shared],
             "affected": self.affected,

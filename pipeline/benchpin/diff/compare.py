@@ -1,12 +1,12 @@
 """Compares two releases: their domains, their pins, the code that scores them, and what the audit finds in them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from benchpin.audit.findings import Finding
 from benchpin.audit.run import audit_release
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Bump, Diff, Move, PatchChange, changed_fields, highest
+from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, changed_fields, highest
 from benchpin.diff.code import add_upstream_code, comparison_url, runtime_caveats, runtime_changes
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
@@ -58,8 +58,8 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
 
     # Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay.
     audited = sorted({*diff.domains, *(common if diff.pins else [])})
-    before = _findings(old, audited, registry)
-    after = _findings(new, audited, registry)
+    before = _findings(old, audited, registry, diff.domains)
+    after = _findings(new, audited, registry, {})
     diff.new_findings = [finding for key, finding in after.items() if key not in before]
     diff.fixed_findings = [finding for key, finding in before.items() if key not in after]
     return diff
@@ -114,7 +114,16 @@ def _known_issues(manifest: v1.Manifest) -> list[dict[str, Any]]:
     return [issue.model_dump(exclude={"severity"}) for issue in manifest.known_issues]  # Format 1 has no severity.
 
 
-def _findings(release: Release, domains: Iterable[str], registry: Registry) -> dict[object, Finding]:
+def _findings(
+    release: Release, domains: Iterable[str], registry: Registry, later_changes: Mapping[str, DomainDiff]
+) -> dict[object, Finding]:
     """Returns the audit's findings by what they are about, since a message may change while the fault stays."""
     audit = audit_release(release, [name for name in domains if name in release.domains], registry)
-    return {(found.domain, found.rule, found.scenario or found.file, found.value): found for found in audit.findings}
+    removed = {(name, key) for name, domain in later_changes.items() for key in domain.removed}
+    findings: dict[object, Finding] = {}
+    for found in audit.findings:
+        subject = found.scenario or found.file
+        is_removed = (found.domain, subject) in removed  # Another task may have its position now.
+        subject = later_changes.get(found.domain, DomainDiff()).moved.get(subject, subject)
+        findings[found.domain, found.rule, subject, found.value, is_removed] = found
+    return findings

@@ -11,6 +11,7 @@ from benchpin.build.index import finish_index
 from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain, Family
+from benchpin.families.records import Surroundings, place_of
 from benchpin.formats import CURRENT, v1
 from benchpin.readers import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.readers.schemas import validate
@@ -19,11 +20,12 @@ from benchpin.release.model import Release
 from benchpin.runtime import FixtureError
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
-from benchpin.runtime.places import int_if_whole, with_numbers, without
+from benchpin.runtime.places import as_text, int_if_whole, with_numbers, without
 from benchpin.runtime.store import INDEX, whole_name
 
 CALLER_PROMPT = "caller's prompt"
 AGENT_PROMPT = "agent's prompt"
+_LONGEST_SURROUNDING = 5000
 
 
 class DomainView:
@@ -39,7 +41,7 @@ class DomainView:
         if self.is_edited and self.stored_listing:
             self._check_usable(self.stored_listing)
         try:
-            self.records = self.family.records(self.domain)
+            self.records = self._with_surroundings(self.family.records(self.domain))
         except FixtureError as error:
             raise BenchpinError(str(error), file=release.label, fix="build the domain again") from None
 
@@ -144,6 +146,7 @@ class DomainView:
             record = without(record, path)
         has_key = index.get("answer_key") in self.domain.files
         key = self.domain.value(index["answer_key"]) if has_key else {"tasks": {}}
+        answer = [scenario.expected, scenario.right_choices] if roles else None
         caller = [scenario.user_persona, scenario.user_task, scenario.user_actions, scenario.user_resources]
         return {
             "task": scenario.upstream_id,
@@ -152,8 +155,8 @@ class DomainView:
             AGENT_PROMPT: [scenario.get_agent_prompt(), scenario.policy],
             "seed DB": {side: [seed, self._digest(seed["file"])] for side, seed in entry["seeds"].items()},
             "tools": [index["tools"], scenario.tool_schemas if "tools" in roles else None],
-            "input": [scenario.input] if roles else None,
-            "answer": [scenario.expected if roles else None, key["tasks"].get(scenario.upstream_id)],
+            "input": [scenario.input, scenario.choices] if roles or "question" in index else None,
+            "answer": [answer, key["tasks"].get(scenario.upstream_id)],
             "files": self.task_files(scenario.upstream_id) if "files" in entry else {},
             "documents": listing.store.once(("library", listing.domain), lambda: self._digest_all(index["library"])),
             "splits": sorted(scenario.splits),
@@ -161,6 +164,29 @@ class DomainView:
             "scoring": [type(scenario).__name__, key.get("tools"), scenario.success_signals, scenario.max_duration],
             "language": scenario.language,
         }
+
+    def _with_surroundings(self, records: dict[str, Any]) -> dict[str, Any]:
+        """Adds to each record the fields of the objects that it lies inside, such as its passage."""
+        index = self.listing.index if self.listing else None
+        if not (index and index["records"]["at"]):
+            return records
+        surroundings = Surroundings(self.domain, index["records"]["at"])
+        stand_ins: dict[int, Any] = {}
+
+        def stand_in(value: Any) -> Any:
+            """A long value is compared once, and not for each record. The change to its file shows the details."""
+            if id(value) not in stand_ins:
+                is_long = len(as_text(value)) > _LONGEST_SURROUNDING
+                stand_ins[id(value)] = f"sha256:{_digest_of(value)}" if is_long else value
+            return stand_ins[id(value)]
+
+        whole = dict(records)
+        for entry, (file, *place) in place_of(self.domain, index):
+            key = entry["upstream_id"]
+            if place and isinstance(records.get(key), dict):
+                around = surroundings.of(file, place)
+                whole[key] = {name: stand_in(value) for name, value in around.items()} | records[key]
+        return whole
 
     @cached_property
     def _executables(self) -> set[str]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchpin.diff.changes import Bump, DomainDiff, SharedChange, changed_fields, highest
+from benchpin.diff.changes import Bump, Change, DomainDiff, SharedChange, changed_fields, highest
 from benchpin.diff.domain_view import CALLER_PROMPT, DomainView
+from benchpin.diff.positions import content_of, has_positions_for_ids, paired_by_content
 from benchpin.readers.paths import matching
 from benchpin.runtime import FixtureError
 from benchpin.runtime.listing import Listing
@@ -21,9 +22,7 @@ def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
         unscored_columns=_columns_of_one_route(old, new),
     )
     for key in filter(kept.__contains__, new.ids):
-        fields = changed_fields(old.records[key], new.records[key])
-        fields += changed_fields({"files": old.task_files(key)}, {"files": new.task_files(key)})
-        if fields:
+        if fields := changed_fields(old.records[key], new.records[key]) + _changed_files(old, key, new, key):
             diff.changed[key] = fields
 
     listings = list(_listings(old, new))
@@ -43,7 +42,27 @@ def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
     elif diff.changed or diff.reordered:
         bump = "patch"
     diff.bump = highest([bump, *(change.bump for change in diff.shared)])
+    if (diff.changed or diff.removed) and has_positions_for_ids(old) and has_positions_for_ids(new):
+        _tell_by_content(old, new, diff)
     return diff
+
+
+def _changed_files(old: DomainView, old_key: str, new: DomainView, new_key: str) -> list[Change]:
+    return changed_fields({"files": old.task_files(old_key)}, {"files": new.task_files(new_key)})
+
+
+def _tell_by_content(old: DomainView, new: DomainView, diff: DomainDiff) -> None:
+    """Says which records were really added, removed and changed. The verdict stays: a name now means another task."""
+    pairs = paired_by_content(old, new)
+    was = {new_key: old_key for old_key, new_key in pairs.items()}
+    diff.added = [key for key in new.ids if key not in was]
+    diff.removed = [key for key in old.ids if key not in pairs]
+    diff.moved = {key: pairs[key] for key in old.ids if pairs.get(key, key) != key}
+    diff.changed = {}
+    for key in filter(was.__contains__, new.ids):
+        fields = changed_fields(content_of(old, was[key]), content_of(new, key))
+        if fields := fields + _changed_files(old, was[key], new, key):
+            diff.changed[key] = fields
 
 
 def _hand_authored(view: DomainView) -> list[str]:

@@ -57,6 +57,8 @@ def patch_lines(diff: Diff) -> Iterator[str]:
 def counts_of(domain: DomainDiff) -> str:
     kinds = {"added": domain.added, "removed": domain.removed, "changed": domain.changed, "reworded": domain.reworded}
     counts = [f"{len(found)} {kind}" for kind, found in kinds.items() if found]
+    if domain.moved:
+        counts.append(f"{len(domain.moved)} moved")
     if domain.shared:
         counts.append(counted(len(domain.shared), "shared file"))
     return ", ".join(counts) or "no task changed"
@@ -66,6 +68,9 @@ def details_of(domain: DomainDiff) -> Iterator[Line]:
     for kind, ids in (("added", domain.added), ("removed", domain.removed), ("reworded", domain.reworded)):
         if ids:
             yield Line(f"{kind}: {listed_ids(ids, domain)}")
+    if domain.moved:
+        moves = some((f"{was} is now {now}" for was, now in domain.moved.items()), 3)
+        yield Line(f"ids are positions, so records are matched by content; a removed one has its old id: {moves}")
     if domain.new_names:
         yield Line(f"new names: {some(domain.new_names, 20)}")
     names_by_part: dict[str, list[str]] = {}

@@ -29,6 +29,7 @@ class Changes:
         for own in diff["domains"].values():
             counts.update({kind: len(own[kind]) for kind in ("added", "removed", "reworded", "changed")})
             counts["shared file"] += len(own["shared"])
+            counts["moved"] += len(own.pop("moved"))
             del own["new_names"]  # The page does not show these.
             for change in own["shared"]:
                 self._cut(change, "fields", "changed values of shared files")
