@@ -125,6 +125,15 @@ def test_inspect_ai_scores_the_exported_choices(empty, add, tmp_path, monkeypatc
     assert multiple_choice_accuracy(tmp_path / "out/d/test.jsonl", picks, tmp_path, monkeypatch) == 0.5
 
 
+def test_datasets_does_not_serve_an_earlier_export_from_its_cache(empty, add, tmp_path):
+    add({"t.json": [{"question": "Old?", "answer": "a"}]}, "--path", "t.json")
+    for question in ("Old?", "New?"):
+        empty("pin", "d", add.commit({"t.json": [{"question": question, "answer": "a"}]}))
+        empty.make()
+        empty("export", "table", tmp_path / "out")
+        assert load_unchanged(tmp_path / "out")["d__0"]["input"] == question
+
+
 def test_choices_that_are_all_dates_load_unchanged(empty, add, tmp_path):
     add({"t.json": [{"question": "When?", "choices": ["2026-01-05", "2026-01-06"], "answer": 0}]}, "--path", "t.json")
     empty.make()

@@ -66,7 +66,8 @@ def export_table(release: Release, folder: Path) -> dict[str, int]:
         if unanswered := [scenario.name for scenario in scenarios if scenario.choices and not scenario.right_choices]:
             notify(f"note: the target is empty where the answer names no choice: {some(unanswered)}")
         data_files = [{"split": split, "path": path} for split, path in paths.items()]
-        configs.append({"config_name": domain, "data_files": data_files})
+        # `datasets` keys its cache on these entries, and not on the files, so they must differ between releases.
+        configs.append({"config_name": domain, "description": f"release {release.digest}", "data_files": data_files})
         infos.append({"config_name": domain, "features": _features(dated, shape)})
     files |= {NOTICES: notices(release.manifest, release.data.read), CARD: _card(release, configs, infos)}
     folder.mkdir(parents=True, exist_ok=True)
