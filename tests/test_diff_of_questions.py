@@ -6,10 +6,10 @@ TOPICS = ["owls", "tides", "granite", "violins", "yeast", "comets", "ferns", "gl
 ROWS = [{"question": f"Tell me of {topic}", "answer": f"Much about {topic}"} for topic in TOPICS]
 
 
-def story(passage="The cat is black.", instruction="Be brief.", version=1):
+def story(passage="The cat is black.", instruction="Be brief.", version=1, edited="May"):
     qa = [{"id": key, "question": "What colour?", "answer": key} for key in "ab"]
     data = [{"passage": passage, "qa": qa[:1]}, {"passage": "The dog is brown.", "qa": qa[1:]}]
-    return {"t.json": {"version": version, "instruction": instruction, "data": data}}
+    return {"t.json": {"version": version, "edited": edited, "instruction": instruction, "data": data}}
 
 
 @pytest.mark.parametrize(
@@ -29,8 +29,14 @@ def test_what_surrounds_a_record_is_part_of_it_even_if_the_input_lacks_it(add, c
 
 def test_a_field_around_the_records_can_be_unscored(empty, add):
     add(story(), "--path", "t.json")
-    empty.set("domains.d.scenarios.unscored", ["../../version"])
-    assert add.diff_to(story(version=2))["bump"] == "patch"
+    empty.set("domains.d.scenarios.unscored", ["../../edited"])
+    assert add.diff_to(story(edited="June"))["bump"] == "patch"
+
+
+@pytest.mark.parametrize(("flags", "bump"), [([], "patch"), (["--input", "version", "--input", "question"], "major")])
+def test_the_version_of_a_file_counts_only_if_the_model_gets_it(add, flags, bump):
+    add(story(), "--path", "t.json", *flags)
+    assert add.diff_to(story(version=2))["bump"] == bump
 
 
 def test_another_reading_of_the_answers_is_major(empty, add):

@@ -26,6 +26,8 @@ from benchpin.runtime.store import INDEX, whole_name
 CALLER_PROMPT = "caller's prompt"
 AGENT_PROMPT = "agent's prompt"
 _LONGEST_SURROUNDING = 5000
+# At the top of a file these describe the file. If a recipe gives one to the model, the scenarios show the change.
+_ABOUT_THE_FILE = ("title", "version", "license", "licence", "citation", "canary")
 
 
 class DomainView:
@@ -170,7 +172,7 @@ class DomainView:
         index = self.listing.index if self.listing else None
         if not (index and index["records"]["at"]):
             return records
-        surroundings = Surroundings(self.domain, index["records"]["at"])
+        surroundings = Surroundings(self.domain, index["records"]["at"], ignored_at_the_top=_ABOUT_THE_FILE)
         stand_ins: dict[int, Any] = {}
 
         def stand_in(value: Any) -> Any:

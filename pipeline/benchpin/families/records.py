@@ -51,19 +51,23 @@ class BadRecord(BadData):
 class Surroundings:
     """Gives the fields of the objects that records lie inside, such as a paragraph, under names such as `../text`."""
 
-    def __init__(self, domain: Domain, at: str) -> None:
+    def __init__(self, domain: Domain, at: str, ignored_at_the_top: Sequence[str] = ()) -> None:
         self._domain = domain
         self._at = at
+        self._ignored_at_the_top = ignored_at_the_top
         self._fields: dict[tuple[int, int], dict[str, Any]] = {}
 
     def of(self, file: str, place: Sequence[str | int]) -> dict[str, Any]:
         """Returns those around the record at this place, the outermost first."""
-        around = list(enclosing(self._domain.value(file), self._at, place))
+        document = self._domain.value(file)
+        around = list(enclosing(document, self._at, place))
         fields: dict[str, Any] = {}
         for position, (holder, step) in enumerate(around):
             steps_out = len(around) - position
             if (id(holder), steps_out) not in self._fields:
-                own = {OUTWARDS * steps_out + key: value for key, value in _beside_the_records(holder, step)}
+                ignored = self._ignored_at_the_top if holder is document else ()
+                beside = _beside_the_records(holder, step)
+                own = {OUTWARDS * steps_out + key: value for key, value in beside if key not in ignored}
                 self._fields[id(holder), steps_out] = own
             fields |= self._fields[id(holder), steps_out]
         return fields
