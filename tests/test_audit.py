@@ -11,7 +11,7 @@ from support.question_faults import QUESTION_FAULTS
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, edit_json
 
 GENERAL_RULES = ["duplicate-key", "unreadable-file", "unexpected-shape", "rule-crashed", "unknown-domain", "no-rules"]
-GENERAL_RULES += ["unknown-licence", "licence-contradicted", "stale-acceptance"]
+GENERAL_RULES += ["unknown-licence", "licence-contradicted", "data-licence-differs", "stale-acceptance"]
 AIRLINE, RETAIL, TELECOM, BANKING = (f"tau2_{name}/tasks.json" for name in ("airline", "retail", "telecom", "banking"))
 ITSM, FLIGHTS = "eva_itsm/eva_itsm_dataset.jsonl", "eva_airline/eva_airline_dataset.jsonl"
 AGENT = "eva_itsm/itsm_agent.yaml"

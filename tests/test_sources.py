@@ -233,7 +233,7 @@ def test_datasets_resolves_a_configuration_whose_files_the_card_does_not_name(ws
 
 
 def test_a_configuration_of_zip_files_is_resolved_without_their_content():
-    assert resolve_config(["test.zip", "train.zip"], {}, "default", "test") == ["test.zip"]
+    assert resolve_config(["test.zip", "train.zip"], {}, "default")["test"] == ["test.zip"]
 
 
 def test_a_warm_cache_of_another_revision_is_never_used(ws, server):

@@ -8,8 +8,7 @@ from benchpin.draft.files import ChosenFiles
 from benchpin.draft.request import FieldFlags, OpenChoice, typed
 from benchpin.errors import counted, some
 from benchpin.families import Domain, records
-from benchpin.families.generic import RULES, ids_without_input
-from benchpin.families.generic.rules import asks_questions, conflicts_of
+from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of, ids_without_input
 from benchpin.params import PARAMS_FILE
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing

@@ -1,13 +1,14 @@
 """Supports any other benchmark: the recipe says where its records are, and which fields make a scenario."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, Literal
 
 from benchpin.families import index, naming
 from benchpin.families.base import Family
+from benchpin.families.deferred import deferred
 from benchpin.families.domain import Domain
 from benchpin.families.generic.options import Options
-from benchpin.families.generic.rules import RULES, ids_without_input
 from benchpin.families.generic.tasks import Tasks
 from benchpin.formats.v3 import LICENSES_FOLDER
 from benchpin.params import PARAMS_FILE
@@ -18,14 +19,23 @@ from benchpin.runtime.places import dotted, without
 from benchpin.runtime.questions import OUTWARDS
 from benchpin.runtime.store import INDEX
 
-__all__ = ["RULES", "Generic", "Options", "ids_without_input"]
+__all__ = ["Generic", "Options"]
+
+_RULES_MODULE = "benchpin.families.generic.rules"
+
+
+def __getattr__(name: str) -> Any:
+    """Plugins import these two from here. They load late, since most stages run no rule."""
+    if name in ("RULES", "ids_without_input"):
+        return getattr(import_module(_RULES_MODULE), name)
+    raise AttributeError(name)
 
 
 class Generic(Family):
     """The family of every benchmark that has none of its own."""
 
     name = "generic"
-    rules = RULES
+    rules = deferred(_RULES_MODULE, "RULES")
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
         place = ("domains", domain.name, "scenarios")

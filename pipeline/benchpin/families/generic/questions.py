@@ -22,7 +22,7 @@ from benchpin.runtime.questions import (
     right_positions,
     whole_input,
 )
-from benchpin.runtime.store import INDEX
+from benchpin.runtime.store import INDEX, is_junk_file
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _questions(domain: Domain) -> Iterator[Question]:
         of_role = {role: read(path) for role, path in roles.items()}
         choices = choices_of(question, read)
         answer = of_role.get("expected")
-        contents = [domain.file(name).data for path, name in files.items() if path != roles.get("expected")]
+        given = [name for path, name in files.items() if path != roles.get("expected") and not is_junk_file(name)]
         yield Question(
             id=entry["upstream_id"],
             file=file,
@@ -70,13 +70,13 @@ def _questions(domain: Domain) -> Iterator[Question]:
             choices=choices,
             answer=answer,
             right=right_positions(choices, answer, question.get("answer_is", "")) if choices else [],
-            setting=[of_role.get("tools"), entry["seeds"], sorted(map(_digest, contents))],
+            setting=[of_role.get("tools"), entry["seeds"], sorted(_digest(domain, name) for name in given)],
             fields=(surroundings.of(file, place) if place else {}) | record,
         )
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _digest(domain: Domain, name: str) -> str:
+    return hashlib.sha256(domain.file(name).data).hexdigest()
 
 
 def task_value(domain: Domain, record: Any, around: list[Any], files: dict[str, str], path: str) -> Any:
