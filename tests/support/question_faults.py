@@ -37,6 +37,19 @@ QUESTION_FAULTS = {
         {"test": [asks("a", "Sides?", "6", source="x"), asks("b", "Sides? ", "8", source="y"), *sums(2)]},
         [("conflicting-answers", "a"), ("conflicting-answers", "b")],
     ),
+    "one answer in two spellings": (
+        {"test": [asks("a", "Sides?", "6"), asks("b", "Sides?", "6.0"), *sums(2)]},
+        [("repeated-question", "b")],
+    ),
+    "the same answers in another order": (
+        {"test": [asks("a", "Sides?", ["6", "six"]), asks("b", "Sides?", ["six", "6"])]},
+        [("repeated-question", "b")],
+    ),
+    "a list of blanks": ({"test": [asks("a", "Why?", [""]), asks("b", "How?", ["So"])]}, [("missing-answer", "a")]),
+    "a blank right choice": (
+        {"test": [*FINE, asks("c", "Which?", 0, choices=["", "tin"])]},
+        [("missing-answer", "c")],
+    ),
     "code in which case matters": ({"test": [asks("a", "ord('a')", "97"), asks("b", "ord('A')", "65")]}, []),
     "one question with other tools": (
         {"test": [asks(key, "Call it.", f"{key}()", tools=[{"name": key}]) for key in "ab"]},

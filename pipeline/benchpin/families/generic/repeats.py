@@ -1,6 +1,7 @@
 """Finds the tasks that ask the same, and the fields that would tell them apart. Each pass is linear in the tasks."""
 
 import json
+import re
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -38,7 +39,14 @@ def loose_wording_of(question: Question) -> str:
 def answer_of(question: Question) -> str:
     if question.right:
         return _as_key(sorted(question.choices[position].text for position in question.right))
-    return _as_key(question.answer)
+    if isinstance(question.answer, list):  # Most such lists are the answers that count, in any order.
+        return _as_key(sorted(map(_as_answer, question.answer)))
+    return _as_answer(question.answer)
+
+
+def _as_answer(value: Any) -> str:
+    whole_number = re.fullmatch(r"\s*(-?\d+)\.0+\s*", value) if isinstance(value, str) else None
+    return _as_key(whole_number[1] if whole_number else value)
 
 
 def _as_key(value: Any) -> str:

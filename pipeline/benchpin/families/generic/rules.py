@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpin.errors import counted, some
-from benchpin.families import naming
+from benchpin.families import naming, records
 from benchpin.families.domain import Domain
 from benchpin.families.generic import answers
+from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import Question, questions_of
 from benchpin.families.generic.repeats import (
     Conflicts,
@@ -119,8 +120,25 @@ def _answer_depends_on_field(domain: Domain) -> Iterator[Fault]:
 @RULES.warning("missing-answer", _has_answers)
 def _missing_answer(domain: Domain) -> Iterator[Fault]:
     for question in questions_of(domain):
-        if is_blank(question.answer):
+        is_a_list = isinstance(question.answer, list) and bool(question.answer)
+        if all(map(is_blank, question.answer if is_a_list else [question.answer])):
             yield _fault(question, "it has no answer", None)
+        elif question.right and not any(question.choices[position].text.strip() for position in question.right):
+            yield _fault(question, "its right choice is blank", None)
+
+
+@RULES.warning("answers-out-of-step", _has_answers)
+def _answers_out_of_step(domain: Domain) -> Iterator[Fault]:
+    stored = domain.value(INDEX)
+    chosen = Options.model_validate(stored["options"])
+    template = stored["records"]["id"]
+    if chosen.answers and "{@position}" in template:
+        files = records.json_files(domain, chosen.answers)
+        given, template = records.answers_in(domain, files, chosen.at, template)
+        asked = list(records.candidates(domain, records.json_files(domain, chosen.file), chosen.at, chosen.id))
+        if "{@position}" in template and len(given) != len(asked):
+            counts = f"{counted(len(given), 'answer')} are joined by position to {counted(len(asked), 'record')}"
+            yield Fault(f"{counts}, so some may be another task's", files[0])
 
 
 @RULES.warning("placeholder-answer", _has_answers)
