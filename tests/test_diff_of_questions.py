@@ -49,6 +49,11 @@ def test_another_reading_of_the_answers_is_major(empty, add):
     assert empty("diff", old, empty.tarball, "--json").json["domains"]["d"]["affected"] == {"d__0": ["answer"]}
 
 
+def test_an_answer_whose_exported_text_changes_is_major(add):
+    add({"t.json": [{"question": "How many?", "answer": 1}]}, "--path", "t.json")
+    assert add.diff_to({"t.json": [{"question": "How many?", "answer": 1.0}]})["scores_compare"] is False
+
+
 NEW = {"question": "Count to nine", "answer": "9"}
 EDITS = {
     "removed": (ROWS[:1] + ROWS[2:5] + ROWS[6:], [], ["1", "5"], {}, "major"),

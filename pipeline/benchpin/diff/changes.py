@@ -164,6 +164,8 @@ class Diff:
     """The watched files that changed, by domain."""
     caveats: list[str] = field(default_factory=list)
     """What else may change scores, and cannot be judged."""
+    reminders: list[str] = field(default_factory=list)
+    """What a maintainer should look at, though it leaves the verdict as it is."""
     not_compared: list[str] = field(default_factory=list)
     """The domains that a workspace on either side has not built, or has built from something else."""
     may_hide_changes: bool = False
@@ -209,7 +211,7 @@ class Diff:
             "scores_compare": self.scores_compare,
             "scores_comparable": self.scores_compare is True,
             "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
-            "caveats": [*dict.fromkeys(self.caveats), *self.notes],
+            "caveats": [*dict.fromkeys(self.caveats), *self.notes, *self.reminders],
             "not_compared": self.not_compared,
             "old": self.old,
             "new": self.new,

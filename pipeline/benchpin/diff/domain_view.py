@@ -148,7 +148,8 @@ class DomainView:
             record = without(record, path)
         has_key = index.get("answer_key") in self.domain.files
         key = self.domain.value(index["answer_key"]) if has_key else {"tasks": {}}
-        answer = [scenario.expected, scenario.right_choices] if roles else None
+        # An exported target is text, in which 1.0 is not 1.
+        answer = [scenario.expected, isinstance(scenario.expected, float), scenario.right_choices] if roles else None
         caller = [scenario.user_persona, scenario.user_task, scenario.user_actions, scenario.user_resources]
         return {
             "task": scenario.upstream_id,

@@ -43,6 +43,7 @@ def overview(diff: Diff) -> Iterator[str]:
         yield f"{name}: upstream's scoring code changed: {', '.join(files)}{link}"
     yield from dict.fromkeys(diff.caveats)
     yield from diff.notes
+    yield from diff.reminders
 
 
 def patch_lines(diff: Diff) -> Iterator[str]:
