@@ -134,7 +134,7 @@ def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, a
 def test_an_open_choice_is_listed_and_nothing_is_written(empty, add):
     files, before = {"data/t.json": b'[{"prompt": "a", "question": "b", "turns": [{"text": "c"}]}]'}, empty.params
     assert "data/t.json" in add(files, code=2).err
-    assert_error(add(files, "--path", "data/t.json", code=2), "prompt, question, turns", "--input prompt")
+    assert_error(add(files, "--path", "data/t.json", code=2), "prompt, question, turns", "--input question")
     assert_error(add(files, "--path", "data/t.json", "--input", "promt", code=2), "did you mean 'prompt'?")
     assert empty.params == before
     add(files, "--path", "data/t.json", "--input", "turns.0.text")

@@ -37,6 +37,9 @@ def test_the_nearest_licence_is_the_datas_and_all_ship(empty, add, path):
         ({"data/LICENSE": NOT_FOR_SALE, "LICENSE": None}, "names CC-BY-NC-SA"),
         ({"LICENSE-DATA": f"Part one has the MIT License. {NOT_FOR_SALE}"}, "names CC-BY-NC-SA"),
         ({"data/LICENSE": "MIT License, for non-commercial use only."}, "non-commercial"),
+        ({"data/TERMS_OF_USE.md": "For non-commercial research."}, "non-commercial"),
+        ({"data/v1/t.jsonl.license": "SPDX-License-Identifier: CC-BY-NC-4.0"}, "names CC-BY-NC"),
+        ({"LICENSES/CC-BY-NC-SA-4.0.txt": NOT_FOR_SALE}, "names CC-BY-NC-SA"),
         ({"data/LICENSE": "Ask us first."}, "no licence that benchpin knows"),
     ],
 )
@@ -177,6 +180,58 @@ def test_a_field_may_name_a_file_in_the_repository(empty, add, typed):
     empty("verify", empty.tarball, "--strict")
 
 
+def test_a_missing_file_is_not_replaced_by_another_splits(add):
+    rows = [it | {"clip": f"{n}.wav"} for n, it in enumerate(ROWS)]
+    files = {"dev/rows.jsonl": rows, "dev/0.wav": CLIPS[0], "dev/1.wav": CLIPS[1]}
+    files |= {"test/rows.jsonl": rows, "test/1.wav": CLIPS[2]}
+    assert_error(add(files, "--path", "*/rows.jsonl", code=2), "test/rows.jsonl", '"0.wav"', "--attachment none")
+
+
+def test_choices_may_be_files(empty, add):
+    rows = [{"question": "Which is Ann?", "choices": ["0.wav", "1.wav"], "answer": 0}]
+    add({"t.json": rows, "0.wav": CLIPS[0], "1.wav": CLIPS[1]}, "--path", "t.json")
+    empty.make()
+    [task] = scenarios()
+    assert [task.files[name] for name in task.choices] == CLIPS[:2]
+
+
+ASKED = [{"question": f"Twice {n}?"} for n in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("a.lst", "0\n2\n4\n", []),
+        ("a.txt", "0\r\n2\r\n4", []),
+        ("a.csv", "x,0\ny,2\nz,4\n", ["--columns", "by,answer"]),
+    ],
+)
+def test_answers_with_no_ids_are_joined_by_position(empty, add, name, text, flags):
+    assert "by position" in add({"t.jsonl": ASKED, name: text}, "--path", "t.jsonl", "--answers", name, *flags).err
+    empty.make()
+    assert [task.expected for task in scenarios()] == ["0", "2", "4"]
+
+
+def test_records_with_ids_meet_bare_answers_only_on_request(empty, add):
+    files = {"t.jsonl": [row | {"id": f"q{9 - n}"} for n, row in enumerate(ASKED)], "a.lst": "0\n2\n4\n"}
+    flags = ["--path", "t.jsonl", "--answers", "a.lst"]
+    add(files, *flags, *advised(add(files, *flags, code=2)))
+    empty.make()
+    assert [task.expected for task in scenarios()] == ["0", "2", "4"]
+
+
+def test_answers_that_are_out_of_step_are_refused_or_found(empty, add):
+    files = {"t.jsonl": ASKED, "a.jsonl": [{"answer": 2 * n} for n in range(3)]}
+    flags = ["--path", "t.jsonl", "--answers", "a.jsonl", "--leave-out", "t.jsonl:2", "broken"]
+    assert_error(add(files, *flags, code=2), "2 records cannot be joined by position to 3 answers", "both files")
+    add(files, *flags, "--leave-out", "a.jsonl:2", "its answer")
+    empty.make()
+    assert ([task.expected for task in scenarios()], rules(empty)) == ([0, 4], [])
+    diff = add.diff_to(files | {"t.jsonl": ASKED[1:]})
+    assert rules(empty) == ["answers-out-of-step"]
+    assert any("still drops line 2 of t.jsonl" in caveat for caveat in diff["caveats"])
+
+
 def test_a_named_file_that_is_missing_is_said(empty, add):
     files = {"t.jsonl": [{"id": n, "audio": f"{n}.wav", "question": "What?", "answer": n} for n in range(3)]}
     clips = {f"{n}.wav": CLIPS[n] for n in range(2)}
@@ -213,6 +268,10 @@ def test_the_flags_that_a_table_asks_for_work(add, text, questions):
     flags = advised(add({"t.csv": text}, "--path", "t.csv", code=2))
     flags += ["--input", "question;answer"] if ";" in text else []
     assert [each.input for each in add.built(text, *flags, name="t.csv")] == questions
+
+
+def test_add_names_a_header_that_stands_again(add):
+    assert "record 2 repeats the header" in add({"t.csv": "question,answer\nA,1\n" * 2}, "--path", "t.csv").err
 
 
 def test_add_names_each_line_that_gives_no_record(add):

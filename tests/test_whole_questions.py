@@ -17,6 +17,11 @@ SHAPES = {
     "paragraphs": ({"v": 1, "data": [{"title": "T", "paragraphs": [{"passage": STORY, "qas": [QA]}]}]}, WHOLE),
     "a list of passages": ([{"passage": STORY, "questions": [QA]}], WHOLE),
     "passages by id": ({"p1": {"passage": STORY, "questions": {"q1": QA}}}, WHOLE),
+    "several passages by id": ({key: {"passage": STORY, "qa": [QA]} for key in ("p1", "p2")}, WHOLE),
+    "text beside its code": (
+        [{"text": "Add two of them.", "code": "def add(a, b): return a + b"}],
+        "Add two of them.",
+    ),
     "one passage": ({"passage": STORY, "items": [QA]}, WHOLE),
     "a passage of any name": (
         [{"tale": STORY, "qa": [QA]}, {"tale": "Bob took the blue boat home.", "qa": [QA | {"answer": "Bob"}]}],
@@ -68,6 +73,7 @@ CHOICES = {
     "inside the question": {"question": {"stem": "Which?", "choices": LABELLED}, "answerKey": "2"},
     "scores": {"target_scores": {"tin": 0, "fig": 1, "zinc": 0}},
     "marks beside them": {"mc1_targets": {"choices": FRUIT, "labels": [0, 1, 0]}},
+    "a mark in each": {"answers": [{"text": text, "label": int(text == "fig")} for text in FRUIT]},
     "a cell that Python printed": {"choices": str(FRUIT), "answer": "1.0"},
 }
 
@@ -93,6 +99,81 @@ def test_each_shape_of_multiple_choice_gives_the_same_task(add, shape):
 def test_what_only_looks_like_choices_is_none(add, fields):
     flags = [] if {"answer", "label"} & fields.keys() else ["--expected", "answer1"]
     assert add.built([{"question": "Which?"} | fields], *flags)[0].choices == []
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"distractor1": "tin", "distractor2": "zinc"}, {"incorrect_answers": ["tin", "zinc"]}]
+)
+def test_wrong_answers_that_stand_apart_are_offered_as_choices(empty, add, wrong):
+    files = {"t.json": [{"question": f"Which {n}?", "Correct Answer": f"fig {n}", **wrong} for n in range(5)]}
+    flags = advised(add(files, "--path", "t.json"))
+    assert "must shuffle" in empty("add", "../up", "--name", "e", "--path", "t.json", *flags).err
+    empty.make()
+    task = scenarios(domain="e")[0]
+    assert (task.choices, task.right_choices) == (["fig 0", "tin", "zinc"], [0])
+
+
+def test_a_list_in_a_column_is_one_choice(add):
+    assert add.built([{"question": "Which?", "A": [1, 2], "B": [3], "answer": "B"}])[0].choices == ["[1, 2]", "[3]"]
+
+
+def test_lines_of_talk_are_not_taken_for_the_choices(add):
+    rows = [{"dialogue": ["Hi.", f"Bye {key}."], "options": ["tin", "fig"], "answer": key} for key in "AB"]
+    assert add.built(rows)[0].choices == ["tin", "fig"]
+
+
+def says(role, content):
+    return {"role": role, "content": content}
+
+
+GAPS = {
+    "base64": (QA | {"image": "iVBORw0KGgo="}, "no file for the audio or images in image;"),
+    "samples": (QA | {"audio": {"array": [0.5], "sampling_rate": 8000}}, "no file for the audio or images in audio;"),
+    "Markdown": (QA | {"question": "Who is ![](img/0.png)?"}, "no file for the audio or images in question;"),
+    "a part of a message": ({"messages": [says("user", [{"image": "0.png"}])]}, "audio or images in messages;"),
+    "turns": ({"turns": ["Write.", "Shorten it."]}, "turns has later turns in 1 record"),
+    "turns of messages": ({"question": [[says("user", "Hi.")], [says("user", "Bye.")]]}, "has later turns"),
+    "a finished chat": ({"messages": [says("user", ASK), says("assistant", "Ann")]}, "may give the answer away"),
+}
+
+
+@pytest.mark.parametrize("case", GAPS)
+def test_what_the_model_lacks_or_should_not_get_is_said(add, case):
+    record, words = GAPS[case]
+    assert words in add({"t.json": [record]}, "--path", "t.json").err
+
+
+def test_a_whole_question_draws_no_warning(add):
+    record = {
+        "table": [["a", "b"], ["c", "d"]],
+        "question": "Is a.png in it?",
+        "answer": "no",
+        "incorrect_answers": "a; b",
+    }
+    assert "warning" not in add({"t.json": [record]}, "--path", "t.json").err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"question": ["Why?", "How?"], "answer": ["So", "Thus"]},
+        [{"article": STORY, "questions": ["Why?", "How?"], "options": [FRUIT, FRUIT], "answers": ["A", "B"]}],
+    ],
+)
+def test_questions_in_parallel_lists_are_not_taken_for_one(add, content):
+    assert_error(add({"t.json": content}, "--path", "t.json", code=2), "several questions", "extensions/")
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ([{"query": "SELECT 1", "question": ASK}], ["--input", "question"]),
+        ({"examples": [{"input": "a"}], "instances": [{"input": "b"}, {"input": "c"}]}, ["--at", "instances"]),
+        ([{"text": STORY, "target": {"word": "Ann"}, "label": True}], ["--expected", "label"]),
+    ],
+)
+def test_the_advice_names_the_likeliest_field(add, content, flags):
+    assert advised(add({"t.json": content}, "--path", "t.json", code=2)) == flags
 
 
 def test_answers_that_count_from_one_are_told_from_positions(empty, add):

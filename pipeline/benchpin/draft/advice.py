@@ -8,6 +8,7 @@ from benchpin.draft.request import OpenChoice, typed
 from benchpin.draft.usual_names import ANSWER, ID, INSTRUCTION, QUESTION, named
 from benchpin.errors import BadData, BenchpinError
 from benchpin.families import Domain
+from benchpin.families.generic.attachments import BadAttachment
 from benchpin.families.records import BadRecord
 from benchpin.readers.csv_format import DuplicateColumn, UnclearDelimiter, looks_like_a_name
 
@@ -20,11 +21,15 @@ def advise_flags(error: BenchpinError, chosen: ChosenFiles) -> None:
     elif isinstance(error, DuplicateColumn):
         error.fix = f"{_NO_HEADER}; if it is one, also leave it out with --leave-out FILE:LINE REASON"
     elif isinstance(error, BadData):
-        error.fix = "correct it at its source"
+        error.fix = "correct --columns, or the file" if "`columns`" in error.cause else "correct it at its source"
         if what := _what_to_leave_out(error, chosen):
             error.fix += f", or pass `--leave-out {shlex.quote(what)} REASON`"
         elif len(chosen.paths) > 1:
             error.fix += ", or narrow --path"
+        if isinstance(error, BadAttachment):
+            error.fix += "\nor go without the files that the records name, with --attachment none"
+        elif chosen.answers and not isinstance(error, BadRecord):
+            error.fix += "\nif the answers have no ids, leave out the same row of the other file too"
 
 
 def _what_to_leave_out(error: BadData, chosen: ChosenFiles) -> str | None:

@@ -48,6 +48,7 @@ def guess_choices(table: Table, free: list[str], answers: list[str]) -> Fit | No
         if fit.holds and (fit.expected or not is_about_the_answer(columns[0])):
             fits.append(fit)
     best = [fit for fit in fits if fit.named == max(each.named for each in fits)]
+    best = [fit for fit in best if _has_a_name_of_choices(table, fit.choices[0]) or len(fit.choices) > 1] or best
     if len(best) > 1:
         cause = f"the choices could be any of: {some((' and '.join(fit.choices) for fit in best), 30)}"
         raise OpenChoice(cause, f"pick one, as with {typed('--choices', best[0].choices)}")
@@ -97,13 +98,13 @@ def _lists(table: Table, free: list[str]) -> Iterator[str]:
 def _has_a_name_of_choices(table: Table, name: str) -> bool:
     """An object named `options` may hold settings, so its keys must be labels."""
     words = plain(name).split("_")
-    labels = [choice.label for choice in choices_in(table.filled(name)[0])]
+    labels = [choice.label for value in table.filled(name)[:1] for choice in choices_in(value)]
     return not CHOICES.isdisjoint(words) and "scores" not in words and all(len(label) < 3 for label in labels)
 
 
 def _is_borne_out(table: Table, fit: Fit) -> bool:
     """Tells whether the answers show any field to be the choices. Equal text does not: a list of aliases has it."""
-    if not fit.expected or fit.strays > 1 or not fit.readings:
+    if not fit.expected or not fit.readings:
         return False
     [name] = fit.choices
     reading = fit.readings[0]
@@ -112,7 +113,7 @@ def _is_borne_out(table: Table, fit: Fit) -> bool:
     answers: list[Any] = table.filled(fit.expected)
     is_varied = len(set(map(as_text, answers))) > (1 if reading == "label" or plain(name) == "answers" else 2)
     is_a_list = all(isinstance(value, list) for value in table.filled(name))
-    return is_varied and (reading == "label" or is_a_list) and reading != "text"
+    return fit.strays <= 1 and is_varied and (reading == "label" or is_a_list) and reading != "text"
 
 
 def _runs_of_columns(fields: list[str]) -> Iterator[list[str]]:

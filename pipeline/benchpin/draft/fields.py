@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchpin.draft import usual_names
+from benchpin.draft import gaps, usual_names
+from benchpin.draft.answers import Answers
 from benchpin.draft.attachments import Attachments
 from benchpin.draft.choices import Fit, best_fit, guess_choices
 from benchpin.draft.files import ChosenFiles
 from benchpin.draft.ids import Ids
 from benchpin.draft.nesting import place_of_records
-from benchpin.draft.question import guess_question, unused_prose
+from benchpin.draft.question import guess_question
 from benchpin.draft.request import NONE, FieldFlags, OpenChoice, the_only, typed
-from benchpin.draft.table import Table, names_of, record_of
+from benchpin.draft.table import Table, names_of
 from benchpin.draft.usual_names import named, plain
 from benchpin.errors import BenchpinError, counted, some
 from benchpin.families import Domain, records
@@ -43,24 +44,33 @@ def choose_fields(domain: Domain, snapshot: Snapshot, chosen: ChosenFiles, flags
     """Chooses for a benchmark whose tasks are records."""
     files = records.json_files(domain, chosen.records)
     at = place_of_records(domain.value(files[0])) if flags.at is None else flags.at
-    found = list(records.candidates(domain, files, at, None))
-    found = [each for each in found if f"{each.file}#{each.position}" not in domain.left_out]
+    listed = list(records.candidates(domain, files, at, None))
+    found = [each for each in listed if f"{each.file}#{each.position}" not in domain.left_out]
     if not found:
         raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path")
     template = Ids(found, by_folder=bool(chosen.splits)).template(flags.id)
+    answers = Answers(domain, chosen.answers, at, template)
+    answers.check(len(listed))
     found = [each for each in found if records.id_of(each, template) not in domain.left_out]
-    answers, answers_template = records.answers_in(domain, records.json_files(domain, chosen.answers), at, template)
-    by_id = {records.id_of(answer, answers_template): record_of(answer) for answer in answers}
-    table = Table(domain, at, found, [by_id.get(records.id_of(each, template), {}) for each in found])
+    table = Table(domain, at, found, answers.of(found))
+
+    notes = []
+    if answers.are_by_position:
+        notes.append("the answers have no ids, so they are joined to the records by position")
+    if several := gaps.parallel_questions(table):
+        fix = "write a step in extensions/ that returns a record for each; or, if they are one task, name its --input"
+        if not flags.input:
+            raise BenchpinError(several, file=domain.file(files[0]).origin, fix=fix)
+        notes.append(f"{several}; each record is one scenario")
 
     attachments = Attachments(table, domain, snapshot)
-    only_in_answers = [name for name in names_of(answers) if name not in names_of(found)]
+    only_in_answers = [name for name in names_of(answers.found) if name not in names_of(found)]
     roles = _Roles(table, flags, re.findall(r"[^{}/]+", template), only_in_answers)
     options = roles.options(attachments, classes_of(domain.file(files[0]), [], ""))
     options = {"file": one_or_more(chosen.records), "at": at, "id": template, **options}
     options |= {"answers": one_or_more(chosen.answers), "splits": chosen.splits or _splits(files)}
     scenarios = {key: value for key, value in options.items() if value}
-    return ChosenFields(scenarios, roles.free, roles.notes, attachments.mappings(roles.attached))
+    return ChosenFields(scenarios, roles.free, notes + roles.notes, attachments.mappings(roles.attached))
 
 
 class _Roles:
@@ -87,7 +97,7 @@ class _Roles:
         flags = self._flags
         table = self._table
         if not flags.attachments:
-            self.attached = attachments.guess([*self._input, *self.free])
+            self.attached = attachments.guess([*self._input, *self._choices, *self.free])
             self.notes += [f"{name} names files that the source does not have" for name in attachments.not_found]
         self._input = [name for name in self._input if name not in self.attached]
         if not flags.tools:
@@ -99,7 +109,7 @@ class _Roles:
             self._input = guess_question(table, self.free, has_other_content=bool(self.attached or self._choices))
         if not flags.expected:
             self._check_the_answer()
-        self._note_gaps()
+        self._note_gaps(attachments.not_found)
 
         names = classes.get(self._expected[0], []) if self._expected and not (fit or flags.choices) else []
         if names and any(isinstance(value, list) for value in table.values(self._expected[0])):
@@ -127,18 +137,25 @@ class _Roles:
         usual = named(usual_names.ANSWER, joined or own)
         rarer = named(usual_names.RARER_ANSWER, joined or own) or ([] if usual else joined)
         answers = self._expected if flags.expected else [*usual, *rarer]
+        if (
+            not (flags.expected or answers) and len(self._choices) > 1
+        ):  # The right choice may have a column of its own.
+            self._expected = answers = named(usual_names.ANSWER, self._choices)[:1]
+        is_given = bool(flags.expected or self._expected)
         fit = None
         if self._choices:
-            fit = best_fit(table, self._choices, answers, is_given=bool(flags.expected))
+            fit = best_fit(table, self._choices, answers, is_given=is_given)
         elif not flags.choices:
-            fit = guess_choices(table, [*self.free, *self._expected], answers)
+            pictures = named(usual_names.CHOICES, self.attached)
+            fit = guess_choices(table, [*self.free, *pictures, *self._expected], answers)
         if fit:
             self._choices = fit.choices
-        if fit and fit.named and not flags.expected:
+        if fit and fit.named and not is_given:
             self._expected = self._given(fit.expected)
-        elif not flags.expected:
+        elif not is_given:
             names = [name for name in usual or rarer if name not in self._choices]
             filled = [name for name in names if table.filled(name)]
+            filled.sort(key=lambda name: isinstance(table.filled(name)[0], dict))
             self._expected = self._given(the_only("the answer", "--expected", filled or names[:1]))
         return fit if fit is None or self._expected == [fit.expected] else fit._replace(readings=[])
 
@@ -159,16 +176,17 @@ class _Roles:
         best = max([*others, *self._expected], key=lambda name: len(table.filled(name)))
         raise OpenChoice(cause, f"name the answer, or say --expected none; perhaps {typed('--expected', [best])}")
 
-    def _note_gaps(self) -> None:
+    def _note_gaps(self, told_of: list[str]) -> None:
         table = self._table
         if not (self._expected or self._flags.expected):
             self.notes.append("no field is taken for the answer; if one holds it, name it with --expected")
-        if prose := unused_prose(table, self.free, self._input):
-            fix = "if the question needs it, name each of its fields with --input"
-            self.notes.append(f"the model is not given the text in {some(prose)}; {fix}")
-        for name in self._input if len(self._input) > 1 else []:
-            if lacking := len(table.found) - len(table.filled(name)):
-                self.notes.append(f"the field {name} is empty in {counted(lacking, 'record')}")
+        self.notes += gaps.gaps_in_the_question(table, self._input, self.free)
+        if not (self.attached or self._flags.attachments):
+            self.notes += gaps.media_left_behind(
+                table, self._input, [each for each in self.free if each not in told_of]
+            )
+        if self._expected and not (self._choices or self._flags.choices):
+            self.notes += gaps.wrong_answers_left_behind(table, self._expected[0], self.free)
 
     def _holds_lines(self) -> bool:
         """One field that is a list of texts would be read as turns, of which `messages` gives only the first."""

@@ -124,12 +124,20 @@ def choose_files(snapshot: Snapshot, paths: list[str]) -> ChosenFiles:
 
 
 def add_answers(snapshot: Snapshot, chosen: ChosenFiles, answers: list[str]) -> None:
+    """A file of answers in no known format has one on each line."""
+    already_taken = len(chosen.taken)
     chosen.answers = add_mappings(snapshot, chosen, _patterns(snapshot, answers), "answers/")
+    for mapping, _, built in chosen.taken[already_taken:]:
+        if not built:
+            mapping["steps"] = [{"csv": {"delimiter": "none", "columns": ["label"]}}]
+            chosen.answers.append(mapping["to"] + built_name(initial_name(mapping["from"], mapping["from"]), ".jsonl"))
 
 
 def set_table_options(chosen: ChosenFiles, columns: list[str], delimiter: str | None) -> None:
+    """They are for the tables of records or, if there are none, for those of answers."""
     options = {key: value for key, value in {"delimiter": delimiter, "columns": columns}.items() if value}
-    tables = [each.mapping for each in chosen.taken if each.table_options is not None]
+    taken = [each for each in chosen.taken if each.table_options is not None]
+    tables = [each.mapping for each in [each for each in taken if each.built in chosen.records] or taken]
     if options and not tables:
         raise BenchpinError("--path names no CSV or TSV file", file=f"--{min(options)}", fix="leave the flag out")
     for mapping in tables if options else []:

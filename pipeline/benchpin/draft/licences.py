@@ -11,7 +11,7 @@ from benchpin.readers.cards import front_matter
 from benchpin.readers.hub_licences import spdx_of_hub_licence
 from benchpin.readers.licences import doubt_about, identify, spdx_id
 from benchpin.runtime.places import select
-from benchpin.sources.licence_files import licence_files
+from benchpin.sources.licence_files import REUSE_FOLDER, licence_files
 from benchpin.sources.snapshot import Snapshot
 
 
@@ -45,7 +45,7 @@ def choose_licences(snapshot: Snapshot, paths: list[str], stated: str | None) ->
     by_nearness = sorted(found, key=lambda path: (path not in nearest, path != usual))
     doubts = {path: doubt_about(licence, texts[path]) if licence else None for path in found}
     own = next((path for path in by_nearness if not doubts[path]), usual)
-    notes = [f"{path}: {doubts[path]}" for path in nearest if doubts[path]]
+    notes = [f"{path}: {doubts[path]}" for path in found if doubts[path] and (path in nearest or REUSE_FOLDER in path)]
     if "/" in (own or ""):
         notes.append(f"the data has a licence of its own, in {own}")
     if on_card and licence != on_card and not stated:

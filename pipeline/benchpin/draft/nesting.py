@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpin.draft.request import the_only
-from benchpin.draft.usual_names import ANSWER, GOAL, INSTRUCTION, QUESTION, RARER_ANSWER, named
+from benchpin.draft.usual_names import ANSWER, GOAL, INSTRUCTION, QUESTION, RARER_ANSWER, SPLITS, named
 from benchpin.families.records import is_keyed
-from benchpin.runtime.places import members
+from benchpin.runtime.places import members, select
 
 _MOST_LEVELS = 5
 
@@ -14,13 +14,15 @@ _MOST_LEVELS = 5
 def place_of_records(value: Any) -> str:
     """Returns the recipe's `at`, which is empty if the file is a list or a mapping of records, or is one record."""
     if isinstance(value, dict):
-        found = list(_places_of_questions([value], ""))
         is_by_id = len(value) > 1 and is_keyed(value) and _asks(_names_in(list(value.values())))
         if is_by_id:
             return ""
-        found = found or (list(_places_of_questions(list(value.values()), "*.")) if is_keyed(value) else [])
+        found = list(_places_of_questions([value], ""))
+        if is_keyed(value) and len(found) != 1 and not named(SPLITS, value):
+            found = list(_places_of_questions(list(value.values()), "*.")) or found
     else:
         found = list(_places_of_questions([item for _, item in members(value) if isinstance(item, dict)], "*."))
+    found.sort(key=lambda at: -sum(len(records) for _, records in select(value, at)))
     return the_only("the records", "--at", found) or _wrapped_records(value)
 
 

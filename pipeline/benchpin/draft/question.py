@@ -4,7 +4,7 @@ import re
 
 from benchpin.draft.request import OpenChoice, typed
 from benchpin.draft.table import Table
-from benchpin.draft.usual_names import CHOICES, CONTEXT, GOAL, INSTRUCTION, QUESTION, named, plain
+from benchpin.draft.usual_names import CHOICES, CODE, CONTEXT, GOAL, INSTRUCTION, QUESTION, named, plain
 from benchpin.errors import some
 from benchpin.families.generic.field_names import is_about_the_answer, is_like_an_id
 
@@ -27,6 +27,8 @@ def guess_question(table: Table, free: list[str], *, has_other_content: bool) ->
     if asked or named(INSTRUCTION, set(parts).intersection(own)):
         return guessed
     others = [name for name in own if name not in guessed and not is_about_the_answer(name)]
+    if any(plain(name) == "text" for name in guessed):
+        others = [name for name in others if CODE.isdisjoint(plain(name).split("_"))]
     if prose := unused_prose(table, others, guessed):
         if not guessed and len(others) == 1:
             return others
@@ -48,7 +50,8 @@ def unused_prose(table: Table, unused: list[str], question: list[str]) -> list[s
 def _the_question(table: Table, fields: list[str]) -> list[str]:
     asked = named(QUESTION, fields) or [name for name in fields if plain(name) == "stem"]
     if len(asked) > 1:
-        raise _open_question(asked, _most_filled(table, asked))
+        likeliest_first = sorted(asked, key=lambda name: plain(name) != "question")
+        raise _open_question(asked, _most_filled(table, likeliest_first))
     goals = named(GOAL, fields)
     is_all_there_is = not named(INSTRUCTION | CONTEXT, fields)
     return asked or [name for name in goals if table.holds_prose(name)] or (goals[:1] if is_all_there_is else [])

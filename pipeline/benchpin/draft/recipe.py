@@ -88,8 +88,8 @@ class _Draft:
             if self._name in self._params.domains or self._name in self._params.sources:
                 cause = f"it has a source or domain {self._name} already"
                 raise BenchpinError(cause, file=PARAMS_FILE, fix="choose another --name")
-            set_table_options(chosen, request.columns, request.delimiter)
             add_answers(snapshot, chosen, request.answers)
+            set_table_options(chosen, request.columns, request.delimiter)
             self.files = chosen
             self._left_out = [_leave_out_entry(snapshot, what, reason) for what, reason in request.left_out.items()]
             # A licence inside a task's folder is one of that task's files.

@@ -8,6 +8,7 @@ from benchpin.draft.files import ChosenFiles
 from benchpin.draft.request import FieldFlags, OpenChoice, typed
 from benchpin.errors import counted, some
 from benchpin.families import Domain, records
+from benchpin.families.generic.questions import questions_of
 from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of, ids_without_input
 from benchpin.params import PARAMS_FILE
 from benchpin.runtime.catalog import make_scenario
@@ -18,6 +19,7 @@ _HOW_TO_GET_SCENARIOS = (
     "benchpin reads JSON, JSON Lines, CSV, TSV, YAML, TOML and Parquet, and --path FOLDER makes each folder a task; "
     "for any other form, write a step in extensions/ that returns the records, and name its output under `scenarios`"
 )
+_LEAST_IN_ONE_POSITION = 5
 _ROLES = ("id", "input", "choices", "classes", "expected", "answer_is", "tools", "attachments")
 
 
@@ -33,6 +35,9 @@ def tested(domain: Domain, chosen: ChosenFields, flags: FieldFlags) -> Iterator[
             if not flags.input:
                 raise OpenChoice(cause, f"name each field that the model is given, as with {whole}")
             yield f"{cause}; the whole question may be {whole}"
+        positions = [tuple(question.right) for question in questions_of(domain) if question.right]
+        if len(positions) >= _LEAST_IN_ONE_POSITION and len(set(positions)) == 1:
+            yield "the right choice is always in the same position, so a harness must shuffle the choices"
     if empty := ids_without_input(domain.value(INDEX)):
         fix = f"if that is a row of totals or the like, list it under `leave_out` in {PARAMS_FILE}"
         yield f"the input is empty in {counted(len(empty), 'record')} ({some(empty)}); {fix}"

@@ -12,6 +12,9 @@ from .prompts import first_turn
 
 OUTWARDS = "../"
 ANSWER_READINGS = ("marks", "label", "text", "position", "number")
+WRONG_ANSWERS = re.compile(r"(?i)incorrect|distractor|wrong.?(answer|choice|option)")
+"""Finds the names of fields that hold the wrong choices apart from the right one."""
+_MARKS = ("is_correct", "correct", "isAnswer", "label")
 Read = Callable[[str], Any]
 """Returns the value of one of a task's fields."""
 
@@ -83,7 +86,11 @@ def choices_of(question: dict[str, Any], read: Read) -> list[Choice]:
     if len(paths) == 1:
         found = choices_in(read(paths[0]))
     else:
-        found = [Choice(_choice_text(read(path)), path) for path in paths]
+        found = []
+        for path in paths:
+            cell = read(path)
+            holds_several = isinstance(cell, list) and WRONG_ANSWERS.search(path)
+            found += [Choice(_choice_text(item), path) for item in (cell if holds_several else [cell])]
     while found and not found[-1].text.strip():  # A table pads a question that has fewer choices than others.
         found.pop()
     return found or [Choice(name) for name in question.get("classes", [])]
@@ -144,6 +151,9 @@ def _marked(choices: Sequence[Choice], answer: Any) -> list[int]:
     marks = [answer.get(choice.label or choice.text, 0) for choice in choices] if isinstance(answer, dict) else answer
     if not isinstance(marks, list) or len(marks) != len(choices):
         return []
+    marks = [
+        next((mark[key] for key in _MARKS if key in mark), None) if type(mark) is dict else mark for mark in marks
+    ]
     if not all(isinstance(mark, int | float) and 0 <= mark <= 1 for mark in marks):
         return []
     highest = max(marks, default=0)

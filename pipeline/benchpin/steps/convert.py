@@ -74,6 +74,8 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     rows = Rows(file, table.records)
     rows.remarks = [f"line {line} is taken for a title, and skipped: {text!r}" for line, text in table.titles.items()]
     rows.remarks += [f"a quote on line {line} joins lines that could each be a record" for line in table.joined]
+    headers = [number for number, record in enumerate(table.records, 1) if list(record) == list(record.values())]
+    rows.remarks += [f"record {number} repeats the header" for number in headers]
     return Result([rows], note)
 
 

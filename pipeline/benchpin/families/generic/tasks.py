@@ -7,7 +7,7 @@ from typing import Any
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.families import index, naming, records, speech
 from benchpin.families.domain import Domain
-from benchpin.families.generic.attachments import FileFinder, names_in
+from benchpin.families.generic.attachments import BadAttachment, FileFinder, names_in
 from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import best_readings, task_value
 from benchpin.families.records import Found
@@ -102,7 +102,7 @@ class Tasks:
                 found = self._finder.find(name, self.found[key].file)
                 if len(found) != 1:
                     what = f"could be any of {some(found)}" if found else "is no file of the domain"
-                    raise self._fault(key, f"{path!r} names {shown(name)}, which {what}")
+                    raise self._fault(key, f"{path!r} names {shown(name)}, which {what}", BadAttachment)
                 files[name] = found[0]
         return files
 
@@ -186,7 +186,7 @@ class Tasks:
             resources=index.Resources(information=facts),
         )
 
-    def _fault(self, key: str, cause: str) -> BenchpinError:
+    def _fault(self, key: str, cause: str, kind: type[records.BadRecord] = records.BadRecord) -> BenchpinError:
         found = self.found[key]
         origin = self._domain.file(found.file).origin if found.parts else self._domain.name
-        return records.BadRecord(cause, file=origin, place=f"id {key}", record=key)
+        return kind(cause, file=origin, place=f"id {key}", record=key)
