@@ -130,9 +130,9 @@ def _missing_answer(domain: Domain) -> Iterator[Fault]:
 @RULES.warning("answers-out-of-step", _has_answers)
 def _answers_out_of_step(domain: Domain) -> Iterator[Fault]:
     stored = domain.value(INDEX)
-    chosen = Options.model_validate(stored["options"])
     template = stored["records"]["id"]
-    if chosen.answers and "{@position}" in template:
+    if stored["options"].get("answers") and "{@position}" in template:
+        chosen = Options.model_validate(stored["options"])
         files = records.json_files(domain, chosen.answers)
         given, template = records.answers_in(domain, files, chosen.at, template)
         asked = list(records.candidates(domain, records.json_files(domain, chosen.file), chosen.at, chosen.id))
