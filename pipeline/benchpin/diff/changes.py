@@ -180,6 +180,11 @@ class Diff:
         note = f"upstream's code was not compared for {some(self.unwatched)}: the pin moved, and none is watched"
         return [note] if self.unwatched else []
 
+    @property
+    def remarks(self) -> list[str]:
+        """Returns all that a reader is told beside the verdict."""
+        return [*dict.fromkeys(self.caveats), *self.notes, *self.reminders]
+
     def of_domain(self, name: str) -> "Diff":
         """Returns the part that decides one domain's verdict. A caveat casts its doubt on every domain."""
         return replace(
@@ -211,7 +216,7 @@ class Diff:
             "scores_compare": self.scores_compare,
             "scores_comparable": self.scores_compare is True,
             "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
-            "caveats": [*dict.fromkeys(self.caveats), *self.notes, *self.reminders],
+            "caveats": self.remarks,
             "not_compared": self.not_compared,
             "old": self.old,
             "new": self.new,

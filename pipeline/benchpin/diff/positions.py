@@ -25,10 +25,12 @@ def has_positions_for_ids(view: DomainView) -> bool:
 
 def doubts_about_leave_out(old: DomainView, new: DomainView) -> Iterator[str]:
     """Yields each line or position that both sides leave out, since another record may stand there now."""
+    earlier = _left_out(old)
+    ids_are_positions = has_positions_for_ids(new)
     for entry in _left_out(new):
         record = str(entry.get("record") or "")
-        is_a_position = "#" in record or (record and has_positions_for_ids(new))
-        if entry in _left_out(old) and (entry.get("line") or is_a_position):
+        is_a_position = "#" in record or (record and ids_are_positions)
+        if entry in earlier and (entry.get("line") or is_a_position):
             what = f"the record {record}" if record else f"line {entry['line']} of {entry['file']}"
             yield f"{new.domain.name}: `leave_out` still drops {what}; check that no other has moved into its place"
 

@@ -77,7 +77,7 @@ def _lists(diff: Diff) -> dict[str, list[str]]:
     ]
     faults = list(finding_lines(diff))
     return {
-        "Scoring": [*diff.package, *code, *dict.fromkeys(diff.caveats), *diff.notes, *diff.reminders],
+        "Scoring": [*diff.package, *code, *diff.remarks],
         "Patches": list(patch_lines(diff)),
         "Tasks": [line for name, domain in diff.domains.items() for line in _task_lines(name, domain)],
         "Faults": faults if faults or diff.not_compared else ["none is new, and none is gone"],

@@ -41,9 +41,7 @@ def overview(diff: Diff) -> Iterator[str]:
     for name, (files, url) in diff.upstream_code.items():
         link = f"; see {url}" if url else ""
         yield f"{name}: upstream's scoring code changed: {', '.join(files)}{link}"
-    yield from dict.fromkeys(diff.caveats)
-    yield from diff.notes
-    yield from diff.reminders
+    yield from diff.remarks
 
 
 def patch_lines(diff: Diff) -> Iterator[str]:
