@@ -185,6 +185,7 @@ def test_a_missing_file_is_not_replaced_by_another_splits(add):
     files = {"dev/rows.jsonl": rows, "dev/0.wav": CLIPS[0], "dev/1.wav": CLIPS[1]}
     files |= {"test/rows.jsonl": rows, "test/1.wav": CLIPS[2]}
     assert_error(add(files, "--path", "*/rows.jsonl", code=2), "test/rows.jsonl", '"0.wav"', "--attachment none")
+    assert add(files, "--path", "*/rows.jsonl", "--attachment", "none", "--json").json["scenarios"] == 4
 
 
 def test_choices_may_be_files(empty, add):

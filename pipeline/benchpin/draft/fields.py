@@ -64,7 +64,8 @@ def choose_fields(domain: Domain, snapshot: Snapshot, chosen: ChosenFiles, flags
         notes.append(f"{several}; each record is one scenario")
 
     attachments = Attachments(table, domain, snapshot)
-    only_in_answers = [name for name in names_of(answers.found) if name not in names_of(found)]
+    in_records = names_of(found)
+    only_in_answers = [name for name in names_of(answers.found) if name not in in_records]
     roles = _Roles(table, flags, re.findall(r"[^{}/]+", template), only_in_answers)
     options = roles.options(attachments, classes_of(domain.file(files[0]), [], ""))
     options = {"file": one_or_more(chosen.records), "at": at, "id": template, **options}
@@ -137,9 +138,8 @@ class _Roles:
         usual = named(usual_names.ANSWER, joined or own)
         rarer = named(usual_names.RARER_ANSWER, joined or own) or ([] if usual else joined)
         answers = self._expected if flags.expected else [*usual, *rarer]
-        if (
-            not (flags.expected or answers) and len(self._choices) > 1
-        ):  # The right choice may have a column of its own.
+        # The right choice may have a column of its own.
+        if not (flags.expected or answers) and len(self._choices) > 1:
             self._expected = answers = named(usual_names.ANSWER, self._choices)[:1]
         is_given = bool(flags.expected or self._expected)
         fit = None
@@ -182,17 +182,16 @@ class _Roles:
             self.notes.append("no field is taken for the answer; if one holds it, name it with --expected")
         self.notes += gaps.gaps_in_the_question(table, self._input, self.free)
         if not (self.attached or self._flags.attachments):
-            self.notes += gaps.media_left_behind(
-                table, self._input, [each for each in self.free if each not in told_of]
-            )
+            untold = [name for name in self.free if name not in told_of]
+            self.notes += gaps.media_left_behind(table, self._input, untold)
         if self._expected and not (self._choices or self._flags.choices):
             self.notes += gaps.wrong_answers_left_behind(table, self._expected[0], self.free)
 
     def _holds_lines(self) -> bool:
         """One field that is a list of texts would be read as turns, of which `messages` gives only the first."""
-        if len(self._input) != 1 or plain(self._input[0]) in ("turns", "messages"):
+        if len(self._input) != 1 or plain(self._input[0]) in usual_names.TURNS:
             return False
-        lists = (value for value in self._table.values(self._input[0]) if isinstance(value, list))
+        lists = self._table.lists(self._input[0])
         return any(len(lines) > 1 and all(isinstance(line, str) for line in lines) for lines in lists)
 
     def _reading(self, fit: Fit | None) -> str | None:

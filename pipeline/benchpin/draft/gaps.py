@@ -8,7 +8,7 @@ from benchpin.draft.attachments import is_media
 from benchpin.draft.question import unused_prose
 from benchpin.draft.request import typed
 from benchpin.draft.table import Table
-from benchpin.draft.usual_names import MEDIA, QUESTIONS, named, plain
+from benchpin.draft.usual_names import MEDIA, QUESTIONS, TURNS, named, plain
 from benchpin.errors import counted, some
 from benchpin.families.generic.field_names import is_about_the_answer
 from benchpin.readers.values import strings
@@ -25,7 +25,7 @@ def gaps_in_the_question(table: Table, question: list[str], unused: list[str]) -
     for name in question:
         if len(question) > 1 and (lacking := len(table.found) - len(table.filled(name))):
             yield f"the field {name} is empty in {counted(lacking, 'record')}"
-        yield from _doubts_about_turns(table.filled(name), name)
+        yield from _doubts_about_turns(table, name)
 
 
 def media_left_behind(table: Table, question: list[str], unused: list[str]) -> Iterator[str]:
@@ -55,24 +55,20 @@ def parallel_questions(table: Table) -> str | None:
 
     for name in named(QUESTIONS, table.own):
         counts = lengths(name)
-        is_a_chat = any(isinstance(value[0], list) or _is_a_message(value[0]) for value in _lists(table, name))
+        is_a_chat = any(isinstance(value[0], list) or _is_a_message(value[0]) for value in table.lists(name))
         answers = [other for other in table.own if is_about_the_answer(other) and lengths(other) == counts]
         if min(counts) >= 0 and max(counts) > 1 and answers and not is_a_chat:
             return f"a record lists several questions in {name}, and their answers in {answers[0]}"
     return None
 
 
-def _lists(table: Table, name: str) -> Iterator[list[Any]]:
-    return (value for value in table.values(name) if isinstance(value, list) and value)
-
-
 def _is_a_message(value: Any) -> bool:
     return isinstance(value, dict) and "role" in value
 
 
-def _doubts_about_turns(values: list[Any], name: str) -> Iterator[str]:
-    lists = [value for value in values if isinstance(value, list) and value]
-    has_texts_for_turns = plain(name) in ("turns", "messages")
+def _doubts_about_turns(table: Table, name: str) -> Iterator[str]:
+    lists = table.lists(name)
+    has_texts_for_turns = plain(name) in TURNS
     turns = [each for each in lists if isinstance(each[0], list) or (has_texts_for_turns and isinstance(each[0], str))]
     turns = [each for each in turns if has_texts_for_turns or any(map(_is_a_message, each[0]))]
     if count := sum(len(each) > 1 for each in turns):

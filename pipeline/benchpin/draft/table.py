@@ -39,6 +39,10 @@ class Table:
     def filled(self, path: str) -> list[Any]:
         return [value for value in self.values(path) if not is_blank(value)]
 
+    def lists(self, path: str) -> list[list[Any]]:
+        """Returns the values that are lists with something in them."""
+        return [value for value in self.values(path) if isinstance(value, list) and value]
+
     def holds_prose(self, path: str) -> bool:
         return holds_prose(self.values(path))
 

@@ -17,6 +17,8 @@ ID = _names("id task_id question_id instance_id problem_id example_id sample_id 
 QUESTION = _names("question question_text prompt query intent problem problem_statement messages turns")
 QUESTIONS = _names("question questions query queries prompts")
 """These may be a list of questions."""
+TURNS = _names("turns messages")
+"""Under these names a list of texts is turns, and not the lines of one question."""
 GOAL = _names("goal task")
 """These are the question, or else the name of its category."""
 INSTRUCTION = _names("input inputs instruction instructions")
