@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from benchpin.cli.output import json_option, show
+from benchpin.draft.request import FieldFlags, Fork, NoDataNamed, Request
+from benchpin.errors import notify
 
 _ALWAYS_SHOWN = ("input", "expected", "tools")
 
@@ -17,6 +19,7 @@ _ALWAYS_SHOWN = ("input", "expected", "tools")
 @click.argument("subject", metavar="[RECIPE | URL]", required=False)
 @click.option("--language", "languages", multiple=True, help="A language of the recipe's data. May repeat.")
 @click.option("--in-place", is_flag=True, help="With one --language: change the domain RECIPE, and keep its pin.")
+@click.option("--url", help="With one of tau2's recipes: take it from this fork.")
 @click.option("--name", help="The name of the new domain and its source. By default, the repository's.")
 @click.option("--ref", help="The tag, branch or commit to pin. By default, HEAD.")
 @click.option("--path", "paths", multiple=True, metavar="GLOB", help="The data files. May repeat.")
@@ -48,6 +51,7 @@ def add(
     subject: str | None,
     languages: tuple[str, ...],
     in_place: bool,
+    url: str | None,
     name: str | None,
     ref: str | None,
     paths: tuple[str, ...],
@@ -61,25 +65,29 @@ def add(
 ) -> None:
     """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
 
-    With no argument it lists the shipped recipes.
+    With no argument it lists the shipped recipes. A fork of tau2 gets tau2's recipes.
     """
     from benchpin.workspace.shipped import shipped
 
-    draft_options = [name, ref, paths, configs, answers, columns, delimiter, leave_out, licence, *field_flags.values()]
-    has_draft_options = any(draft_options)
+    describes_data = any([paths, configs, answers, columns, delimiter, leave_out, *field_flags.values()])
+    has_draft_options = describes_data or any([name, ref, licence])
     if subject is None:
-        if languages or in_place or has_draft_options:
+        if languages or in_place or has_draft_options or url:
             raise click.UsageError("these options need a RECIPE or a URL")
         _list_recipes()
         return
     is_location = bool(re.search(r"[/:]", subject)) or Path(subject).is_dir()
-    if subject not in shipped()["domains"] and (has_draft_options or is_location):
+    if url:
+        if describes_data or languages or in_place or is_location:
+            raise click.UsageError("--url goes with a RECIPE, and takes only --name, --ref and --license")
+        _add_from_fork(Fork(url.replace(os.sep, "/"), ref, licence, name or _name_of(url)), [subject], name)
+    elif subject not in shipped()["domains"] and (has_draft_options or is_location):
         from benchpin.draft.recipe import draft
-        from benchpin.draft.request import FieldFlags, Request
 
-        name = name or re.sub(r"[^a-z0-9]+", "_", Path(subject).stem.lower()).strip("_")
+        name = name or _name_of(subject)
+        location = subject.replace(os.sep, "/")  # So that a recipe from Windows builds anywhere.
         request = Request(
-            url=subject.replace(os.sep, "/"),  # So that a recipe from Windows builds anywhere.
+            url=location,
             name=name,
             ref=ref or "HEAD",
             paths=list(paths),
@@ -91,12 +99,48 @@ def add(
             field_flags=FieldFlags(**field_flags),
             left_out=dict(leave_out),
         )
-        drafted = draft(Path(), request)
-        show(drafted, _draft_lines(drafted))
+        try:
+            drafted = draft(Path(), request)
+        except NoDataNamed:
+            if describes_data or not _add_all_of_fork(Fork(location, ref, licence, name)):
+                raise
+        else:
+            show(drafted, _draft_lines(drafted))
     elif has_draft_options:
-        raise click.UsageError(f"{subject} is a shipped recipe, which takes only --language")
+        raise click.UsageError(f"{subject} is a shipped recipe, which takes only --language, or --url for a fork")
     else:
         _add_recipe(subject, languages, in_place=in_place)
+
+
+def _name_of(url: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", Path(url).stem.lower()).strip("_")
+
+
+def _add_all_of_fork(fork: Fork) -> bool:
+    """Adds each of tau2's domains that a repository has. Returns whether it has any."""
+    from benchpin.draft.fork import recipes_in
+
+    recipes, unknown = recipes_in(Path(), fork)
+    if recipes:
+        _add_from_fork(fork, recipes, None)
+        if unknown:
+            notify(f"warning: not added, since no shipped recipe reads them: the domains {', '.join(unknown)}")
+    return bool(recipes)
+
+
+def _add_from_fork(fork: Fork, recipes: list[str], name: str | None) -> None:
+    from benchpin.draft.fork import add_fork
+
+    result = add_fork(Path(), fork, recipes, name)
+    for note in result["warnings"]:
+        notify(f"warning: {note}")
+    show(
+        result, [*_added_lines(result["domains"], result["added"]), f"The pin is {result['commit']}. Next: dvc repro"]
+    )
+
+
+def _added_lines(domains: Iterable[str], added: list[str]) -> list[str]:
+    return [f"added {name}" if name in added else f"{name} is there already" for name in domains]
 
 
 def _list_recipes() -> None:
@@ -121,8 +165,7 @@ def _add_recipe(recipe: str, languages: tuple[str, ...], *, in_place: bool) -> N
         return
     domains = catalogue.add(Path(), recipe, languages)
     added = [name for name, is_new in domains.items() if is_new]
-    lines = [f"added {name}" if name in added else f"{name} is there already" for name in domains]
-    show({"domains": list(domains), "added": added}, lines)
+    show({"domains": list(domains), "added": added}, _added_lines(domains, added))
 
 
 def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from benchpin.draft.files import ChosenFiles, add_answers, choose_files, likely_
 from benchpin.draft.folders import choose_for_folders
 from benchpin.draft.hub import card_of, files_from_card
 from benchpin.draft.licences import choose_licences
-from benchpin.draft.request import OpenChoice, Request
+from benchpin.draft.request import NoDataNamed, OpenChoice, Request
 from benchpin.draft.source import pinned_source
 from benchpin.errors import BenchpinError, notify
 from benchpin.families import Domain
@@ -84,7 +84,7 @@ class _Draft:
                 choose_files(snapshot, request.paths) if request.paths else files_from_card(snapshot, request.configs)
             )
             if chosen is None:
-                raise BenchpinError(likely_data(snapshot), file=request.url, fix="name the data with --path GLOB")
+                raise NoDataNamed(likely_data(snapshot), file=request.url, fix="name the data with --path GLOB")
             if self._name in self._params.domains or self._name in self._params.sources:
                 cause = f"it has a source or domain {self._name} already"
                 raise BenchpinError(cause, file=PARAMS_FILE, fix="choose another --name")

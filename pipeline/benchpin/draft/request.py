@@ -39,6 +39,20 @@ class Request(NamedTuple):
     """Maps a record's id, an upstream FILE or FILE:LINE to the reason."""
 
 
+class Fork(NamedTuple):
+    """Holds the arguments that name a fork of tau2."""
+
+    url: str
+    ref: str | None
+    license: str | None
+    repository: str
+    """The name of its source, and the start of its domains' names."""
+
+
+class NoDataNamed(BenchpinError):
+    """Neither a flag nor a card says which files are the data."""
+
+
 class OpenChoice(BenchpinError):
     """The data leaves a choice open, so the user must make it. The fix ends in flags that can be added as they are."""
 

@@ -15,14 +15,14 @@ from benchpin.params import PARAMS_FILE, Params
 from benchpin.release.assemble import assemble
 from benchpin.release.model import Release
 from benchpin.sources.origin import RefMoved
-from benchpin.upkeep.acceptances import without_stale
 from benchpin.upkeep.applying import apply_and_build
 from benchpin.upkeep.newest import Pin, Upstream
 from benchpin.upkeep.next_version import next_version
-from benchpin.upkeep.trial import build_in_memory, params_as_written, with_edits
 from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.pins import resolve_ref
+from benchpin.workspace.stale_acceptances import without_stale
+from benchpin.workspace.trial import build_in_memory, params_as_written, with_edits
 from benchpin.workspace.yaml_edits import Edit
 
 

@@ -1,0 +1,115 @@
+"""Adds tau2's shipped recipes for a fork, which has upstream's layout at another URL."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from posixpath import basename
+from typing import Any
+
+from benchpin.draft.licences import choose_licences
+from benchpin.draft.request import Fork
+from benchpin.draft.source import pinned_source
+from benchpin.errors import BenchpinError, counted, some
+from benchpin.families.tau2 import layout
+from benchpin.params import PARAMS_FILE, Params, Source, load_params
+from benchpin.sources.snapshot import Snapshot, open_snapshot
+from benchpin.workspace.acceptances import audit_with_params
+from benchpin.workspace.shipped import shipped
+from benchpin.workspace.stale_acceptances import without_stale
+from benchpin.workspace.trial import build_in_memory, with_edits
+from benchpin.workspace.yaml_edits import Edit, edit_params
+
+_DOMAINS = "data/tau2/domains"
+_OPTIONAL = (layout.VOICE, layout.SPLITS)
+"""tau2's early versions lack these files, and so do their forks."""
+
+
+def recipes_in(root: Path, fork: Fork) -> tuple[list[str], list[str]]:
+    """Returns the shipped recipes whose folders a repository has, and its other folders of tau2 tasks."""
+    _, source = _source_of(root, load_params(root), fork)
+    with open_snapshot(fork.repository, Source.model_validate(source), root) as snapshot:
+        folders = {_folder_of(path) for path in snapshot.entries(f"{_DOMAINS}/*/{layout.TASKS}")}
+    known = {_folder_of(recipe["files"][0]["from"]): name for name, recipe in _tau2_recipes().items()}
+    return [known[folder] for folder in sorted(folders & known.keys())], sorted(folders - known.keys())
+
+
+def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None = None) -> dict[str, Any]:
+    """Adds the source, the recipes, and the shipped acceptances that still match, unless they fail to build."""
+    params = load_params(root)
+    source_name, source = _source_of(root, params, fork)
+    domains = {domain_name or f"{fork.repository}_{recipe.removeprefix('tau2_')}": recipe for recipe in recipes}
+    for domain in domains.keys() & params.domains.keys():
+        if params.domains[domain].source != source_name:
+            raise BenchpinError(f"it has a domain {domain} already", file=PARAMS_FILE, fix="choose another --name")
+    new = {domain: recipe for domain, recipe in domains.items() if domain not in params.domains}
+
+    notes: list[str] = []
+    edits: list[Edit] = []
+    with open_snapshot(source_name, Source.model_validate(source), root) as snapshot:
+        licences = choose_licences(snapshot, [f"{_DOMAINS}/{layout.TASKS}"], fork.license or source.get("license"))
+        if source_name not in params.sources:
+            edits.append((("sources", source_name), source | licences.keys))
+            notes += licences.notes
+        for domain, recipe in new.items():
+            files, lacking = _files_at(snapshot, _tau2_recipe(recipe)["files"])
+            edits.append(
+                (("domains", domain), {"family": "tau2", "source": source_name, "files": files + licences.mappings})
+            )
+            notes += [f"{domain}: the fork has no {some(lacking)}, so every task is a scenario"] if lacking else []
+    accepted, errors = _audited(root, edits, new)
+    edit_params(root, [*edits, *accepted])
+    if errors:
+        notes.append(f"the audit finds {counted(errors, 'error')}; `dvc repro` lists them, with the lines to accept")
+    return {"domains": list(domains), "added": list(new), "commit": source["commit"], "warnings": notes}
+
+
+def _folder_of(path: str) -> str:
+    return path.removeprefix(f"{_DOMAINS}/").partition("/")[0]
+
+
+def _tau2_recipes() -> dict[str, dict[str, Any]]:
+    return {name: recipe for name, recipe in shipped()["domains"].items() if recipe["family"] == "tau2"}
+
+
+def _tau2_recipe(name: str) -> dict[str, Any]:
+    recipes = _tau2_recipes()
+    if name not in recipes:
+        raise BenchpinError(f"{name} is none of tau2's recipes", file="--url", fix=f"use one of: {', '.join(recipes)}")
+    return recipes[name]
+
+
+def _source_of(root: Path, params: Params, fork: Fork) -> tuple[str, dict[str, Any]]:
+    """Returns the source's name and entry. One that the workspace has by that name must be this same fork."""
+    name = fork.repository
+    source = pinned_source(root, name, fork.url, fork.ref or "HEAD")
+    if name not in params.sources:
+        return name, source
+    own = params.sources[name]
+    if own.url != source["url"] or (fork.ref and own.commit != source["commit"]):
+        cause = f"it has a source {name} already, of another repository or commit"
+        raise BenchpinError(cause, file=PARAMS_FILE, fix="choose another --name")
+    return name, own.model_dump(exclude_none=True)
+
+
+def _files_at(snapshot: Snapshot, mappings: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[str]]:
+    """Returns the mappings without the optional files that the fork lacks, and the names of those."""
+    paths = [mapping["from"] for mapping in mappings]
+    lacking = [path for path in paths if basename(path) in _OPTIONAL and not snapshot.entries(path)]
+
+    def kept() -> Iterator[dict[str, Any]]:
+        for mapping in mappings:
+            needs_what_is_lacking = any(path in lacking for path in mapping.get("with", {}).values())
+            if mapping["from"] not in lacking:
+                yield {"from": mapping["from"]} if needs_what_is_lacking else mapping
+
+    return list(kept()), list(map(basename, lacking))
+
+
+def _audited(root: Path, edits: list[Edit], domains: dict[str, str]) -> tuple[list[Edit], int]:
+    """Builds the domains. Returns the edits that accept the faults which they share with upstream, and what blocks."""
+    accepted = {domain: shipped()["accepted"].get(recipe, []) for domain, recipe in domains.items()}
+    trial = with_edits(root, [*edits, *((("accepted", domain), each or None) for domain, each in accepted.items())])
+    audit = audit_with_params(trial.params, *build_in_memory(trial, domains), trial.registry)
+    kept: dict[tuple[str, ...], Any] = {("accepted", domain): each for domain, each in accepted.items()}
+    for domain in domains:
+        kept |= dict(edit for edit, _ in without_stale({"accepted": accepted}, audit, domain))
+    return [edit for edit in kept.items() if edit[1]], sum(finding.blocks for finding in audit.findings)

@@ -1,0 +1,50 @@
+"""Takes out of `params.yaml` the acceptances that match no finding any more."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benchpin.audit.findings import Audit, Finding, covers
+from benchpin.errors import some
+from benchpin.params import Acceptance
+from benchpin.workspace.yaml_edits import Edit
+
+Entry = dict[str, Any]
+"""An acceptance as `params.yaml` has it."""
+
+
+def without_stale(written: dict[str, Any], audit: Audit, domain: str) -> Iterator[tuple[Edit, list[str]]]:
+    """Yields the edit that takes out what matches no finding, if any does not, with a line for each loss."""
+    findings = [finding for finding in audit.findings if finding.domain == domain]
+    kept = []
+    dropped = []
+    for entry in written_entries(written, domain):
+        acceptance = Acceptance.model_validate(entry)
+        covered = [finding for finding in findings if covers(acceptance, finding)]
+        if acceptance.rule in audit.rules[domain].could_not_run:  # Its faults may well be there still.
+            kept.append(entry)
+        elif not covered:
+            subject = acceptance.scenario or acceptance.file or acceptance.value
+            dropped.append(f"{acceptance.rule} for {some(subject)}" if subject else acceptance.rule)
+        else:
+            narrowed, lost = _narrowed(entry, covered)
+            kept.append(narrowed)
+            dropped += [f"{acceptance.rule} for {some(lost)}"] if lost else []
+    if dropped:
+        lines = [f"{domain}: dropped the acceptance of {what}, which matches no finding now" for what in dropped]
+        yield (("accepted", domain), kept or None), lines
+
+
+def written_entries(written: dict[str, Any], domain: str) -> list[Entry]:
+    return list((written.get("accepted") or {}).get(domain) or [])
+
+
+def _narrowed(entry: Entry, covered: list[Finding]) -> tuple[Entry, list[Any]]:
+    """Returns the entry with only the listed values that a finding has, and the values that went."""
+    narrowed = dict(entry)
+    lost = []
+    for key, values in entry.items():
+        if isinstance(values, list):
+            matched = {finding.subject[key] for finding in covered}
+            narrowed[key] = [value for value in values if str(value) in matched]
+            lost += [value for value in values if str(value) not in matched]
+    return narrowed, lost
