@@ -177,14 +177,14 @@ def test_the_audit_finds_the_known_faults_and_no_other_error(real):
         *(("tau2_retail", task, "impossible-write") for task in ("64", "105")),
         ("tau2_retail", "57", "no-criteria"),
         ("tau2_airline", "35", "assertion-unknown-id"),
-        ("tau2_airline", "39", "cancellation-not-covered"),
         ("eva_itsm", "33", "caller-unknown-id"),
         ("eva_itsm", None, "array-without-items"),
         ("eva_itsm", None, "required-marked-optional"),
     }
     idle = Counter(each["domain"] for each in findings if each["rule"] == "idle-agent-passes")
     assert idle == {"tau2_airline": 23, "tau2_retail": 6, "eva_airline": 2, "eva_medical_hr": 1}
-    assert {"policy-changed", "tools-unconfirmed"}.isdisjoint(each["rule"] for each in findings)
+    silent = {"policy-changed", "tools-unconfirmed", "caller-contradicts-db", "caller-wrong-id", "communicated-amount"}
+    assert silent.isdisjoint(each["rule"] for each in findings)
     assert len(real("audit").out.splitlines()) <= 48
 
 
@@ -207,11 +207,14 @@ def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp
         ("order-returned-twice", "13"),
         ("item-id-as-product-id", "21"),
         ("forbidden-cancellation", "7"),
-        *(("cancellation-not-covered", task) for task in ("7", "44")),
         *(("forbidden-compensation", task) for task in ("2", "27", "38")),
         ("route-changed", "29"),
         ("wrong-paid-bags", "33"),
+    }
+    assert {(each["rule"], each["scenario"]) for each in findings if "wording" in each["message"]} == {
+        *(("cancellation-not-covered", task) for task in ("7", "39", "44")),
         ("asserted-amount", "14"),
+        ("asserted-date", "9"),
     }
     airline = benchpin("diff", old.fixtures, real.tarball, "--json").json["domains"]["tau2_airline"]
     assert (

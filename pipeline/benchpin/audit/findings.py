@@ -1,10 +1,12 @@
 """What an audit found, and how the acceptances in `params.yaml` apply to it."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_serializer
 
+from benchpin.errors import counted
 from benchpin.families.rules import Severity
 from benchpin.formats.v2 import Issue
 from benchpin.params import PARAMS_FILE, Acceptance
@@ -14,8 +16,13 @@ from benchpin.readers.values import pointer
 from benchpin.release.assemble import Issues
 
 STALE = "stale-acceptance"
-DOMAIN_WIDE = ("empty-reward-component", "trip-to-its-own-origin")
-"""The findings of these rules say one thing about a whole domain, and so are shown as one line."""
+UNKNOWN_DOMAIN = "unknown-domain"
+DOMAIN_WIDE = {
+    "empty-reward-component": ("task", "with an empty part of the reward, which always passes"),
+    "age-contradicts-birth-date": ("task", "whose caller has another age than the DB gives"),
+    "trip-to-its-own-origin": ("reservation", "with one airport as origin and destination"),
+}
+"""These rules say one thing about many records, and it decides no score. Each has the words that sum it up."""
 
 
 class Finding(Model):
@@ -54,11 +61,45 @@ class Finding(Model):
         self.reason = reason
 
 
+class Group(NamedTuple):
+    """Findings that are shown as one."""
+
+    summary: Finding
+    """It has no scenario if it stands for the findings of a domain-wide rule. Otherwise it is the only member."""
+    members: list[Finding]
+
+
+def grouped(findings: Iterable[Finding]) -> list[Group]:
+    """Joins the findings that a domain-wide rule has in one file. Every other finding is a group by itself."""
+    groups: dict[object, list[Finding]] = {}
+    for position, finding in enumerate(findings):
+        common = (finding.rule, finding.file, finding.status, finding.reason)
+        groups.setdefault(common if finding.rule in DOMAIN_WIDE else position, []).append(finding)
+    return [Group(_summary(members), members) for members in groups.values()]
+
+
+def _summary(members: list[Finding]) -> Finding:
+    first = members[0]
+    if first.rule not in DOMAIN_WIDE:
+        return first
+    noun, description = DOMAIN_WIDE[first.rule]
+    records = {member.scenario or member.pointer for member in members}
+    message = f"{counted(len(records), noun)} {description}"
+    return first.model_copy(update={"scenario": None, "pointer": "", "value": None, "message": message})
+
+
 class Coverage(Model):
     """Which rules ran on a domain."""
 
     ran: list[str] = []
     could_not_run: list[str] = []
+    did_not_run: list[str] = []
+    """The rules that need to know a domain's tools or policy, where the family does not know the domain."""
+
+    @model_serializer
+    def _as_json(self) -> dict[str, list[str]]:
+        lists = {"ran": self.ran, "could_not_run": self.could_not_run}
+        return lists | ({"did_not_run": self.did_not_run} if self.did_not_run else {})
 
 
 class Audit(Model):
@@ -88,10 +129,14 @@ class Audit(Model):
                     finding.accept(acceptance.reason)
         self.findings += stale
 
-    def issues(self) -> Issues:
-        """Returns what a manifest records of this audit."""
+    def issues(self, *, sum_up: bool = True) -> Issues:
+        """Returns what a manifest records of this audit. A domain-wide warning, summed up, reaches no scenario."""
+        known = [finding for finding in self.findings if finding.accepted]
+        warnings = [finding for finding in self.findings if finding.status == "warning"]
+        if sum_up:
+            warnings = [group.summary for group in grouped(warnings)]
         accepted = {name: [entry.model_dump() for entry in self.accepted[name]] for name in sorted(self.accepted)}
-        return Issues(self._distinct_issues("accepted"), self._distinct_issues("warning"), accepted)
+        return Issues(_distinct_issues(known), _distinct_issues(warnings), accepted)
 
     def lines_to_accept(self) -> str:
         """Returns the YAML that would accept every blocking finding, each as narrowly as it can be."""
@@ -101,14 +146,15 @@ class Audit(Model):
                 by_domain.setdefault(finding.domain, {})[_acceptance_text(finding)] = None
         return "accepted:\n" + "".join(f"  {domain}:\n{''.join(entries)}" for domain, entries in by_domain.items())
 
-    def _distinct_issues(self, status: str) -> list[Issue]:
-        fields = Issue.model_fields.keys() - {"reason"}
-        issues = {}
-        for finding in self.findings:
-            if finding.status == status and finding.rule != STALE:
-                issue = Issue(**finding.model_dump(include=fields), reason=finding.reason)
-                issues[repr(issue)] = issue
-        return list(issues.values())
+
+def _distinct_issues(findings: list[Finding]) -> list[Issue]:
+    fields = Issue.model_fields.keys() - {"reason"}
+    issues = {}
+    for finding in findings:
+        if finding.rule != STALE:
+            issue = Issue(**finding.model_dump(include=fields), reason=finding.reason)
+            issues[repr(issue)] = issue
+    return list(issues.values())
 
 
 def _acceptance_text(finding: Finding) -> str:

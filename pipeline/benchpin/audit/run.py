@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
-from benchpin.audit.findings import Audit, Coverage, Finding
+from benchpin.audit.findings import UNKNOWN_DOMAIN, Audit, Coverage, Finding
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
@@ -80,12 +80,11 @@ class _DomainAudit:
             if family is None or family.reads(options if isinstance(options, dict) else {}, name):
                 self._is_readable(name)
         if family is None:
-            self._add("unknown-domain", "error", Fault("no installed family knows this folder, so no rule ran", ""))
+            self._add(UNKNOWN_DOMAIN, "error", Fault("no installed family knows this folder, so no rule ran", ""))
         elif not family.rules:
             self._add("no-rules", "warning", Fault(f"the family {family.name} has no rules, so none ran", ""))
         else:
-            for rule in family.rules:
-                self._run_rule(family, rule)
+            self._run_rules(family)
 
     def _check_licences(self, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> None:
         for name, source in sources.items():
@@ -121,6 +120,15 @@ class _DomainAudit:
             self._add(rule, "error", Fault(_place_and_cause(error), name), error.pointer)
             return False
         return True
+
+    def _run_rules(self, family: Family) -> None:
+        earlier = len(self._findings)
+        for rule in family.rules:
+            self._run_rule(family, rule)
+        # With a value, such a finding names only a table that a known domain lacks.
+        if any(finding.rule == UNKNOWN_DOMAIN and not finding.value for finding in self._findings[earlier:]):
+            tried = {*self._coverage.ran, *self._coverage.could_not_run}
+            self._coverage.did_not_run = sorted({rule.name for rule in family.rules} - tried)
 
     def _run_rule(self, family: Family, rule: Rule) -> None:
         try:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from benchpin.audit.findings import DOMAIN_WIDE, STALE, Audit, Finding
+from benchpin.audit.findings import DOMAIN_WIDE, STALE, Audit, Finding, grouped
 from benchpin.errors import counted, some
 
 
@@ -25,6 +25,8 @@ def audit_lines(audit: Audit, *, in_full: bool) -> Iterator[str]:
         names = f" ({', '.join(coverage.ran)})" if in_full else ""
         failed = f"; {some(coverage.could_not_run)} could not" if coverage.could_not_run else ""
         yield f"{domain}: {counted(len(coverage.ran), 'rule')} ran{names}{failed}"
+        if skipped := coverage.did_not_run:
+            yield f"  {counted(len(skipped), 'rule')} did not run, as the domain is not known: {', '.join(skipped)}"
         for (status, rule), findings in sorted(groups[domain].items()):
             yield f"  {status} {rule}: {_summary(findings)}"
     if counts["error"]:
@@ -38,9 +40,10 @@ def finding_line(finding: Finding) -> str:
 
 
 def _summary(findings: list[Finding]) -> str:
+    if findings[0].rule in DOMAIN_WIDE:
+        return "; ".join(f"{summary.message}, in {summary.file}" for summary, _ in grouped(findings))
     scenarios = list(dict.fromkeys(finding.scenario for finding in findings if finding.scenario))
     if not scenarios:
         return findings[0].message if len(findings) == 1 else counted(len(findings), "finding")
     ids = some(scenarios, 4)
-    is_worth_listing = findings[0].rule not in DOMAIN_WIDE and len(ids) < 60
-    return counted(len(scenarios), "task") + (f" ({ids})" if is_worth_listing else "")
+    return counted(len(scenarios), "task") + (f" ({ids})" if len(ids) < 60 else "")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from benchpin.runtime.places import Place
 from benchpin.runtime.places import select as select
 
 Severity = Literal["error", "warning"]
+BY_WORDING = " (judged by wording)"
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,18 @@ class RuleSet(list[Rule]):
     def warning(self, name: str, applies: _Applies | None = None) -> Callable[[Check], Check]:
         return partial(self._add, name, "warning", applies)
 
+    def by_wording(self, name: str, applies: _Applies | None = None) -> Callable[[Check], Check]:
+        """Adds a rule that rests on the words of a sentence. Other words mislead it, so it only warns, and says so."""
+        add = self.warning(name, applies)
+        return lambda check: add(partial(_marked_as_by_wording, check))
+
     def _add(self, name: str, severity: Severity, applies: _Applies | None, check: Check) -> Check:
         self.append(Rule(name, severity, check, applies or self._applies))
         return check
+
+
+def _marked_as_by_wording(check: Check, domain: Domain) -> Iterator[Fault]:
+    return (replace(fault, message=fault.message + BY_WORDING) for fault in check(domain))
 
 
 def duplicate_ids(records: list[Any], file: str) -> Iterator[Fault]:

@@ -35,3 +35,8 @@ def released_runtime(manifest: v1.Manifest) -> dict[str, RuntimeFile]:
         name: RuntimeFile(v1.Digest(sha256=file["sha256"], size=file["size"]), file["meaning"])
         for name, file in listed.items()
     }
+
+
+def rules_of_0_2() -> dict[str, str]:
+    """Returns the audit rules of 0.2.0's families, each with its severity."""
+    return dict(json.loads(Path(__file__).with_name("rules-0.2.0.json").read_bytes()))

@@ -57,7 +57,7 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
         "findings": findings.kept,
         "patches": listed_patches.kept,
         "alterations": manifest.alterations() if isinstance(manifest, v3.Manifest) else [],
-        "domainWide": DOMAIN_WIDE,
+        "domainWide": list(DOMAIN_WIDE),
         "rules": {name: coverage.model_dump() for name, coverage in audit.rules.items()},
         "diff": changes.as_kept() if changes else None,
     }

@@ -16,6 +16,8 @@ _UNSOUND = (
     "answer-not-a-choice",
     "right-choice-twice",
 )
+# These rest on a task's wording, so they count once a maintainer has read and accepted them.
+_UNSOUND_IF_ACCEPTED = ("cancellation-not-covered", "asserted-amount")
 
 
 def list_domains() -> list[str]:
@@ -111,5 +113,7 @@ def says_what_is_sound(store: Store) -> bool:
 
 
 def is_sound(listing: Listing, upstream_id: str) -> bool:
-    issues = listing.issues("known_issues", upstream_id) + listing.issues("warnings", upstream_id)
-    return not any(issue.severity == "error" or issue.rule in _UNSOUND for issue in issues)
+    accepted = listing.issues("known_issues", upstream_id)
+    if any(issue.severity == "error" or issue.rule in _UNSOUND_IF_ACCEPTED for issue in accepted):
+        return False
+    return not any(issue.rule in _UNSOUND for issue in accepted + listing.issues("warnings", upstream_id))

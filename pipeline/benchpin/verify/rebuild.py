@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchpin.audit.as_of_0_2 import as_of_0_2
 from benchpin.audit.run import audit_build
 from benchpin.build.code_files import builder_digest
 from benchpin.build.data_root import DataRoot
@@ -73,9 +74,12 @@ def rebuild_release(release: Release, archive: Path | None, registry: Registry) 
         del rebuilt.code[f"{SCENARIOS}/__init__.py"]  # It speaks of every domain.
         return rebuilt
     audit = audit_build(rebuilt.files, built, registry)
+    is_early = manifest.format_version < 3
+    if is_early:
+        audit = as_of_0_2(audit)
     audit.accept(params.accepted)
     rebuilt.unlisted_errors = [finding.message for finding in audit.findings if finding.blocks]
-    ours = assemble(params, built, rebuilt.files, audit.issues(), has_code=not release.export)
+    ours = assemble(params, built, rebuilt.files, audit.issues(sum_up=not is_early), has_code=not release.export)
     if release.export:  # One that names its release is rebuilt as that release, and never comes here.
         ours = export_of(ours, release.export, built, is_released=None)
     rebuilt.files = dict(ours.data.files)

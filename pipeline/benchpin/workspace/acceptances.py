@@ -8,6 +8,7 @@ from benchpin.audit.run import audit_build, audit_release
 from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
+from benchpin.families.rules import BY_WORDING
 from benchpin.formats import v1
 from benchpin.params import PARAMS_FILE, Acceptance, Params, load_params
 from benchpin.readers.text import same_under_any_python
@@ -48,7 +49,9 @@ def audit_any_release(release: Release, root: Path) -> Audit:
 
 def _accept_known_issues(audit: Audit, manifest: v1.Manifest) -> None:
     def wording(message: str) -> str:
-        return same_under_any_python(message) if manifest.format_version > 1 else ""  # 0.1 worded findings otherwise.
+        if manifest.format_version == 1:  # 0.1 worded findings otherwise.
+            return ""
+        return same_under_any_python(message).removesuffix(BY_WORDING)
 
     reasons = {
         (issue.rule, issue.domain, issue.scenario, issue.file, wording(issue.message)): issue.reason

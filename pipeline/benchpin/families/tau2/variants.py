@@ -5,7 +5,7 @@ import re
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
-from benchpin.runtime.places import value_at
+from benchpin.runtime.places import select, value_at
 from benchpin.runtime.store import INDEX
 
 TABLES = {
@@ -158,22 +158,35 @@ REFERENCES = {
 
 
 def variant_of(domain: Domain, stated: str | None = None) -> str:
-    """Returns the stated variant, else the one that upstream's folder, the name or the tables show, if any does."""
-    return domain.once("variant", lambda: _named_variant(domain, stated) or _variant_by_tables(domain))
+    """Returns the stated variant, else the one that upstream's folder, the name or the data shows, if any does."""
+    return domain.once("variant", lambda: _named_variant(domain, stated) or _variant_by_data(domain))
 
 
 def _named_variant(domain: Domain, stated: str | None) -> str:
     index = domain.value(INDEX) if INDEX in domain.files else None
-    origin = domain.files[layout.TASKS].origin if layout.TASKS in domain.files else ""
-    _, _, upstream_path = origin.partition("/domains/")
-    named = stated or value_at(index, "variant") or named_in(upstream_path, domain.name)
+    folder = _upstream_folder(domain) or domain.name.removeprefix("tau2_")
+    named = stated or value_at(index, "variant") or folder.removesuffix("_knowledge")
     return named if isinstance(named, str) and named in TABLES else ""
 
 
-def _variant_by_tables(domain: Domain) -> str:
-    db = domain.db(layout.DB) if domain.has_db(layout.DB) else None
-    for variant, (main_table, *_) in TABLES.items():
-        if isinstance(db, dict) and main_table in db:
+def _upstream_folder(domain: Domain) -> str:
+    origin = domain.files[layout.TASKS].origin if layout.TASKS in domain.files else ""
+    return origin.partition("/domains/")[2].partition("/")[0]
+
+
+def _variant_by_data(domain: Domain) -> str:
+    """Many domains have `orders` or `reservations`, so it takes all of a variant's tables, and its tools too."""
+    if not (domain.has_db(layout.DB) and layout.TASKS in domain.files):
+        return ""
+    db = domain.db(layout.DB)
+    called = {str(name) for _, name in select(domain.value(layout.TASKS), "*.evaluation_criteria.actions.*.name")}
+    for variant, tables in TABLES.items():
+        if not (isinstance(db, dict) and db.keys() >= set(tables)):
+            continue
+        # Under a name such as `airline_v2`, a few strange tools are faults, and no sign of another domain.
+        is_in_name = named_in(_upstream_folder(domain), domain.name) == variant
+        strange = called - tools_of(variant)
+        if not strange or (is_in_name and len(strange) < len(called) / 2):
             return variant
     return ""
 

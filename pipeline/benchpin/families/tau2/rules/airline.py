@@ -91,7 +91,7 @@ def _forbidden_cancellation(write: Write) -> Iterator[Objection]:
         yield f"it cancels {key}: uninsured, in {cabin}, over a day old, and no flight is cancelled", key
 
 
-@RULES.error("cancellation-not-covered")
+@RULES.by_wording("cancellation-not-covered")
 @on_writes(_CANCEL)
 def _cancellation_not_covered(write: Write) -> Iterator[Objection]:
     key = write.arguments["reservation_id"]

@@ -12,6 +12,7 @@ from benchpin.families.tau2.answers import Solved, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.readers.values import strings
 from benchpin.runtime.benchmarks.tau2.model import Draft
+from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place
 
 Objection = tuple[str, str]
@@ -51,7 +52,20 @@ def only(*names: str) -> Callable[[Domain], bool]:
 
 def script_of(task: dict[str, Any]) -> str:
     """Returns all that the caller is told."""
-    return "\n".join(text for _, text in strings(task["user_scenario"]))
+    return text_of(task["user_scenario"])
+
+
+def writes_of(task: dict[str, Any]) -> list[dict[str, Any]]:
+    return [action for action in actions(task) if variants.writes(action["name"])]
+
+
+def in_criteria(position: int, task: dict[str, Any], key: str) -> Iterator[tuple[Place, str]]:
+    """Yields each text under a key of a task's criteria, with its place among the tasks."""
+    return strings(criteria(task).get(key), (position, "evaluation_criteria", key))
+
+
+def text_of(value: Any) -> str:
+    return "\n".join(text for _, text in strings(value))
 
 
 def on_writes(*tools: str) -> Callable[[Callable[[Write], Iterator[Objection]]], Check]:

@@ -11,9 +11,9 @@ from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import layout, variants
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
-from benchpin.families.tau2.rules.faults import has_variant, in_task, script_of
+from benchpin.families.tau2.rules.faults import has_variant, in_criteria, in_task, script_of
 from benchpin.readers.values import strings
-from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
+from benchpin.runtime.benchmarks.tau2.tasks import actions
 from benchpin.runtime.places import Place, select, value_at
 
 RULES = RuleSet(applies=has_variant)
@@ -132,9 +132,11 @@ def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
         # The gold actions' own ids are checked by their own rule, and some are new.
         acted = json.dumps([task.get("initial_state"), actions(task)])
+        script = script_of(task)  # An assertion may be that the agent does not find what the caller names.
         for key in ("nl_assertions", "communicate_info"):
-            for place, text in strings(criteria(task).get(key), (position, "evaluation_criteria", key)):
-                found += [(place, name) for name in _ID_IN_TEXT.findall(text) if f'"{name}"' not in acted]
+            for place, text in in_criteria(position, task, key):
+                names = [name for name in _ID_IN_TEXT.findall(text) if f'"{name}"' not in acted]
+                found += [(place, name) for name in names if not _mentions(script, name.lstrip("#"))]
     for place, value in found:
         if all_ids and value not in all_ids:
             yield in_task(domain, place, f"an assertion names {value}, which the DB lacks", value)

@@ -7,17 +7,16 @@ from typing import Any
 from benchpin.errors import some
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
-from benchpin.families.tau2 import variants
 from benchpin.families.tau2.answers import Solved, has_model, solved_tasks
 from benchpin.families.tau2.layout import TASKS
-from benchpin.families.tau2.rules.faults import in_action, in_task
+from benchpin.families.tau2.rules.faults import in_action, in_task, writes_of
 from benchpin.families.tau2.rules.ids import known_ids
 from benchpin.families.tau2.rules.retail import RETURN
 from benchpin.families.tau2.scenarios import nemo_signals
 from benchpin.runtime.benchmarks.tau2.model import Record, Refused, Step
 from benchpin.runtime.benchmarks.tau2.retail import may_refund_to
 from benchpin.runtime.benchmarks.tau2.scoring import Answer, checks
-from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria, gold_calls, reward_basis
+from benchpin.runtime.benchmarks.tau2.tasks import criteria, gold_calls, reward_basis
 from benchpin.runtime.benchmarks.tau2.telecom import ASSERTIONS
 from benchpin.runtime.logs import Call
 from benchpin.runtime.scoring import Run, Score
@@ -42,15 +41,11 @@ def _idle_scores(domain: Domain) -> list[tuple[int, dict[str, Any], Score]]:
         answers = _answers(domain)
         for position, task in enumerate(domain.value(TASKS)):
             run = Run()
-            if position not in answers and not _gold_writes(task):
+            if position not in answers and not writes_of(task):
                 run = Run(db={}, expected_db={})  # With no model of the tools, it is enough that none of them writes.
             yield position, task, Score.of(checks(task, run, answers.get(position)))
 
     return domain.once("idle scores", lambda: list(score_all()))
-
-
-def _gold_writes(task: dict[str, Any]) -> bool:
-    return any(variants.writes(action["name"]) for action in actions(task))
 
 
 def _on_criteria(domain: Domain, position: int, message: str, value: str | None = None) -> Fault:
@@ -97,7 +92,7 @@ def _idle_agent_passes_in_nemo(domain: Domain) -> Iterator[Fault]:
     for position, task, score in _idle_scores(domain):
         failed = {check.name for check in score.checks if check.verdict is False}
         # Where no gold action writes, the initial state is the final one, and so meets the assertions on it.
-        if not failed or "DB" in failed or _gold_writes(task):
+        if not failed or "DB" in failed or writes_of(task):
             continue
         if {"is_action_match", "nl_assertion"}.isdisjoint(nemo_signals(domain, task)):
             message = f"only {some(sorted(failed))} stops an idle agent, and NeMo does not check that"
