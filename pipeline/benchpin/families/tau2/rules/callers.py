@@ -107,7 +107,7 @@ class _Caller:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))
+    return set(re.findall(r"(?a)\w+", text.lower()))
 
 
 def _holds(text: str, kind: str, value: str) -> bool:
