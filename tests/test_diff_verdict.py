@@ -6,6 +6,9 @@ import shutil
 import sys
 
 import pytest
+from benchpin.build.registry import Registry
+from benchpin.diff.compare import compare
+from benchpin.release.opening import open_release
 from support.later import later_benchpin
 from support.released import FORMAT_2, released_workspace
 from support.workspace import STAGES, TAU2, OwnBenchmark, assert_error, benchpin, run
@@ -157,11 +160,15 @@ def test_the_bump_is_major_exactly_when_the_wheels_differ_for_an_old_name(base, 
     (old, before), state = base, copy.deepcopy(BASE)
     CHANGES[change](state, random.Random(f"{change}{seed}"))
     new = workspace_of(state, tmp_path)
-    differs = harness_gets(new, before) != before
+    after = harness_gets(new, before)
+    differs = after != before
     assert len(before) == 5
     for form in ("wheel", "tarball", "fixtures"):
         found = diff(getattr(old, form), getattr(new, form))
         assert (found["bump"] == "major", found["scores_compare"] is False) == (differs, differs), found
+    for domain in compare(open_release(old.tarball), open_release(new.tarball), Registry()).domains.values():
+        touched = {given["upstream_id"] for name, given in before.items() if after.get(name) != given}
+        assert domain.harmless == domain.changed.keys() - touched
 
 
 def test_a_revision_is_built_with_its_own_extensions(tmp_path):

@@ -99,6 +99,8 @@ class DomainDiff:
     shared: list[SharedChange] = field(default_factory=list)
     affected: dict[str, list[str]] = field(default_factory=dict)
     """Each old name or alias for which a harness gets something else, with the parts that differ."""
+    old_ids: dict[str, str] = field(default_factory=dict)
+    """The id that each old name or alias stood for. It is empty if the scenarios could not be compared."""
     new_names: list[str] = field(default_factory=list)
     """The names and aliases that scenarios have gained."""
     hand_authored: list[str] = field(default_factory=list)
@@ -107,6 +109,18 @@ class DomainDiff:
     unscored_columns: set[str] = field(default_factory=set)
     """The columns that only one of two routes has, and that were not counted."""
     bump: Bump = "none"
+
+    @property
+    def harmless(self) -> set[str]:
+        """The changed tasks for which a harness gets the same as before, under every name."""
+        affected = {self.old_ids[name] for name in self.affected}
+        return (self.changed.keys() & self.old_ids.values()) - affected - set(self.moved.values())
+
+    @property
+    def otherwise_affected(self) -> dict[str, list[str]]:
+        """The affected names whose task is not itself listed as removed, changed, moved or reworded."""
+        listed = {*self.removed, *self.changed, *self.moved, *self.reworded}
+        return {name: parts for name, parts in self.affected.items() if self.old_ids[name] not in listed}
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -195,11 +209,16 @@ class Diff:
         )
 
     @property
+    def is_in_doubt(self) -> bool:
+        """Whether something that could not be compared may bear on scores."""
+        return bool(self.upstream_code or self.caveats)
+
+    @property
     def scores_compare(self) -> bool | None:
         """Whether old scores compare with new ones, or None where that is not known."""
         if self.bump == "major":
             return False
-        return None if self.upstream_code or self.caveats else True
+        return None if self.is_in_doubt else True
 
     @property
     def verdict(self) -> str:

@@ -105,6 +105,7 @@ class _ScenarioComparison:
         reworded = dict.fromkeys(diff.reworded)
         for name, old_entry in old_entries.items():
             key = old_entry["upstream_id"]
+            diff.old_ids[name] = key
             new_entry = new_entries.get(name, {})
             is_still_there = new_entry.get("upstream_id") in self._new.records
             if key not in self._old.records or (key in removed and not is_still_there):

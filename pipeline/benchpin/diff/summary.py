@@ -1,6 +1,7 @@
 """Sums up a diff for those who must act on it: at the end of a bump, in its pull request, and in a release's tag."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from benchpin.diff.changes import Diff, DomainDiff
@@ -11,10 +12,18 @@ from benchpin.formats.v1.markdown import table
 _NOT_KNOWN = "it is not known whether scores compare"
 
 
+class DomainRow(NamedTuple):
+    name: str
+    verdict: str
+    counts: str
+    scores_compare: bool | None
+    """None where that is not known, or only one side has the domain."""
+
+
 def summary_lines(diff: Diff) -> list[str]:
     """Returns the summary as plain text. No line of it holds a line break, or another control character."""
     sections = {
-        "Domains": [f"{name}: {verdict}; {counts}" for name, verdict, counts in _domain_rows(diff)],
+        "Domains": [f"{row.name}: {row.verdict}; {row.counts}" for row in domain_rows(diff)],
         "Upstream": [f"{text}, {url}" if url else text for text, url in _moves(diff)],
         **_lists(diff),
     }
@@ -27,7 +36,7 @@ def summary_lines(diff: Diff) -> list[str]:
 
 def summary_markdown(diff: Diff, first_blocks: Sequence[str]) -> str:
     """Returns the summary below these blocks, with each domain's changes in full as far as there is room."""
-    rows = [[inert(cell) for cell in row] for row in _domain_rows(diff)]
+    rows = [[inert(row.name), inert(row.verdict), inert(row.counts)] for row in domain_rows(diff)]
     blocks = [*first_blocks, f"**{inert(_headline(diff))}**", table(["Domain", "Verdict", "Changes"], rows)]
     for text, url in _moves(diff):
         link = f" ([upstream's comparison]({quote(url, safe=':/%')}))" if url else ""
@@ -42,15 +51,18 @@ def on_one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter).strip("'") for letter in text)
 
 
+def judged_bump(diff: Diff) -> str:
+    return "not judged" if diff.may_hide_changes else diff.bump
+
+
 def _headline(diff: Diff) -> str:
-    bump = "not judged" if diff.may_hide_changes else diff.bump
-    return f"Since {diff.old}: {bump}. {diff.verdict}"
+    return f"Since {diff.old}: {judged_bump(diff)}. {diff.verdict}"
 
 
-def _domain_rows(diff: Diff) -> Iterator[tuple[str, str, str]]:
+def domain_rows(diff: Diff) -> Iterator[DomainRow]:
     """Yields the name, the verdict and the counts of every domain, unchanged ones too."""
     for name in diff.not_compared:
-        yield name, _NOT_KNOWN, "not compared"
+        yield DomainRow(name, _NOT_KNOWN, "not compared", None)
     for name in sorted({*diff.in_both, *diff.domains}):
         domain = diff.domains.get(name, DomainDiff())
         part = diff.of_domain(name)
@@ -62,7 +74,7 @@ def _domain_rows(diff: Diff) -> Iterator[tuple[str, str, str]]:
             verdict = "scores no longer compare"
         else:
             verdict = "scores compare as far as the data goes" if part.unwatched else "scores compare"
-        yield name, verdict, counts_of(domain)
+        yield DomainRow(name, verdict, counts_of(domain), part.scores_compare if name in diff.in_both else None)
 
 
 def _moves(diff: Diff) -> Iterator[tuple[str, str | None]]:

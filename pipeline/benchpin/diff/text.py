@@ -58,8 +58,8 @@ def counts_of(domain: DomainDiff) -> str:
     counts = [f"{len(found)} {kind}" for kind, found in kinds.items() if found]
     if domain.moved:
         counts.append(f"{len(domain.moved)} moved")
-    if domain.shared:
-        counts.append(counted(len(domain.shared), "shared file"))
+    others = {"shared file": domain.shared, "affected name": domain.otherwise_affected, "new name": domain.new_names}
+    counts += [counted(len(found), noun) for noun, found in others.items() if found]
     return ", ".join(counts) or "no task changed"
 
 
