@@ -154,7 +154,7 @@ def program():
 
 @pytest.fixture
 def visit(program):
-    """Opens a page in headless Chromium. It may load nothing else, and log nothing."""
+    """Opens a page, at an address such as `#search=x`, in headless Chromium. It may load and log nothing else."""
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -162,12 +162,12 @@ def visit(program):
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
         trouble = []
 
-        def open_page(path, **options):
+        def open_page(path, address="", **options):
             page = browser.new_page(**options)
             page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
             page.on("pageerror", trouble.append)
             page.on("console", lambda message: trouble.append(message.text))
-            page.goto(path.as_uri())
+            page.goto(path.as_uri() + address)
             return page
 
         yield open_page

@@ -2,8 +2,13 @@
 
 import re
 
+from benchpin.audit.findings import Audit, Coverage
+from benchpin.build.registry import Registry
+from benchpin.release.opening import open_release
+from benchpin.report.render import render_report
 from benchpin.report.room import ITEM_BYTES
 from benchpin.report.scenarios import Row, Texts
+from support.pages import tabs_to
 from support.workspace import STAGES, TAU2
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- @SCRIPT@"
@@ -12,18 +17,16 @@ MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- @SCRIPT@"
 def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, visit):
     report = sample.root / "data/reports/index.html"
     page = visit(report)
-    assert "19\nscenarios" in page.inner_text("#glance")
+    assert "19\nscenarios" in page.inner_text("#glance") and "\n1\naccepted fault\n" in page.inner_text("#glance")
     assert page.locator("#sizes .bar").count() == 10 and "64,000 bytes" in page.inner_text("#sizes")
+    page.fill("#file-search", "trimmed")
     assert "trimmed the ends of 1 line" in page.inner_text("#file-list")
 
-    def tab_to(element):
-        reached = (page.keyboard.press("Tab") or page.evaluate("document.activeElement.id") for _ in range(30))
-        assert element in reached
-
-    tab_to("finding-status")
+    page.focus("#sections a")
+    assert tabs_to(page, "#finding-status") < 20
     page.keyboard.press("ArrowDown")
     assert page.inner_text("#finding-count").startswith("1 of ") and "7000000009" in page.inner_text("#finding-list")
-    tab_to("search")
+    assert tabs_to(page, "#search") < 10
     page.keyboard.type("ITSM settled")
     assert page.inner_text("#scenario-count") == "3 of 19 scenarios"
     page.locator("#scenario-list a").first.press("ArrowDown")
@@ -56,6 +59,42 @@ def test_the_diff_page_shows_upstream_markup_as_text(ws, sample, visit, tmp_path
     page.fill("#search", "onerror")
     assert MARKUP in page.inner_text("#scenario")
     assert (page.title(), page.locator("img").count()) == ("eval-fixtures 1.0.0: report", 0)
+
+
+def test_the_rules_that_ran_could_not_run_and_did_not_run_are_named(sample, visit, tmp_path):
+    coverage = Coverage(ran=["first", "second"], could_not_run=["third"], did_not_run=["fourth", "fifth"])
+    html = render_report(open_release(sample.tarball), Audit(rules={"tau2_retail": coverage}), Registry())
+    (tmp_path / "index.html").write_bytes(html)
+    page = visit(tmp_path / "index.html")
+    page.locator("#glance summary", has_text="2 ran; 1 could not run; 2 did not run").press("Enter")
+    page.get_by_text("Ran: first, second").wait_for()
+    assert page.locator("#glance details p").all_inner_texts()[1:] == [
+        "Could not run: third",
+        "Did not run, because benchpin does not know this domain's tools: fourth, fifth",
+    ]
+
+
+def test_a_search_covers_what_a_scenario_shows(sample, visit):
+    page = visit(sample.root / "data/reports/index.html")
+    for query, names in {
+        "update_reservation_baggages": ["tau2_airline__1"],
+        "RES001.total_baggages": ["tau2_airline__1"],
+        '"which the DB lacks"': ["tau2_retail__2"],
+        '"refund to the original" toasters': ["tau2_retail__2"],
+        "upstream_id": [],
+    }.items():
+        page.fill("#search", query)
+        assert page.locator("#scenario-list a").all_inner_texts() == names, query
+        assert ("agent's prompt" in page.inner_text("#scenario-count")) == ("refund" in query)
+
+
+def test_a_task_leads_to_its_own_files(own, visit):
+    ws = own({"jobs/j/task.md": b"Sort the shelf.\n"}, [{"from": "jobs/**", "to": "jobs/"}], folders="jobs/*")
+    ws.make()
+    page = visit(ws.root / "data/reports/index.html")
+    assert page.inner_text("#scenario-count") == "1 of 1 scenario"
+    page.locator("#scenario").get_by_role("link", name="task.md").click()
+    assert page.locator("#file-list td").first.inner_text() == "d/jobs/j/task.md"
 
 
 def questions(count):

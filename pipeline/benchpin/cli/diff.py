@@ -23,15 +23,17 @@ def diff(old: str, new: str, *, exit_code: bool) -> None:
     from benchpin.build.registry import Registry
     from benchpin.diff.compare import compare
     from benchpin.diff.markdown import as_markdown
+    from benchpin.diff.page import as_page_data
     from benchpin.diff.text import as_text
     from benchpin.report.render import render_report
     from benchpin.workspace.acceptances import audit_any_release
     from benchpin.workspace.versions.revisions import find_release
 
     after = find_release(new, Path())
-    result = compare(find_release(old, Path()), after, Registry())
+    before = find_release(old, Path())
+    result = compare(before, after, Registry())
     if output_format() == "html":
-        changes = result.as_json() | {"verdict": result.verdict}
+        changes = as_page_data(result, before, after)
         page = render_report(after, audit_any_release(after, Path()), Registry(), changes)
         with real_stdout():
             click.echo(page, nl=False)

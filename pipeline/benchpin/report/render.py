@@ -3,35 +3,35 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchpin.audit.findings import DOMAIN_WIDE, Audit
+from benchpin.audit.findings import Audit
 from benchpin.build.registry import Registry
 from benchpin.errors import notify
 from benchpin.families import Domain, Family
 from benchpin.formats import v3
 from benchpin.formats.v1 import Manifest
-from benchpin.release.explain import chain_of
 from benchpin.release.model import Release
 from benchpin.report.changes import Changes
-from benchpin.report.room import Part, as_page_json, fill, sized
+from benchpin.report.files import domain_of, file_rows
+from benchpin.report.findings import finding_rows
+from benchpin.report.room import Part, as_page_json, fill
 from benchpin.report.scenarios import Texts, scenario_rows
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import INDEX
 
 _PAGE = Path(__file__).parent / "page"
-_SCRIPTS = ("elements", "address", "overview", "findings", "patches", "scenarios", "files", "changes", "start")
-_STATUSES = ("error", "accepted", "warning")
-_URLS_SHOWN = 3
+_TOOLS = ("elements", "lists", "search", "address")
+_SECTIONS = ("overview", "findings", "patches", "scenario", "scenarios", "files", "verdict", "changes")
+_SCRIPTS = (*_TOOLS, *_SECTIONS, "start")
 _LARGEST_SHOWN = 10
 
 
 def render_report(release: Release, audit: Audit, registry: Registry, diff: dict[str, Any] | None = None) -> bytes:
-    """Returns the page. With `diff`, which is a diff's JSON and its verdict, it shows the changes on top."""
+    """Returns the page. With `diff`, which `diff.page` makes, it shows the changes on top."""
     manifest = release.optional_manifest
-    changes = Changes(diff) if diff else None
+    changes = Changes(diff, audit) if diff else None
     texts = Texts()
     patches = _patches(manifest)
     scenarios = {}
@@ -40,8 +40,8 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
         first_ids |= changes.changed_ids.get(name, set()) if changes else set()
         first_ids |= {patch["record"] for patch in patches if patch["domain"] == name and patch["record"]}
         scenarios[name] = _scenarios(release, domain, registry, texts, first_ids)
-    findings = Part("findings", len(audit.findings), sized(_findings(audit, manifest)))
-    files = _files(manifest)
+    findings = Part.of("rows of findings", finding_rows(audit.findings, manifest))
+    files = Part("files", len(release.data.files), file_rows(release))
     listed_patches = Part.of("patches", patches)
     left_out = fill([findings, listed_patches, files, *scenarios.values(), *(changes.parts if changes else [])])
     if left_out:
@@ -49,6 +49,7 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
     data = {
         "release": manifest.model_dump(include={"name", "version", "max_file_bytes", "sources"}) if manifest else None,
         "totals": _totals(release, list(scenarios), audit),
+        "sourcesOf": _sources_of_domains(manifest),
         "leftOut": left_out,
         "files": files.kept,
         "scenarios": {name: _in_the_order_of_the_index(release, name, part) for name, part in scenarios.items()},
@@ -57,8 +58,7 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
         "findings": findings.kept,
         "patches": listed_patches.kept,
         "alterations": manifest.alterations() if isinstance(manifest, v3.Manifest) else [],
-        "domainWide": list(DOMAIN_WIDE),
-        "rules": {name: coverage.model_dump() for name, coverage in audit.rules.items()},
+        "rules": {name: dict(coverage) for name, coverage in audit.rules.items()},
         "diff": changes.as_kept() if changes else None,
     }
     # A manifest's name and version are checked, so they need no escaping.
@@ -83,10 +83,12 @@ def _page(title: str) -> bytes:
 def _totals(release: Release, domains: list[str], audit: Audit) -> dict[str, Any]:
     """Returns the figures of the whole release, whatever the page leaves out."""
     sizes = {name: len(content) for name, content in sorted(release.data.files.items())}
+    sizes_by_domain: dict[str, list[int]] = {name: [] for name in domains}
+    for file, size in sizes.items():
+        sizes_by_domain.setdefault(domain_of(file, release), []).append(size)
     by_domain = {}
-    for name in domains:
+    for name, own_sizes in sizes_by_domain.items():
         entries = _entries(release, name).values()
-        own_sizes = [size for file, size in sizes.items() if file.startswith(f"{name}/")]
         tasks = len({entry["upstream_id"] for entry in entries})
         by_domain[name] = {"tasks": tasks, "scenarios": len(entries), "files": len(own_sizes), "size": sum(own_sizes)}
     return {
@@ -95,6 +97,14 @@ def _totals(release: Release, domains: list[str], audit: Audit) -> dict[str, Any
         "size": sum(sizes.values()),
         "largest": Counter(sizes).most_common(_LARGEST_SHOWN),
         "findings": Counter(finding.status for finding in audit.findings),
+    }
+
+
+def _sources_of_domains(manifest: Manifest | None) -> dict[str, list[str]]:
+    domains = manifest.domains if manifest else {}
+    return {
+        name: sorted({receipt.source for receipt in record.receipts if receipt.source})
+        for name, record in domains.items()
     }
 
 
@@ -117,29 +127,8 @@ def _in_the_order_of_the_index(release: Release, domain: str, scenarios: Part) -
     return [rows[name] for name in _entries(release, domain) if name in rows]
 
 
-def _findings(audit: Audit, manifest: Manifest | None) -> Iterator[dict[str, Any]]:
-    """Yields the gravest first."""
-    known_issues = manifest.known_issues if manifest else []
-    reasons = {(issue.rule, issue.domain, issue.scenario, issue.message): issue.reason for issue in known_issues}
-    for finding in sorted(audit.findings, key=lambda finding: _STATUSES.index(finding.status)):
-        reason = finding.reason or reasons.get((finding.rule, finding.domain, finding.scenario, finding.message))
-        yield finding.model_dump() | {"reason": reason}
-
-
 def _patches(manifest: Manifest | None) -> list[dict[str, Any]]:
     domains = manifest.domains if manifest else {}
     return [
         {"domain": name, **patch.model_dump()} for name, record in domains.items() for patch in v3.patches_of(record)
     ]
-
-
-def _files(manifest: Manifest | None) -> Part:
-    if manifest is None:
-        return Part.of("files", [])
-    outputs = [pair for domain in manifest.domains.values() for pair in domain.outputs()]
-    return Part("files", len(outputs), sized(_file(chain_of(manifest, *pair)) for pair in outputs))
-
-
-def _file(chain: dict[str, Any]) -> dict[str, Any]:
-    steps = [f"{step['name']}: {step['note']}" for step in chain["steps"]]
-    return chain | {"urls": chain["urls"][:_URLS_SHOWN], "inputs": len(chain["urls"]), "steps": steps}

@@ -1,48 +1,135 @@
-// The address holds the whole view: each control by its id, the open scenario, and the section to show.
+// The address holds the whole view: each control by its id, the open scenario or change, and the section.
+// Its last key is what the reader last chose, and so where the page opens.
 // Everything is drawn from it, so a copied address, a reload and Back all give the same page.
 const views = [];
+const departures = [];
+// For each key that opens one item, a function that returns that item's element.
+const openItems = new Map();
+// The search field whose letters so far are the newest step in the history.
+let typingIn = null;
+
 const controls = () => [...document.querySelectorAll(".controls input, .controls select")];
 const current = () => new URLSearchParams(location.hash.slice(1));
 
 function addressWith(changes) {
   const state = current();
-  for (const [key, value] of Object.entries(changes)) value ? state.set(key, value) : state.delete(key);
+  for (const [key, value] of Object.entries(changes)) {
+    state.delete(key);
+    if (value) state.append(key, value);
+  }
   return `#${state}`;
 }
 
-function go(changes, replace = false) {
-  history[replace ? "replaceState" : "pushState"](null, "", addressWith(changes));
-  draw(Boolean(changes.section));
-}
-
-// A link that changes the view and keeps the rest of it, as it is at the click.
-function link(changes, ...content) {
-  const anchor = make("a", { href: addressWith(changes) }, ...content);
-  for (const event of ["focus", "mouseenter"]) anchor.addEventListener(event, () => (anchor.href = addressWith(changes)));
-  anchor.addEventListener("click", (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(changes);
-  });
-  return anchor;
+function go(changes, { replace = false } = {}) {
+  const address = addressWith(changes);
+  if (replace || address === location.hash) history.replaceState(null, "", address);
+  else history.pushState(null, "", address);
+  history.scrollRestoration = "manual";
+  typingIn = null;
+  draw();
 }
 
 // Draws again whenever one of these keys changes. It is given their values.
 const view = (keys, redraw) => views.push({ keys, redraw });
 
-function choices(id, values) {
-  byId(id).append(new Option("all", ""), ...distinct(values).map((value) => new Option(value)));
-}
-
-function draw(scroll) {
+function draw() {
   const state = current();
   for (const control of controls()) {
-    if (control.value !== (state.get(control.id) ?? "")) control.value = state.get(control.id) ?? "";
+    const value = state.get(control.id) ?? "";
+    if (control.value !== value) control.value = value;
   }
   for (const each of views) {
     const values = each.keys.map((key) => state.get(key) ?? "");
     if (each.drawn !== JSON.stringify(values)) each.redraw(...values);
     each.drawn = JSON.stringify(values);
   }
-  if (scroll) byId(state.get("section"))?.scrollIntoView();
+}
+
+function namedPlace() {
+  const state = current();
+  const placeAround = (id) => byId(id)?.closest(".place:not([hidden] *, [hidden])");
+  const section = placeAround(state.get("section"));
+
+  function placeOf([key, value]) {
+    if (key === "section") return section;
+    if (openItems.has(key)) return value && openItems.get(key)();
+    // A control stands for what it filters, unless the address names another section.
+    const filtered = placeAround(key);
+    return (!section || section.contains(filtered ?? null)) && filtered;
+  }
+  return [...state].map(placeOf).findLast(Boolean);
+}
+
+function bringIntoView(place) {
+  const { top } = place.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) place.scrollIntoView();
+}
+
+// The controls above a place stay in view where there is room for both.
+function arriveAt(place) {
+  place.closest(".place").scrollIntoView();
+  bringIntoView(place);
+  moveFocusTo(place, { preventScroll: true });
+}
+
+function openAddress() {
+  typingIn = null;
+  draw();
+  const place = namedPlace();
+  if (place) {
+    history.scrollRestoration = "manual";
+    arriveAt(place);
+  }
+  // Back leads to the very link that was followed, if that lies in what the address names.
+  const departure = departures[history.state?.departure];
+  if (departure && (place ?? document).contains(departure)) departure.focus();
+}
+
+// A link that changes the view and keeps the rest of it, as it is at the click.
+function anchorTo(changes, content, follow) {
+  const anchor = make("a", { href: addressWith(changes) }, content);
+  for (const type of ["focus", "mouseenter"]) {
+    anchor.addEventListener(type, () => (anchor.href = addressWith(changes)));
+  }
+  anchor.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    follow(event);
+  });
+  return anchor;
+}
+
+function link(changes, ...content) {
+  return anchorTo(changes, content, (event) => {
+    history.replaceState({ departure: departures.length }, "");
+    departures.push(event.currentTarget);
+    go(changes);
+    arriveAt(namedPlace());
+  });
+}
+
+function choices(id, values) {
+  byId(id).append(new Option("all", ""), ...distinct(values).map((value) => new Option(value)));
+}
+
+const allows = (choice, value) => choice === "" || choice === value;
+
+// A search adds one step to the history, and not one for each letter. Arrow keys in a select add none.
+function bindToAddress(control) {
+  const section = control.closest("section");
+  const { opens } = control.closest(".place").dataset;
+  const closed = opens ? { [opens]: "" } : {};
+  const isSelect = control.tagName === "SELECT";
+  let isStepping = false;
+
+  control.addEventListener("keydown", (event) => {
+    isStepping = isSelect && /^(Arrow|Page|Home|End)/.test(event.key);
+  });
+  for (const type of ["keyup", "pointerdown"]) control.addEventListener(type, () => (isStepping = false));
+  control.addEventListener("blur", () => (typingIn = null));
+  control.addEventListener("input", () => {
+    const replace = isStepping || typingIn === control;
+    go({ ...closed, section: section.id, [control.id]: control.value }, { replace });
+    typingIn = isSelect ? null : control;
+  });
 }

@@ -1,53 +1,109 @@
+// The list of a diff's changes.
+const EFFECT_TONES = { harmless: "good", "can move scores": "error", "not known": "warning" };
+// The kinds whose id is that of a task in this release, and those whose id is a scenario's name or alias.
+const TASK_KINDS = ["added", "changed", "reworded", "moved"];
+const NAME_KINDS = ["affected name", "new name"];
+
+const shownValue = (value) => JSON.stringify(value, null, 1);
+// Two lists are shown by the items in which they differ.
+const shownFields = (change) => (change.fields ?? []).flatMap((field) => field.items ?? [field]);
+const scenariosChanged = (change) => (TASK_KINDS.includes(change.kind) ? scenariosOf(change.domain, change.id) : []);
+const isPatched = (change) => scenariosChanged(change).flatMap(patchesOf).some((patch) => patch.record === change.id);
+const notesOn = (change) => [change.isByHand && "hand-authored", isPatched(change) && "patched"].filter(Boolean);
+const partsOf = (change) => change.parts?.length > 0 && `Differs for a harness: ${change.parts.join(", ")}`;
+
+function changesIn(diff) {
+  const changes = Object.entries(diff.domains).flatMap(([domain, own]) => own.changes.map((change) => {
+    const hasValues = change.kind === "changed" && Object.hasOwn(own.fields, change.id);
+    const fields = hasValues ? own.fields[change.id] : change.fields;
+    return { ...change, domain, fields, key: `${domain}/${change.kind}/${change.id}` };
+  }));
+  // One shared file can affect every name of its domain, and those must not bury the next domain's changes.
+  return changes.sort((one, other) => NAME_KINDS.includes(one.kind) - NAME_KINDS.includes(other.kind));
+}
+
+function namesOfChange(change) {
+  if (NAME_KINDS.includes(change.kind)) return [change.id, change.id.replace(`${change.domain}__`, "")];
+  const path = change.kind === "shared file" ? `${change.domain}/${change.id}` : `${change.domain}__${change.id}`;
+  return [change.id, path, ...(change.oldNames ?? []), ...scenariosChanged(change).flatMap(searchNamesOf)];
+}
+
+function textsOfChange(change) {
+  const values = (field) => (field.words ? [field.old, field.new] : [field.old, field.new].map(shownValue));
+  const fields = shownFields(change).map((field) => [field.path, values(field)]);
+  return [change.domain, change.kind, change.effect, change.summary, change.parts, notesOn(change), fields];
+}
+
+const searchChanges = searcher(namesOfChange, textsOfChange);
+
 function drawField(field) {
-  if (field.items) return field.items.map(drawField);
   const tags = { "=": "span", "-": "del", "+": "ins" };
-  const value = (key, tag) => key in field && [make(tag, {}, JSON.stringify(field[key], null, 1)), "\n"];
-  const content = field.words ? field.words.map(([kind, text]) => make(tags[kind], {}, text)) : [value("old", "del"), value("new", "ins")];
-  return make("div", {}, code(field.path), block(content));
+  const run = ([kind, text]) => make(tags[kind], {}, text);
+  const value = (side, tag) => side in field && [make(tag, {}, shownValue(field[side])), "\n"];
+  return [code(field.path), block(field.words ? field.words.map(run) : [value("old", "del"), value("new", "ins")])];
 }
 
-function changeRows(diff) {
-  return Object.entries(diff.domains).flatMap(([domain, own]) => {
-    const row = (kind, id, more) => ({ domain, kind, id, isByHand: own.hand_authored.includes(id), ...more });
-    const named = Object.entries(own.affected).filter(([name]) => !own.changed[scenarioByName.get(name)?.id]);
-    const byParts = Map.groupBy(named, ([, parts]) => parts.join(", "));
-    return [
-      ...["added", "removed", "reworded"].flatMap((kind) => own[kind].map((id) => row(kind, id))),
-      ...Object.entries(own.changed).map(([id, paths]) => row("changed", id, { fields: own.fields[id], summary: paths.join(", ") })),
-      ...own.shared.map((each) => row("shared file", "", { file: `${domain}/${each.file}`, fields: each.fields, summary: each.status })),
-      ...[...byParts].map(([parts, names]) => row("affected", "", { names: names.map(([name]) => name), summary: parts })),
-    ];
+function subjectOf(change) {
+  if (change.kind === "shared file") return fileLink(`${change.domain}/${change.id}`, change.id);
+  if (NAME_KINDS.includes(change.kind)) return scenarioLink(change.id);
+  return TASK_KINDS.includes(change.kind) ? taskLink(change.domain, change.id) : change.id;
+}
+
+const openingChange = (change) => ({ section: "changes", change: change.key });
+
+function detailsOf(change) {
+  const parts = partsOf(change) && quiet(partsOf(change));
+  if (!change.fields?.length) return [change.summary, parts];
+  const details = fold(change.summary, () => list(shownFields(change), drawField));
+  // The address follows, so that it can be copied.
+  details.firstChild.addEventListener("click", (event) => {
+    if (!details.open) {
+      event.preventDefault();
+      details.open = true;
+      go(openingChange(change));
+    } else if (current().get("change") === change.key) {
+      go({ change: "", section: "changes" }, { replace: true });
+    }
   });
+  return [parts, details];
 }
 
-function changeCells(row) {
-  const subject = row.names ? `${count(row.names.length)} names` : row.file ? fileLink(row.file) : scenarioLink(row.domain, row.id);
-  const content = row.names ? () => row.names.join(", ") : row.fields?.length && (() => row.fields.map(drawField));
-  const summary = row.summary?.length > 160 ? `${row.summary.slice(0, 160)} …` : row.summary;
-  return [row.domain, row.kind, [subject, row.isByHand && quiet("hand-authored")], content ? fold(summary, content) : summary];
+function changeCells(change) {
+  const address = link(openingChange(change), "link");
+  address.ariaLabel = `link to this change: ${change.domain}, ${change.kind} ${change.id}`;
+  return [
+    change.domain,
+    change.kind,
+    [subjectOf(change), notesOn(change).map((note) => quiet(note))],
+    toned(EFFECT_TONES[change.effect] ?? "", change.effect),
+    detailsOf(change),
+    address,
+  ];
 }
 
 function drawChanges(diff) {
-  const rows = changeRows(diff);
-  const findings = (title, found) => found.length > 0 && fold(`${title} (${count(found.length)})`, () => findingTable(collapsed(found)));
-  byId("changes").hidden = false;
-  byId("verdict").append(make("div", {},
-    make("p", {}, `${diff.old} → ${diff.new}. Bump: `, marked(diff.bump), `. ${diff.verdict}`),
-    tiles(Object.fromEntries(Object.entries(diff.counts).map(([kind, number]) => [kind, count(number)]))),
-    Object.entries(diff.upstream_code).map(([domain, { files, url }]) =>
-      make("p", {}, `${domain}: upstream's scoring code changed: ${files.join(", ")} `, url && webLink(url))),
-    [...diff.package, ...diff.caveats].map((line) => make("p", {}, line)),
-    diff.patches.length > 0 && fold(`Patches (${count(diff.patches.length)})`, () =>
-      table(["Patch", "Status", "Reason"], diff.patches, (each) => [code(each.name), each.status, each.reason])),
-    diff.pins.length > 0 && fold(`Pins (${diff.pins.length})`, () => diff.pins.map(drawField)),
-    findings("New findings", diff.findings.new),
-    findings("Fixed findings", diff.findings.fixed)));
+  const changes = changesIn(diff);
+  const filters = ["change-search", "change-domain", "change-kind"];
+  let pages;
+  let openRow;
   choices("change-domain", Object.keys(diff.domains));
-  choices("change-kind", rows.map((row) => row.kind));
-  view(["change-search", "change-domain", "change-kind"], (query, domain, kind) => {
-    const holds = (row) => termsOf(query).every((term) => JSON.stringify(row).toLowerCase().includes(term));
-    const shown = rows.filter((row) => ["", row.domain].includes(domain) && ["", row.kind].includes(kind) && holds(row));
-    byId("change-count").textContent = `${count(shown.length)} of ${count(rows.length)} changes`;
-    byId("change-list").replaceChildren(table(["Domain", "Kind", "What", "Fields"], shown, changeCells));
+  choices("change-kind", changes.map((change) => change.kind));
+  openItems.set("change", () => openRow ?? byId("change-browser"));
+
+  view(filters, (query, domain, kind) => {
+    const chosen = changes.filter((change) => allows(domain, change.domain) && allows(kind, change.kind));
+    const found = searchChanges(chosen, query);
+    const drawn = table(["Domain", "Kind", "What", "Effect", "Details", "Link"], found, changeCells);
+    pages = drawn.pages;
+    byId("change-count").textContent = `${count(found.length)} of ${counted(changes.length, "change")}`;
+    byId("change-list").replaceChildren(drawn);
+  });
+  view([...filters, "change"], (query, domain, kind, key) => {
+    const position = pages.items.findIndex((change) => change.key === key);
+    openRow?.removeAttribute("aria-current");
+    openRow = position >= 0 ? pages.row(position) : undefined;
+    openRow?.setAttribute("aria-current", "true");
+    openRow?.querySelector("details")?.setAttribute("open", "");
+    byId("change-missing").textContent = key && !openRow ? `There is no change ${key} in this list${onThisPage}.` : "";
   });
 }

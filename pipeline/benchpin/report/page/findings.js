@@ -1,38 +1,41 @@
-const standing = (finding) => [marked(finding.severity), finding.accepted && [", ", marked("accepted")]];
-const explanation = (finding) => [finding.message, finding.accepted && quiet(`Accepted because: ${finding.reason}`)];
+// A row stands for `count` findings. That of a domain-wide rule has them as its `members`, and no scenario.
+const STATUSES = new Map([
+  ["error", (row) => row.severity === "error"],
+  ["open error", (row) => row.severity === "error" && !row.accepted],
+  ["accepted", (row) => row.accepted],
+  ["warning", (row) => row.severity === "warning" && !row.accepted],
+]);
 
-function findingTable(findings) {
-  const place = (each) => (each.scenario ? scenarioLink(each.domain, each.scenario) : fileLink(each.file));
-  return table(["Status", "Rule", "Domain", "Where", "Finding"], findings, (each) =>
-    [standing(each), each.rule, each.domain, each.times ? `${count(each.times)} tasks` : place(each), explanation(each)]);
-}
+const standing = (row) => [marked(row.severity), row.accepted && [", ", marked("accepted")]];
+const acceptance = (row) => row.accepted && row.reason && quiet(`Accepted because: ${row.reason}`);
+const findingsIn = (rows) => sum(rows.map((row) => row.count));
 
-// What holds for a whole domain takes one row, unless its rule is the one asked for.
-function collapsed(findings) {
-  const rows = new Map();
-  for (const each of findings) {
-    const isWide = data.domainWide.includes(each.rule);
-    const key = isWide ? `${each.domain} ${each.message} ${each.accepted}` : each;
-    rows.set(key, isWide ? { ...each, times: (rows.get(key)?.times ?? 0) + 1 } : each);
+function findingTable(rows, linkToTask = taskLink) {
+  function members(row) {
+    const member = (each) => [each.scenario && [linkToTask(row.domain, each.scenario), ": "], each.message];
+    const others = row.count - row.members.length;
+    return [list(row.members, member), others > 0 && quiet(`For ${count(others)} more, use `, code("audit --all"))];
   }
-  return [...rows.values()];
+  return table(["Status", "Rule", "Domain", "Where", "Finding"], rows, (row) => [
+    standing(row),
+    row.rule,
+    row.domain,
+    row.scenario ? linkToTask(row.domain, row.scenario) : fileLink(row.file),
+    [row.members ? fold(row.message, () => members(row)) : row.message, acceptance(row)],
+  ]);
 }
 
 function drawFindings() {
-  const { findings } = data;
-  const tests = {
-    "": () => true,
-    error: (each) => each.severity === "error",
-    "open error": (each) => statusOf(each) === "error",
-    accepted: (each) => each.accepted,
-    warning: (each) => each.severity === "warning",
-  };
-  choices("finding-status", Object.keys(tests).slice(1));
-  choices("finding-domain", findings.map((each) => each.domain).sort());
-  choices("finding-rule", findings.map((each) => each.rule).sort());
+  const rows = data.findings;
+  choices("finding-status", STATUSES.keys());
+  choices("finding-domain", Object.keys(data.scenarios).concat(rows.map((row) => row.domain)));
+  choices("finding-rule", rows.map((row) => row.rule).sort());
   view(["finding-status", "finding-domain", "finding-rule"], (status, domain, rule) => {
-    const shown = findings.filter((each) => tests[status]?.(each) && ["", each.domain].includes(domain) && ["", each.rule].includes(rule));
-    byId("finding-count").textContent = `${count(shown.length)} of ${count(findings.length)} findings`;
-    byId("finding-list").replaceChildren(findingTable(rule ? shown : collapsed(shown)));
+    const hasStatus = STATUSES.get(status) ?? (() => true);
+    const shown = rows.filter((row) => hasStatus(row) && allows(domain, row.domain) && allows(rule, row.rule));
+    const found = findingsIn(shown);
+    const inRows = found === shown.length ? "" : `, in ${counted(shown.length, "row")}`;
+    byId("finding-count").textContent = `${count(found)} of ${counted(findingsIn(rows), "finding")}${inRows}`;
+    byId("finding-list").replaceChildren(findingTable(shown));
   });
 }

@@ -1,99 +1,101 @@
-const scenarioById = new Map(scenarios.toReversed().map((each) => [`${each.domain}/${each.id}`, each]));
-const scenarioByName = new Map(scenarios.flatMap((each) => [each.name, ...(each.aliases ?? [])].map((name) => [name, each])));
-
-function scenarioLink(domain, id) {
-  const name = scenarioById.get(`${domain}/${id}`)?.name;
-  return name ? link({ scenario: name, search: "", "scenario-domain": "", section: "scenarios" }, id) : id;
+// The search and the list of scenarios.
+function searchNamesOf(scenario) {
+  const names = namesOf(scenario);
+  return [scenario.id, ...names, ...names.map((name) => name.replace(`${scenario.domain}__`, ""))];
 }
 
-// An exact id, name or alias comes first, then names that hold every term, then prompts that do.
-function matching(query, domain) {
-  const terms = termsOf(query);
-  const inDomain = scenarios.filter((each) => ["", each.domain].includes(domain));
-  if (!terms.length) return inDomain;
-  const wanted = terms.join(" ");
-  const ranks = [[], [], []];
-  for (const each of inDomain) {
-    each.names ??= [each.id, each.name, ...(each.aliases ?? [])].map((name) => name.toLowerCase());
-    each.words ??= textOf(each.user).toLowerCase().replace(/\s+/g, " ");
-    const isNamed = (term) => each.names.some((name) => name.includes(term));
-    if (each.names.some((name) => [wanted, `${each.domain}__${wanted}`].includes(name))) ranks[0].push(each);
-    else if (terms.every(isNamed)) ranks[1][terms.includes(each.names[0]) ? "unshift" : "push"](each);
-    else if (terms.every((term) => isNamed(term) || each.words.includes(term))) ranks[2].push(each);
-  }
-  return ranks.flat();
+const searchScenarios = searcher(searchNamesOf, ownTextsOf);
+const searchableText = remembered((number) => searchable(textOf(number)));
+
+// A domain's scenarios share most of the agent's prompt, whose words would drown those that tell them apart.
+function matchingScenarios(query, domain) {
+  const inDomain = scenarios.filter((each) => allows(domain, each.domain));
+  const found = searchScenarios(inDomain, query);
+  if (found.length) return { found, isInAgentPrompt: false };
+  const textsHolding = remembered((term) => remembered((number) => searchableText(number).includes(term)));
+  const promptHolds = (scenario, term) => [scenario.agent, scenario.policy].some(textsHolding(term));
+  const inAgentPrompts = searchScenarios(inDomain, query, promptHolds);
+  return { found: inAgentPrompts, isInAgentPrompt: inAgentPrompts.length > 0 };
 }
 
-function drawSolution(scenario) {
-  const action = ([text, failure]) =>
-    make("li", {}, code(text), failure && make("div", {}, make("span", { className: "error" }, "fails"), `: ${failure}`));
-  const changes = () => (scenario.changes.length
-    ? table(["Field", "Before", "After"], scenario.changes, (row) => textOf(row).split("\n").map(code))
-    : quiet("The DB does not change."));
-  return [
-    scenario.changes && fold("Expected change to the DB", changes, true),
-    scenario.actions && fold("Gold actions", () => make("ol", {}, scenario.actions.map(action)), true),
-    scenario.expected && fold("Expected answer", () => block(scenario.expected), true),
-    scenario.files && fold("Its files", () => lines(scenario.files.map(fileLink)), true),
-  ];
+const opening = (scenario) => ({ section: "scenarios", scenario: scenario.name });
+
+function scenarioRow(scenario) {
+  // A name may break after each underscore, so that long ones are shown whole.
+  const name = scenario.name.split(/(?<=_)(?!_)/).map((part) => [part, make("wbr")]);
+  const row = anchorTo(opening(scenario), name, (event) => {
+    go(opening(scenario));
+    const isByKeyboard = event.detail === 0;
+    // After a click the focus stays, so that the arrow keys go on from here.
+    if (isByKeyboard) arriveAt(byId("scenario"));
+    else bringIntoView(byId("scenario"));
+  });
+  row.tabIndex = -1;
+  return row;
 }
 
-function drawScenario(scenario) {
-  const findings = data.findings.filter((each) =>
-    each.domain === scenario.domain && each.scenario === scenario.id && !data.domainWide.includes(each.rule));
-  const facts = [`Upstream id ${scenario.id}.`];
-  if (scenario.aliases) facts.push(`Also called ${scenario.aliases.join(", ")}.`);
-  if (scenario.splits) facts.push(`Splits: ${scenario.splits.join(", ")}.`);
-  const agent = textOf(scenario.agent) + textOf(scenario.policy);
-  return make("div", {},
-    make("h3", {}, scenario.name),
-    quiet(facts.join(" ")),
-    findings.map((each) => make("div", { className: "finding" }, standing(each), " ", explanation(each))),
-    patchesOf(scenario).map((each) => make("div", { className: "finding" }, marked("patched"), ` in ${each.file}: ${each.reason}`, patchText(each))),
-    drawSolution(scenario),
-    fold(agent ? "Caller's prompt" : "Input", () => block(textOf(scenario.user)), true),
-    agent && fold("Agent's prompt", () => block(agent)));
+function drawScenarioCount(query, { found, isInAgentPrompt }) {
+  const files = query ? filesNamed(query).slice(0, 3) : [];
+  byId("scenario-count").replaceChildren(make("span", {},
+    `${count(found.length)} of ${counted(scenarios.length, "scenario")}`,
+    isInAgentPrompt && ", by words in the agent's prompt",
+    files.map((each, at) => [at ? ", " : ". Files: ", fileLink(each.file)])));
+}
+
+function insteadOfAScenario(query, name) {
+  if (name) return `There is no scenario ${name}${onThisPage}.`;
+  const files = query ? filesNamed(query) : [];
+  return files.length ? fileTable(files) : `No scenario matches${onThisPage}.`;
+}
+
+// The list is one stop for Tab: the open scenario's row, or else the first.
+function markOpenRow(box, pages, open) {
+  for (const row of box.querySelectorAll("a[tabindex='0']")) Object.assign(row, { tabIndex: -1, ariaCurrent: null });
+  if (!pages.items.length) return;
+  const position = pages.items.indexOf(open);
+  const row = pages.row(Math.max(position, 0));
+  Object.assign(row, { tabIndex: 0, ariaCurrent: position >= 0 ? "true" : null });
+  // Unlike scrollIntoView, this leaves the page where it is.
+  const leastScroll = row.offsetTop + row.offsetHeight - box.clientHeight;
+  box.scrollTop = Math.min(Math.max(box.scrollTop, leastScroll), row.offsetTop);
+}
+
+function drawScrollCue(box) {
+  const hasMoreAbove = box.scrollTop > 1;
+  const hasMoreBelow = box.scrollTop + box.clientHeight < box.scrollHeight - 1;
+  const sides = [hasMoreAbove && "above", hasMoreBelow && "below"].filter(Boolean);
+  byId("scenario-cue").textContent = sides.length ? `More ${sides.join(" and ")}: scroll, or use the arrow keys.` : "";
 }
 
 function drawScenarios() {
-  const list = byId("scenario-list");
-  let found = [];
+  const box = byId("scenario-list");
+  let pages;
   choices("scenario-domain", Object.keys(data.scenarios));
+  openItems.set("scenario", () => byId("scenario"));
+
   view(["search", "scenario-domain"], (query, domain) => {
-    found = matching(query, domain);
-    const rows = make("div");
-    // A name may break after each underscore, so that long ones are shown whole.
-    const row = (each) => link({ scenario: each.name }, each.name.split(/(?<=_)(?!_)/).map((part) => [part, make("wbr")]));
-    list.replaceChildren(rows, inPages(rows, found, row));
-    const files = query ? matchingFiles(query).slice(0, 3) : [];
-    byId("scenario-count").replaceChildren(make("span", {}, `${count(found.length)} of ${count(scenarios.length)} scenarios`,
-      files.map((each, at) => [at ? ", " : ". Files: ", fileLink(each.file)])));
+    const matches = matchingScenarios(query, domain);
+    pages = new Pages(make("div"), matches.found, scenarioRow, MORE_ROWS);
+    pages.earlier.tabIndex = pages.more.tabIndex = -1; // The arrow keys reach every row.
+    box.replaceChildren(pages.earlier, pages.holder, pages.more);
+    box.hidden = !matches.found.length;
+    drawScenarioCount(query, matches);
   });
   view(["search", "scenario-domain", "scenario"], (query, domain, name) => {
-    const open = name ? scenarioByName.get(name) : found[0];
-    const files = !open && query ? matchingFiles(query) : [];
-    const where = isCut ? " on this page, which leaves some out" : "";
-    const nothing = files.length ? fileTable(files) : name ? `There is no scenario ${name}${where}.` : `No scenario matches${where}.`;
-    byId("scenario").replaceChildren(open ? drawScenario(open) : nothing);
-    const position = found.indexOf(open);
-    // The open scenario's row is drawn, or else pinned on top of a very long list.
-    while (position >= list.firstChild.children.length && position < 20 * ROWS_AT_ONCE) list.lastChild.click();
-    list.querySelector(".pinned")?.remove();
-    if (position >= list.firstChild.children.length) {
-      list.firstChild.prepend(Object.assign(link({ scenario: open.name }, open.name), { className: "pinned" }));
-    }
-    for (const row of list.firstChild.children) {
-      row.ariaCurrent = row.textContent === open?.name ? "true" : null;
-      const isHidden = row.ariaCurrent && (row.offsetTop < list.scrollTop || row.offsetTop > list.scrollTop + list.clientHeight - 20);
-      if (isHidden) list.scrollTop = row.offsetTop;
-    }
+    const open = name ? scenarioByName.get(name) : pages.items[0];
+    byId("scenario").replaceChildren(open ? drawScenario(open) : insteadOfAScenario(query, name));
+    markOpenRow(box, pages, open);
+    drawScrollCue(box);
   });
-  list.addEventListener("keydown", (event) => {
-    const next = { ArrowDown: event.target.nextElementSibling, ArrowUp: event.target.previousElementSibling }[event.key];
-    if (next?.href) {
-      event.preventDefault();
-      next.focus();
-      next.click();
-    }
+
+  box.addEventListener("scroll", () => drawScrollCue(box));
+  window.addEventListener("resize", () => drawScrollCue(box));
+  box.addEventListener("keydown", (event) => {
+    const position = pages.start + [...pages.holder.children].indexOf(event.target);
+    const next = positionAfter(event, position, pages.items.length);
+    if (next === undefined) return;
+    event.preventDefault();
+    go(opening(pages.items[next]), { replace: true });
+    pages.row(next).focus();
   });
 }

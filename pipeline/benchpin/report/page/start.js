@@ -1,5 +1,8 @@
 drawLeftOut();
-if (data.diff) drawChanges(data.diff);
+if (data.diff) {
+  drawVerdict(data.diff);
+  drawChanges(data.diff);
+}
 drawGlance();
 drawSizes();
 drawFindings();
@@ -7,15 +10,9 @@ drawPatches();
 drawScenarios();
 drawFiles();
 
-const sections = [...document.querySelectorAll("section:not([hidden])")];
-byId("sections").append(...sections.map((each) => link({ section: each.id }, each.querySelector("h2").textContent)));
-for (const control of controls()) {
-  // Typing refines one view, so it adds one step to the history, and not one for each letter.
-  control.addEventListener("input", () => {
-    const isRefined = control.type === "search" && current().has(control.id);
-    const reopened = control.closest("#scenarios") ? { scenario: "" } : {};
-    go({ [control.id]: control.value, ...reopened }, isRefined);
-  });
+for (const section of document.querySelectorAll("section:not([hidden])")) {
+  byId("sections").append(link({ section: section.id }, section.querySelector("h2").textContent));
 }
-window.addEventListener("hashchange", () => draw(false));
-draw(true);
+controls().forEach(bindToAddress);
+window.addEventListener("popstate", openAddress);
+openAddress();
