@@ -20,6 +20,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - name: Install axe-core, which checks the report's accessibility
+        run: |
+          npm install --prefix "$RUNNER_TEMP/axe" axe-core@4.14.1
+          echo "BENCHPIN_TEST_AXE=$RUNNER_TEMP/axe/node_modules/axe-core/axe.min.js" >> "$GITHUB_ENV"
       - run: scripts/test --slow
       - run: scripts/lint
       - run: scripts/check-wheels
