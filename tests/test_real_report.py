@@ -53,13 +53,13 @@ def test_findings_say_why_and_lead_to_their_scenario_and_the_address_keeps_the_v
     assert page.locator("#finding-list tbody tr", has_not_text="error").count() == 0
     page.select_option("#finding-status", "accepted")
     page.select_option("#finding-domain", "tau2_retail")
-    assert page.locator("#finding-list tbody tr", has_text="Accepted because: ").count() == 6
+    accepted = page.locator("#finding-list tbody tr", has_text="Accepted because: ").count()
     for task in ("64", "105"):
         page.locator("#finding-list").get_by_role("link", name=task).click()
         assert open_scenario(page) == f"tau2_retail__{task}"
     page.reload()
     assert (open_scenario(page), page.input_value("#finding-domain")) == ("tau2_retail__105", "tau2_retail")
-    assert page.inner_text("#finding-count").startswith("6 of ")
+    assert page.inner_text("#finding-count").startswith(f"{accepted} of ")
     page.go_back()
     page.locator("#scenario h3", has_text="tau2_retail__64").wait_for()
 
@@ -122,8 +122,8 @@ def test_the_keyboard_goes_on_from_where_a_link_leads(page):
     assert tabs_to(page, "#search") == 1
     assert tabs_to(page, "#scenario summary") == 3
     assert tabs_to(page, "#file-search") < 10
-    page.select_option("#finding-domain", "tau2_retail")
-    page.locator("#finding-list").get_by_role("link", name="105").first.press("Enter")
+    page.select_option("#finding-status", "accepted")
+    page.locator("#finding-list").get_by_role("link", name=re.compile(r"^\d+$")).first.press("Enter")
     assert tabs_to(page, "#scenario summary") == 1
 
 

@@ -23,7 +23,10 @@ function changesIn(diff) {
 }
 
 function namesOfChange(change) {
-  if (NAME_KINDS.includes(change.kind)) return [change.id, change.id.replace(`${change.domain}__`, "")];
+  if (NAME_KINDS.includes(change.kind)) {
+    const scenario = scenarioByName.get(change.id);
+    return scenario ? searchNamesOf(scenario) : [change.id];
+  }
   const path = change.kind === "shared file" ? `${change.domain}/${change.id}` : `${change.domain}__${change.id}`;
   return [change.id, path, ...(change.oldNames ?? []), ...scenariosChanged(change).flatMap(searchNamesOf)];
 }
