@@ -105,7 +105,7 @@ def reverse_facts(index):
 
 def write_out_tau2s_defaults(tasks):
     for task in tasks:
-        task |= {"initial_state": None, "ticket": None}
+        task |= {"initial_state": None, "ticket": None, "user_tools": None}
         task["user_scenario"]["persona"] = None
         task["evaluation_criteria"].setdefault("communicate_info", [])
         for action in task["evaluation_criteria"]["actions"]:
@@ -203,6 +203,7 @@ RECORDS = {
         {TASKS: lambda tasks: tasks[0]["evaluation_criteria"].pop("reward_basis")},
         major(changed="0", affected="0"),
     ),
+    "the caller's tools go from all to none": ({TASKS: put("0.user_tools", [])}, major(changed="0", affected="0")),
     "EVA's context": ({ROWS: put("0.scenario_context.note", "New.")}, patch(changed="1")),
     "the order of EVA's steps": (
         {ROWS: lambda rows: rows[0]["user_goal"]["decision_tree"]["negotiation_behavior"].reverse()},

@@ -28,6 +28,7 @@ SCORED_KEYS = {
 
 _DEFAULT_BASIS = ["DB", "COMMUNICATE"]
 _FREE_FORM = ("arguments", "agent_data", "user_data")
+_EMPTY_MEANS_NONE = ("compare_args", "reward_basis", "user_tools")  # For these, null means all, or the default.
 
 
 def criteria(task: Task) -> dict[str, Any]:
@@ -87,7 +88,6 @@ def _without_blanks(value: Any) -> Any:
     for key, item in value.items():
         if key not in _FREE_FORM:  # Inside these, a null is a value.
             item = _without_blanks(item)
-        empty_has_meaning = key in ("compare_args", "reward_basis")  # Empty means "none", and null the default.
-        if item is not None and (empty_has_meaning or item not in ([], {})):
+        if item is not None and (key in _EMPTY_MEANS_NONE or item not in ([], {})):
             kept[key] = item
     return kept
