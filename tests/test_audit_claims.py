@@ -33,12 +33,12 @@ def test_a_finding_of_wording_stops_no_release_and_counts_once_accepted(ws, monk
 def test_a_release_of_0_2_is_proven_though_the_rules_have_changed_since():
     """It has accepted errors that are warnings now, warnings that are summed up now, and faults of newer rules."""
     assert "\nOK\n" in benchpin("verify", WITH_FINDINGS, "--strict").out
-    findings = benchpin("audit", WITH_FINDINGS, "--json", cwd=FORMAT_2, code=1).json["findings"]
+    findings = benchpin("audit", WITH_FINDINGS, "--json", cwd=FORMAT_2).json["findings"]
     assert {
         ("cancellation-not-covered", "warning", True),
         ("template-residue", "warning", True),
         ("empty-reward-component", "warning", False),
-        ("caller-cannot-log-in", "error", False),
+        ("caller-cannot-log-in", "warning", False),
     } < {(each["rule"], each["severity"], each["accepted"]) for each in findings}
 
 

@@ -35,6 +35,8 @@ CASES = [
     ("retail", "You are ora@sample.invalid, of 97002.", [CALL_OFF], [CONTRADICTS]),
     ("retail", "You are ora@sample.invalid. Cancel W7.", [CALL_OFF], [WRONG_ID]),
     ("telecom", "You are Ora Quill, on (503) 555-0199.", [RESUME], [NO_LOGIN]),
+    ("telecom", "You are Ora Quill, on 5035550199.", [RESUME], [NO_LOGIN]),
+    ("retail", "You are Ora Quill, of 9-7-0-0-2.", [CALL_OFF], [NO_LOGIN]),
     ("banking", "503-555-0100, 97001, born 04/02/1990", [NEW_EMAIL], [CONTRADICTS]),
     ("banking", "503-555-0100, born 04/02/1990", [NEW_EMAIL], [NO_LOGIN]),
     # Sound, or wrong on purpose.
@@ -57,6 +59,10 @@ CASES = [
         [],
     ),
     ("telecom", "You are Ora Quill, on 503.555.0100.", [RESUME], []),
+    ("telecom", "You are on +15035550100, and your hotel on 503-555-0199.", [RESUME], []),
+    ("retail", "You are Ora Quill, of 9 7 0 0 1, with 25000 points.", [CALL_OFF], []),
+    ("retail", "You are _ora@sample.invalid_.", [CALL_OFF], []),
+    ("retail", "You are...ora@sample.invalid", [CALL_OFF], []),
     ("banking", "503-555-0100, born 1990-04-01. You want new@sample.invalid.", [NEW_EMAIL], []),
 ]
 
@@ -72,15 +78,19 @@ def test_a_callers_facts(tmp_path, variant, script, calls, rules):
     assert [each["rule"] for each in found(tmp_path, variant, task(script, *calls))] == rules
 
 
-def test_only_a_caller_who_cannot_log_in_is_an_error_and_both_values_are_named(tmp_path):
+def test_no_fact_in_a_script_stops_a_release_and_both_values_are_named(tmp_path):
     script = "You are sample_user_0002, born 1991-04-01. Cancel RES999."
     assert [(each["severity"], each["message"]) for each in found(tmp_path, "airline", task(script, CANCEL))] == [
         (
-            "error",
+            "warning",
             "the caller has the user id sample_user_0002, and the gold serves sample_user_0001, "
-            "so the agent cannot identify them",
+            "so the agent cannot identify them (judged by wording)",
         ),
-        ("warning", "the caller has the birth date 1991-04-01, and the DB gives sample_user_0001 1990-04-01"),
+        (
+            "warning",
+            "the caller has the birth date 1991-04-01, and the DB gives sample_user_0001 1990-04-01 "
+            "(judged by wording)",
+        ),
         ("warning", "the caller has the reservation RES999, which the DB lacks"),
     ]
 

@@ -17,7 +17,7 @@ _UNSOUND = (
     "right-choice-twice",
 )
 # These rest on a task's wording, so they count once a maintainer has read and accepted them.
-_UNSOUND_IF_ACCEPTED = ("cancellation-not-covered", "asserted-amount")
+_UNSOUND_IF_ACCEPTED = ("cancellation-not-covered", "asserted-amount", "caller-cannot-log-in")
 
 
 def list_domains() -> list[str]:

@@ -1,6 +1,7 @@
 """Holds what a caller is told about themselves against the user whom the gold serves.
 
 The script means a wrong fact if the caller has the right one too, or if a gold lookup tries the wrong one.
+A script may give the right one in any form, such as spelt out, so no finding here is an error.
 """
 
 import re
@@ -132,7 +133,7 @@ def _contradiction(user: Profile, mismatch: _Mismatch) -> str:
     return f"the caller has the {kind} {written}, and {whose} {user.facts[kind]}"
 
 
-@RULES.error("caller-cannot-log-in")
+@RULES.by_wording("caller-cannot-log-in")
 def _caller_cannot_log_in(domain: Domain) -> Iterator[Fault]:
     for position, caller in _callers(domain):
         for mismatch in caller.in_the_way_of_login:
@@ -140,7 +141,7 @@ def _caller_cannot_log_in(domain: Domain) -> Iterator[Fault]:
             yield in_task(domain, (position, "user_scenario"), message, mismatch.written)
 
 
-@RULES.warning("caller-contradicts-db")
+@RULES.by_wording("caller-contradicts-db")
 def _caller_contradicts_db(domain: Domain) -> Iterator[Fault]:
     for position, caller in _callers(domain):
         for mismatch in caller.other_mismatches:

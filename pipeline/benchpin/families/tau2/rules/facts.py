@@ -8,10 +8,10 @@ from typing import NamedTuple
 MONTHS = {calendar.month_name[number].lower(): number for number in range(1, 13)}
 MONTHS |= {calendar.month_abbr[number].lower(): number for number in range(1, 13)}
 
-_EMAIL = re.compile(r"(?a)[\w.+-]*\w@[\w-]+(?:\.[\w-]+)+")
+_EMAIL = re.compile(r"(?ai)[a-z\d]\w*(?:[.+-]\w+)*@(?:[\w-]+\.)+[a-z]+")
 _USER_ID = re.compile(r"(?ai)\b(?!credit_card_|gift_card_)[a-z]+_[a-z]+_\d+\b")
-_ZIP = re.compile(r"(?a)(?<![\w$#.-])\d{5}(?!\w|[.,]\d)")
-_PHONE = re.compile(r"(?a)(?<!\d)\(?(\d{3})(?:\) ?|[-. ])(\d{3})[-. ](\d{4})(?!\d)")
+_ZIP = re.compile(r"(?a)(?<![\w$#.-])(?:\d{5}|\d(?:[ -]\d){4})(?!\w|[.,]\d)")
+_PHONE = re.compile(r"(?a)(?<!\w)(?:\+?1)?\(?(\d{3})(?:\) ?|[-. ])?(\d{3})[-. ]?(\d{4})(?!\w)")
 _NAME = re.compile(r"(?a)\b(?=([A-Z][a-z]\w* [A-Z][a-z]\w*)\b)")
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -42,7 +42,7 @@ def _user_ids(text: str) -> Iterator[Fact]:
 
 
 def _zip_codes(text: str) -> Iterator[Fact]:
-    return (Fact(found, found) for found in _ZIP.findall(text))
+    return (Fact(found, re.sub("[ -]", "", found)) for found in _ZIP.findall(text))
 
 
 def _phone_numbers(text: str) -> Iterator[Fact]:
