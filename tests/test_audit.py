@@ -204,7 +204,9 @@ FAULTS = [
     ("unresolved-token", "eva_itsm/1.json", put("sites|0|name", "<LOC:North Office>")),
     ("inline-db-too-large", "eva_itsm/1.json", put("sites", ["x" * 1_000_000])),
 ]
+JUDGED = put("0|evaluation_criteria|reward_basis", ["DB", "NL_ASSERTION"])
 LOOK_ALIKES = [
+    (AIRLINE, both(book(), put("0|evaluation_criteria|nl_assertions", ["It books reservation HATHAT."]), JUDGED)),
     (AIRLINE, both(book(), scored("DB"), put("0|evaluation_criteria|nl_assertions", []))),
     (RESERVATIONS, both(put("RES001|cabin", "economy"), put("RES001|created_at", "2024-05-15T09:00:00"))),
     (AGENT, parameter("type: array, items: {type: string, enum: [a]}")),

@@ -9,6 +9,7 @@ from typing import Any
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import layout, variants
+from benchpin.families.tau2.answers import has_model, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
 from benchpin.families.tau2.rules.faults import has_variant, in_criteria, in_task, script_of
@@ -108,6 +109,11 @@ def _is_item_as_product(known: dict[str, set[str]], argument: str, value: str) -
     return argument == "product_id" and value in known["item_id"]
 
 
+def _is_made_by_the_gold(domain: Domain, place: Place, value: str) -> bool:
+    solved = solved_tasks(domain) if has_model(domain) else []
+    return any(f'"{value}"' in json.dumps(each.answer.changes) for each in solved if each.position == place[0])
+
+
 @RULES.error("action-unknown-id")
 def _action_unknown_id(domain: Domain) -> Iterator[Fault]:
     known = known_ids(domain)
@@ -138,5 +144,5 @@ def _assertion_unknown_id(domain: Domain) -> Iterator[Fault]:
                 names = [name for name in _ID_IN_TEXT.findall(text) if f'"{name}"' not in acted]
                 found += [(place, name) for name in names if not _mentions(script, name.lstrip("#"))]
     for place, value in found:
-        if all_ids and value not in all_ids:
+        if all_ids and value not in all_ids and not _is_made_by_the_gold(domain, place, value):
             yield in_task(domain, place, f"an assertion names {value}, which the DB lacks", value)
