@@ -125,12 +125,22 @@ def test_an_assertion_may_name_what_the_caller_made_up(tmp_path):
         (["300", "45"], False),  # What another choice would have cost.
         (["150"], False),  # The gift card's balance.
         (["2"], False),
+        (["2024"], False),
+        (["75"], False),  # For each of four passengers.
         (["310 miles", "746342064230"], False),
     ],
 )
 def test_an_amount_to_say_against_a_refund_of_300(tmp_path, to_say, is_found):
     findings = found(tmp_path, "airline", task(ME, CANCEL, communicate_info=to_say))
     assert [(each["rule"], each["severity"]) for each in findings] == [(AMOUNT, "warning")] * is_found
+
+
+@pytest.mark.parametrize(("to_say", "is_found"), [("300", False), ("301", False), ("302", True)])
+def test_an_amount_to_say_may_lack_its_cents(tmp_path, to_say, is_found):
+    db = db_of("retail")
+    db["orders"]["#W2"]["payment_history"][0]["amount"] = 300.75
+    root = write_domain(tmp_path / "root/tau2_retail", db, task("Cancel.", CALL_OFF, communicate_info=[to_say]))
+    assert (AMOUNT in [each["rule"] for each in audited(root)["findings"]]) == is_found
 
 
 def test_an_amount_is_not_judged_where_the_gold_moves_no_money(tmp_path):

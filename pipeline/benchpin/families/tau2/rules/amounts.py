@@ -23,7 +23,9 @@ _OF_A_CHARGE = re.compile(r"(?ai)\b(charg\w+|pa(y|ys|id|yments?)|refund\w*)\b")
 _NEGATED = re.compile(r"(?ai)\b(not|no|never|would|if)\b|n't")
 _SUMMED_IN_A_RECORD = ("payment_methods.*.amount", "payment_methods.*.balance", "items.*.price", "flights.*.price")
 _MAX_SUMMED = 12  # Every subset of them is summed.
-_LARGEST_COUNT = 31  # A whole number up to this may count bags, options or days.
+_COUNTS = range(32)  # Of bags, options or days.
+_YEARS = range(1900, 2100)
+_SHARES = range(1, 6)  # A sum may be said for each leg, or each of up to five passengers.
 
 
 def _cents(amount: Any) -> int:
@@ -106,6 +108,10 @@ def _total_paid(record: Any) -> float:
     return sum(entry["amount"] for _, entry in select(record, "payment_history.*"))
 
 
+def _in_whole_dollars(amounts: set[int]) -> set[int]:
+    return {whole for cents in amounts for whole in (cents - cents % 100, round(cents, -2))}
+
+
 @RULES.warning("communicated-amount")
 def _communicated_amount(domain: Domain) -> Iterator[Fault]:
     for solved in solved_tasks(domain):
@@ -115,9 +121,10 @@ def _communicated_amount(domain: Domain) -> Iterator[Fault]:
         # Where one amount is the gold's, another may be what a choice that was not taken would have cost.
         if not sums or not sums.isdisjoint(map(_cents, to_say.values())):
             continue
-        explained = _other_amounts(domain, solved)
+        shares = {total // number for total in sums for number in _SHARES if total % number == 0}
+        explained = _other_amounts(domain, solved) | shares | _in_whole_dollars(sums)
         for place, amount in to_say.items():
-            is_a_count = amount.isdecimal() and int(amount) <= _LARGEST_COUNT
-            if not is_a_count and _cents(amount) not in explained:
+            may_be_no_amount = amount.isdecimal() and (int(amount) in _COUNTS or int(amount) in _YEARS)
+            if not may_be_no_amount and _cents(amount) not in explained:
                 message = f"the agent must say {amount}, which is no sum of the gold's payments or of amounts on file"
                 yield in_task(domain, place, message, amount)
