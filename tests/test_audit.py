@@ -139,6 +139,7 @@ FAULTS = [
     ("task-copies-disagree", "tau2_banking/tasks_copy.json", told("Stale.")),
     ("split-id-missing", "tau2_retail/split_tasks.json", lambda splits: splits["base"].append("9")),
     ("split-id-missing", "tau2_retail/tasks_voice.json", lambda voice: voice["configs"].pop("0")),
+    ("task-outside-base", "tau2_retail/split_tasks.json", lambda splits: splits["base"].remove("1")),
     ("split-overlap", "tau2_retail/split_tasks.json", lambda splits: splits["test"].append("0")),
     ("key-is-not-id", "tau2_airline/db/users.json", put("sample_user_0002|user_id", "sample_user_0003")),
     ("key-is-not-id", "eva_itsm/2.json", put("employees|ZK2Q7|employee_id", "ZK9Q7")),

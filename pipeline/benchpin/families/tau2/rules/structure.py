@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from benchpin.errors import some
+from benchpin.errors import counted, some
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet, dangling_references, duplicate_ids, id_fields, misfiled_records
 from benchpin.families.tau2 import layout, models, variants
@@ -113,6 +113,16 @@ def _split_id_missing(domain: Domain) -> Iterator[Fault]:
     for task_id in splits.get("base", sorted(ids)):
         if task_id in ids and task_id not in voiced:
             yield Fault("the task has no voice configuration, so it is no scenario", VOICE, ("configs",), task_id)
+
+
+@RULES.warning("task-outside-base")
+def _task_outside_base(domain: Domain) -> Iterator[Fault]:
+    if SPLITS not in domain.files:
+        return
+    base = set(domain.value(SPLITS).get("base", []))
+    if outside := [str(task["id"]) for task in domain.value(TASKS) if task["id"] not in base]:
+        message = f"no scenario is made of {counted(len(outside), 'task')} that the split base lacks: {some(outside)}"
+        yield Fault(message, SPLITS, ("base",))
 
 
 @RULES.error("split-overlap")
