@@ -1,9 +1,13 @@
 """A fork of tau2 takes one command."""
 
+import json
+
 import pytest
+import yaml
 from benchpin.runtime import get_scenario, list_scenarios
 from benchpin.workspace.sample.repositories import write_repository
-from support.workspace import TAU2, assert_error, changed, upstream_files
+from support.small_domains import task
+from support.workspace import CHECKOUT, TAU2, assert_error, changed, upstream_files
 
 RETAIL = f"{TAU2}/retail/tasks.json"
 
@@ -32,6 +36,28 @@ def test_a_url_gives_each_of_tau2s_domains_and_names_the_others(empty, fork):
     cancel = {"name": "cancel_reservation", "arguments": {"reservation_id": "RES001"}}
     assert get_scenario("tau2_checked_airline__0").score(tool_calls=[cancel]).passed
     assert empty("add", url, "--json").json["added"] == []
+
+
+def test_a_forks_own_domain_ships_by_the_recipe_in_the_manual(empty, fork):
+    tasks = [task("Book a room.", ("book_room", {"room": "7"}))]
+    hotel = {"tasks.json": json.dumps(tasks).encode(), "db.json": b'{"reservations": {}}', "policy.md": b"Be kind."}
+    url = fork({f"{TAU2}/hotel/{name}": data for name, data in hotel.items()}, "tau2-fork")
+    assert '"A fork of tau2"' in empty("add", url).err
+    section = (CHECKOUT / "docs/adding-a-source.md").read_text().partition("## A fork of tau2")[2]
+    empty.set("domains", yaml.safe_load(section.partition("```yaml")[2].partition("```")[0])["domains"])
+    empty("pull")
+    empty("build")
+    empty("accept", "hotel", "unknown-domain", "--reason", "Ours.")
+    empty.make()
+    [name] = list_scenarios("hotel")
+    booked = {"reservations": {"1": {"room": "7"}}}
+    assert [get_scenario(name).score(db=db, expected_db=booked).passed for db in (booked, {})] == [True, False]
+
+
+def test_a_fork_without_the_domain_says_which_it_has(empty, fork):
+    url = fork({path: None for path in upstream_files("tau2") if TAU2 in path} | {f"{TAU2}/inn/tasks.json": b"[]"})
+    assert_error(empty("add", url, code=2), "the domains inn", "family: tau2")
+    assert_error(empty("add", "tau2_retail", "--url", url, code=2), "domains/retail", "it has: inn")
 
 
 def test_one_recipe_stands_beside_upstreams_and_a_second_shares_its_pin(ws, fork):

@@ -10,7 +10,7 @@ import click
 
 from benchpin.cli.output import json_option, show
 from benchpin.draft.request import FieldFlags, Fork, NoDataNamed, Request
-from benchpin.errors import notify
+from benchpin.errors import BenchpinError, notify
 
 _ALWAYS_SHOWN = ("input", "expected", "tools")
 
@@ -118,13 +118,16 @@ def _name_of(url: str) -> str:
 
 def _add_all_of_fork(fork: Fork) -> bool:
     """Adds each of tau2's domains that a repository has. Returns whether it has any."""
-    from benchpin.draft.fork import recipes_in
+    from benchpin.draft.fork import BY_HAND, recipes_in
 
     recipes, unknown = recipes_in(Path(), fork)
+    not_added = f"not added, since no shipped recipe reads them: the domains {', '.join(unknown)}"
+    if unknown and not recipes:
+        raise BenchpinError(not_added, file=fork.url, fix=BY_HAND)
     if recipes:
         _add_from_fork(fork, recipes, None)
         if unknown:
-            notify(f"warning: not added, since no shipped recipe reads them: the domains {', '.join(unknown)}")
+            notify(f"warning: {not_added}; {BY_HAND}")
     return bool(recipes)
 
 

@@ -18,6 +18,7 @@ from benchpin.workspace.stale_acceptances import without_stale
 from benchpin.workspace.trial import build_in_memory, with_edits
 from benchpin.workspace.yaml_edits import Edit, edit_params
 
+BY_HAND = 'to add one, write a recipe with `family: tau2`, as the manual shows under "A fork of tau2"'
 _DOMAINS = "data/tau2/domains"
 _OPTIONAL = (layout.VOICE, layout.SPLITS)
 """tau2's early versions lack these files, and so do their forks."""
@@ -27,8 +28,8 @@ def recipes_in(root: Path, fork: Fork) -> tuple[list[str], list[str]]:
     """Returns the shipped recipes whose folders a repository has, and its other folders of tau2 tasks."""
     _, source = _source_of(root, load_params(root), fork)
     with open_snapshot(fork.repository, Source.model_validate(source), root) as snapshot:
-        folders = {_folder_of(path) for path in snapshot.entries(f"{_DOMAINS}/*/{layout.TASKS}")}
-    known = {_folder_of(recipe["files"][0]["from"]): name for name, recipe in _tau2_recipes().items()}
+        folders = _folders_in(snapshot)
+    known = {_folder_read_by(recipe): recipe for recipe in _tau2_recipes()}
     return [known[folder] for folder in sorted(folders & known.keys())], sorted(folders - known.keys())
 
 
@@ -45,11 +46,15 @@ def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None
     notes: list[str] = []
     edits: list[Edit] = []
     with open_snapshot(source_name, Source.model_validate(source), root) as snapshot:
+        folders = _folders_in(snapshot)
         licences = choose_licences(snapshot, [f"{_DOMAINS}/{layout.TASKS}"], fork.license or source.get("license"))
         if source_name not in params.sources:
             edits.append((("sources", source_name), source | licences.keys))
             notes += licences.notes
         for domain, recipe in new.items():
+            if (folder := _folder_read_by(recipe)) not in folders:
+                fix = f"choose one that it has: {', '.join(sorted(folders))}" if folders else "give a fork of tau2"
+                raise BenchpinError(f"it has no tasks in {_DOMAINS}/{folder}", file=fork.url, fix=fix)
             files, lacking = _files_at(snapshot, _tau2_recipe(recipe)["files"])
             edits.append(
                 (("domains", domain), {"family": "tau2", "source": source_name, "files": files + licences.mappings})
@@ -60,6 +65,14 @@ def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None
     if errors:
         notes.append(f"the audit finds {counted(errors, 'error')}; `dvc repro` lists them, with the lines to accept")
     return {"domains": list(domains), "added": list(new), "commit": source["commit"], "warnings": notes}
+
+
+def _folders_in(snapshot: Snapshot) -> set[str]:
+    return {_folder_of(path) for path in snapshot.entries(f"{_DOMAINS}/*/{layout.TASKS}")}
+
+
+def _folder_read_by(recipe: str) -> str:
+    return _folder_of(_tau2_recipe(recipe)["files"][0]["from"])
 
 
 def _folder_of(path: str) -> str:
