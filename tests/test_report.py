@@ -88,6 +88,25 @@ def test_a_search_covers_what_a_scenario_shows(sample, visit):
         assert ("agent's prompt" in page.inner_text("#scenario-count")) == ("refund" in query)
 
 
+def test_a_scenario_shows_what_it_is_judged_by(ws, visit):
+    def assert_more(tasks):
+        tasks[0]["evaluation_criteria"] |= {
+            "reward_basis": ["DB", "COMMUNICATE"],
+            "communicate_info": ["300.00"],
+            "nl_assertions": ["It stays <b>calm</b>."],
+        }
+
+    ws.upstream("tau2", {f"{TAU2}/airline/tasks.json": assert_more})
+    ws.make()
+    page = visit(ws.root / "data/reports/index.html")
+    page.fill("#search", '"stays <b>calm"')
+    assert page.locator("#scenario details", has_text="Judged by").locator("li").all_inner_texts() == [
+        "reward_basis: DB, COMMUNICATE",
+        "communicate_info: 300.00",
+        "nl_assertions (not scored): It stays <b>calm</b>.",
+    ]
+
+
 def test_a_task_leads_to_its_own_files(own, visit):
     ws = own({"jobs/j/task.md": b"Sort the shelf.\n"}, [{"from": "jobs/**", "to": "jobs/"}], folders="jobs/*")
     ws.make()

@@ -124,6 +124,10 @@ class Family:
         """Returns what a correct agent does in one of `records`, for the report page."""
         return Solution(None, [(line, None) for line in self.expected_change(record)])
 
+    def pass_conditions(self, record: dict[str, Any]) -> list[str]:
+        """Returns a line for each thing by which a run of one of `records` is judged, to show beside its solution."""
+        return []
+
     def expected_change(self, record: dict[str, Any]) -> list[str]:
         """Returns a line for each thing that a correct agent does in one of `records`."""
         return []

@@ -82,7 +82,9 @@ def scenario_rows(
         details = {"aliases": entry.get("aliases"), "splits": scenario.splits, "files": files}
         changes = None
         if has_solutions:
-            changes, details["actions"] = family.solution(domain, scenario.upstream_id, records[scenario.upstream_id])
+            record = records[scenario.upstream_id]
+            changes, details["actions"] = family.solution(domain, scenario.upstream_id, record)
+            details["conditions"] = [texts.number(line) for line in family.pass_conditions(record)]
         elif (expected := scenario.expected) is not None:
             details["expected"] = _shortened(as_text(expected), _LONGEST_ANSWER)
         details = {key: value for key, value in details.items() if value}

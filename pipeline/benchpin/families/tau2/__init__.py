@@ -19,8 +19,8 @@ from benchpin.readers.schemas import validate
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
-from benchpin.runtime.benchmarks.tau2.tasks import UNSCORED_FIELDS, actions, normalized
-from benchpin.runtime.places import changes
+from benchpin.runtime.benchmarks.tau2.tasks import UNSCORED_FIELDS, actions, criteria, normalized, reward_basis
+from benchpin.runtime.places import as_text, changes
 from benchpin.steps import File
 
 _SCORING_CODE = ("src/tau2/evaluator/evaluator*.py", "src/tau2/environment/environment.py")
@@ -92,6 +92,14 @@ class Tau2(Family):
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         # What matters in these shows in the scenarios that it reaches.
         return (layout.SPLITS, layout.VOICE, layout.TASKS_COPY, ANSWER_KEY)
+
+    def pass_conditions(self, record: dict[str, Any]) -> list[str]:
+        basis = reward_basis(record)
+        lines = [f"reward_basis: {', '.join(basis)}"]
+        for component, key in layout.LISTED_CRITERIA.items():
+            name = key if component in basis else f"{key} (not scored)"
+            lines += [f"{name}: {as_text(item)}" for item in criteria(record).get(key) or []]
+        return lines
 
     def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
         key = domain.value(ANSWER_KEY)["tasks"].get(upstream_id) if ANSWER_KEY in domain.files else None

@@ -1,4 +1,4 @@
-"""Names the files of a tau2 domain."""
+"""Names the files of a tau2 domain, and the parts of them that several modules read."""
 
 from benchpin.families.domain import Domain
 from benchpin.runtime.benchmarks.tau2 import SPLITS as SPLITS
@@ -8,6 +8,12 @@ TASKS = "tasks.json"
 TASKS_COPY = "tasks_copy.json"
 DB = "db.json"
 USER_DB = "user_db.json"
+LISTED_CRITERIA = {
+    "COMMUNICATE": "communicate_info",
+    "NL_ASSERTION": "nl_assertions",
+    "ENV_ASSERTION": "env_assertions",
+}
+"""The components of a reward that have a list of their own among a task's criteria, with its key."""
 
 
 def documents(domain: Domain) -> list[str]:

@@ -29,6 +29,7 @@ function ownTextsOf(scenario) {
     patchesOf(scenario).map((patch) => [patch.name, patch.file, patch.reason, patchText(patch)]),
     scenario.changes?.map(textOf),
     scenario.actions,
+    scenario.conditions?.map(textOf),
     scenario.expected,
     scenario.files,
     textOf(scenario.user),
@@ -44,10 +45,12 @@ function drawSolution(scenario) {
     const cells = (row) => textOf(row).split("\n").map(code);
     return table(["Field", "Before", "After"], scenario.changes, cells, MORE_ROWS);
   }
+  const conditions = () => make("ul", {}, scenario.conditions.map((line) => make("li", {}, textOf(line))));
   const file = (name) => fileLink(`${scenario.domain}/${name}`, name);
   return [
     scenario.changes && fold("Expected change to the DB", changes, true),
     scenario.actions && fold("Gold actions", () => make("ol", {}, scenario.actions.map(action)), true),
+    scenario.conditions && fold("Judged by", conditions, true),
     scenario.expected && fold("Expected answer", () => block(scenario.expected), true),
     scenario.files && fold("Its files", () => list(scenario.files, file), true),
   ];

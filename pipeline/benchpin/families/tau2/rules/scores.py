@@ -8,7 +8,7 @@ from benchpin.errors import some
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2.answers import Solved, has_model, solved_tasks
-from benchpin.families.tau2.layout import TASKS
+from benchpin.families.tau2.layout import LISTED_CRITERIA, TASKS
 from benchpin.families.tau2.rules.faults import in_action, in_task, writes_of
 from benchpin.families.tau2.rules.ids import known_ids
 from benchpin.families.tau2.rules.retail import RETURN
@@ -23,7 +23,6 @@ from benchpin.runtime.scoring import Run, Score
 
 RULES = RuleSet()
 REPLAYED = RuleSet(applies=has_model)
-_COMPONENTS = {"COMMUNICATE": "communicate_info", "NL_ASSERTION": "nl_assertions", "ENV_ASSERTION": "env_assertions"}
 # Lists whose order a caller does not dictate. Those of one group are paired item by item.
 _UNORDERED = (("item_ids", "new_item_ids"), ("payment_methods",), ("passengers",))
 _DB_ONLY_TASK = {"evaluation_criteria": {"reward_basis": ["DB"]}}
@@ -66,7 +65,7 @@ def _gold_fails(domain: Domain) -> Iterator[Fault]:
 def _cannot_be_scored(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
         assertions = [assertion["func_name"] for assertion in criteria(task).get("env_assertions") or []]
-        unknown = [component for component in reward_basis(task) if component not in ("DB", "ACTION", *_COMPONENTS)]
+        unknown = [name for name in reward_basis(task) if name not in ("DB", "ACTION", *LISTED_CRITERIA)]
         if "ENV_ASSERTION" in reward_basis(task):
             unknown += [name for name in assertions if name not in ASSERTIONS]
         for name in unknown:
@@ -76,7 +75,7 @@ def _cannot_be_scored(domain: Domain) -> Iterator[Fault]:
 @RULES.error("no-criteria")
 def _no_criteria(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
-        if not any(criteria(task).get(key) for key in ("actions", *_COMPONENTS.values())):
+        if not any(criteria(task).get(key) for key in ("actions", *LISTED_CRITERIA.values())):
             yield _on_criteria(domain, position, "the task has no scoring criteria at all")
 
 
@@ -110,14 +109,14 @@ def _only_the_judge_decides(domain: Domain) -> Iterator[Fault]:
 def _empty_reward_component(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
         for component in reward_basis(task):
-            if component in _COMPONENTS and not criteria(task).get(_COMPONENTS[component]):
-                message = f"{component} counts toward the reward, and {_COMPONENTS[component]} is empty"
+            if component in LISTED_CRITERIA and not criteria(task).get(LISTED_CRITERIA[component]):
+                message = f"{component} counts toward the reward, and {LISTED_CRITERIA[component]} is empty"
                 yield _on_criteria(domain, position, message, component)
 
 
 @RULES.warning("unscored-assertions")
 def _unscored_assertions(domain: Domain) -> Iterator[Fault]:
-    for component, key in _COMPONENTS.items():
+    for component, key in LISTED_CRITERIA.items():
         with_assertions = [task for task in domain.value(TASKS) if criteria(task).get(key)]
         unscored = [task for task in with_assertions if component not in reward_basis(task)]
         if unscored:
