@@ -90,14 +90,13 @@ class _Caller:
             return
         known_info = value_at(self._task, "user_scenario.instructions.known_info")
         told = str(known_info) if known_info and kind in _OF_COMMON_SHAPE else self._script
-        in_writes = text_of(writes_of(self._task))
-        in_records = text_of([actions(self._task), self.user.records])
         for fact in dict.fromkeys(FINDERS[kind](told)):
             # Words that are nobody's name count only where they stand beside the right zip code, and block the login.
             may_be_no_name = kind == "name" and profiles(self._domain).name_words.isdisjoint(fact.written.split())
             if may_be_no_name and not self._can_give("zip code"):
                 continue
-            if not _holds(in_writes, kind, fact.value):  # Such as the zip code of a new address.
+            if not _holds(text_of(writes_of(self._task)), kind, fact.value):  # Such as the zip code of a new address.
+                in_records = text_of([actions(self._task), self.user.records])
                 is_explained = _holds(in_records, kind, fact.value) or self._is_tried_in_vain(fact.written)
                 yield _Mismatch(kind, fact.written, is_explained or may_be_no_name)
 
