@@ -4,13 +4,13 @@
 Each task gets one fault at a time, at a random place of that kind. It counts as found if the task has a new finding.
 """
 
-import copy
 import json
 import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +19,11 @@ from benchpin.families import FAMILIES, Domain
 from benchpin.families.tau2 import variants
 from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import DB, TASKS, TASKS_COPY
+from benchpin.families.tau2.rules.faults import script_of
 from benchpin.readers.values import strings, walk
 from benchpin.release.opening import open_release
 from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
-from benchpin.runtime.places import Place
+from benchpin.runtime.places import Place, child, copied, int_if_whole
 from benchpin.steps import File
 
 Task = dict[str, Any]
@@ -73,7 +74,7 @@ class Seeder:
 
     def another_amount(self, value: Any) -> Any:
         wrong = round(float(value) + self.chance.randint(1, 50), 2)
-        return type(value)(int(wrong) if wrong.is_integer() else wrong)
+        return type(value)(int_if_whole(wrong))
 
     def _other(self, values: set[str], value: str) -> str | None:
         others = sorted(values - {value})
@@ -84,29 +85,23 @@ def _users(db: dict[str, Any]) -> list[dict[str, Any]]:
     return list(db["customers"] if "customers" in db else db["users"].get("data", db["users"]).values())
 
 
-def _at(value: Any, place: Place) -> Any:
-    for key in place:
-        value = value[key]
-    return value
-
-
-def _arguments_of_writes(task: Task) -> Iterator[tuple[dict[str, Any], Place]]:
-    """Yields each gold write with the place of each value in it. Banking's nested JSON text is opened first."""
+def _arguments_of_writes(task: Task) -> Iterator[tuple[Any, Place, Any]]:
+    """Yields each gold write with each place and value in it. Banking's nested JSON text is opened first."""
     for action in actions(task):
         given = action.get("arguments") or {}
         if isinstance(given.get("arguments"), str):
             given["arguments"] = json.loads(given["arguments"])
         if variants.writes(action["name"]):
-            yield from ((given, place) for place, _ in walk(given) if place)
+            yield from ((given, place, value) for place, value in walk(given) if place)
 
 
 def in_gold(is_of_kind: Callable[[str, Any], object], wrong: Callable[[Seeder, Any], Any]) -> "Seed":
     def seed(task: Task, seeder: Seeder) -> bool:
         found = []
-        for given, place in _arguments_of_writes(task):
+        for given, place, right in _arguments_of_writes(task):
             key = next(key for key in reversed(place) if isinstance(key, str))
-            if is_of_kind(key, _at(given, place)) and (value := wrong(seeder, _at(given, place))) is not None:
-                found.append((_at(given, place[:-1]), place[-1], value))
+            if is_of_kind(key, right) and (value := wrong(seeder, right)) is not None:
+                found.append((reduce(child, place[:-1], given), place[-1], value))
         if found:
             holder, at, value = seeder.chance.choice(found)
             holder[at] = value
@@ -118,8 +113,7 @@ def in_gold(is_of_kind: Callable[[str, Any], object], wrong: Callable[[Seeder, A
 def in_script(shape: Callable[[Seeder], str], wrong: Callable[[Seeder, Any], Any]) -> "Seed":
     def seed(task: Task, seeder: Seeder) -> bool:
         script = json.dumps(task["user_scenario"])
-        told = "\n".join(text for _, text in strings(task["user_scenario"]))
-        values = sorted(set(re.findall(rf"(?<![\w$#.])(?:{shape(seeder)})(?!\w)", told)))
+        values = sorted(set(re.findall(rf"(?<![\w$#.])(?:{shape(seeder)})(?!\w)", script_of(task))))
         found = [(value, other) for value in values if (other := wrong(seeder, value))]
         if found:
             task["user_scenario"] = json.loads(script.replace(*seeder.chance.choice(found)))
@@ -199,7 +193,7 @@ def measure(domain: Domain, recall: Recall, random_seed: int) -> None:
     before = findings_by_task(domain, original)
     seeder = Seeder(domain.db(DB), random.Random(random_seed))
     for kind, seed in KINDS.items():
-        tasks = copy.deepcopy(original)
+        tasks = copied(original)
         seeded = [task["id"] for task in tasks if seed(task, seeder)]
         after = findings_by_task(domain, tasks)
         recall.seeded[kind] += len(seeded)
