@@ -87,12 +87,14 @@ def profiles(domain: Domain) -> Profiles:
 
 def served_users(domain: Domain, task: dict[str, Any]) -> list[Profile]:
     """Returns the users whom the gold writes for; else those whom it looks up; else those whom the script names."""
+    named_by = profiles(domain).named_by
+    if users := named_by(_values_of(writes_of(task)), task):
+        return users
     set_up = [call for _, call in select(task, "initial_state.initialization_actions.*")]
-    in_script = [fact.value for kind in ("user id", "email") for fact in FINDERS[kind](script_of(task))]
-    for values in (_values_of(writes_of(task)), _values_of([*actions(task), *set_up]), in_script):
-        if users := profiles(domain).named_by(values, task):
-            return users
-    return []
+    if users := named_by(_values_of([*actions(task), *set_up]), task):
+        return users
+    script = script_of(task)
+    return named_by([fact.value for kind in ("user id", "email") for fact in FINDERS[kind](script)], task)
 
 
 def _name_and_zip(name: Any, zip_code: Any) -> str:
