@@ -1,6 +1,5 @@
 """Adds tau2's shipped recipes for a fork, which has upstream's layout at another URL."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from posixpath import basename
 from typing import Any
@@ -107,14 +106,12 @@ def _files_at(snapshot: Snapshot, mappings: list[dict[str, Any]]) -> tuple[list[
     """Returns the mappings without the optional files that the fork lacks, and the names of those."""
     paths = [mapping["from"] for mapping in mappings]
     lacking = [path for path in paths if basename(path) in _OPTIONAL and not snapshot.entries(path)]
-
-    def kept() -> Iterator[dict[str, Any]]:
-        for mapping in mappings:
-            needs_what_is_lacking = any(path in lacking for path in mapping.get("with", {}).values())
-            if mapping["from"] not in lacking:
-                yield {"from": mapping["from"]} if needs_what_is_lacking else mapping
-
-    return list(kept()), list(map(basename, lacking))
+    kept = []
+    for mapping in mappings:
+        needs_what_is_lacking = any(path in lacking for path in mapping.get("with", {}).values())
+        if mapping["from"] not in lacking:
+            kept.append({"from": mapping["from"]} if needs_what_is_lacking else mapping)
+    return kept, list(map(basename, lacking))
 
 
 def _audited(root: Path, edits: list[Edit], domains: dict[str, str]) -> tuple[list[Edit], int]:
