@@ -22,6 +22,7 @@ from benchpin.families.tau2.layout import DB, TASKS, TASKS_COPY
 from benchpin.families.tau2.rules.faults import script_of
 from benchpin.readers.values import strings, walk
 from benchpin.release.opening import open_release
+from benchpin.runtime.benchmarks.tau2.calls import writes
 from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place, child, copied, int_if_whole
 from benchpin.steps import File
@@ -91,7 +92,7 @@ def _arguments_of_writes(task: Task) -> Iterator[tuple[Any, Place, Any]]:
         given = action.get("arguments") or {}
         if isinstance(given.get("arguments"), str):
             given["arguments"] = json.loads(given["arguments"])
-        if variants.writes(action["name"]):
+        if writes(action["name"]):
             yield from ((given, place, value) for place, value in walk(given) if place)
 
 
@@ -132,7 +133,7 @@ def amount_to_say(task: Task, seeder: Seeder) -> bool:
 
 
 def dropped_write(task: Task, seeder: Seeder) -> bool:
-    found = [at for at, action in enumerate(actions(task)) if variants.writes(action["name"])]
+    found = [at for at, action in enumerate(actions(task)) if writes(action["name"])]
     if found:
         del actions(task)[seeder.chance.choice(found)]
     return bool(found)

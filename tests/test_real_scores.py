@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 from collections import Counter, defaultdict
+from dataclasses import asdict
 from functools import reduce
 from itertools import combinations
 from operator import getitem
@@ -15,13 +16,20 @@ from statistics import mean
 
 import pytest
 from benchpin.families.tau2.models import Task
-from benchpin.runtime import get_scenario, get_tau2_hash, list_scenarios, load_db_artifact, resolve_shared_state
+from benchpin.runtime import (
+    get_scenario,
+    get_tau2_hash,
+    list_scenarios,
+    load_data,
+    load_db_artifact,
+    resolve_shared_state,
+)
 from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
-from benchpin.runtime.benchmarks.tau2.tasks import changed_fields
+from benchpin.runtime.benchmarks.tau2.versions import changed_fields
 from benchpin.runtime.logs import read_log
 from support.inspect_eval import accuracy_under_inspect_ai
-from support.logs import FORMS, gold_run
+from support.logs import FORMS, gold_run, nemo_context, nemo_summary
 from support.tables import load_unchanged
 from support.workspace import CHECKOUT, Workspace, run
 
@@ -116,17 +124,15 @@ def results_of(site, name):
     return json.loads(gzip.decompress(path.read_bytes())), scored_by_the_wheel(site, path)
 
 
-def actions_of(task):
-    return [(action["name"], action["arguments"]) for action in task["evaluation_criteria"]["actions"]]
-
-
 @pytest.mark.parametrize(
     ("name", "other_version", "undecided"),
     [
         ("airline-qwen2.5-7b", 27, 0),
         ("airline-voice-scripted", 0, 0),
-        ("retail-gpt-4.1", 40, 0),
-        ("telecom-gpt-4.1", 0, 1),
+        ("retail-gpt-4.1", 16, 0),
+        ("telecom-gpt-4.1", 0, 0),
+        ("telecom-gpt-4.1-test", 0, 0),
+        ("telecom-gpt-4.1-solo", 0, 0),
     ],
 )
 def test_tau2s_results_get_their_recorded_verdicts(site, name, other_version, undecided):
@@ -134,15 +140,50 @@ def test_tau2s_results_get_their_recorded_verdicts(site, name, other_version, un
     [figures] = result["domains"].values()
     assert (figures["other_version"], figures["undecided"]) == (other_version, undecided)
     assert figures["other_policy"] is False and result["release"]["scored_by_its_code"]
-    tasks = {task["id"]: task for task in saved["tasks"]}
     for simulation, scored in zip(saved["simulations"], result["runs"], strict=True):
         reward = simulation["reward_info"]
-        has_same_gold = actions_of(tasks[scored["task"]]) == actions_of(get_scenario(scored["scenario"]).record)
-        assert has_same_gold or "evaluation_criteria.actions" in scored["changed"]
-        if not scored["other_version"] and scored["passed"] is not None:
+        if not scored["other_version"]:
             assert scored["passed"] == (reward["reward"] == 1)
-        if has_same_gold and reward["db_check"] and "DB" in reward["reward_basis"]:
+        if (
+            "evaluation_criteria.actions" not in scored["changed"]
+            and reward["db_check"]
+            and "DB" in reward["reward_basis"]
+        ):
             assert db_verdict(scored) == reward["db_check"]["db_match"]
+
+
+def test_telecoms_runs_get_a_figure_and_solo_runs_only_one_of_their_own(site):
+    usual, solo = (
+        results_of(site, f"telecom-gpt-4.1-{name}")[1]["domains"]["tau2_telecom"] for name in ("test", "solo")
+    )
+    counts = [[figures[key] for key in ("passed", "failed", "undecided")] for figures in (usual, solo, *solo["apart"])]
+    assert counts == [[18, 22, 0], [0, 0, 0], [20, 20, 0]]
+    assert usual["interval"] == pytest.approx([0.307, 0.602], abs=1e-3) and solo["pass_k"] == {}
+
+
+def loosely(value, key=None):
+    if isinstance(value, dict):
+        return {name: loosely(member, name) for name, member in value.items()}
+    if isinstance(value, list):
+        return list(map(loosely, value))
+    is_an_id = key in ("user_id", "reservation_id", "flight_number", "order_id")
+    return value.swapcase().removeprefix("#") if is_an_id else value
+
+
+def test_every_gold_passes_as_nemo_logs_it_with_loose_ids_and_a_forbidden_cancellation_fails():
+    verdicts = Counter()
+    for domain in WORLDS:
+        key = load_data(f"tau2_{domain}/answer_key.json")["tasks"]
+        for scenario in map(get_scenario, list_scenarios(f"tau2_{domain}")):
+            failed = [action["position"] for action in key[scenario.upstream_id]["failed_actions"]]
+            gold, words = gold_run(scenario)
+            calls = [(name, loosely(given)) for at, (name, given) in enumerate(gold) if at not in failed]
+            response = nemo_summary([call for call in calls if call[0] in WORLDS[domain].writes])
+            for log in ({"nemo_response": response}, {"messages": nemo_context(calls, words)}):
+                verdicts[db_verdict(asdict(scenario.score(**log)))] += 1
+    assert verdicts == {True: 2 * 164}
+    forbidden = nemo_summary([("cancel_reservation", {"reservation_id": "ehglp3"})])
+    assert get_scenario("tau2_airline__0").score(nemo_response=forbidden).passed is False
 
 
 def test_the_manual_opens_with_what_a_real_results_file_gives(site):
@@ -156,7 +197,9 @@ def test_no_real_task_is_another_version_of_itself_as_tau2_saves_it(site, monkey
     monkeypatch.setenv("EVAL_DATA_ROOT", str(site / "eval_fixtures/data"))
     tasks = [get_scenario(name).record for name in list_scenarios() if name.startswith("tau2_")]
     saved = [Task.model_validate(task, extra="ignore").model_dump() for task in tasks]
-    assert len(tasks) == 489 and not any(map(changed_fields, saved, tasks))
+    prompted = ["user_scenario", "ticket", "actions", "required_documents"]
+    changed = [changed_fields(old, new, None, prompted) for old, new in zip(saved, tasks, strict=True)]
+    assert changed == [[]] * 489
 
 
 def test_the_voice_file_gives_the_pass_k_of_its_recorded_rewards(site):
@@ -200,7 +243,7 @@ def test_the_expected_db_passes_and_an_idle_agent_passes_only_32_tasks():
         elif (
             scenario.domain != "tau2_telecom"
         ):  # Its seeds are set up by the harness, so its idle runs are recorded ones.
-            idle[scenario.domain] += scenario.score().passed is True
+            idle[scenario.domain] += scenario.score(messages=[]).passed is True
     assert idle == {"eva": 3, "tau2_airline": 23, "tau2_retail": 6}
     runs = [each for each in runs_of("telecom-runs") if not each["tool_calls"]]
     assert len({each["task"] for each in runs}) == 114 and not any(each["passed"] for each in runs)

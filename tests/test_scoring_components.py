@@ -7,9 +7,9 @@ from types import MappingProxyType, SimpleNamespace
 
 import pytest
 from benchpin.runtime import Check, Score
-from benchpin.runtime.benchmarks.tau2.tasks import gold_calls
+from benchpin.runtime.benchmarks.tau2.tasks import gold_calls, normalized
 from benchpin.runtime.catalog import make_scenario
-from benchpin.runtime.runs import BadRun, score_file
+from benchpin.runtime.runs import BadRun, score_files
 from benchpin.runtime.runs.text import describe
 from benchpin.runtime.store import open_store
 
@@ -45,7 +45,7 @@ def add_domain(tmp_path, monkeypatch):
             "scenarios": [entry],
         }
         tasks = [{"id": "t1", "patch": patch, **task}]
-        files = {"index": index, "tasks": tasks, "db": seed, "key": {"tools": "retail", "tasks": answers}}
+        files = {"index": index, "tasks": tasks, "db": seed or {}, "key": {"tools": "retail", "tasks": answers}}
         (tmp_path / domain).mkdir()
         for name, value in files.items():
             (tmp_path / domain / f"{name}.json").write_text(json.dumps(value))
@@ -71,7 +71,7 @@ def eva(add_domain):
 
 
 def tau2_task(*basis, **criteria):
-    return {"evaluation_criteria": {"reward_basis": basis, **criteria}}
+    return {"evaluation_criteria": {"reward_basis": basis, "actions": [], **criteria}}
 
 
 def call(name, **arguments):
@@ -109,7 +109,18 @@ def test_a_db_that_is_no_dict_is_an_error_and_not_a_verdict(shop, argument):
 @pytest.mark.parametrize("criteria", [None, {}, {"reward_basis": None}])
 def test_the_default_basis_is_db_and_communicate(add_domain, criteria):
     scenario = add_domain("tau2_shop", {"evaluation_criteria": criteria})
-    assert verdicts(scenario.score()) == [("DB", None), ("COMMUNICATE", True)]
+    assert verdicts(scenario.score([])) == [("DB", True), ("COMMUNICATE", True)]
+    assert scenario.score().passed is None
+
+
+@pytest.mark.parametrize(
+    ("criteria", "passed"),
+    [({"actions": None}, True), ({"actions": []}, False), ({"actions": None, "env_assertions": []}, False)],
+)
+def test_only_a_task_with_null_actions_and_assertions_lets_the_agent_write_anything(add_domain, criteria, passed):
+    scenario = add_domain("tau2_shop", tau2_task("DB", **criteria), seed=SHOP, answers={"t1": {"changes": {}}})
+    assert scenario.score([cancel("W1")]).passed is passed
+    assert ("actions" in normalized(scenario.record)["evaluation_criteria"]) is not passed  # `diff` compares this.
 
 
 def test_only_the_basis_is_scored_and_each_of_its_items_is_a_check(tau2):
@@ -118,13 +129,13 @@ def test_only_the_basis_is_scored_and_each_of_its_items_is_a_check(tau2):
 
 
 def test_an_empty_basis_scores_nothing(tau2):
-    score = tau2(communicate_info=["red"]).score()
+    score = tau2(communicate_info=["red"]).score([])
     assert (score.passed, score.checks) == (True, [])
 
 
 @pytest.mark.parametrize("component", ["COMMUNICATE", "ACTION", "ENV_ASSERTION", "NL_ASSERTION"])
 def test_a_component_with_nothing_to_check_holds(tau2, component):
-    assert verdicts(tau2(component).score()) == [(component, True)]
+    assert verdicts(tau2(component).score([])) == [(component, True)]
 
 
 def test_an_unknown_component_is_undecided(tau2):
@@ -140,7 +151,8 @@ def test_an_unknown_component_is_undecided(tau2):
         pytest.param("gate b", ["gate ", "b"], False, id="split over two utterances"),
         pytest.param("gate b", "Gate B.", True, id="one utterance without a list"),
         pytest.param("gate b", [None, "Gate B."], True, id="after a turn without words"),
-        pytest.param("gate b", None, False, id="silence"),
+        pytest.param("gate b", [], False, id="silence"),
+        pytest.param("gate b", None, None, id="words that were not given"),
     ],
 )
 def test_communicate(tau2, info, said, passed):
@@ -152,6 +164,10 @@ def test_communicate(tau2, info, said, passed):
     [
         pytest.param(None, [call("refund", bill="B1", amount=5)], True, id="the gold call"),
         pytest.param(None, [], False, id="no call"),
+        pytest.param(None, None, None, id="calls that were not given"),
+        pytest.param(None, [call("bank.refund", bill="B1")], None, id="a prefixed name"),
+        pytest.param(None, [call("bank.refund") | {"error": "No such tool."}], False, id="a name that was refused"),
+        pytest.param([], [{"name": "refund", "arguments": '"{}"'}], None, id="arguments encoded twice"),
         pytest.param(None, [call("charge", bill="B1", amount=5)], False, id="another tool"),
         pytest.param(None, [call("refund", bill="B1", amount=6)], False, id="another value"),
         pytest.param(None, [call("refund", bill="B2"), call("refund", bill="B1")], True, id="a second attempt"),
@@ -169,6 +185,11 @@ def test_communicate(tau2, info, said, passed):
 def test_action(tau2, compare_args, calls, passed):
     gold = call("refund", bill="B1", amount=5) | {"compare_args": compare_args}
     assert tau2("ACTION", actions=[gold]).score(calls).passed is passed
+
+
+def test_nemos_response_cannot_show_that_a_read_was_not_made(tau2):
+    scenario = tau2("ACTION", actions=[call("get_bill"), call("refund"), call("transfer_to_human_agents")])
+    assert [check.verdict for check in scenario.score(nemo_response=[{"actions": []}]).checks] == [None, False, False]
 
 
 def test_every_gold_action_is_needed_in_any_order(tau2):
@@ -213,7 +234,8 @@ def test_nl_assertion_is_decided_only_by_a_judge_that_says_true_or_false(tau2, a
     [
         pytest.param([cancel("W1")], True, id="the gold call"),
         pytest.param([cancel("W9"), call("calculate"), cancel("W1")], True, id="after a failure and a read"),
-        pytest.param(None, False, id="no call"),
+        pytest.param([], False, id="no call"),
+        pytest.param(None, None, id="calls that were not given"),
         pytest.param([cancel("W1", "ordered by mistake")], False, id="another reason"),
         pytest.param([cancel("W1"), cancel("W2")], False, id="one write too many"),
     ],
@@ -277,17 +299,18 @@ def test_db_replays_on_the_seed_with_the_tasks_own_records(add_domain):
 
 def test_db_passes_an_idle_run_if_the_answer_only_repeats_the_seed(add_domain):
     answers = {"t1": {"changes": {"orders": {"W1": ORDER}}}}
-    assert add_domain("tau2_shop", tau2_task("DB"), seed=SHOP, answers=answers).score().passed is True
+    assert add_domain("tau2_shop", tau2_task("DB"), seed=SHOP, answers=answers).score([]).passed is True
 
 
 def test_the_answer_is_replayed_from_the_tasks_actions_if_it_has_any():
-    assert gold_calls(tau2_task(actions=[call("refund", bill="B1")])) == [("refund", {"bill": "B1"})]
+    [gold] = gold_calls(tau2_task(actions=[call("refund", bill="B1")]))
+    assert (gold.name, gold.arguments) == ("refund", {"bill": "B1"})
     assert gold_calls(tau2_task(actions=None)) == []
 
 
 def test_db_fails_a_run_that_does_not_create_a_record(add_domain):
     answers = {"t1": {"changes": {"orders": {"W3": ORDER}}}}
-    assert add_domain("tau2_shop", tau2_task("DB"), seed=SHOP, answers=answers).score().passed is False
+    assert add_domain("tau2_shop", tau2_task("DB"), seed=SHOP, answers=answers).score([]).passed is False
 
 
 @pytest.mark.parametrize(("gold_difference", "passed"), [(-0.0, True), (0.0, False), (-1e-9, False)])
@@ -308,6 +331,29 @@ def test_a_replayed_db_must_have_the_very_hash(add_domain, gold_difference, pass
     scenario = add_domain("tau2_shop", tau2_task("DB"), seed=seed, answers=answers)
     arguments = {"order_id": "W1", "item_ids": ["red"], "new_item_ids": ["blue"], "payment_method_id": "card"}
     assert scenario.score([call("exchange_delivered_order_items", **arguments)]).passed is passed
+
+
+def test_a_db_without_tau2s_bug_in_swaps_is_not_judged(add_domain):
+    def item(key, priced_as):
+        return {"product_id": key[0], "item_id": key, "price": prices[priced_as], "options": {"size": priced_as}}
+
+    prices = {"a1": 1.0, "a2": 2.0, "b1": 10.0, "b2": 20.0}
+    products = {name: {"variants": {f"{name}2": item(f"{name}2", f"{name}2") | {"available": True}}} for name in "ab"}
+    order = ORDER | {"items": [item("a1", "a1"), item("b1", "b1")]}
+    paid = [PAYMENT, PAYMENT | {"transaction_type": "payment", "amount": 11.0}]
+
+    def swapped(first_priced_as):
+        items = [item("a2", first_priced_as), item("b2", "b2")]
+        return {
+            "orders": {"W1": order | {"status": "pending (item modified)", "items": items, "payment_history": paid}}
+        }
+
+    seed = SHOP | {"products": products, "orders": {"W1": order}}
+    scenario = add_domain("tau2_shop", tau2_task("DB"), seed=seed, answers={"t1": {"changes": swapped("b2")}})
+    assert [scenario.score(db=seed | swapped(each)).passed for each in ("b2", "a2", "b1")] == [True, None, False]
+    swap = {"order_id": "W1", "item_ids": ["a1", "b1"], "new_item_ids": ["a2", "b2"], "payment_method_id": "card"}
+    [check] = scenario.score([call("modify_pending_order_items", **swap)], db=seed | swapped("a2")).checks
+    assert check.verdict is None and "NeMo" in check.reason
 
 
 @pytest.mark.parametrize(
@@ -332,10 +378,13 @@ def test_without_an_answer_db_needs_both_the_final_and_the_expected_db(add_domai
     assert scenario.score(db=SHOP, expected_db=SHOP).passed is True
 
 
-def test_a_final_db_outranks_the_calls_and_the_answer_key_outranks_an_expected_db(shop):
+def test_a_final_db_is_judged_by_the_answer_key_unless_other_evidence_contradicts_it(shop):
     assert shop.score(db=SHOP_WITH_W1_CANCELLED).passed is True
-    assert shop.score([cancel("W1")], db=SHOP).passed is False
-    assert shop.score(db=SHOP, expected_db=SHOP).passed is False
+    assert shop.score([cancel("W1")], db=SHOP_WITH_W1_CANCELLED, expected_db=SHOP_WITH_W1_CANCELLED).passed is True
+    assert shop.score([], db=SHOP).passed is shop.score(db=SHOP).passed is False
+    assert shop.score([cancel("W1")], db=SHOP).passed is None
+    assert shop.score([], db=SHOP_WITH_W1_CANCELLED).passed is None
+    assert shop.score(db=SHOP, expected_db=SHOP).passed is None
 
 
 @pytest.mark.parametrize(
@@ -362,8 +411,8 @@ def test_a_final_db_outranks_the_calls_and_the_answer_key_outranks_an_expected_d
     ],
 )
 def test_a_db_may_differ_from_the_answer_key_only_by_float_error_and_nulls(add_domain, expected, final, passed):
-    scenario = add_domain("tau2_shop", tau2_task("DB"), seed=expected, answers={"t1": {"changes": {}}})
-    assert scenario.score(db=final).passed is passed
+    scenario = add_domain("tau2_shop", tau2_task("DB"), seed={"t": {"r": expected}}, answers={"t1": {"changes": {}}})
+    assert scenario.score(db={"t": {"r": final}}).passed is passed
 
 
 @pytest.mark.parametrize(
@@ -423,7 +472,7 @@ def score_runs(tmp_path):
     def score(*runs):
         path = tmp_path / "runs.jsonl"
         path.write_text("\n\n".join(map(json.dumps, runs)))
-        return score_file(path)
+        return score_files([path])
 
     return score
 
@@ -448,7 +497,6 @@ def test_a_domains_pass_rate_is_of_its_decided_runs(tau2, eva, score_runs):
     ("run", "scenario"),
     [
         ({"scenario": "tau2_shop__1"}, "tau2_shop__1"),
-        ({"name": "tau2_shop__1"}, "tau2_shop__1"),
         ({"domain": "tau2_shop", "task": "t1"}, "tau2_shop__1"),
         ({"domain": "shop", "task": "t1"}, "tau2_shop__1"),
         pytest.param({"domain": "desk", "task": "t1"}, "desk__1", id="a whole name outranks a short one"),

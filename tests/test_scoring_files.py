@@ -1,23 +1,23 @@
 """`python -m eval_fixtures score` on the sample: files of runs, tau2's results, and the figures that they give."""
 
+import copy
 import gzip
 import json
 import shutil
 import sys
 
 import pytest
-from benchpin.families.tau2 import models
-from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.runtime.benchmarks.tau2.tasks import SCORED_KEYS, UNSCORED_FIELDS, changed_fields
-from benchpin.runtime.runs import BadRun, score_file
+from benchpin.runtime import get_scenario
+from benchpin.runtime.runs import BadRun, score_files
+from benchpin.runtime.runs.files import MOST_BYTES
 from benchpin.runtime.runs.text import describe
 from hypothesis import given
 from hypothesis import strategies as st
-from support.logs import gold_run, tau2_messages, tau2_ticks
+from support.logs import tau2_messages, tau2_ticks
+from support.runs import CANCEL, results, simulation, trials, verdicts
 from support.strategies import reshaped
 from support.workspace import TAU2, assert_error, run
 
-CANCEL = {"name": "cancel_reservation", "arguments": {"reservation_id": "RES001"}}
 CONVERSATION = [{"role": "assistant", "tool_calls": [CANCEL]}]
 PHONE_TASK = "[no_signal]flight_mode_on[PERSONA:None]"
 
@@ -31,7 +31,7 @@ def root(sample, monkeypatch):
 def score_lines(tmp_path):
     def score(*lines):
         (tmp_path / "runs.jsonl").write_text("\n".join(map(json.dumps, lines)))
-        return score_file(tmp_path / "runs.jsonl")
+        return score_files([tmp_path / "runs.jsonl"])
 
     return score
 
@@ -40,36 +40,9 @@ def score_lines(tmp_path):
 def score_results(tmp_path):
     def score(saved, **options):
         (tmp_path / "saved.json").write_text(json.dumps(saved, indent=2))
-        return score_file(tmp_path / "saved.json", **options)
+        return score_files([tmp_path / "saved.json"], **options)
 
     return score
-
-
-def trials(task, outcomes):
-    """Lines for a task of the airline: `+` passes, `-` fails, and `?` is undecided."""
-    right = get_scenario(f"tau2_airline__{task}").gold_actions
-    calls = {"+": right, "-": [CANCEL] * 2, "?": "unreadable"}
-    return [{"scenario": f"tau2_airline__{task}", "tool_calls": calls[outcome]} for outcome in outcomes]
-
-
-def simulation(scenario, form=tau2_messages, **fields):
-    log = {"ticks" if form is tau2_ticks else "messages": list(form(*gold_run(scenario)))}
-    ending = {"termination_reason": "user_stop", "reward_info": {"reward": 1.0, "nl_assertions": None}}
-    return {"id": f"s{scenario.upstream_id}", "task_id": scenario.upstream_id, "trial": 0} | ending | log | fields
-
-
-def results(domain="tau2_airline", named="airline", form=tau2_messages):
-    """A perfect agent's results, as tau2 saves them: with every default of a task written out."""
-    scenarios = list(map(get_scenario, list_scenarios(domain)))
-    return {
-        "info": {"environment_info": {"domain_name": named, "policy": scenarios[0].policy}},
-        "tasks": [models.Task.model_validate(scenario.record).model_dump() for scenario in scenarios],
-        "simulations": [simulation(scenario, form) for scenario in scenarios],
-    }
-
-
-def verdicts(result):
-    return [each["passed"] for each in result["runs"]]
 
 
 def test_the_wheel_gives_pass_k_the_tasks_run_and_its_release(sample, tmp_path):
@@ -78,12 +51,17 @@ def test_the_wheel_gives_pass_k_the_tasks_run_and_its_release(sample, tmp_path):
     (tmp_path / "runs.jsonl").write_text("\r\n".join(map(json.dumps, lines)), encoding="utf-8-sig")
     command = [sys.executable, "-Sm", "eval_fixtures", "score", "runs.jsonl"]
     digest = sample("verify", sample.tarball, "--json").json["manifest_sha256"]
+    unknown = (
+        "pass^1 0.0% to 100.0% on 1 of 3 tasks (0 passed, 0 failed, 1 undecided); "
+        "95% interval of pass^1: 0.0% to 100.0%"
+    )
     assert run(*command, cwd=tmp_path, env={"EVAL_DATA_ROOT": ""}).out.splitlines() == [
-        "tau2_airline: pass^1 75.0%, pass^2 58.3%, pass^3 50.0% on 2 of 3 tasks (5 passed, 2 failed, 0 undecided)",
+        "tau2_airline: pass^1 75.0%, pass^2 58.3%, pass^3 50.0% on 2 of 3 tasks (5 passed, 2 failed, 0 undecided); "
+        "95% interval of pass^1: 19.8% to 97.3%",
         "  sound tasks alone: pass^1 50.0%, pass^2 16.7%, pass^3 0.0%, pass^4 0.0% on 1 of 2 tasks "
-        "(2 passed, 2 failed, 0 undecided)",
-        "eva_itsm: pass^1 0.0% to 100.0% on 1 of 3 tasks (0 passed, 0 failed, 1 undecided)",
-        "  sound tasks alone: pass^1 0.0% to 100.0% on 1 of 3 tasks (0 passed, 0 failed, 1 undecided)",
+        "(2 passed, 2 failed, 0 undecided); 95% interval of pass^1: 5.5% to 94.5%",
+        f"eva_itsm: {unknown}",
+        f"  sound tasks alone: {unknown}",
         "  undecided on SESSION: 1, such as line 8: it needs `db`, the final DB",
         f"Scored by eval-fixtures 1.0.0, manifest SHA-256 {digest}",
     ]
@@ -131,47 +109,38 @@ def test_an_early_end_fails_and_an_infrastructure_error_does_not_count(score_lin
 
 
 @pytest.mark.parametrize(
-    ("given", "meant"),
+    "given",
     [
-        ({"toolCalls": [CANCEL]}, "tool_calls"),
-        ({"Tool Calls": json.dumps([CANCEL])}, "tool_calls"),
-        ({"tool_calls": [], "tool_call": CANCEL}, "tool_calls"),
-        ({"db": {}, "tool_clals": [CANCEL]}, "tool_calls"),
-        ({"calls": [CANCEL]}, "tool_calls"),
-        ({"trajectory": CONVERSATION}, "messages"),
-        ({"trajectory": json.dumps(CONVERSATION)}, "messages"),
-        ({"result": {"messages": CONVERSATION}}, "messages"),
-        ({"conversation": [{"role": "assistant", "content": "It is 4."}]}, "messages"),
-        ({"tool_calls": [], "terminationReason": "max_steps"}, "termination_reason"),
-        ({"mesages": [{"role": "assistant", "content": "Hello."}]}, "messages"),
-        ({"tool_calls": [], "siad": ["It is 4."]}, "said"),
-        ({"tool_calls": [], "sayd": ["4"]}, "said"),
-        ({"tool_calls": [], "endded": "max_steps"}, "ended"),
-        ({"db": {}, "userDb": {}}, "user_db"),
-        ({"db": {}, "expcted_db": {"users": {}}}, "expected_db"),
-        ({"DB": {"users": {}}}, "db"),
-        ({"final_db": {"users": {}}}, "db"),
+        {},
+        {"error": "The model never answered."},
+        {"ended": "user_stop"},
+        {"tool_calls": None, "said": ["Hello."]},
+        {"messages": None},
+        {"nemo_response": []},
+        {"toolCalls": [CANCEL]},
+        {"trajectory": CONVERSATION},
+        {"final_db": {"users": {}}},
     ],
 )
-def test_a_misspelt_key_is_an_error(score_lines, given, meant):
-    with pytest.raises(BadRun, match=f'line 2: "{list(given)[-1]}" .*is not read\nfix: .*"{meant}"'):
-        score_lines(*trials(0, "+"), {"scenario": "tau2_airline__2"} | given)
+def test_a_line_with_no_log_is_undecided_where_an_idle_agent_passes(score_lines, given):
+    idle = [{"messages": []}, {"tool_calls": []}, {"nemo_response": [{"actions": []}]}]
+    lines = ({"scenario": "tau2_airline__2"} | line for line in (given, *idle))
+    assert verdicts(score_lines(*lines)) == [None, True, True, True]
 
 
-@pytest.mark.parametrize(
-    "own",
-    [
-        {"id": {"$oid": "1"}, "user_id": "ada", "sid": "CA12", "paid": True, "db_hash": "0", "db_passed": False},
-        {"message": "A note.", "tool_call_count": 1, "tools": [{"name": "cancel_reservation"}], "end": "12:00"},
-        {"expected": {"actions": []}, "judge": "a model", "trial": 3},
-        {"ended": "2026-01-02T12:00:00"},
-        {"ended": True},
-        {"tool_calls": [], "gold_tool_calls": [CANCEL], "seed_db": {"users": {}}, "messages": 12},
-        {"tool_calls": [], "messages": ["The call began."]},
-    ],
-)
-def test_keys_of_ones_own_are_harmless(score_lines, own):
-    assert verdicts(score_lines({"scenario": "tau2_airline__2"} | own)) == [True]
+def test_keys_of_ones_own_are_harmless(score_lines):
+    own = {"id": {"$oid": "1"}, "judge": "a model", "gold_tool_calls": [CANCEL], "seed_db": {"users": {}}}
+    assert verdicts(score_lines({"scenario": "tau2_airline__2", "tool_calls": []} | own)) == [True]
+
+
+def test_the_interval_is_wilsons_over_tasks(score_lines):
+    def interval(*lines):
+        return score_lines(*lines)["domains"]["tau2_airline"]["interval"]
+
+    once = [*trials(0, "+"), *trials(1, "-"), *trials(2, "+")]
+    assert interval(*once) == interval(*once * 50) == pytest.approx([0.20766, 0.93851], abs=1e-5)
+    assert interval(*trials(0, "+"), *trials(1, "+"), *trials(2, "+")) == [pytest.approx(0.43850, abs=1e-5), 1]
+    assert interval(*trials(0, "+"), *trials(1, "-"), *trials(2, "?")) == pytest.approx([0.06149, 0.93851], abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -185,17 +154,6 @@ def test_keys_of_ones_own_are_harmless(score_lines, own):
 def test_each_fault_of_a_line_has_its_own_fix(score_lines, line, message):
     with pytest.raises(BadRun, match=f"line 1: .*{message}"):
         score_lines({"scenario": "tau2_airline__0"} | line)
-
-
-def test_a_log_under_a_key_of_ones_own_is_harmless_where_no_log_is_read(score_lines):
-    assert verdicts(score_lines({"scenario": "eva_itsm__1", "trajectory": CONVERSATION})) == [None]
-
-
-def test_a_lost_log_is_no_idle_run(score_lines):
-    assert verdicts(score_lines(*({"scenario": "tau2_airline__2", "messages": log} for log in (None, [])))) == [
-        None,
-        True,
-    ]
 
 
 def test_a_line_may_hold_a_conversation(score_lines):
@@ -216,17 +174,52 @@ def test_results_score_alike_as_a_file_gzipped_or_a_folder(score_results, tmp_pa
     for each in saved.pop("simulations"):
         (tmp_path / f"run/simulations/{each['id']}.json").write_text(json.dumps(each))
     (tmp_path / "run/results.json").write_text(json.dumps(saved))
-    assert [score_file(tmp_path / name) for name in ("saved.json.gz", "run", "run/results.json")] == [result] * 3
-    (tmp_path / "run/results.json").write_text(json.dumps(saved | {"simulation_index": [{}] * 4}))
-    with pytest.raises(BadRun, match="it lists 4 runs, and simulations/ has 3"):
-        score_file(tmp_path / "run")
+    shutil.copy(tmp_path / "run/results.json", tmp_path / "run/first.json")
+    for name in ("saved.json.gz", "run", "run/results.json", "run/first.json"):
+        again = score_files([tmp_path / name])
+        assert [each | {"file": 0} for each in again["runs"]] == [each | {"file": 0} for each in result["runs"]]
 
 
-def test_runs_that_stand_twice_are_named(score_results):
+@pytest.mark.parametrize(
+    ("stored", "cause"),
+    [
+        (["s0", "old"], "lacks 1 runs of its index, such as s1"),
+        (["s0", "s1", "old"], "1 files that its index does not list, such as old"),
+        (["s0", "s1", ".sim_1"], "1 files that its index does not list, such as .sim_1"),
+    ],
+)
+def test_a_folder_must_hold_just_the_runs_of_its_index(score_results, tmp_path, stored, cause):
     saved = results()
-    first = saved["simulations"][0]
-    saved["simulations"] += [first, first | {"trial": 1}]
-    assert "and yet count as trials: 1\n" in describe(score_results(saved))
+    (tmp_path / "simulations").mkdir()
+    for name, each in zip(stored, saved.pop("simulations"), strict=False):
+        (tmp_path / f"simulations/{name}.json").write_text(json.dumps(each))
+    assert all(verdicts(score_results(saved | {"simulation_index": [{"id": name} for name in stored]})))
+    with pytest.raises(BadRun, match=cause):
+        score_results(saved | {"simulation_index": [{"id": "s0"}, {"id": "s1"}]})
+
+
+@pytest.mark.parametrize("name", ["runs.jsonl", "runs.jsonl.gz"])
+def test_a_file_past_the_limit_is_refused(tmp_path, name):
+    with (tmp_path / name).open("wb") as file:
+        if name.endswith(".gz"):
+            file.write(gzip.compress(b" " * 10**7) * 51)
+        else:
+            file.truncate(MOST_BYTES + 1)
+    refused = run(sys.executable, "-m", "benchpin.runtime", "score", name, cwd=tmp_path, code=2)
+    assert_error(refused, name, "more than 500 MB", "split the runs")
+
+
+def test_a_wheel_that_is_zipped_or_frozen_names_the_cure(sample, tmp_path):
+    def error(before, path):
+        code = f"import sys, eval_fixtures; {before}; eval_fixtures.get_scenario('tau2_airline__0')"
+        return run(
+            sys.executable, "-Sc", code, cwd=tmp_path, env={"EVAL_DATA_ROOT": "", "PYTHONPATH": path}, code=1
+        ).err
+
+    assert "inside a zip archive; install the wheel with pip" in error("pass", str(sample.wheel))
+    shutil.unpack_archive(sample.wheel, tmp_path / "site", "zip")
+    shutil.rmtree(tmp_path / "site/eval_fixtures/data")
+    assert "`--collect-data eval_fixtures`" in error("sys.frozen = True", str(tmp_path / "site"))
 
 
 @pytest.mark.parametrize(
@@ -236,10 +229,47 @@ def test_runs_that_stand_twice_are_named(score_results):
         ("tau2_telecom", "telecom-workflow", "tau2_telecom_workflow__no_signal__flight_mode_on"),
     ],
 )
-def test_what_needs_a_final_db_stays_undecided(score_results, domain, named, scenario):
+def test_what_needs_a_final_db_is_undecided_if_tau2_recorded_nothing(score_results, domain, named, scenario):
     result = score_results(results(domain, named))
     assert set(verdicts(result)) == {None} and scenario in [each["scenario"] for each in result["runs"]]
     assert result["domains"][domain]["other_version"] == 0
+
+
+def phone_results(met=True):
+    saved = results("tau2_telecom", "telecom")
+    tasks = {task["id"]: task for task in saved["tasks"]}
+    saved["simulations"] = saved["simulations"][:1]
+    assertions = tasks[saved["simulations"][0]["task_id"]]["evaluation_criteria"]["env_assertions"]
+    recorded = [{"env_assertion": copy.deepcopy(each), "met": met} for each in assertions]
+    saved["simulations"][0]["reward_info"] = {"reward": float(met), "env_assertions": recorded}
+    return saved, recorded
+
+
+@pytest.mark.parametrize("met", [True, False])
+def test_recorded_assertions_stand_and_say_so(score_results, met):
+    [scored] = score_results(phone_results(met)[0])["runs"]
+    assert scored["passed"] is met
+    assert {(check["name"], check["source"]) for check in scored["checks"]} == {
+        ("ENV_ASSERTION", "recorded"),
+        ("ENDED", "worked out"),
+    }
+
+
+def test_recorded_assertions_do_not_stand_for_another_task_or_another_assertion(score_results):
+    saved, recorded = phone_results()
+    recorded[0]["env_assertion"]["assert_value"] = False
+    assert verdicts(score_results(saved)) == [None]
+    saved, _ = phone_results()
+    for task in saved["tasks"]:
+        task["initial_state"] = None
+    assert verdicts(score_results(saved)) == [None]
+
+
+def test_a_recorded_db_check_never_outranks_the_log(score_results):
+    saved = results()
+    for each, log in zip(saved["simulations"], ([], None, [{"role": "clerk"}]), strict=True):
+        each |= {"messages": log, "reward_info": {"db_check": {"db_match": True}}}
+    assert verdicts(score_results(saved)) == [False, None, None]
 
 
 def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results, score_lines):
@@ -252,13 +282,20 @@ def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results, s
     monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
     scenario = get_scenario("tau2_retail__1")
     [assertion] = scenario.nl_assertions
-    judged = [{"nl_assertion": text, "met": met} for text, met in [(assertion, True), (assertion, False), ("?", True)]]
-    runs = [simulation(scenario, reward_info={"nl_assertions": [each]}) for each in judged]
-    assert verdicts(score_results(results("tau2_retail", "retail") | {"simulations": runs})) == [True, False, None]
+    yes, no = ({"nl_assertion": "In the judge's own words", "met": met} for met in (True, False))
+    rewards = [{"nl_assertions": judged} for judged in ([yes], [yes, no], [])]
+    rewards.append({"nl_assertions": [], "reward_breakdown": {"NL_ASSERTION": 1.0}})
+    runs = [simulation(scenario, reward_info=reward) for reward in rewards]
+    judged = score_results(results("tau2_retail", "retail") | {"simulations": runs})
+    assert verdicts(judged) == [True, False, None, True]
     line = {"scenario": scenario.name, "tool_calls": scenario.gold_actions}
     assert verdicts(score_lines(line | {"judge": {assertion: False}}, line | {"judge": "a model"})) == [False, None]
-    banking = score_results(results("tau2_banking", "banking_knowledge"))["domains"]["tau2_banking"]
-    assert (banking["undecided"], banking["other_version"], banking["other_policy"]) == (2, 0, None)
+    saved = results("tau2_banking", "banking_knowledge")
+    banking = score_results(saved)["domains"]["tau2_banking"]
+    assert (banking["undecided"], banking["other_version"], banking["other_policy"]) == (2, 0, False)
+    for each, matches in zip(saved["simulations"], (True, False), strict=True):
+        each["reward_info"]["db_check"] = {"db_match": matches}
+    assert verdicts(score_results(saved)) == [True, False]
 
 
 def test_a_verdict_that_differs_from_the_recorded_reward_is_shown(score_results):
@@ -279,7 +316,6 @@ def test_runs_of_another_version_or_an_unknown_task_are_kept_apart(score_results
     saved = results()
     saved["tasks"][0]["evaluation_criteria"]["actions"][0]["arguments"]["reservation_id"] = "RES002"
     saved["simulations"][1]["task_id"] = "99"
-    saved["info"]["environment_info"]["policy"] += " Cancel anything."
     result = score_results(saved)
     figures = result["domains"]["tau2_airline"]
     assert [each["changed"] for each in result["runs"]] == [["evaluation_criteria.actions"], [], []]
@@ -291,50 +327,8 @@ def test_runs_of_another_version_or_an_unknown_task_are_kept_apart(score_results
         1,
     ]
     assert figures["other_version_figures"]["passed"] == 1 and figures["sound"]["tasks_run"] == 0
-    for words in ("evaluation_criteria.actions changed in: 0\n", "tasks: 99\n", "another policy"):
+    for words in ("evaluation_criteria.actions changed in: 0\n", "tasks: 99\n"):
         assert words in describe(result)
-
-
-def task(arguments=None, **criteria):
-    action = {"name": "book", "arguments": arguments or {"bags": 1}}
-    return {
-        "id": "1",
-        "user_scenario": {"instructions": "Book."},
-        "evaluation_criteria": {"actions": [action], **criteria},
-    }
-
-
-def set_up(**data):
-    return task() | {"initial_state": {"initialization_data": data}}
-
-
-@pytest.mark.parametrize(
-    ("saved", "current", "changed"),
-    [
-        pytest.param(task() | {"description": "Old."}, task() | {"issues": ["New."]}, [], id="notes"),
-        pytest.param(task(reward_basis=["DB", "COMMUNICATE"], nl_assertions=[]), task(), [], id="defaults"),
-        pytest.param(task(env_assertions=[{"assert_value": True}]), task(env_assertions=[{}]), [], id="assert_value"),
-        pytest.param(
-            set_up(agent_data={"a": 1}, user_data=None), set_up(agent_data={"a": 1}), [], id="one side's data"
-        ),
-        pytest.param(task(), task(comunicate_info=["4"]), [], id="a key that tau2 drops"),
-        pytest.param(set_up(agent_data=None), set_up(users={"a": 1}), [], id="only keys that tau2 drops"),
-        pytest.param(task(), task(communicate_info=["4"]), ["evaluation_criteria.communicate_info"], id="more to say"),
-        pytest.param(task(), task({"bags": 1, "meal": None}), ["evaluation_criteria.actions"], id="one more argument"),
-        pytest.param(task(), set_up(agent_data={"a": 1}), ["initial_state"], id="another seed"),
-        pytest.param(
-            task() | {"user_scenario": {"instructions": "Fly."}}, task(), ["user_scenario.instructions"], id="words"
-        ),
-    ],
-)
-def test_tasks_are_compared_by_meaning(saved, current, changed):
-    assert changed_fields(saved, current) == changed
-
-
-def test_the_runtime_knows_the_keys_of_a_task_that_the_audit_knows():
-    schema = models.Task.model_json_schema()
-    keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
-    assert keys == SCORED_KEYS | {path.rpartition(".")[2] for path in UNSCORED_FIELDS}
 
 
 def test_results_of_an_unknown_domain_need_to_be_told_one(score_results):
@@ -377,7 +371,7 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path, name, data, cause):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(BadRun, match=cause):
-        score_file(tmp_path / name.partition("/")[0])
+        score_files([tmp_path / name.partition("/")[0]])
 
 
 @given(data=st.data())
@@ -385,6 +379,6 @@ def test_damaged_results_give_figures_or_an_error_with_a_fix(tmp_path_factory, d
     path = tmp_path_factory.mktemp("damaged") / "saved.json"
     path.write_text(json.dumps(data.draw(reshaped(results()))))
     try:
-        assert describe(score_file(path)).startswith("tau2_airline: ")
+        assert describe(score_files([path])).startswith("tau2_airline: ")
     except BadRun as error:
         assert str(error).startswith(str(path)) and "\nfix: " in str(error)

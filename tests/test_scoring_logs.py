@@ -7,15 +7,17 @@ from pathlib import Path
 from types import MappingProxyType, SimpleNamespace
 
 import pytest
-from anthropic.types import TextBlock, ToolUseBlock
+from anthropic.types import ServerToolUseBlock, TextBlock, ToolUseBlock, WebSearchToolResultBlock
 from benchpin.runtime.logs import UnreadableLog, read_log
-from google.genai.types import FunctionCall
+from google.genai.types import CodeExecutionResult, ExecutableCode, FunctionCall, ModelContent, Part
 from hypothesis import given
 from hypothesis import strategies as st
-from inspect_ai.tool import ToolCall
+from inspect_ai.model import ChatMessageAssistant, ChatMessageTool, ContentData, ContentToolUse
+from inspect_ai.tool import ToolCall, ToolCallError
 from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage, tool
 from openai.types.chat import ChatCompletion, ChatCompletionMessageFunctionToolCall
-from openai.types.responses import ResponseFunctionToolCall
+from openai.types.responses import ResponseCompactionItem, ResponseFileSearchToolCall, ResponseFunctionToolCall
+from openai.types.responses.response_output_item import McpCall, McpListTools
 from pandas import DataFrame
 from support.logs import FORMS, as_json, tick
 from support.strategies import json_values, reshaped
@@ -26,6 +28,15 @@ CANCEL = {"name": "cancel", "arguments": ARGUMENTS}
 CALLS = [("cancel", ARGUMENTS), ("list", {}), ("cancel", ARGUMENTS)]
 
 
+def calls_of(log):
+    return [(call.name, call.arguments) for call in log.calls]
+
+
+def heard(*arguments, **named):
+    log = read_log(*arguments, **named)
+    return calls_of(log), log.said
+
+
 def agent(content=None, **more):
     return {"role": "assistant", "content": content, **more}
 
@@ -33,7 +44,8 @@ def agent(content=None, **more):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_conversation_gives_each_call_once_and_the_agents_words_alone(form):
     log = read_log(messages=FORMS[form](CALLS, "It is $1,020."))
-    assert log == (CALLS, ["It is $1,020."])
+    assert (calls_of(log), log.said) == (CALLS, ["It is $1,020."])
+    assert [call.worked for call in log.calls] == [None if form == "tau2_ticks" else True] * 3
     assert repr(log.calls[0].arguments) == repr(ARGUMENTS)
 
 
@@ -53,7 +65,7 @@ def test_a_conversation_gives_each_call_once_and_the_agents_words_alone(form):
     ids=["OpenAI chat", "Responses", "Anthropic", "LangChain", "Gemini", "Inspect AI", "NeMo", "keys of one's own"],
 )
 def test_a_call_by_itself(call, save):
-    assert read_log([save(call)]).calls == read_log(save(call)).calls == [("cancel", ARGUMENTS)]
+    assert calls_of(read_log([save(call)])) == calls_of(read_log(save(call))) == [("cancel", ARGUMENTS)]
 
 
 def test_arguments_become_jsons_values():
@@ -73,7 +85,7 @@ def test_arguments_become_jsons_values():
     ids=["broken JSON", "endless JSON", "no object", "as Inspect AI notes it"],
 )
 def test_a_models_broken_arguments_are_a_call_that_fails(call):
-    assert read_log([call]).calls == [("cancel", None)]
+    assert calls_of(read_log([call])) == [("cancel", None)]
 
 
 @pytest.mark.parametrize(
@@ -143,17 +155,97 @@ def test_what_only_resembles_a_stray_call_is_harmless():
         result,
         result | CANCEL,
     ]
-    assert read_log(messages=messages) == ([("cancel", ARGUMENTS)], ["One moment."])
+    assert heard(messages=messages) == ([("cancel", ARGUMENTS)], ["One moment."])
 
 
 def test_langchains_broken_call_fails_and_its_stream_is_read_only_once_summed():
     broken = AIMessage("", invalid_tool_calls=[{"name": "cancel", "args": "{", "id": "c", "error": None}])
-    assert read_log(messages=[broken, ToolMessage("No JSON.", tool_call_id="c")]).calls == [("cancel", None)]
+    assert calls_of(read_log(messages=[broken, ToolMessage("No JSON.", tool_call_id="c")])) == [("cancel", None)]
     first = AIMessageChunk("Do", tool_call_chunks=[{"name": "cancel", "args": TEXT[:5], "id": "c", "index": 0}])
     last = AIMessageChunk("ne.", tool_call_chunks=[{"args": TEXT[5:], "index": 0}], chunk_position="last")
-    assert read_log(messages=[first + last]) == ([("cancel", ARGUMENTS)], ["Done."])
+    assert heard(messages=[first + last]) == ([("cancel", ARGUMENTS)], ["Done."])
     with pytest.raises(UnreadableLog):
         read_log(messages=[first, last])
+
+
+@pytest.mark.parametrize(
+    "save", [lambda item: item, as_json, lambda item: as_json(item, by_alias=True, exclude_none=True)]
+)
+@pytest.mark.parametrize(
+    "item",
+    [
+        McpListTools(type="mcp_list_tools", id="l", server_label="air", tools=[]),
+        ResponseFileSearchToolCall(type="file_search_call", id="s", queries=["refunds"], status="completed"),
+        ResponseCompactionItem(type="compaction", id="c", encrypted_content="AA"),
+        ServerToolUseBlock(type="server_tool_use", id="w", name="web_search", input={"query": "refunds"}),
+        WebSearchToolResultBlock(type="web_search_tool_result", tool_use_id="w", content=[]),
+        ModelContent([Part(thought_signature=b"A")]),
+        ModelContent(
+            [Part(executable_code=ExecutableCode(code="1")), Part(code_execution_result=CodeExecutionResult())]
+        ),
+        ChatMessageAssistant(content=[ContentData(data={"n": 1})]),
+        ChatMessageAssistant(
+            content=[ContentToolUse(tool_type="web_search", id="w", name="search", arguments="", result="")]
+        ),
+    ],
+    ids=lambda item: type(item).__name__,
+)
+def test_an_item_that_neither_speaks_nor_calls_a_domains_tool_is_passed_over(item, save):
+    assert heard(messages=[save(item), agent("Done.", tool_calls=[CANCEL])]) == ([("cancel", ARGUMENTS)], ["Done."])
+
+
+def test_a_signature_hides_neither_a_call_nor_words():
+    parts = [Part(text="Done."), Part.from_function_call(name="cancel", args=ARGUMENTS)]
+    signed = ModelContent([part.model_copy(update={"thought_signature": b"A"}) for part in parts])
+    assert heard(messages=[signed]) == ([("cancel", ARGUMENTS)], ["Done."])
+
+
+def answered(content, **more):
+    return {"role": "tool", "tool_call_id": "c", "content": content, **more}
+
+
+@pytest.mark.parametrize(
+    ("result", "worked"),
+    [
+        (answered('{"status": "cancelled"}'), True),
+        (answered("Cancelled."), True),
+        (answered('{"result": "Cancelled.", "error": null}', error=False), True),
+        (answered("Error: R1 was not found"), False),
+        (answered([{"type": "text", "text": "Tool call failed: no R1"}]), False),
+        (answered("ValueError('no R1')"), False),
+        (answered('{"status": "error", "message": "No R1."}'), False),
+        (answered('{"success": false}'), False),
+        (answered("No R1.", error=True), False),
+        (answered("IN_PROGRESS"), None),
+        (ToolMessage("No R1.", tool_call_id="c", status="error"), False),
+        (ChatMessageTool(content="", tool_call_id="c", error=ToolCallError("unknown", "No R1.")), False),
+        ({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "is_error": True}]}, False),
+        ({"role": "user", "parts": [Part.from_function_response(name="cancel", response={"error": "No"})]}, False),
+        ({"type": "function_call_output", "call_id": "c", "output": '{"error": "No R1."}'}, False),
+        (
+            tick() | {"agent_tool_results": [{"id": "c", "role": "tool", "requestor": "assistant", "error": True}]},
+            False,
+        ),
+    ],
+)
+def test_a_result_says_whether_its_call_worked(result, worked):
+    call = CANCEL | {"id": "c"}
+    assert read_log(messages=[agent(tool_calls=[call]), result]).calls[0].worked is worked
+    assert read_log([call], messages=[result]).calls[0].worked is worked
+
+
+@pytest.mark.parametrize(("outcome", "worked"), [({"output": "{}"}, True), ({"error": "No R1."}, False), ({}, None)])
+def test_a_call_may_hold_its_own_result(outcome, worked):
+    call = McpCall.model_construct(
+        type="mcp_call", id="m", server_label="air", name="cancel", arguments=TEXT, **outcome
+    )
+    assert read_log(messages=[call]).calls[0].worked is worked
+
+
+def test_results_find_their_calls_in_any_order():
+    calls = agent(tool_calls=[CANCEL | {"id": key} for key in "abc"])
+    results = [answered("Error", tool_call_id="b"), answered("Done.", tool_call_id="a")]
+    assert [call.worked for call in read_log(messages=[calls, *results]).calls] == [True, False, None]
 
 
 def test_a_log_that_holds_itself_is_refused():
@@ -169,9 +261,9 @@ def test_the_arguments_complete_each_other():
         TextBlock(type="text", text="Done."),
         ToolUseBlock(type="tool_use", id="c", name="cancel", input=ARGUMENTS),
     ]
-    assert read_log(blocks) == read_log(said=[blocks]) == read_log([], [], [agent(blocks)]) == expected
-    assert read_log([CANCEL], messages=[agent("Done.")]) == expected
-    assert read_log([CANCEL], ["Done."], [agent("As the model wrote it.", tool_calls=[CANCEL])]) == expected
+    assert heard(blocks) == heard(said=[blocks]) == heard([], [], [agent(blocks)]) == expected
+    assert heard([CANCEL], messages=[agent("Done.")]) == expected
+    assert heard([CANCEL], ["Done."], [agent("As the model wrote it.", tool_calls=[CANCEL])]) == expected
 
 
 def test_the_callers_calls_count_in_their_order():
@@ -205,4 +297,4 @@ def test_any_value_is_read_or_refused(data):
     except UnreadableLog as refusal:
         assert str(refusal).startswith("messages")
     else:
-        assert all(isinstance(text, str) for text in (*log.said, *(call.name for call in log.calls)))
+        assert all(isinstance(text, str) for text in (*(log.said or ()), *(call.name for call in log.calls or ())))

@@ -21,8 +21,11 @@ def accuracy_under_inspect_ai(scenarios, script, folder, monkeypatch):
             return ModelOutput.for_tool_call("mockllm/model", *calls[made])
         return ModelOutput.from_content("mockllm/model", words)
 
-    async def answer(**kwargs):
-        return "Done."
+    def tool(name):
+        async def answer(**kwargs):  # Inspect AI keeps the name on the function, so each tool needs its own.
+            return "Done."
+
+        return ToolDef(answer, name, "A tool.", ToolParams(additionalProperties=True))
 
     @scorer(metrics=[accuracy()])
     def by_the_benchmarks_rules():
@@ -32,7 +35,7 @@ def accuracy_under_inspect_ai(scenarios, script, folder, monkeypatch):
         return score
 
     names = {name for scenario in scenarios for name, _ in script(scenario)[0]}
-    tools = [ToolDef(answer, name, "A tool.", ToolParams(additionalProperties=True)) for name in sorted(names)]
+    tools = list(map(tool, sorted(names)))
     samples = [Sample(input=name, id=name) for name in by_name]
     task = inspect_ai.Task(samples, solver=[use_tools(tools), generate()], scorer=by_the_benchmarks_rules())
     return _accuracy(task, reply, folder, monkeypatch)

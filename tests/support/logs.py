@@ -96,6 +96,21 @@ def nemo_response(calls, words):
     yield {"role": "assistant", "content": words}
 
 
+def nemo_summary(calls):
+    """Returns the content of NeMo's `final_agent_response.json`."""
+    actions = [
+        {"side": "agent", "action_type": name, "name": name, "arguments": arguments, "result": {}}
+        for name, arguments in calls
+    ]
+    return [{"actions": actions}]
+
+
+def nemo_context(calls, words):
+    """Returns the content of NeMo's `llm_context.json`, in which a tool has the name of its class."""
+    named = [(f"{name.title().replace('_', '')}Tool", arguments) for name, arguments in calls]
+    return list(map(as_json, openai_chat([*named, ("EndConversationTool", {})], words)))
+
+
 def tau2_messages(calls, words):
     yield {"role": "user", "content": OPENING, "tool_calls": None}
     for name, arguments in calls:

@@ -1,4 +1,4 @@
-"""Runs the commands `python -m eval_fixtures list`, `show NAME`, `check` and `score PATH`."""
+"""Runs the commands `python -m eval_fixtures list`, `show NAME`, `check` and `score PATH...`."""
 
 import argparse
 import io
@@ -12,7 +12,7 @@ from typing import Any
 from .catalog import get_scenario, list_scenarios
 from .errors import FixtureError, UnknownNameError
 from .integrity import check_store
-from .runs import score_file
+from .runs import score_files
 from .runs.text import describe
 from .store import open_store
 
@@ -42,7 +42,7 @@ def _check(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
 
 
 def _score(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    result = score_file(options.runs, options.domain)
+    result = score_files(options.runs, options.domain)
     return result, describe(result)
 
 
@@ -53,7 +53,7 @@ def main() -> int:
         ("list", _list, "list the scenarios"),
         ("show", _show, "show one scenario and its prompts"),
         ("check", _check, "check the files against the manifest"),
-        ("score", _score, "score the results that tau2 saved, or a JSON Lines file of runs"),
+        ("score", _score, "score the results that tau2 saved, or JSON Lines files of runs"),
     ]:
         command = commands.add_parser(name, help=summary)
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -61,7 +61,7 @@ def main() -> int:
     commands.choices["list"].add_argument("domain", nargs="?")
     commands.choices["list"].add_argument("--split", help="only one of upstream's splits")
     commands.choices["list"].add_argument("--sound", action="store_true", help="only those with no known fault")
-    commands.choices["score"].add_argument("runs", type=Path, help="a file, also gzipped, or a folder of tau2's")
+    commands.choices["score"].add_argument("runs", type=Path, nargs="+", help="files, also gzipped, or folders")
     commands.choices["score"].add_argument("--domain", help="the domain that tau2's results are scored against")
     commands.choices["show"].add_argument("name")
     options = parser.parse_args()

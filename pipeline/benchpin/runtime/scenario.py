@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from .errors import UnknownNameError
 from .listing import KnownIssue, Listing, Patch
-from .loading import FRAME_BYTES
+from .loading import FRAME_BYTES, patched
 from .logs import UnreadableLog, read_log
 from .places import as_text, copied, value_at
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, render_prompt
@@ -221,31 +221,34 @@ class Scenario:
 
     def score(
         self,
-        tool_calls: Iterable[Any] | None = (),
-        said: Iterable[Any] | None = (),
+        tool_calls: Iterable[Any] | None = None,
+        said: Iterable[Any] | None = None,
         db: dict[str, Any] | None = None,
         user_db: dict[str, Any] | None = None,
         expected_db: dict[str, Any] | None = None,
         judge: Callable[[str], bool | None] | None = None,
         messages: Iterable[Any] | None = None,
         ended: str | None = None,
+        nemo_response: Iterable[Any] | None = None,
     ) -> Score:
         """Scores one run by the benchmark's own rules. It changes nothing, and is safe in threads.
 
         `messages` is the whole conversation, as a model's API or a harness logs it. In its place, `tool_calls` are
-        both sides' calls in order, and `said` is the agent's utterances. `ended` is tau2's termination reason.
+        both sides' calls in order, and `said` is the agent's utterances. `nemo_response` is the content of NeMo's
+        `final_agent_response.json`. `ended` is tau2's termination reason.
         `db` and `user_db` are the final DBs, and `expected_db` the DB that the gold actions give under the harness's
         own tools. `judge` says whether an assertion in natural language holds.
 
-        A component that lacks what it needs is undecided, and so is a run whose log cannot be read.
+        What is not given is not known, and a component that needs it is undecided. So is one whose evidence cannot be
+        read, or contradicts itself. Only an empty log is that of an idle agent.
         """
         for label, given in (("db", db), ("user_db", user_db), ("expected_db", expected_db)):
             if given is not None and not isinstance(given, dict):
                 raise TypeError(f"{label} must be a dict or None, not {type(given).__name__}")
         run = Run(db=db, user_db=user_db, expected_db=expected_db, judge=judge, ended=ended)
         try:
-            log = read_log(tool_calls, said, messages)
-            run = replace(run, calls=log.calls, said=log.said)
+            log = read_log(tool_calls, said, messages, nemo_response)
+            run = replace(run, calls=log.calls, said=log.said, beside_summary=log.beside_summary)
         except UnreadableLog as error:
             run = replace(run, unreadable=f"the log cannot be read: {error}")
         return replace(Score.of(self._checks(run)), patches=self.patches, own_steps=self.own_steps)
@@ -285,6 +288,14 @@ class Scenario:
     @property
     def _question(self) -> dict[str, Any]:
         return dict(self._index.get("question", {}))
+
+    def _seed(self) -> dict[str, Any]:
+        """Returns the agent's DB as a run begins. It is shared, so it must not be changed."""
+        seed = self._entry["seeds"].get("agent")
+        if seed is None:
+            return {}
+        patch = value_at(self._listing.record(self._entry), seed["patch"]) if "patch" in seed else {}
+        return patched(self._store.shared_db(self._path(seed["file"])), patch)
 
     def _path(self, file: str) -> str:
         return self._listing.path(file)

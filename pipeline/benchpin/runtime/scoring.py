@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from .listing import Patch
 from .logs import Call
@@ -14,11 +14,15 @@ _FIELDS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Check:
-    """Holds one component of a score: its `name`, its `verdict` (None if it could not be judged) and the `reason`."""
+    """Holds one component of a score: its `name`, its `verdict` (None if it could not be judged) and the `reason`.
+
+    Its `source` is `recorded` if the verdict was taken from a file of runs, and otherwise `worked out`.
+    """
 
     name: str
     verdict: bool | None
     reason: str
+    source: Literal["worked out", "recorded"] = "worked out"
 
     @property
     def passed(self) -> bool | None:
@@ -53,8 +57,12 @@ class Score:
 
 @dataclass(frozen=True)
 class Run:
-    calls: list[Call] = field(default_factory=list)
-    said: list[str] = field(default_factory=list)
+    """Holds what the harness gave. None means that it is not known, and an empty list that there was nothing."""
+
+    calls: list[Call] | None = None
+    said: list[str] | None = None
+    beside_summary: list[Call] | None = None
+    """As in a `Log`, this is None unless `calls` are NeMo's summary."""
     db: dict[str, Any] | None = None
     user_db: dict[str, Any] | None = None
     expected_db: dict[str, Any] | None = None
@@ -62,6 +70,18 @@ class Run:
     ended: Any = None
     unreadable: str | None = None
     """This says why the log could not be read. There are then no calls and no words."""
+
+
+def unlike_the_seed(label: str, db: dict[str, Any], seed: dict[str, Any]) -> str | None:
+    """Returns why `db` cannot have come from the seed, or None. No tool drops a table, or every record."""
+    tables = {name: table for name, table in seed.items() if isinstance(table, dict | list) and table}
+    for name, table in tables.items():
+        if not isinstance(db.get(name), dict if isinstance(table, dict) else list | tuple):
+            return f"`{label}` is no DB of this domain: it lacks the table {name}, and has {shown(list(db))}"
+    keyed = {name: table for name, table in tables.items() if isinstance(table, dict)}
+    if keyed and all(table.keys().isdisjoint(db[name]) for name, table in keyed.items()):
+        return f"`{label}` is no DB of this scenario: it has none of the seed's records"
+    return None
 
 
 def db_check(name: str, differences: Iterator[tuple[Place, Any, Any]]) -> Check:

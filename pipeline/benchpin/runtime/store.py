@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -202,8 +203,20 @@ def open_store(root: Path | None = None) -> Store:
     try:
         status = (root / MANIFEST).stat()
     except OSError:
+        if root == packaged_root() and not root.is_dir():
+            raise FileNotFoundError(_why_it_has_no_data()) from None
         return _store(root, None)
     return _store(root, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _why_it_has_no_data() -> str:
+    if getattr(sys, "frozen", False):
+        cause = f"was frozen without its data; give PyInstaller `--collect-data {__package__}`"
+    elif any(folder.is_file() for folder in packaged_root().parents):
+        cause = "cannot read its data from inside a zip archive; install the wheel with pip, or unpack the archive"
+    else:
+        cause = "has no data of its own; install a release's wheel"
+    return f"{__package__} {cause}, or set EVAL_DATA_ROOT to the folder of an unpacked release"
 
 
 @lru_cache(maxsize=8)

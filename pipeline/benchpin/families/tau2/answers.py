@@ -6,8 +6,8 @@ from benchpin.errors import BadData
 from benchpin.families.domain import Domain
 from benchpin.families.tau2 import layout, variants
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
-from benchpin.runtime.benchmarks.tau2.model import Replay, Step
-from benchpin.runtime.benchmarks.tau2.scoring import WORLDS, Answer
+from benchpin.runtime.benchmarks.tau2.model import Answer, Replay, Step
+from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
 from benchpin.runtime.benchmarks.tau2.tasks import gold_calls
 from benchpin.runtime.loading import patched
 from benchpin.runtime.places import value_at

@@ -31,7 +31,6 @@ MODELLED_CODE: dict[str, dict[str, tuple[str, ...]]] = {
 }
 """The blob ids of the upstream code that the runtime's tools and assertions were written from."""
 
-_READS = ("get_", "find_", "search_", "list_", "check_", "can_", "run_", "calculate", "think", "transfer_to_human")
 _TOOLS = {
     "telecom": (
         "disable_roaming",
@@ -206,7 +205,3 @@ def tools_of(variant: str) -> set[str]:
 
 def is_discoverable(tool: str) -> bool:
     return re.search(r"_[0-9]{4}$", tool) is not None
-
-
-def writes(tool: str) -> bool:
-    return not tool.startswith(_READS)

@@ -4,28 +4,46 @@ What is in no known form raises `UnreadableLog`. To skip it would pass an agent 
 """
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from .events import Call, Event, ToolResult, UnreadableLog, Words
+from .events import Call, Event, Summary, ToolResult, UnreadableLog, Words
 from .fields import is_list
 from .forms import read
+from .outcomes import calls_with_outcomes
 
 __all__ = ["Call", "Log", "UnreadableLog", "read_log"]
 
 
 class Log(NamedTuple):
-    calls: list[Call]
-    said: list[str]
+    """The calls and the words are each None where the log does not tell."""
+
+    calls: list[Call] | None
+    said: list[str] | None
+    beside_summary: list[Call] | None
+    """If `calls` are NeMo's summary, these are the calls of any conversation that came with it."""
 
 
-def read_log(tool_calls: Any = None, said: Any = None, messages: Any = None) -> Log:
+def read_log(tool_calls: Any = None, said: Any = None, messages: Any = None, nemo_response: Any = None) -> Log:
     """Returns the calls that these arguments of `score` agree on, and the words of the first that has any."""
-    given = {"said": said, "messages": messages, "tool_calls": tool_calls}
+    given = {"said": said, "messages": messages, "tool_calls": tool_calls, "nemo_response": nemo_response}
     events = {argument: _events(argument, value) for argument, value in given.items() if value is not None}
-    calls = _agreed_calls(events)
-    for argument, own in events.items():
+    if nemo_response is not None:  # NeMo writes `[]` in place of a response or a context that it has lost.
+        events = {argument: own for argument, own in events.items() if own or argument in ("said", "tool_calls")}
+    summaries = {argument: found for argument, own in events.items() if (found := list(filter(_is_nemos, own)))}
+    rest = {argument: list(filterfalse(_is_nemos, own)) for argument, own in events.items()}
+    calls = _agreed_calls(rest)
+    for argument, own in rest.items():
         _check_that_each_result_has_a_call(argument, own, calls)
-    return Log(calls, next(filter(None, map(_utterances, events.values())), []))
+    has_conversation = "messages" in rest and bool(rest["messages"] or "messages" not in summaries)
+    words = next(filter(None, map(_utterances, rest.values())), [] if has_conversation or "said" in rest else None)
+    if summaries:
+        return Log(_agreed_calls(summaries), words, calls)
+    return Log(calls if calls or has_conversation or "tool_calls" in rest else None, words, None)
+
+
+def _is_nemos(event: Event) -> bool:
+    return isinstance(event, Summary) or (isinstance(event, Call) and event.is_nemos)
 
 
 def _events(argument: str, value: Any) -> list[Event]:
@@ -44,13 +62,14 @@ def _read_said(said: Any) -> Iterator[Event]:
 
 
 def _agreed_calls(events: dict[str, list[Event]]) -> list[Call]:
-    found = {argument: [event for event in own if isinstance(event, Call)] for argument, own in events.items()}
-    with_calls = {argument: calls for argument, calls in found.items() if calls}
-    first = next(iter(with_calls.values()), [])
-    if any(calls != first for calls in with_calls.values()):
-        names = {argument: [call.name for call in calls] for argument, calls in with_calls.items()}
-        raise UnreadableLog((" and ".join(with_calls),), "hold different calls, so give only one of them", names)
-    return first
+    found = {argument: calls for argument, own in events.items() if (calls := calls_with_outcomes(own))}
+    made = [[(call.name, call.arguments) for call in calls] for calls in found.values()]
+    if any(each != made[0] for each in made):
+        names = {argument: [call.name for call in calls] for argument, calls in found.items()}
+        raise UnreadableLog((" and ".join(found),), "hold different calls, so give only one of them", names)
+    calls = max(found.values(), key=lambda each: sum(call.worked is not None for call in each), default=[])
+    results_apart = [event for argument, own in events.items() if argument not in found for event in own]
+    return calls_with_outcomes([*calls, *results_apart])
 
 
 def _check_that_each_result_has_a_call(argument: str, events: list[Event], calls: list[Call]) -> None:

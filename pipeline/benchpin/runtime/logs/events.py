@@ -12,6 +12,12 @@ class Call(NamedTuple):
     name: str
     arguments: dict[str, Any] | None
     """This is None if the model's arguments are not a JSON object."""
+    id: str = ""
+    requestor: Any = None
+    worked: bool | None = None
+    """This is what the log shows of the outcome, and None if it shows nothing."""
+    is_encoded_twice: bool = False
+    is_nemos: bool = False
 
 
 class Words(NamedTuple):
@@ -24,7 +30,11 @@ class ToolResult(NamedTuple):
     item: Any
 
 
-Event = Call | Words | ToolResult
+class Summary:
+    """Marks NeMo's account of a run. It lists only the writes and transfers that succeeded, and has no words."""
+
+
+Event = Call | Words | ToolResult | Summary
 
 
 class UnreadableLog(Exception):

@@ -1,9 +1,16 @@
 """Reads plain data and an SDK's objects alike, by the names of their fields."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_IN_CAMEL_CASE = {"function_call": "functionCall", "function_response": "functionResponse"}  # In Gemini's JSON.
+
+def in_snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+_OF_GEMINI = ("functionCall", "functionResponse", "thoughtSignature", "executableCode", "codeExecutionResult")
+_IN_CAMEL_CASE = {in_snake_case(name): name for name in _OF_GEMINI}
 
 
 def field(owner: Any, *names: str) -> Any:

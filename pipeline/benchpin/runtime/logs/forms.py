@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from ..places import Place
-from .events import Call, Event, ToolResult, UnreadableLog, Words
-from .fields import all_fields, field, has, is_list
+from .events import Call, Event, Summary, ToolResult, UnreadableLog, Words
+from .fields import all_fields, field, has, in_snake_case, is_list
+from .outcomes import outcome_within
 from .strays import refuse_stray_calls, refuse_stray_words
 
 _AGENT_ROLES = ("assistant", "model", "ai")
@@ -18,8 +19,17 @@ _LANGCHAIN_TYPES = ("ai", "human", "system", "tool")
 _CONTENT = ("content", "parts", "audio", "refusal")
 _WORDS = ("text", "transcript", "refusal")
 _WORDS_TYPES = ("text", "output_text", "audio", "output_audio", "refusal")
-# These neither act nor speak. A call that awaits approval is logged again when it is made.
-_IDLE_TYPES = ("thinking", "redacted_thinking", "reasoning", "image", "mcp_approval_request")
+# These neither speak nor call a domain's tool. A call that awaits approval is logged again when it is made.
+_IDLE_TYPES = {
+    *("thinking", "redacted_thinking", "reasoning", "compaction", "data", "image", "image_generation_call"),
+    *("mcp_list_tools", "mcp_tool_listing", "mcp_approval_request", "mcp_approval_response", "additional_tools"),
+    *("file_search_call", "web_search_call", "code_interpreter_call", "tool_search_call", "tool_search_output"),
+    *("server_tool_use", "container_upload", "web_search_tool_result", "web_fetch_tool_result"),
+    *("tool_search_tool_result", "advisor_tool_result", "code_execution_tool_result"),
+    *("bash_code_execution_tool_result", "text_editor_code_execution_tool_result"),
+}
+_IDLE_TOOL_TYPES = ("web_search", "code_execution")  # Inspect AI's, for tools that the provider runs.
+_IDLE_PARTS = {"thought", "thought_signature", "executable_code", "code_execution_result"}  # Gemini's.
 _ARGUMENTS = ("arguments", "input", "args")
 _ABOUT_A_CALL = {"name", "id", "call_id", "type", "index", "status", "requestor", "action_id", "info", "compare_args"}
 
@@ -34,24 +44,28 @@ def read(item: Any, place: Place, in_message: bool = False) -> Iterator[Event]:
     is_named = field(item, "function", "name") is not None
     if isinstance(item, str) and in_message:
         yield Words(item)
-    elif kind in _IDLE_TYPES:
+    elif _is_idle(item, kind):
         return
     elif kind == "invalid_tool_call":  # LangChain could not parse what the model wrote.
-        yield Call(str(field(item, "name")), None)
+        yield Call(str(field(item, "name")), None, str(field(item, "id") or ""))
     elif place[0] == "tool_calls" and is_named and field(item, *_ARGUMENTS) is not None:  # Whatever else it has.
         yield _read_call(item, place)
     elif has(item, "lc") or (kind in _LANGCHAIN_TYPES and has(item, "data")):  # As LangChain stores it.
         yield from read(field(item, "kwargs", "data"), place)
     elif role in _TOOL_ROLES or kind.endswith(("_result", "_output")) or field(item, "function_response") is not None:
-        yield ToolResult(str(field(item, "tool_call_id", "tool_use_id", "call_id") or ""), item)
+        yield _read_result(item, role)
     elif role is not None:
         yield from _read_message(item, role, place)
     elif has(item, "agent_chunk", "user_chunk", "agent_tool_calls", "user_tool_calls"):
         yield from _read_tick(item, place)
     elif is_named:
         yield _read_call(item, place)
-    elif (inner := field(item, "function_call", "actions")) is not None:  # A part of Gemini's, or NeMo's response.
+    elif (inner := field(item, "function_call")) is not None:  # A part of Gemini's.
         yield from read(inner, place)
+    elif is_list(actions := field(item, "actions")):
+        yield Summary()
+        for position, action in enumerate(actions):
+            yield _read_call(action, (*place, "actions", position))._replace(worked=True, is_nemos=True)
     elif (in_message or kind in _WORDS_TYPES) and isinstance(words := field(item, *_WORDS), str):
         yield Words("" if field(item, "thought") else words)
     elif is_list(item):
@@ -59,6 +73,22 @@ def read(item: Any, place: Place, in_message: bool = False) -> Iterator[Event]:
             yield from read(member, (*place, position), in_message)
     else:
         raise UnreadableLog(place, "is no call, message or words in a form that is known", item)
+
+
+def _is_idle(item: Any, kind: str) -> bool:
+    if kind in _IDLE_TYPES or field(item, "tool_type") in _IDLE_TOOL_TYPES:
+        return True
+    if field(item, *_IDLE_PARTS) is None:
+        return False
+    return all(in_snake_case(str(key)) in _IDLE_PARTS for key, value in all_fields(item).items() if value is not None)
+
+
+def _read_result(item: Any, role: str | None) -> ToolResult:
+    if (response := field(item, "function_response")) is not None:
+        return ToolResult(str(field(response, "id") or ""), response)
+    # tau2 gives the result its call's `id`. Others use that key for the message's own.
+    keys = ("id",) if role in _TOOL_ROLES and has(item, "requestor") else ("tool_call_id", "tool_use_id", "call_id")
+    return ToolResult(str(field(item, *keys) or ""), item)
 
 
 def _role_of(item: Any, kind: str) -> str | None:
@@ -114,9 +144,9 @@ def _callers_parts(message: Any, place: Place) -> Iterator[Event]:
 
 def _read_tick(tick: Any, place: Place) -> Iterator[Event]:
     """Reads one moment of a voice run of tau2's."""
-    for key in ("user_tool_calls", "agent_tool_calls"):
-        if (calls := field(tick, key)) is not None:
-            yield from read(calls, (*place, key))
+    for key in ("user_tool_calls", "user_tool_results", "agent_tool_calls", "agent_tool_results"):
+        if (listed := field(tick, key)) is not None:
+            yield from read(listed, (*place, key))
     chunk = field(tick, "agent_chunk")
     if chunk is not None:
         text = field(chunk, "content")
@@ -133,21 +163,30 @@ def _read_call(item: Any, place: Place) -> Call:
     is_bare = isinstance(call, Mapping) and call.keys() <= {"function", *_ABOUT_A_CALL}
     if not isinstance(name, str) or not (is_bare or has(call, *_ARGUMENTS)):
         raise UnreadableLog(place, "is no call in a form that is known", item)
-    if field(call, "parse_error"):  # Inspect AI then gives empty arguments.
-        return Call(name, None)
     given = field(call, *_ARGUMENTS)
-    return Call(name, {} if given is None else _as_json_object(given, place))
+    arguments = {} if given is None else _as_json(given, place)
+    if field(call, "parse_error"):  # Inspect AI then gives empty arguments.
+        arguments = None
+    is_nemos = has(item, "action_type") and has(item, "side", "result")
+    return Call(
+        name,
+        arguments if isinstance(arguments, dict) else None,
+        id=str(field(item, "call_id", "id") or ""),
+        requestor=field(item, "requestor"),
+        worked=True if is_nemos else outcome_within(item),
+        is_encoded_twice=isinstance(arguments, str) and isinstance(_as_json(arguments, place), dict),
+        is_nemos=is_nemos,
+    )
 
 
-def _as_json_object(arguments: Any, place: Place) -> dict[str, Any] | None:
-    """A model can write broken JSON, and that call fails. Only a harness can give a value that is not JSON."""
+def _as_json(arguments: Any, place: Place) -> Any:
+    """A model can write broken JSON, which gives None. Only a harness can give a value that is not JSON."""
     try:
         text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=_as_container)
     except (TypeError, ValueError):
         raise UnreadableLog(place, "has arguments that are not JSON's values", arguments) from None
     with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), dict):
-            return value
+        return json.loads(text)
     return None
 
 

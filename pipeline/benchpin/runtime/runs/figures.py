@@ -1,33 +1,46 @@
 """Adds up the runs of one domain. Where runs are undecided, a rate has a least and a most."""
 
 from collections import Counter
-from math import comb
-from statistics import fmean
+from math import comb, sqrt
+from statistics import NormalDist, fmean
 from typing import Any
 
 from ..catalog import is_sound, says_what_is_sound
 from ..listing import Listing
 from ..store import Store
-from .rows import Row, grouped
+from .experiments import OTHER_VERSION, REPEATED, Trial, files_of, set_apart
+from .rows import Row, is_a_trial
 
 Figures = dict[str, Any]
 
+_Z = NormalDist().inv_cdf(0.975)
 
-def domain_figures(store: Store, domain: str, runs: list[Row]) -> Figures:
+
+def domain_figures(store: Store, domain: str, trials: list[Trial]) -> Figures:
     """Returns the figures of the runs that count, and beside them those of the sound tasks and of the other runs."""
     listing = Listing.of(store, domain)
     tasks = set(listing.names_by_id)
-    counted, other_version, not_in_release, left_out = grouped(runs)
     sound = {task for task in tasks if is_sound(listing, task)}
+    apart = [
+        {"reasons": group[0]["apart"], "files": files_of(group), "runs": len(group), **_figures(group, tasks)}
+        for group in set_apart([trial for trial in trials if is_a_trial(trial.run)])
+    ]
+    runs = [trial.run for trial in trials]
+    scored = list(filter(is_a_trial, runs))
+    counted = [run for run in scored if not run["apart"]]
+    policies = {run["other_policy"] for run in runs} - {None}
     return {
         **_figures(counted, tasks),
+        "files": files_of(counted),
         "sound": _figures(counted, sound) if says_what_is_sound(store) else None,
-        "other_version": len(other_version),
-        "other_version_figures": _figures(other_version, tasks) if other_version else None,
-        "left_out": len(left_out),
-        "not_in_release": len(not_in_release),
+        "apart": apart,
+        "other_version": sum(run["other_version"] for run in scored),
+        "other_version_figures": next((group for group in apart if group["reasons"] == [OTHER_VERSION]), None),
+        "other_policy": any(policies) if policies else None,
+        "repeated": sum(REPEATED in run["apart"] for run in scored),
+        "left_out": sum(run["left_out"] for run in runs),
+        "not_in_release": sum(run["scenario"] is None and not run["left_out"] for run in runs),
         "differs": sum(run["differs"] for run in runs),
-        "repeated": _repeated(runs),
         "patched": sum(bool(run["patches"]) for run in runs),
         "own_steps": listing.own_steps,
     }
@@ -39,6 +52,7 @@ def _figures(all_runs: list[Row], tasks: set[str]) -> Figures:
     passed = verdicts[True]
     least = _pass_k(runs, undecided_pass=False)
     most = _pass_k(runs, undecided_pass=True)
+    tasks_run = len({run["task"] for run in runs})
     return {
         "passed": passed,
         "failed": verdicts[False],
@@ -47,10 +61,11 @@ def _figures(all_runs: list[Row], tasks: set[str]) -> Figures:
         "pass_rate_least": _share(passed, len(runs)),
         "pass_rate_most": _share(passed + verdicts[None], len(runs)),
         "tasks": len(tasks),
-        "tasks_run": len({run["task"] for run in runs}),
+        "tasks_run": tasks_run,
         "pass_k": {k: rate if rate == most[k] else None for k, rate in least.items()},
         "pass_k_least": least,
         "pass_k_most": most,
+        "interval": [_wilson(least["1"], tasks_run)[0], _wilson(most["1"], tasks_run)[1]] if runs else None,
     }
 
 
@@ -67,10 +82,12 @@ def _pass_k(runs: list[Row], *, undecided_pass: bool) -> dict[str, float]:
     }
 
 
-def _repeated(runs: list[Row]) -> int:
-    """Counts the runs that repeat an earlier one's id, task and trial, as when files were merged twice."""
-    labels = [repr([run["simulation"], run["task"], run["trial"]]) for run in runs if run["simulation"] is not None]
-    return len(labels) - len(set(labels))
+def _wilson(rate: float, tasks: int) -> tuple[float, float]:
+    """Returns the 95% Wilson score interval. A task counts once, since its trials tend to end alike."""
+    centre = rate + _Z**2 / (2 * tasks)
+    spread = _Z * sqrt(rate * (1 - rate) / tasks + _Z**2 / (4 * tasks**2))
+    scale = 1 + _Z**2 / tasks
+    return 0.0 if rate == 0 else (centre - spread) / scale, 1.0 if rate == 1 else (centre + spread) / scale
 
 
 def _share(part: int, whole: int) -> float | None:

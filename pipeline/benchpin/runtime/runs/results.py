@@ -1,28 +1,33 @@
 """Scores the results that tau2 saves: one JSON file, or a folder with `results.json` and a file for each run."""
 
-import gzip
+import hashlib
 import json
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from ..benchmarks import scenario_class
 from ..benchmarks.tau2 import Tau2Scenario
-from ..benchmarks.tau2.tasks import Task, changed_fields
-from ..catalog import domains_of, make_scenario
+from ..benchmarks.tau2.versions import changed_fields
+from ..catalog import domains_of
 from ..errors import BadRun
 from ..listing import Listing
+from ..places import value_at
 from ..scoring import Check, Score
 from ..shapes import ShapeError, conformed
 from ..store import Store, is_junk_file
+from .experiments import OTHER_VERSION, Trial, settings_of
+from .files import read_bytes
+from .recorded import FULL_REWARD, Reward, with_recorded
 from .rows import Row, domains_named, names_by_task, row, short_name
 
 RESULTS = "results.json"
 _FIX = "give the results whole, as tau2 saved them"
 _VARIANTS = ("airline", "retail", "telecom", "banking")
-_FULL_REWARD = 1 - 1e-6
+_MODES = {"gt": "the agent was shown the gold actions", "solo": "the agent worked in solo mode, with no caller"}
+_OTHER_POLICY = "the agent had another policy than this release's"
 
 
 class _Environment(TypedDict):
@@ -34,50 +39,50 @@ class _Info(TypedDict):
     environment_info: _Environment
 
 
+class _Indexed(TypedDict):
+    id: str
+
+
 class _Head(TypedDict):
     info: _Info
     tasks: list[dict[str, Any]]
     simulations: NotRequired[list[Any] | None]
-    simulation_index: NotRequired[Any]
-
-
-class _Judged(TypedDict):
-    nl_assertion: str
-    met: Any
-
-
-class _Reward(TypedDict):
-    reward: NotRequired[float | None]
-    nl_assertions: NotRequired[list[_Judged] | None]
+    simulation_index: NotRequired[list[_Indexed] | None]
 
 
 class _Simulation(TypedDict):
     id: NotRequired[Any]
     task_id: str | int
     trial: NotRequired[Any]
+    seed: NotRequired[Any]
     termination_reason: str
+    policy: NotRequired[str | None]
     messages: NotRequired[Any]
     ticks: NotRequired[Any]
-    reward_info: NotRequired[_Reward | None]
+    reward_info: NotRequired[Reward | None]
 
 
 class Results:
     """Holds one evaluation by tau2, and the domain of the release that it is scored against."""
 
-    def __init__(self, path: Path, head: _Head, store: Store, domain: str | None) -> None:
+    def __init__(self, path: Path, document: dict[str, Any], store: Store, domain: str | None) -> None:
         self._path = path
-        self._head = head
-        self._environment = head["info"]["environment_info"]
+        self._head: _Head = _checked(document, _Head, path)
+        self._environment = self._head["info"]["environment_info"]
         self._listing = _listing_for(path, store, domain or self._environment["domain_name"])
         ran_on = short_name(self._environment["domain_name"])
         if ran_on in _VARIANTS and self._listing.index.get("variant") not in (None, ran_on):
             cause = f"these runs are of {ran_on}, which {self._listing.domain} is not"
             raise BadRun(path, cause, "choose another domain with --domain")
         self._names = names_by_task(self._listing, self._environment["domain_name"])
-        self._tasks = {str(task.get("id")): task for task in head["tasks"]}
+        self._tasks = {str(task.get("id")): task for task in self._head["tasks"]}
+        self._changed: dict[str, list[str]] = {}
+        self._settings = settings_of(document["info"])
+        agent = str(value_at(self._settings, "agent_info.implementation"))
+        self._modes = [mode for mode in _MODES if mode in agent.split("_")]
 
     @classmethod
-    def parse(cls, path: Path, data: bytes, store: Store, domain: str | None) -> "Results | None":
+    def parse(cls, path: Path, data: bytearray, store: Store, domain: str | None) -> "Results | None":
         """Returns None if the file is not one JSON object with tau2's keys, and so may be JSON Lines."""
         try:
             document = json.loads(data)
@@ -88,70 +93,83 @@ class Results:
         if not isinstance(document, dict) or "scenario" in document:
             return None
         is_results = "simulations" in document or document.keys() >= {"info", "tasks"}
-        return cls(path, _checked(document, _Head, path), store, domain) if is_results else None
+        return cls(path, document, store, domain) if is_results else None
 
-    def scored(self) -> Iterator[Row]:
+    def scored(self) -> Iterator[Trial]:
         for where, value in self._simulations():
-            yield self._score(_checked(value, _Simulation, where), where)
-
-    def has_other_policy(self) -> bool | None:
-        """Returns whether the agent had another policy than the release's, or None if that cannot be told."""
-        saved = self._environment.get("policy")
-        entries = (self._listing.entries[name] for name in self._names.values())
-        policy = next((self._listing.index["policies"][entry["policy"]] for entry in entries), None)
-        if not saved or policy is None or policy["text"] is not None:  # tau2 fills a template in many ways.
-            return None
-        texts = [self._listing.store.text(self._listing.path(file)) for file in policy["files"]]
-        return _words_of(saved) != _words_of(" ".join(texts))
+            simulation = _checked(value, _Simulation, where)
+            run = self._score(simulation, where) | {"file": str(self._path)}
+            # Every file counts its trials from 0, so across files only a run's id, or else its content, tells.
+            name = run["simulation"] or hashlib.sha256(json.dumps(value).encode()).hexdigest()
+            marks: list[Hashable] = [repr([name, run["task"], run["trial"]])]
+            if run["trial"] is not None:
+                marks.append(repr([run["file"], run["task"], run["trial"], simulation.get("seed")]))
+            yield Trial(run, self._settings, marks)
 
     def _simulations(self) -> Iterator[tuple[str, Any]]:
-        listed = self._head.get("simulations") or []
-        for position, simulation in enumerate(listed):
-            yield f"{self._path}: simulations.{position}", simulation
-        if listed or not self._path.name.startswith(RESULTS):
+        if listed := self._head.get("simulations"):
+            yield from ((f"{self._path}: simulations.{position}", each) for position, each in enumerate(listed))
             return
         found = sorted(self._path.parent.glob("simulations/*"))
         files = [file for file in found if file.name.endswith((".json", ".json.gz")) and not is_junk_file(file.name)]
-        index = self._head.get("simulation_index")
-        if isinstance(index, list) and len(index) > len(files):
-            raise BadRun(self._path, f"it lists {len(index)} runs, and simulations/ has {len(files)}", _FIX)
+        if (index := self._head.get("simulation_index")) is not None:
+            indexed = {entry["id"] for entry in index}
+            stored = {file.name.removesuffix(".gz").removesuffix(".json") for file in files}
+            if lost := sorted(indexed - stored):
+                raise BadRun(self._path, f"simulations/ lacks {len(lost)} runs of its index, such as {lost[0]}", _FIX)
+            if stray := sorted(stored - indexed):
+                cause = f"simulations/ has {len(stray)} files that its index does not list, such as {stray[0]}"
+                raise BadRun(self._path, cause, "move them away; a second save, or a kill, leaves such files")
         for file in files:
             yield str(file), _load(file)
 
     def _score(self, simulation: _Simulation, where: str) -> Row:
         task = str(simulation["task_id"])
         ended = simulation["termination_reason"]
-        recorded = simulation.get("reward_info") or {}
+        recorded = simulation.get("reward_info") or Reward()
         reward = recorded.get("reward")
         facts = {"simulation": simulation.get("id"), "trial": simulation.get("trial"), "recorded_reward": reward}
         domain = self._listing.domain
         if task not in self._names:
             unknown = Score.of([Check("TASK", None, f"{domain} has no scenario for this task")])
             return row(domain, task, None, unknown, ended) | facts
-        scenario = make_scenario(self._listing.store, domain, self._names[task])
-        changed = self._changed_fields(task, scenario.record, where)
-        verdicts = {each["nl_assertion"]: each["met"] for each in recorded.get("nl_assertions") or []}
-        score = scenario.score(messages=_log_of(simulation), ended=ended, judge=verdicts.get)
-        differs = reward is not None and score.passed is not None and score.passed != (reward >= _FULL_REWARD)
+        scenario = Tau2Scenario(domain, self._names[task], self._listing.store)
+        if task not in self._changed:
+            self._changed[task] = self._changed_fields(scenario, where)
+        changed = self._changed[task]
+        # A voice run has `ticks`. A run with neither has lost its log, and is no idle one.
+        logs = [log for log in (simulation.get("ticks"), simulation.get("messages")) if log is not None]
+        score = scenario.score(messages=max(logs, key=bool, default=None), ended=ended)
+        if not changed:
+            score = with_recorded(score, scenario.record, recorded, _left_to_tau2(scenario))
+        policy = simulation.get("policy") or self._environment.get("policy")
+        has_other_policy = _words_of(policy) != _words_of(scenario.policy) if policy else None
+        apart = [_MODES[mode] for mode in self._modes]
+        apart += [_OTHER_POLICY] if has_other_policy else []
+        apart += [OTHER_VERSION] if changed else []
+        differs = reward is not None and score.passed is not None and score.passed != (reward >= FULL_REWARD)
         facts |= {"differs": differs, "other_version": bool(changed), "changed": changed}
-        return row(domain, task, scenario, score, ended) | facts
+        return row(domain, task, scenario, score, ended) | facts | {"other_policy": has_other_policy, "apart": apart}
 
-    def _changed_fields(self, task: str, current: Task, where: str) -> list[str]:
+    def _changed_fields(self, scenario: Tau2Scenario, where: str) -> list[str]:
+        task = scenario.upstream_id
         if task not in self._tasks:
             raise BadRun(where, f"its task {task!r} is not under `tasks`, so its version is not known", _FIX)
+        prompted = ["ticket" if "solo" in self._modes else "user_scenario"]
+        prompted += ["actions"] if "gt" in self._modes else []
+        prompted += ["required_documents"] if self._settings.get("retrieval_config") == "golden_retrieval" else []
         try:
-            return changed_fields(self._tasks[task], current)
-        except (TypeError, AttributeError, RecursionError):
+            return changed_fields(self._tasks[task], scenario.record, scenario._answer(), prompted)
+        except (TypeError, AttributeError, LookupError, RecursionError, ShapeError):
             raise BadRun(self._path, f"the task {task!r} under `tasks` is not in tau2's form", _FIX) from None
 
 
-def read_bytes(path: Path) -> bytes:
-    try:
-        data = path.read_bytes()
-        return gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    except (OSError, EOFError, zlib.error) as error:
-        fix = "name a JSON Lines file of runs, one results file of tau2's, or the folder of its results.json"
-        raise BadRun(path, getattr(error, "strerror", None) or error, fix) from None
+def _left_to_tau2(scenario: Tau2Scenario) -> list[str]:
+    """Returns the components whose recorded verdicts stand. The file does not show whether tau2 had a patched seed."""
+    seeds = {seed["file"] for seed in scenario._entry["seeds"].values()}
+    if any(patch.file in seeds for patch in scenario.patches):
+        return ["NL_ASSERTION"]
+    return ["NL_ASSERTION", "ENV_ASSERTION", *([] if scenario._answer() else ["DB"])]
 
 
 def _listing_for(path: Path, store: Store, name: str) -> Listing:
@@ -167,15 +185,10 @@ def _listing_for(path: Path, store: Store, name: str) -> Listing:
     raise BadRun(path, cause, f"use a release that holds it, or choose with --domain; tau2's here are {choices}")
 
 
-def _log_of(simulation: _Simulation) -> Any:
-    """A run with no log at all is not an idle one, so `score` gets what stands in its place, and cannot read that."""
-    log = {"ticks": simulation.get("ticks"), "messages": simulation.get("messages")}
-    return log["ticks"] or log["messages"] or ([] if [] in log.values() else log)
-
-
+@lru_cache(maxsize=8)
 def _words_of(policy: str) -> list[str]:
-    """tau2 puts each file of telecom's policy between tags."""
-    return re.sub(r"</?\w+_policy>", " ", policy).split()
+    """tau2 puts each file of telecom's policy between tags, and a scenario puts a rule between them."""
+    return [word for word in re.sub(r"</?\w+_policy>", " ", policy).split() if word != "---"]
 
 
 def _load(file: Path) -> Any:

@@ -1,7 +1,7 @@
 """Finds the scenario that a run names, and defines the run's entry in the result."""
 
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..benchmarks.tau2.scoring import LEFT_OUT
 from ..catalog import domains_of
@@ -37,6 +37,7 @@ def names_by_task(listing: Listing, given: str) -> dict[str, str]:
 def row(domain: str, task: str, scenario: Scenario | None, score: Score, ended: Any) -> Row:
     """Returns what every run has. The reader of its file fills in where it stands, and what the file says of it."""
     return {
+        "file": None,
         "line": None,
         "simulation": None,
         "trial": None,
@@ -49,27 +50,11 @@ def row(domain: str, task: str, scenario: Scenario | None, score: Score, ended: 
         "differs": False,
         "other_version": False,
         "changed": [],
+        "other_policy": None,
+        "apart": [],
     }
 
 
-class Groups(NamedTuple):
-    """Each run is in one of these. Only the first make a domain's figures."""
-
-    counted: list[Row]
-    other_version: list[Row]
-    not_in_release: list[Row]
-    left_out: list[Row]
-
-
-def grouped(runs: list[Row]) -> Groups:
-    groups = Groups([], [], [], [])
-    for run in runs:
-        if run["left_out"]:
-            groups.left_out.append(run)
-        elif run["scenario"] is None:
-            groups.not_in_release.append(run)
-        elif run["other_version"]:
-            groups.other_version.append(run)
-        else:
-            groups.counted.append(run)
-    return groups
+def is_a_trial(run: Row) -> bool:
+    """Returns whether a run has a place in any figures."""
+    return not run["left_out"] and run["scenario"] is not None

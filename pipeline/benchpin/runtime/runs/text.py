@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .figures import Figures
-from .rows import Row, grouped
+from .rows import Row, is_a_trial
 
 _MOST_K = 8
 _MOST_TASKS = 50
@@ -13,10 +13,11 @@ _MOST_RUNS = 10
 
 def describe(result: dict[str, Any]) -> str:
     lines = []
+    has_several_files = len({run["file"] for run in result["runs"]}) > 1
     for domain, figures in result["domains"].items():
         runs = [run for run in result["runs"] if run["domain"] == domain]
         lines.append(f"{domain}: {_summary(figures)}")
-        lines += (f"  {line}" for line in _details(figures, runs))
+        lines += (f"  {line}" for line in _details(figures, runs, has_several_files))
     return "\n".join([*lines, _release(result["release"])])
 
 
@@ -30,50 +31,49 @@ def _summary(figures: Figures) -> str:
         most = f"{figures['pass_k_most'][k]:.1%}"
         rates.append(f"pass^{k} {least} to {most}" if figures["pass_k"][k] is None else f"pass^{k} {least}")
     counts = "{passed} passed, {failed} failed, {undecided} undecided".format_map(figures)
-    return f"{', '.join(rates)} on {figures['tasks_run']} of {figures['tasks']} tasks ({counts})"
+    interval = "95% interval of pass^1: {:.1%} to {:.1%}".format(*figures["interval"])
+    return f"{', '.join(rates)} on {figures['tasks_run']} of {figures['tasks']} tasks ({counts}); {interval}"
 
 
-def _details(figures: Figures, runs: list[Row]) -> Iterator[str]:
-    counted, other_version, not_in_release, left_out = grouped(runs)
-    if figures["sound"] and counted:
+def _details(figures: Figures, runs: list[Row], has_several_files: bool) -> Iterator[str]:
+    def about(group: Figures, reasons: list[str]) -> Iterator[str]:
+        own = [run for run in runs if is_a_trial(run) and run["apart"] == reasons and run["file"] in group["files"]]
+        if has_several_files and own:
+            yield f"from {', '.join(group['files'])}"
+        for field in sorted({field for run in own for field in run["changed"]}):
+            yield f"{field} changed in: {_tasks(run for run in own if field in run['changed'])}"
+        yield from _undecided(own, has_several_files)
+        yield from _differences(own, has_several_files)
+        if recorded := sum(any(check["source"] == "recorded" for check in run["checks"]) for run in own):
+            yield f"runs with a check that was recorded, not worked out: {recorded}"
+
+    if figures["sound"] and figures["tasks_run"]:
         yield f"sound tasks alone: {_summary(figures['sound'])}"
-    yield from _undecided(counted)
-    yield from _differences(counted)
-    if other_version:
-        yield f"not counted, as made on another version of their task: {len(other_version)} of {len(runs)} runs"
-        yield from (f"  {line}" for line in _other_version(figures, other_version))
-    if not_in_release:
-        yield f"not counted, as the release lacks their task: {len(not_in_release)} of {len(runs)} runs"
-        yield f"  tasks: {_tasks(not_in_release)}"
-    if left_out:
-        yield f"not counted, as they ended in an infrastructure error: {len(left_out)} of {len(runs)} runs"
-    if figures["repeated"]:
-        yield f"runs that repeat another's id, task and trial, and yet count as trials: {figures['repeated']}"
-    if figures["other_policy"]:
-        yield "the agent had another policy than this release's, so these figures may not compare with others"
+    yield from about(figures, [])
+    for group in figures["apart"]:
+        yield f"set apart, as {', and '.join(group['reasons'])}: {group['runs']} of {len(runs)} runs"
+        yield f"  by themselves: {_summary(group)}"
+        yield from (f"  {line}" for line in about(group, group["reasons"]))
+    if figures["not_in_release"]:
+        yield f"not counted, as the release lacks their task: {figures['not_in_release']} of {len(runs)} runs"
+        yield f"  tasks: {_tasks(run for run in runs if run['scenario'] is None and not run['left_out'])}"
+    if figures["left_out"]:
+        yield f"not counted, as they ended in an infrastructure error: {figures['left_out']} of {len(runs)} runs"
     yield from _unlike_upstream(figures, runs)
 
 
-def _other_version(figures: Figures, runs: list[Row]) -> Iterator[str]:
-    for field in sorted({field for run in runs for field in run["changed"]}):
-        yield f"{field} changed in: {_tasks(run for run in runs if field in run['changed'])}"
-    yield f"by this release's tasks: {_summary(figures['other_version_figures'])}"
-    yield from _undecided(runs)
-    yield from _differences(runs)
-
-
-def _undecided(runs: list[Row]) -> Iterator[str]:
+def _undecided(runs: list[Row], with_file: bool) -> Iterator[str]:
     """Yields one example for each component that leaves runs undecided."""
     examples: dict[str, list[str]] = {}
     for run in runs:
         if run["passed"] is None:
             check = next(check for check in run["checks"] if check["verdict"] is None)
-            examples.setdefault(check["name"], []).append(f"{_label(run)}: {_one_line(check['reason'])}")
+            examples.setdefault(check["name"], []).append(f"{_label(run, with_file)}: {_one_line(check['reason'])}")
     for name, found in examples.items():
         yield f"undecided on {name}: {len(found)}, such as {found[0]}"
 
 
-def _differences(runs: list[Row]) -> Iterator[str]:
+def _differences(runs: list[Row], with_file: bool) -> Iterator[str]:
     differing = [run for run in runs if run["differs"]]
     if any(run["recorded_reward"] is not None and run["passed"] is not None for run in runs):
         yield f"verdicts that differ from the recorded reward: {len(differing)}"
@@ -81,7 +81,8 @@ def _differences(runs: list[Row]) -> Iterator[str]:
         failures = (
             f"fails {check['name']}: {check['reason']}" for check in run["checks"] if check["verdict"] is False
         )
-        yield f"  {_label(run)}: recorded {run['recorded_reward']:g}, but {_one_line(next(failures, 'passes'))}"
+        ours = _one_line(next(failures, "passes"))
+        yield f"  {_label(run, with_file)}: recorded {run['recorded_reward']:g}, but {ours}"
     if len(differing) > _MOST_RUNS:
         yield f"  and {len(differing) - _MOST_RUNS} more; --json has all"
 
@@ -104,10 +105,11 @@ def _release(release: dict[str, Any] | None) -> str:
     return f"Scored on the data of {named}, but not by its code, so its own wheel may give other figures"
 
 
-def _label(run: Row) -> str:
+def _label(run: Row, with_file: bool) -> str:
+    place = f"task {run['task']}" + ("" if run["trial"] is None else f", trial {run['trial']}")
     if run["line"] is not None:
-        return f"line {run['line']}"
-    return _one_line(f"task {run['task']}" + ("" if run["trial"] is None else f", trial {run['trial']}"))
+        place = f"line {run['line']}"
+    return _one_line(f"{run['file']}, {place}" if with_file else place)
 
 
 def _tasks(runs: Iterable[Row]) -> str:

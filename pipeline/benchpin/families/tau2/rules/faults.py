@@ -11,6 +11,7 @@ from benchpin.families.tau2 import variants
 from benchpin.families.tau2.answers import Solved, solved_tasks
 from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.readers.values import strings
+from benchpin.runtime.benchmarks.tau2.calls import writes
 from benchpin.runtime.benchmarks.tau2.model import Draft
 from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place
@@ -56,7 +57,7 @@ def script_of(task: dict[str, Any]) -> str:
 
 
 def writes_of(task: dict[str, Any]) -> list[dict[str, Any]]:
-    return [action for action in actions(task) if variants.writes(action["name"])]
+    return [action for action in actions(task) if writes(action["name"])]
 
 
 def in_criteria(position: int, task: dict[str, Any], key: str) -> Iterator[tuple[Place, str]]:

@@ -14,6 +14,7 @@ from benchpin.families.tau2.layout import DB, TASKS
 from benchpin.families.tau2.rules.calls import inner_arguments
 from benchpin.families.tau2.rules.faults import has_variant, in_criteria, in_task, script_of
 from benchpin.readers.values import strings
+from benchpin.runtime.benchmarks.tau2.calls import writes
 from benchpin.runtime.benchmarks.tau2.tasks import actions
 from benchpin.runtime.places import Place, select, value_at
 
@@ -97,7 +98,7 @@ def _is_deliberate(call: dict[str, Any], value: str, script: str, documents: str
     if "func_name" in call:
         return str(call["func_name"]).startswith("assert_no_")
     # A document may tell the agent to enter a code in place of an id.
-    may_fail = not variants.writes(call["name"]) or call.get("requestor") == "user" or _mentions(documents, value)
+    may_fail = not writes(call["name"]) or call.get("requestor") == "user" or _mentions(documents, value)
     return may_fail and _mentions(script, value.lstrip("#"))
 
 

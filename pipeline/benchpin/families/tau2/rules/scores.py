@@ -13,9 +13,9 @@ from benchpin.families.tau2.rules.faults import in_action, in_task, writes_of
 from benchpin.families.tau2.rules.ids import known_ids
 from benchpin.families.tau2.rules.retail import RETURN
 from benchpin.families.tau2.scenarios import nemo_signals
-from benchpin.runtime.benchmarks.tau2.model import Record, Refused, Step
+from benchpin.runtime.benchmarks.tau2.model import Answer, Record, Refused, Step
 from benchpin.runtime.benchmarks.tau2.retail import may_refund_to
-from benchpin.runtime.benchmarks.tau2.scoring import Answer, checks
+from benchpin.runtime.benchmarks.tau2.scoring import checks
 from benchpin.runtime.benchmarks.tau2.tasks import criteria, gold_calls, reward_basis
 from benchpin.runtime.benchmarks.tau2.telecom import ASSERTIONS
 from benchpin.runtime.logs import Call
@@ -25,7 +25,7 @@ RULES = RuleSet()
 REPLAYED = RuleSet(applies=has_model)
 # Lists whose order a caller does not dictate. Those of one group are paired item by item.
 _UNORDERED = (("item_ids", "new_item_ids"), ("payment_methods",), ("passengers",))
-_DB_ONLY_TASK = {"evaluation_criteria": {"reward_basis": ["DB"]}}
+_DB_ONLY_TASK = {"evaluation_criteria": {"reward_basis": ["DB"], "actions": []}}
 
 
 def _answers(domain: Domain) -> dict[int, Answer]:
@@ -39,10 +39,11 @@ def _idle_scores(domain: Domain) -> list[tuple[int, dict[str, Any], Score]]:
     def score_all() -> Iterator[tuple[int, dict[str, Any], Score]]:
         answers = _answers(domain)
         for position, task in enumerate(domain.value(TASKS)):
-            run = Run()
+            run = Run([], [])
             if position not in answers and not writes_of(task):
-                run = Run(db={}, expected_db={})  # With no model of the tools, it is enough that none of them writes.
-            yield position, task, Score.of(checks(task, run, answers.get(position)))
+                # With no model of the tools, it is enough that none of them writes.
+                run = Run([], [], db={}, expected_db={})
+            yield position, task, Score.of(checks(task, run, answers.get(position), {}))
 
     return domain.once("idle scores", lambda: list(score_all()))
 
@@ -56,7 +57,7 @@ def _gold_fails(domain: Domain) -> Iterator[Fault]:
     answers = _answers(domain)
     for position, task in enumerate(domain.value(TASKS)):
         gold = Run(gold_calls(task), said=list(criteria(task).get("communicate_info") or []))
-        for check in Score.of(checks(task, gold, answers.get(position))).checks:
+        for check in Score.of(checks(task, gold, answers.get(position), {})).checks:
             if check.verdict is False:
                 yield _on_criteria(domain, position, f"even the gold fails {check.name}: {check.reason}", check.name)
 
@@ -187,7 +188,7 @@ def _order_decides(domain: Domain) -> Iterator[Fault]:
         world, seed, _ = solved.answer
         for position, what, calls in _reorderings(solved):
             is_as_good = len(world.replay(seed, calls).failed) == len(solved.replay.failed)
-            if is_as_good and not Score.of(checks(_DB_ONLY_TASK, Run(calls), solved.answer)):
+            if is_as_good and not Score.of(checks(_DB_ONLY_TASK, Run(calls), solved.answer, {})):
                 message = f"with {what} in another order the DB differs, so a right agent can fail"
                 yield in_action(domain, solved.position, position, message, what)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from ...prompts import first_turn
 from ...scenario import Scenario
-from ...scoring import Check, Run
+from ...scoring import Check, Run, unlike_the_seed
 from .hashing import get_dict_hash
-from .scoring import checks
+from .scoring import checks, undecided
 from .tools import tool_schema
 
 __all__ = ["EvaScenario", "get_dict_hash"]
@@ -52,4 +52,9 @@ class EvaScenario(Scenario):
         return self.expected_scenario_db
 
     def _checks(self, run: Run) -> Iterator[Check]:
-        return checks(self.expected_scenario_db, run.db)
+        expected = self.expected_scenario_db
+        if run.db is None:
+            return undecided("it needs `db`, the final DB")
+        kept = {name: table for name, table in self._seed().items() if name != "session" and expected.get(name)}
+        doubt = unlike_the_seed("db", run.db, kept)
+        return undecided(doubt) if doubt else checks(expected, run.db)

@@ -8,10 +8,11 @@ from ...scoring import Check, db_check
 from .hashing import as_hashed, get_dict_hash
 
 
-def checks(expected: dict[str, Any], db: dict[str, Any] | None) -> Iterator[Check]:
-    if db is None:
-        yield from (Check(name, None, "it needs `db`, the final DB") for name in ("SESSION", "DB"))
-        return
+def undecided(reason: str) -> Iterator[Check]:
+    return (Check(name, None, reason) for name in ("SESSION", "DB"))
+
+
+def checks(expected: dict[str, Any], db: dict[str, Any]) -> Iterator[Check]:
     wanted = _session(expected)
     found = _session(db)
     wrong = (key for key, value in wanted.items() if _lowercased(value) != _lowercased(found.get(key)))

@@ -5,13 +5,12 @@ from typing import Any
 
 from ...errors import UnknownNameError
 from ...listing import Listing
-from ...loading import patched
-from ...places import copied, value_at
+from ...places import copied
 from ...scenario import Scenario
 from ...scoring import Check, Run
 from .hashing import get_tau2_hash
-from .model import with_changes
-from .scoring import WORLDS, Answer, checks
+from .model import Answer, with_changes
+from .scoring import WORLDS, checks
 from .tasks import actions_with_requestors
 
 __all__ = ["Tau2Scenario", "get_tau2_hash"]
@@ -99,7 +98,7 @@ class Tau2Scenario(Scenario):
         return self._store.text(self._path(f"prompts/{name}.md"))
 
     def _checks(self, run: Run) -> Iterator[Check]:
-        return checks(self._listing.record(self._entry), run, self._answer())
+        return checks(self._listing.record(self._entry), run, self._answer(), {} if run.db is None else self._seed())
 
     @classmethod
     def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
@@ -116,10 +115,7 @@ class Tau2Scenario(Scenario):
         key = self._store.shared(self._path(self._index["answer_key"]))
         if self.upstream_id not in key["tasks"]:
             return None
-        seed = self._entry["seeds"]["agent"]
-        patch = value_at(self._listing.record(self._entry), seed["patch"]) if "patch" in seed else {}
-        db = patched(self._store.shared_db(self._path(seed["file"])), patch)
-        return Answer(WORLDS[key["tools"]], db, key["tasks"][self.upstream_id]["changes"])
+        return Answer(WORLDS[key["tools"]], self._seed(), key["tasks"][self.upstream_id]["changes"])
 
     def _library_names(self, folder: str, suffix: str) -> list[str]:
         names = (name.removeprefix(f"{folder}/") for name in self._index["library"] if name.startswith(f"{folder}/"))

@@ -154,6 +154,14 @@ class World:
         return {table: records for table, records in after.items() if records}, has_effect
 
 
+class Answer(NamedTuple):
+    """Says what a task's DB must become, in a domain whose tools are modelled."""
+
+    world: World
+    seed: dict[str, Any]
+    changes: Changes
+
+
 _NOT_TOOL_ARGUMENTS = ("db", "return")
 
 

@@ -1,16 +1,18 @@
 """Computes tau2's reward, which is the product of the components that a task's `reward_basis` names."""
 
-import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
 
-from ...places import ABSENT, changes, shown
-from ...scoring import Check, Run, db_check
-from ...shapes import ShapeError
+from ...places import ABSENT, shown
+from ...scoring import Check, Run
+from . import nemo
 from .airline import AIRLINE
-from .model import Changes, World, with_changes
+from .calls import may_stand_for
+from .final_db import check_by_answer, check_by_expected_db
+from .model import Answer
 from .retail import RETAIL
-from .tasks import Task, criteria, reward_basis
+from .tasks import ITEMS_OF, Task, compares_dbs, criteria, gold_calls, reward_basis
 from .telecom import ASSERTIONS, was_never_set_up
 
 WORLDS = {"airline": AIRLINE, "retail": RETAIL}
@@ -28,37 +30,39 @@ _EARLY_ENDS = (
     LEFT_OUT,
 )
 ENDINGS = (*_STOPS, *_EARLY_ENDS)
-_TOLERANCE = 1e-6
 
 
-class Answer(NamedTuple):
-    """Says what a task's DB must become, in a domain whose tools are modelled."""
-
-    world: World
-    seed: dict[str, Any]
-    changes: Changes
-
-
-def checks(task: Task, run: Run, answer: Answer | None) -> Iterator[Check]:
+def checks(task: Task, run: Run, answer: Answer | None, seed: dict[str, Any]) -> Iterator[Check]:
     """Yields at least one check for each component of the task's reward basis, and one of how the run ended."""
     doubt = run.unreadable
     if run.user_db is not None and was_never_set_up(task, run.user_db):
         doubt = "`user_db` was never set up, as surroundings.phone_number is null; run `initialization_actions` first"
-    for component in reward_basis(task):
-        if doubt:
-            yield Check(component, None, doubt)
-        elif component == "DB":
-            yield _check_db(run, answer)
-        elif component in _ITEM_CHECKS:
-            key, check = _ITEM_CHECKS[component]
-            items = criteria(task).get(key) or []
-            yield from (Check(component, *check(item, run)) for item in items)
-            if not items:
-                yield Check(component, True, "the task has nothing to check")
-        else:
-            yield Check(component, None, "this component is not known")
+    if run.calls is not None:
+        run = replace(run, calls=[nemo.as_tau2_takes_it(call) for call in run.calls])
+    found = [
+        check
+        for component in reward_basis(task)
+        for check in (
+            [Check(component, None, doubt)] if doubt else _check_component(component, task, run, answer, seed)
+        )
+    ]
+    yield from found
     if run.ended is not None:
         yield _check_ending(run.ended)
+    elif run == Run() and all(check.verdict for check in found):
+        yield Check("ENDED", None, "nothing was given that shows a run")
+
+
+def _check_component(component: str, task: Task, run: Run, answer: Answer | None, seed: dict[str, Any]) -> list[Check]:
+    if component == "DB" and compares_dbs(task):
+        return [check_by_answer(answer, run) if answer else check_by_expected_db(gold_calls(task), seed, run)]
+    if component == "DB":
+        return [Check(component, True, "the task's `actions` are null, so tau2 compares no DB")]
+    if component not in _ITEM_CHECKS:
+        return [Check(component, None, "this component is not known")]
+    items = criteria(task).get(ITEMS_OF[component]) or []
+    found = [Check(component, *_ITEM_CHECKS[component](item, run)) for item in items]
+    return found or [Check(component, True, "the task has nothing to check")]
 
 
 def _check_ending(ended: Any) -> Check:
@@ -69,76 +73,15 @@ def _check_ending(ended: Any) -> Check:
     return Check("ENDED", None, f"{shown(ended)} is none of tau2's termination reasons: {', '.join(ENDINGS)}")
 
 
-def _check_db(run: Run, answer: Answer | None) -> Check:
-    if run.db is not None and answer is not None:
-        return _compare_with_tolerance(with_changes(answer.seed, answer.changes), run.db)
-    if run.db is not None and run.expected_db is not None:
-        return _compare_as_hashed(run.expected_db, run.db)
-    if answer is None:
-        return Check("DB", None, "the release has no answer key for this task, so it needs `db` and `expected_db`")
-    world, seed, expected = answer
-    for call in run.calls:
-        if padding := world.padding_of(call):
-            cause = (
-                f"{call.name} has nulls for other tools' arguments, as Arrow and Parquet add them: {shown(padding)}"
-            )
-            return Check("DB", None, f"{cause}; store the arguments as JSON text")
-    try:
-        found = world.replay(seed, run.calls).changes
-    except ShapeError as shape_error:
-        return Check("DB", None, f"the calls cannot be replayed, since in the seed DB {shape_error}")
-    changed_keys = {(table, key): None for each in (expected, found) for table in each for key in each[table]}
-    differences = (
-        difference
-        for table, key in changed_keys
-        for difference in changes(
-            _dumped(answer, expected, table, key),
-            _dumped(answer, found, table, key),
-            place=(table, key),
-            alike=lambda old, new: repr(old) == repr(new),  # To the hash, 0.0 is not -0.0.
-            into_lists=True,
-        )
-    )
-    return db_check("DB", differences)
-
-
-def _dumped(answer: Answer, changed: Changes, table: str, key: str) -> Any:
-    record = changed.get(table, {}).get(key) or answer.seed[table].get(key)
-    return ABSENT if record is None else answer.world.as_hashed(table, record)
-
-
-def _compare_as_hashed(expected: dict[str, Any], db: dict[str, Any]) -> Check:
-    """Compares two DBs from the same tools by the text that tau2 hashes, in which `50.0` is not `50`."""
-
-    def alike(old: Any, new: Any) -> bool:
-        if old is ABSENT or new is ABSENT:
-            return False
-        return json.dumps(old, sort_keys=True, default=str) == json.dumps(new, sort_keys=True, default=str)
-
-    return db_check("DB", changes(expected, db, alike=alike, into_lists=True))
-
-
-def _compare_with_tolerance(expected: dict[str, Any], db: dict[str, Any]) -> Check:
-    """Compares a harness's DB with the answer key. An absent key is null, and amounts may differ by float error."""
-
-    def alike(old: Any, new: Any) -> bool:
-        if type(old) in (int, float) and type(new) in (int, float):
-            return bool(old == new or old - _TOLERANCE <= new <= old + _TOLERANCE)
-        return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
-
-    def is_real_difference(place: tuple[str | int, ...], old: Any, new: Any) -> bool:
-        return isinstance(place[-1], int) or not all(value is None or value is ABSENT for value in (old, new))
-
-    found = changes(expected, db, alike=alike, into_lists=True)
-    return db_check("DB", (difference for difference in found if is_real_difference(*difference)))
-
-
 def _check_communicate(text: str, run: Run) -> tuple[bool | None, str]:
+    if run.said is None:
+        return None, f"it needs the agent's words, as `messages` or `said`, to look for {text!r}"
     was_said = any(text.lower() in utterance.lower().replace(",", "") for utterance in run.said)
     return was_said, f"the agent {'said' if was_said else 'never said'} {text!r}"
 
 
 def _check_action(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
+    name = action["name"]
     gold = action.get("arguments") or {}
     compare_args = action.get("compare_args")
 
@@ -148,9 +91,15 @@ def _check_action(action: dict[str, Any], run: Run) -> tuple[bool | None, str]:
             for key in (given if compare_args is None else compare_args)
         )
 
-    calls = (call.arguments for call in run.calls if call.name == action["name"])
-    was_called = any(arguments is not None and matches(arguments) for arguments in calls)
-    return was_called, f"{action['name']} was {'called' if was_called else 'not called with ' + shown(gold)}"
+    if run.calls is None:
+        return None, f"it needs the log, as `messages` or `tool_calls`, to look for {name}"
+    if any(call.name == name and call.arguments is not None and matches(call.arguments) for call in run.calls):
+        return True, f"{name} was called"
+    if unclear := [call.name for call in run.calls if may_stand_for(call, name)]:
+        return None, f"{unclear[0]} may be a call of {name}; log it under that name, with its arguments as an object"
+    if run.beside_summary is not None and not nemo.is_listed(name):
+        return None, f"NeMo's response lists no call that only reads, such as {name}"
+    return False, f"{name} was not called with {shown(gold)}"
 
 
 def _check_env_assertion(assertion: dict[str, Any], run: Run) -> tuple[bool | None, str]:
@@ -179,9 +128,9 @@ def _check_nl_assertion(assertion: str, run: Run) -> tuple[bool | None, str]:
     return bool(verdict), f"the judge {'agreed' if verdict else 'disagreed'}: {assertion}"
 
 
-_ITEM_CHECKS: dict[str, tuple[str, Any]] = {
-    "COMMUNICATE": ("communicate_info", _check_communicate),
-    "ACTION": ("actions", _check_action),
-    "ENV_ASSERTION": ("env_assertions", _check_env_assertion),
-    "NL_ASSERTION": ("nl_assertions", _check_nl_assertion),
+_ITEM_CHECKS: dict[str, Callable[[Any, Run], tuple[bool | None, str]]] = {
+    "COMMUNICATE": _check_communicate,
+    "ACTION": _check_action,
+    "ENV_ASSERTION": _check_env_assertion,
+    "NL_ASSERTION": _check_nl_assertion,
 }

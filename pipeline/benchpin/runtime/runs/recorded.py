@@ -1,0 +1,78 @@
+"""Takes over the verdicts that tau2 recorded where a check needs a final DB or a judge, which its files lack."""
+
+from dataclasses import replace
+from typing import Any, NotRequired, TypedDict
+
+from ..benchmarks.tau2.tasks import Task, criteria
+from ..benchmarks.tau2.versions import meaning_of
+from ..places import shown
+from ..scoring import Check, Score
+
+FULL_REWARD = 1 - 1e-6
+
+
+class _DbCheck(TypedDict):
+    db_match: bool
+
+
+class _Asserted(TypedDict):
+    env_assertion: dict[str, Any]
+    met: bool
+
+
+class _Judged(TypedDict):
+    nl_assertion: str
+    met: bool
+
+
+class Reward(TypedDict):
+    reward: NotRequired[float | None]
+    reward_breakdown: NotRequired[dict[str, float] | None]
+    db_check: NotRequired[_DbCheck | None]
+    env_assertions: NotRequired[list[_Asserted] | None]
+    nl_assertions: NotRequired[list[_Judged] | None]
+
+
+def with_recorded(score: Score, task: Task, reward: Reward, components: list[str]) -> Score:
+    """Returns the score with the recorded verdicts in place of those `components` that it left undecided."""
+    checks: list[Check] = []
+    for name in dict.fromkeys(check.name for check in score.checks):
+        own = [check for check in score.checks if check.name == name]
+        if name in components and all(check.verdict is None for check in own):
+            own = [Check(name, met, why, "recorded") for met, why in _READERS[name](task, reward)] or own
+        checks += own
+    return replace(score, passed=Score.of(checks).passed, checks=checks)
+
+
+def _db(task: Task, reward: Reward) -> list[tuple[bool, str]]:
+    if not (check := reward.get("db_check")):
+        return []
+    return [(check["db_match"], f"tau2 found the DB {'as expected' if check['db_match'] else 'to differ'}")]
+
+
+def _env_assertions(task: Task, reward: Reward) -> list[tuple[bool, str]]:
+    """Returns nothing unless each of the task's assertions is on record."""
+    met = {
+        meaning_of("ENV_ASSERTION", each["env_assertion"]): each["met"] for each in reward.get("env_assertions") or []
+    }
+    found = []
+    for assertion in criteria(task).get("env_assertions") or []:
+        verdict = met.get(meaning_of("ENV_ASSERTION", assertion))
+        if verdict is None:
+            return []
+        what = f"{assertion['func_name']} of {shown(assertion.get('arguments') or {})}"
+        found.append((verdict, f"tau2 found {what} {'met' if verdict else 'not met'}"))
+    return found
+
+
+def _nl_assertions(task: Task, reward: Reward) -> list[tuple[bool, str]]:
+    """tau2 takes the assertions as its judge wrote them back, and never compares them with the task's."""
+    found = [
+        (each["met"], f"the judge {'agreed' if each['met'] else 'disagreed'}: {each['nl_assertion']}")
+        for each in reward.get("nl_assertions") or []
+    ]
+    total = (reward.get("reward_breakdown") or {}).get("NL_ASSERTION")
+    return found if found or total is None else [(total >= FULL_REWARD, f"tau2 gave the judge's part {total:g}")]
+
+
+_READERS = {"DB": _db, "ENV_ASSERTION": _env_assertions, "NL_ASSERTION": _nl_assertions}
