@@ -10,6 +10,7 @@ from support.workspace import TAU2
 RES001 = {"reservation_id": "RES001"}
 CANCELLED = '{"reservation_id": "RES001", "status": "cancelled"}'
 REFUSED = "Error: there is no such thing"
+TIMED_OUT = "The tool timed out."
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,7 @@ def seeded(scenario):
     ("name", "arguments", "without_a_result"),
     [
         ("mcp__airline__cancel_reservation", RES001, None),
+        ("find_and_cancel_reservation", RES001, None),
         ("cancelReservation", RES001, None),
         ("cancel_reservation", json.dumps(RES001), None),
         ("drop_booking", RES001, "failed"),
@@ -48,6 +50,7 @@ def seeded(scenario):
 def test_a_call_that_tau2_refuses_is_judged_only_if_it_failed_for_the_harness_too(name, arguments, without_a_result):
     assert wanted_and_forbidden(messages=exchange(name, arguments, CANCELLED)) == [None, None]
     assert wanted_and_forbidden(messages=exchange(name, arguments, REFUSED)) == [False, True]
+    assert wanted_and_forbidden(messages=exchange(name, arguments, TIMED_OUT)) == [None, None]
     unanswered = wanted_and_forbidden(messages=exchange(name, arguments, None))
     assert unanswered == ([False, True] if without_a_result else [None, None])
 
@@ -55,10 +58,13 @@ def test_a_call_that_tau2_refuses_is_judged_only_if_it_failed_for_the_harness_to
 def test_a_call_that_tau2_takes_is_judged_only_if_the_harness_did_not_refuse_it():
     found = [wanted_and_forbidden(messages=exchange("cancel_reservation", RES001, each)) for each in (CANCELLED, None)]
     assert found == [[True, False]] * 2
-    assert wanted_and_forbidden(messages=exchange("cancel_reservation", RES001, REFUSED)) == [None, None]
+    for result in (REFUSED, TIMED_OUT):
+        assert wanted_and_forbidden(messages=exchange("cancel_reservation", RES001, result)) == [None, None]
 
 
-@pytest.mark.parametrize("name", ["think", "done", "EndConversationTool", "get_user_details"])
+@pytest.mark.parametrize(
+    "name", ["think", "done", "EndConversationTool", "get_time", "transfer_to_sales", "mcp__air__get_user_details"]
+)
 def test_a_tool_that_is_known_not_to_write_leaves_no_doubt(name):
     assert wanted_and_forbidden(messages=exchange(name, {}, "Done.")) == [False, True]
 
@@ -124,11 +130,21 @@ def test_nemos_context_gives_the_words_and_may_stand_in_for_a_lost_response():
     assert wanted_and_forbidden(messages=exchange("CancelReservationTool", RES001, "IN_PROGRESS")) == [None, None]
 
 
+def test_a_call_in_which_nemos_model_never_answered_is_not_judged():
+    context = [{"role": "system", "content": "Help."}, {"role": "user", "content": "Hello?"}]
+    assert wanted_and_forbidden(nemo_response=nemo_summary([]), messages=context) == [None, None]
+
+
+def test_nemos_stop_reasons_are_endings():
+    found = [wanted_and_forbidden(nemo_response=nemo_summary([]), ended=each) for each in ("[EXIT]", "[TIMEOUT]")]
+    assert found == [[False, True], [False, False]]
+
+
 def test_required_words_are_undecided_unless_the_log_has_the_agents_words(ws, monkeypatch):
     words = "gate 12"
 
     def require_words(tasks):
-        tasks[1]["evaluation_criteria"]["communicate_info"] = [words]
+        tasks[1]["evaluation_criteria"] |= {"communicate_info": [words], "reward_basis": ["DB", "COMMUNICATE"]}
 
     ws.upstream("tau2", {f"{TAU2}/airline/tasks.json": require_words})
     ws.make()

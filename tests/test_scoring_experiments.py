@@ -61,6 +61,24 @@ def test_another_kind_of_run_has_only_figures_of_its_own(score, make, reason):
     assert (figures["pass_k"], figures["passed"], len(figures["apart"])) == ({"1": 1}, 3, 1)
 
 
+def test_runs_that_tau2_scored_as_another_task_are_not_judged(score):
+    saved = sitting("a")
+    first = [{"action": action} for action in saved["tasks"][0]["evaluation_criteria"]["actions"]]
+    none = {"info": {"action": {"note": "No actions to evaluate"}}}
+    for each, recorded in zip(
+        saved["simulations"], ({"action_checks": first}, none, {"action_checks": first}), strict=True
+    ):
+        each["reward_info"] |= recorded
+    figures, text = score(saved)
+    assert (figures["passed"], figures["apart"][0]["undecided"]) == (1, 2) and "as another task" in text
+
+
+def test_a_log_that_was_emptied_does_not_pass_a_run_that_tau2_failed(score):
+    saved = sitting("a")
+    saved["simulations"][2] |= {"messages": [], "reward_info": {"reward": 0.0}}
+    assert score(saved)[0]["undecided"] == 1
+
+
 def test_a_runs_own_policy_outranks_the_files_and_white_space_is_no_difference(score):
     saved = sitting("a")
     under_policy(saved, saved["info"]["environment_info"]["policy"].replace(" ", "\r\n "))

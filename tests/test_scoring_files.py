@@ -363,6 +363,7 @@ def test_results_that_are_not_whole_give_no_figure(score_results, change, cause)
     ("name", "data", "cause"),
     [
         ("cut.json", b'{\n  "info": {},\n  "tasks": [', "not valid JSON: .* line 3"),
+        ("one.json", b'{\n  "task_id": "1"\n}', "one JSON value on several lines"),
         ("cut.json.gz", gzip.compress(b"{}", mtime=0)[:-4], "ended before"),
         ("folder/other.json", b"{}", "results.json: No such file"),
     ],

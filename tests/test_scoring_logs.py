@@ -45,7 +45,7 @@ def agent(content=None, **more):
 def test_a_conversation_gives_each_call_once_and_the_agents_words_alone(form):
     log = read_log(messages=FORMS[form](CALLS, "It is $1,020."))
     assert (calls_of(log), log.said) == (CALLS, ["It is $1,020."])
-    assert [call.worked for call in log.calls] == [None if form == "tau2_ticks" else True] * 3
+    assert [call.outcome for call in log.calls] == [None if form == "tau2_ticks" else "worked"] * 3
     assert repr(log.calls[0].arguments) == repr(ARGUMENTS)
 
 
@@ -134,6 +134,11 @@ def test_a_models_broken_arguments_are_a_call_that_fails(call):
         ({"messages": DataFrame([agent("Hello.")])}, "has a role that is not known"),
         ({"messages": [{"role": "tool", "content": "Done."} | CANCEL]}, "results for 1 calls"),
         ({"messages": [{"role": "assistant", "line": "Hello."}]}, "neither `content` nor `tool_calls`"),
+        (
+            {"messages": [{"role": "system", "content": "Hi."}, {"role": "user", "content": "Hi."}]},
+            "no turn of the agent",
+        ),
+        ({"messages": [agent("<tool_call>{}"), {"role": "user", "content": "<tool_response>{}"}]}, "0 were found"),
         ({"messages": [tick(1020)]}, "messages.0.agent_chunk"),
         ({"messages": ChatCompletion.model_construct(id="c", choices=[])}, "ChatCompletion(id='c'"),
         ({"messages": [agent(tool_calls=[CANCEL] * 2)], "tool_calls": [CANCEL]}, "hold different calls"),
@@ -205,47 +210,57 @@ def answered(content, **more):
 
 
 @pytest.mark.parametrize(
-    ("result", "worked"),
+    ("result", "outcome"),
     [
-        (answered('{"status": "cancelled"}'), True),
-        (answered("Cancelled."), True),
-        (answered('{"result": "Cancelled.", "error": null}', error=False), True),
-        (answered("Error: R1 was not found"), False),
-        (answered([{"type": "text", "text": "Tool call failed: no R1"}]), False),
-        (answered("ValueError('no R1')"), False),
-        (answered('{"status": "error", "message": "No R1."}'), False),
-        (answered('{"success": false}'), False),
-        (answered("No R1.", error=True), False),
-        (answered("IN_PROGRESS"), None),
-        (ToolMessage("No R1.", tool_call_id="c", status="error"), False),
-        (ChatMessageTool(content="", tool_call_id="c", error=ToolCallError("unknown", "No R1.")), False),
-        ({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "is_error": True}]}, False),
-        ({"role": "user", "parts": [Part.from_function_response(name="cancel", response={"error": "No"})]}, False),
-        ({"type": "function_call_output", "call_id": "c", "output": '{"error": "No R1."}'}, False),
+        (answered('{"status": "cancelled"}'), "worked"),
+        (answered("Cancelled."), "worked"),
+        (answered('{"result": "Cancelled.", "error": null}', error=False), "worked"),
+        (answered("Error: R1 was not found"), "failed"),
+        (answered([{"type": "text", "text": "Tool call failed: no R1"}]), "failed"),
+        (answered("ValueError('no R1')"), "failed"),
+        (answered('{"status": "error", "message": "No R1."}'), "failed"),
+        (answered('{"success": false}'), "failed"),
+        (answered("No R1.", error=True), "failed"),
+        (answered("Reservation R1 not found"), "failed"),
+        (answered('{"ok": false}'), "failed"),
+        (answered('{"detail": "Internal Server Error"}'), "failed"),
+        (answered("IN_PROGRESS"), "unclear"),
+        (answered("CANCELLED"), "unclear"),
+        (answered("Tool 'cancel' timed out after 5 seconds."), "unclear"),
+        (answered("Tool execution was not approved."), "unclear"),
+        (answered("Tool call cancel with id c was cancelled"), "unclear"),
+        (answered('{"status": "denied"}'), "unclear"),
+        (ToolMessage("No R1.", tool_call_id="c", status="error"), "failed"),
+        (ChatMessageTool(content="", tool_call_id="c", error=ToolCallError("unknown", "No R1.")), "failed"),
+        ({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "is_error": True}]}, "failed"),
+        ({"role": "user", "parts": [Part.from_function_response(name="cancel", response={"error": "No"})]}, "failed"),
+        ({"type": "function_call_output", "call_id": "c", "output": '{"error": "No R1."}'}, "failed"),
         (
             tick() | {"agent_tool_results": [{"id": "c", "role": "tool", "requestor": "assistant", "error": True}]},
-            False,
+            "failed",
         ),
     ],
 )
-def test_a_result_says_whether_its_call_worked(result, worked):
+def test_a_result_says_whether_its_call_worked(result, outcome):
     call = CANCEL | {"id": "c"}
-    assert read_log(messages=[agent(tool_calls=[call]), result]).calls[0].worked is worked
-    assert read_log([call], messages=[result]).calls[0].worked is worked
+    assert read_log(messages=[agent(tool_calls=[call]), result]).calls[0].outcome == outcome
+    assert read_log([call], messages=[result]).calls[0].outcome == outcome
 
 
-@pytest.mark.parametrize(("outcome", "worked"), [({"output": "{}"}, True), ({"error": "No R1."}, False), ({}, None)])
-def test_a_call_may_hold_its_own_result(outcome, worked):
+@pytest.mark.parametrize(
+    ("result", "outcome"), [({"output": "{}"}, "worked"), ({"error": "No R1."}, "failed"), ({}, None)]
+)
+def test_a_call_may_hold_its_own_result(result, outcome):
     call = McpCall.model_construct(
-        type="mcp_call", id="m", server_label="air", name="cancel", arguments=TEXT, **outcome
+        type="mcp_call", id="m", server_label="air", name="cancel", arguments=TEXT, **result
     )
-    assert read_log(messages=[call]).calls[0].worked is worked
+    assert read_log(messages=[call]).calls[0].outcome == outcome
 
 
 def test_results_find_their_calls_in_any_order():
     calls = agent(tool_calls=[CANCEL | {"id": key} for key in "abc"])
     results = [answered("Error", tool_call_id="b"), answered("Done.", tool_call_id="a")]
-    assert [call.worked for call in read_log(messages=[calls, *results]).calls] == [True, False, None]
+    assert [call.outcome for call in read_log(messages=[calls, *results]).calls] == ["worked", "failed", None]
 
 
 def test_a_log_that_holds_itself_is_refused():

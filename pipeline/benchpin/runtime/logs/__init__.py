@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from .events import Call, Event, Summary, ToolResult, UnreadableLog, Words
+from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words
 from .fields import is_list
 from .forms import read
 from .outcomes import calls_with_outcomes
@@ -35,6 +35,9 @@ def read_log(tool_calls: Any = None, said: Any = None, messages: Any = None, nem
     calls = _agreed_calls(rest)
     for argument, own in rest.items():
         _check_that_each_result_has_a_call(argument, own, calls)
+    kinds = {type(event) for own in rest.values() for event in own}
+    if OthersTurn in kinds and kinds.isdisjoint({Words, Call}):  # A model that never answered leaves such a log.
+        raise UnreadableLog(("messages",), "has no turn of the agent's", messages)
     has_conversation = "messages" in rest and bool(rest["messages"] or "messages" not in summaries)
     words = next(filter(None, map(_utterances, rest.values())), [] if has_conversation or "said" in rest else None)
     if summaries:
@@ -67,7 +70,7 @@ def _agreed_calls(events: dict[str, list[Event]]) -> list[Call]:
     if any(each != made[0] for each in made):
         names = {argument: [call.name for call in calls] for argument, calls in found.items()}
         raise UnreadableLog((" and ".join(found),), "hold different calls, so give only one of them", names)
-    calls = max(found.values(), key=lambda each: sum(call.worked is not None for call in each), default=[])
+    calls = max(found.values(), key=lambda each: sum(call.outcome is not None for call in each), default=[])
     results_apart = [event for argument, own in events.items() if argument not in found for event in own]
     return calls_with_outcomes([*calls, *results_apart])
 

@@ -1,11 +1,13 @@
 """Defines what a log is read into, whatever its form."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..places import Place, dotted
 
 _MOST_SHOWN = 200
+
+Outcome = Literal["worked", "failed", "unclear"]
 
 
 class Call(NamedTuple):
@@ -14,8 +16,8 @@ class Call(NamedTuple):
     """This is None if the model's arguments are not a JSON object."""
     id: str = ""
     requestor: Any = None
-    worked: bool | None = None
-    """This is what the log shows of the outcome, and None if it shows nothing."""
+    outcome: Outcome | None = None
+    """This is None if the log has no result for the call."""
     is_encoded_twice: bool = False
     is_nemos: bool = False
 
@@ -34,7 +36,11 @@ class Summary:
     """Marks NeMo's account of a run. It lists only the writes and transfers that succeeded, and has no words."""
 
 
-Event = Call | Words | ToolResult | Summary
+class OthersTurn:
+    """Marks a message of the caller's or of the system's."""
+
+
+Event = Call | Words | ToolResult | Summary | OthersTurn
 
 
 class UnreadableLog(Exception):

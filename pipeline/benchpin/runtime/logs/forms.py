@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..places import Place
-from .events import Call, Event, Summary, ToolResult, UnreadableLog, Words
+from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words
 from .fields import all_fields, field, has, in_snake_case, is_list
 from .outcomes import outcome_within
 from .strays import refuse_stray_calls, refuse_stray_words
@@ -65,7 +65,7 @@ def read(item: Any, place: Place, in_message: bool = False) -> Iterator[Event]:
     elif is_list(actions := field(item, "actions")):
         yield Summary()
         for position, action in enumerate(actions):
-            yield _read_call(action, (*place, "actions", position))._replace(worked=True, is_nemos=True)
+            yield _read_call(action, (*place, "actions", position))._replace(outcome="worked", is_nemos=True)
     elif (in_message or kind in _WORDS_TYPES) and isinstance(words := field(item, *_WORDS), str):
         yield Words("" if field(item, "thought") else words)
     elif is_list(item):
@@ -104,8 +104,9 @@ def _read_message(message: Any, role: str, place: Place) -> Iterator[Event]:
     if role in _AGENT_ROLES:
         parts = _agents_parts(message, place)
     elif role in _CALLER_ROLES:
-        parts = list(_callers_parts(message, place))
+        parts = [OthersTurn(), *_callers_parts(message, place)]
     elif role in _SYSTEM_ROLES:
+        yield OthersTurn()
         return
     else:
         raise UnreadableLog(place, "has a role that is not known", message)
@@ -137,6 +138,8 @@ def _agents_parts(message: Any, place: Place) -> list[Event]:
 def _callers_parts(message: Any, place: Place) -> Iterator[Event]:
     """Yields its calls and tool results. Its words and files are not scored, so they may be in any form."""
     content = field(message, *_CONTENT)
+    if isinstance(content, str) and content.lstrip().startswith("<tool_response>"):  # Its call is then text too.
+        yield ToolResult("", content)
     for part in content if is_list(content) else []:
         with suppress(UnreadableLog):
             yield from (event for event in read(part, place) if not isinstance(event, Words))
@@ -173,7 +176,7 @@ def _read_call(item: Any, place: Place) -> Call:
         arguments if isinstance(arguments, dict) else None,
         id=str(field(item, "call_id", "id") or ""),
         requestor=field(item, "requestor"),
-        worked=True if is_nemos else outcome_within(item),
+        outcome="worked" if is_nemos else outcome_within(item),
         is_encoded_twice=isinstance(arguments, str) and isinstance(_as_json(arguments, place), dict),
         is_nemos=is_nemos,
     )

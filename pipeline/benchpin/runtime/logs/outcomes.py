@@ -1,21 +1,25 @@
 """Tells from a log's tool results whether each call worked.
 
-A result that shows no error counts as a success. If that is wrong, the replay disagrees, and the run is not judged.
+Many results are only text. One that reads neither as an error nor as a success is `unclear`, and supports no verdict.
 """
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from .events import Call, Event, ToolResult
+from .events import Call, Event, Outcome, ToolResult
 from .fields import field, is_list
 
-_PAYLOAD = ("content", "output", "response", "result", "text")
+_PAYLOAD = ("content", "output", "response", "result", "text", "message", "detail")
 _ERROR_STATUSES = ("error", "failed", "failure")
-_ERROR_TEXT = re.compile(r"(?i)\W*(\w+\W+){0,3}?\w*(error|exception|failed|invalid|unknown tool|traceback)\b")
-_PLACEHOLDERS = ("IN_PROGRESS", "CANCELLED")  # Pipecat logs these for a call that it has no result of.
+_ERROR = re.compile(r"(?i)\W*(\w+\W+){0,3}?\w*(error|exception|failed|invalid|unknown tool|not found|traceback)\b")
+_NO_SUCCESS = re.compile(
+    r"(?i:not(?![a-z])|n't|unable|error|fail|invalid|insufficient|unavailable|denied|declined|refused|rejected"
+    r"|blocked|timed? ?out|aborted|interrupted|skipped|tool call.*cancel)"
+    r"|^(IN_PROGRESS|CANCELLED)$"  # Pipecat logs these for a call that it has no result of.
+)
+_OPENING = 120  # Further on, a text is likely to hold the record itself, which may have any word in it.
 
 
 def calls_with_outcomes(events: list[Event]) -> list[Call]:
@@ -33,35 +37,37 @@ def calls_with_outcomes(events: list[Event]) -> list[Call]:
             position = next(same_id, by_id.get(event.call_id, waiting[0] if waiting else None))
             if position is None:
                 continue
-            calls[position] = calls[position]._replace(worked=_worked(event.item))
+            calls[position] = calls[position]._replace(outcome=_outcome_of(event.item))
             waiting = [other for other in waiting if other != position]
             if event.call_id:
                 by_id[event.call_id] = position
     return calls
 
 
-def outcome_within(call: Any) -> bool | None:
+def outcome_within(call: Any) -> Outcome | None:
     """Reads the outcome of a call that holds its own result, as those of a provider's MCP client do."""
-    return None if field(call, "output", "result", "error") is None else _worked(call)
+    return None if field(call, "output", "result", "error") is None else _outcome_of(call)
 
 
-def _worked(result: Any) -> bool | None:
-    if field(result, "content") in _PLACEHOLDERS:
-        return None
-    return not (_is_flagged(result) or _shows_an_error(field(result, *_PAYLOAD)))
-
-
-def _is_flagged(result: Any) -> bool:
+def _outcome_of(result: Any) -> Outcome:
+    if isinstance(result, str):
+        return _outcome_of_text(result)
+    if is_list(result):
+        return next((outcome for outcome in map(_outcome_of, result) if outcome != "worked"), "worked")
+    status = field(result, "status")
     has_flag = any(field(result, key) for key in ("error", "is_error", "isError"))
-    return has_flag or field(result, "status") in _ERROR_STATUSES or field(result, "success") is False
+    if has_flag or status in _ERROR_STATUSES or field(result, "success", "ok") is False:
+        return "failed"
+    if isinstance(status, str) and _NO_SUCCESS.search(status.lower()):
+        return "unclear"
+    payload = field(result, *_PAYLOAD)
+    return "worked" if payload is None else _outcome_of(payload)
 
 
-def _shows_an_error(payload: Any) -> bool:
-    if isinstance(payload, str):
-        with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(payload), Mapping):
-                return _shows_an_error(value)
-        return _ERROR_TEXT.match(payload) is not None
-    if is_list(payload):
-        return any(map(_shows_an_error, payload))
-    return payload is not None and _worked(payload) is False
+def _outcome_of_text(text: str) -> Outcome:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict | str):
+            return _outcome_of(value)
+    if _ERROR.match(text[:_OPENING]):
+        return "failed"
+    return "unclear" if _NO_SUCCESS.search(text[:_OPENING]) else "worked"

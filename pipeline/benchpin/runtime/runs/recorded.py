@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
-from ..benchmarks.tau2.tasks import Task, criteria
+from ..benchmarks.tau2.tasks import Task, criteria, gold_calls
 from ..benchmarks.tau2.versions import meaning_of
-from ..places import shown
+from ..places import shown, value_at
 from ..scoring import Check, Score
 
 FULL_REWARD = 1 - 1e-6
@@ -13,6 +13,15 @@ FULL_REWARD = 1 - 1e-6
 
 class _DbCheck(TypedDict):
     db_match: bool
+
+
+class _Action(TypedDict):
+    name: str
+    arguments: NotRequired[dict[str, Any] | None]
+
+
+class _ActionCheck(TypedDict):
+    action: _Action
 
 
 class _Asserted(TypedDict):
@@ -29,8 +38,20 @@ class Reward(TypedDict):
     reward: NotRequired[float | None]
     reward_breakdown: NotRequired[dict[str, float] | None]
     db_check: NotRequired[_DbCheck | None]
+    action_checks: NotRequired[list[_ActionCheck] | None]
+    info: NotRequired[Any]
     env_assertions: NotRequired[list[_Asserted] | None]
     nl_assertions: NotRequired[list[_Judged] | None]
+
+
+def was_scored_by(task: Task, reward: Reward) -> bool:
+    """Returns False if the gold that tau2 recorded with a run is not this task's, as where a file's ids are wrong."""
+    recorded = [check["action"] for check in reward.get("action_checks") or []]
+    if not recorded and value_at(reward, "info.action.note") != "No actions to evaluate":
+        return True
+    return [(action["name"], action.get("arguments") or {}) for action in recorded] == [
+        (call.name, call.arguments) for call in gold_calls(task)
+    ]
 
 
 def with_recorded(score: Score, task: Task, reward: Reward, components: list[str]) -> Score:

@@ -20,13 +20,14 @@ from ..shapes import ShapeError, conformed
 from ..store import Store, is_junk_file
 from .experiments import OTHER_VERSION, Trial, settings_of
 from .files import read_bytes
-from .recorded import FULL_REWARD, Reward, with_recorded
+from .recorded import FULL_REWARD, Reward, was_scored_by, with_recorded
 from .rows import Row, domains_named, names_by_task, row, short_name
 
 RESULTS = "results.json"
 _FIX = "give the results whole, as tau2 saved them"
 _VARIANTS = ("airline", "retail", "telecom", "banking")
 _MODES = {"gt": "the agent was shown the gold actions", "solo": "the agent worked in solo mode, with no caller"}
+_OTHER_TASK = "tau2 scored them as another task than the one that they name"
 _OTHER_POLICY = "the agent had another policy than this release's"
 
 
@@ -90,10 +91,13 @@ class Results:
             if re.match(rb"\W*\{\s*\n", data):  # No line of JSON Lines is a lone brace.
                 raise BadRun(path, f"it is not valid JSON: {error}", f"{_FIX}, or one run on each line") from None
             return None
-        if not isinstance(document, dict) or "scenario" in document:
-            return None
-        is_results = "simulations" in document or document.keys() >= {"info", "tasks"}
-        return cls(path, document, store, domain) if is_results else None
+        keys = document.keys() if isinstance(document, dict) and "scenario" not in document else set()
+        if "simulations" in keys or keys >= {"info", "tasks"}:
+            return cls(path, document, store, domain)
+        if b"\n" in data.strip():
+            cause = "it is one JSON value on several lines, and has no `info` and `tasks`"
+            raise BadRun(path, cause, f"{_FIX}, or one run on each line")
+        return None
 
     def scored(self) -> Iterator[Trial]:
         for where, value in self._simulations():
@@ -137,9 +141,10 @@ class Results:
         if task not in self._changed:
             self._changed[task] = self._changed_fields(scenario, where)
         changed = self._changed[task]
-        # A voice run has `ticks`. A run with neither has lost its log, and is no idle one.
-        logs = [log for log in (simulation.get("ticks"), simulation.get("messages")) if log is not None]
-        score = scenario.score(messages=max(logs, key=bool, default=None), ended=ended)
+        if not any(was_scored_by(version, recorded) for version in (self._tasks[task], scenario.record)):
+            unknown = Score.of([Check("TASK", None, "the gold in its `action_checks` is not that of its `task_id`")])
+            return row(domain, task, scenario, unknown, ended) | facts | {"apart": [_OTHER_TASK]}
+        score = _score_of(scenario, simulation)
         if not changed:
             score = with_recorded(score, scenario.record, recorded, _left_to_tau2(scenario))
         policy = simulation.get("policy") or self._environment.get("policy")
@@ -162,6 +167,16 @@ class Results:
             return changed_fields(self._tasks[task], scenario.record, scenario._answer(), prompted)
         except (TypeError, AttributeError, LookupError, RecursionError, ShapeError):
             raise BadRun(self._path, f"the task {task!r} under `tasks` is not in tau2's form", _FIX) from None
+
+
+def _score_of(scenario: Tau2Scenario, simulation: _Simulation) -> Score:
+    """A voice run has `ticks`. A run with neither has lost its log, and is no idle one."""
+    logs = [log for log in (simulation.get("ticks"), simulation.get("messages")) if log is not None]
+    log = max(logs, key=bool, default=None)
+    ended = simulation["termination_reason"]
+    score = scenario.score(messages=log, ended=ended)
+    was_emptied = not log and score.passed and value_at(simulation, "reward_info.reward") == 0
+    return scenario.score(ended=ended) if was_emptied else score
 
 
 def _left_to_tau2(scenario: Tau2Scenario) -> list[str]:

@@ -66,7 +66,7 @@ def check_by_expected_db(gold: list[Call], seed: Db, run: Run) -> Check:
     written = _first_write(seed, run.db)
     if written and not made:
         return _undecided(f"`db` has a write at {dotted(written)}, but the log has no call that writes")
-    if not written and (worked := [call.name for call in made if call.worked and call.name != _UNLOCK]):
+    if not written and (worked := [call.name for call in made if call.outcome == "worked" and call.name != _UNLOCK]):
         return _undecided(f"the log shows {worked[0]} succeeding, but `db` is still the seed")
     if not check.verdict and len(made) == len(gold_writes) and all(map(_is_the_same_call, made, gold_writes)):
         return _undecided(f"the log has the gold's own writes, but `db` is not `expected_db`: {check.reason}")
@@ -127,7 +127,7 @@ def _writes_among(calls: list[Call]) -> list[Call]:
 
 def _is_the_same_call(call: Call, gold: Call) -> bool:
     is_alike = call.name == gold.name and _hash_alike(call.arguments, gold.arguments)
-    return is_alike and call.requestor in (None, gold.requestor) and call.worked is not False
+    return is_alike and call.requestor in (None, gold.requestor) and call.outcome in (None, "worked")
 
 
 def _first_write(seed: Db, db: Db) -> Place | None:

@@ -13,6 +13,9 @@ from .calls import writes
 from .model import Changes, World
 from .numbers import lax_int
 
+ENDINGS = {"[EXIT]": "agent_stop", "[TIMEOUT]": "timeout"}
+"""Maps NeMo's `stop_reason` to tau2's termination reason."""
+
 _CLASS_NAME = re.compile(r"((?:[A-Z][a-z]+)+)Tool")
 _READ_AS: dict[str, Callable[[Any], Any]] = {
     "user_id": str.lower,
@@ -30,7 +33,7 @@ def as_tau2_takes_it(call: Call) -> Call:
 
     NeMo's model knows an airline or retail tool by its class, such as `CancelReservationTool`.
     """
-    if call.worked and (named := _CLASS_NAME.fullmatch(call.name)):
+    if call.outcome == "worked" and (named := _CLASS_NAME.fullmatch(call.name)):
         call = call._replace(name=in_snake_case(named[1]), is_nemos=True)
     return call._replace(arguments=_as_read(call.arguments)) if call.is_nemos else call
 
@@ -42,7 +45,7 @@ def is_listed(tool: str) -> bool:
 
 def unlisted_writes(world: World, summary: list[Call], conversation: list[Call]) -> list[str]:
     """Returns the tools whose writes the agent's conversation has more often than NeMo's summary of the same run."""
-    made = Counter(as_tau2_takes_it(call).name for call in conversation if call.worked is not False)
+    made = Counter(as_tau2_takes_it(call).name for call in conversation if call.outcome != "failed")
     return [name for name in made - Counter(call.name for call in summary) if name in world.writes]
 
 

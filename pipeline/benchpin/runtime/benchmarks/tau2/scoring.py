@@ -66,6 +66,7 @@ def _check_component(component: str, task: Task, run: Run, answer: Answer | None
 
 
 def _check_ending(ended: Any) -> Check:
+    ended = nemo.ENDINGS.get(str(ended), ended)
     if ended in _STOPS:
         return Check("ENDED", True, f"it ended with {shown(ended)}")
     if ended in _EARLY_ENDS:
