@@ -46,7 +46,7 @@ def check_by_answer(answer: Answer, run: Run) -> Check:
         return db_check("DB", differences_from(answer, replay.changes))
     if not (same := _compare(answer.seed, replay.changes, run.db)).verdict:
         return _undecided(f"`db` is not what the log's calls give in tau2: {same.reason}")
-    return _compare(answer.seed, answer.changes, run.db)
+    return same if replay.changes == answer.changes else _compare(answer.seed, answer.changes, run.db)
 
 
 def check_by_expected_db(gold: list[Call], seed: Db, run: Run) -> Check:
