@@ -87,6 +87,11 @@ def real(mirror, tmp_path_factory, environment):
 
 
 @pytest.fixture
+def the_samples_data(sample, monkeypatch):
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+
+
+@pytest.fixture
 def through_the_mirror(mirror, monkeypatch):
     monkeypatch.setenv("BENCHPIN_MIRROR", mirror)
 

@@ -16,10 +16,7 @@ from support.workspace import TAU2, assert_error
 
 CANCEL = {"name": "cancel_pending_order", "arguments": {"order_id": "#W2", "reason": "no longer needed"}}
 
-
-@pytest.fixture(autouse=True)
-def root(sample, monkeypatch):
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+pytestmark = pytest.mark.usefixtures("the_samples_data")
 
 
 def verdicts(score):

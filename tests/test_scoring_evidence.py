@@ -12,10 +12,7 @@ CANCELLED = '{"reservation_id": "RES001", "status": "cancelled"}'
 REFUSED = "Error: there is no such thing"
 TIMED_OUT = "The tool timed out."
 
-
-@pytest.fixture(autouse=True)
-def root(sample, monkeypatch):
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+pytestmark = pytest.mark.usefixtures("the_samples_data")
 
 
 def wanted_and_forbidden(**given):

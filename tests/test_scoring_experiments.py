@@ -10,10 +10,7 @@ from benchpin.runtime.runs import score_files
 from benchpin.runtime.runs.text import describe
 from support.runs import results, trials
 
-
-@pytest.fixture(autouse=True)
-def root(sample, monkeypatch):
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+pytestmark = pytest.mark.usefixtures("the_samples_data")
 
 
 @pytest.fixture

@@ -21,10 +21,7 @@ from support.workspace import TAU2, assert_error, run
 CONVERSATION = [{"role": "assistant", "tool_calls": [CANCEL]}]
 PHONE_TASK = "[no_signal]flight_mode_on[PERSONA:None]"
 
-
-@pytest.fixture(autouse=True)
-def root(sample, monkeypatch):
-    monkeypatch.setenv("EVAL_DATA_ROOT", str(sample.fixtures))
+pytestmark = pytest.mark.usefixtures("the_samples_data")
 
 
 @pytest.fixture

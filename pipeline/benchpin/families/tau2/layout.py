@@ -3,16 +3,13 @@
 from benchpin.families.domain import Domain
 from benchpin.runtime.benchmarks.tau2 import SPLITS as SPLITS
 from benchpin.runtime.benchmarks.tau2 import VOICE as VOICE
+from benchpin.runtime.benchmarks.tau2.tasks import ITEMS_OF
 
 TASKS = "tasks.json"
 TASKS_COPY = "tasks_copy.json"
 DB = "db.json"
 USER_DB = "user_db.json"
-LISTED_CRITERIA = {
-    "COMMUNICATE": "communicate_info",
-    "NL_ASSERTION": "nl_assertions",
-    "ENV_ASSERTION": "env_assertions",
-}
+LISTED_CRITERIA = {component: ITEMS_OF[component] for component in ("COMMUNICATE", "NL_ASSERTION", "ENV_ASSERTION")}
 """The components of a reward that have a list of their own among a task's criteria, with its key."""
 
 

@@ -13,10 +13,11 @@ from benchpin.families.tau2.rules.faults import in_action, in_task, writes_of
 from benchpin.families.tau2.rules.ids import known_ids
 from benchpin.families.tau2.rules.retail import RETURN
 from benchpin.families.tau2.scenarios import nemo_signals
+from benchpin.runtime.benchmarks.tau2.final_db import check_by_answer
 from benchpin.runtime.benchmarks.tau2.model import Answer, Record, Refused, Step
 from benchpin.runtime.benchmarks.tau2.retail import may_refund_to
 from benchpin.runtime.benchmarks.tau2.scoring import checks
-from benchpin.runtime.benchmarks.tau2.tasks import criteria, gold_calls, reward_basis
+from benchpin.runtime.benchmarks.tau2.tasks import ITEMS_OF, criteria, gold_calls, reward_basis
 from benchpin.runtime.benchmarks.tau2.telecom import ASSERTIONS
 from benchpin.runtime.logs import Call
 from benchpin.runtime.scoring import Run, Score
@@ -25,7 +26,6 @@ RULES = RuleSet()
 REPLAYED = RuleSet(applies=has_model)
 # Lists whose order a caller does not dictate. Those of one group are paired item by item.
 _UNORDERED = (("item_ids", "new_item_ids"), ("payment_methods",), ("passengers",))
-_DB_ONLY_TASK = {"evaluation_criteria": {"reward_basis": ["DB"], "actions": []}}
 
 
 def _answers(domain: Domain) -> dict[int, Answer]:
@@ -66,7 +66,7 @@ def _gold_fails(domain: Domain) -> Iterator[Fault]:
 def _cannot_be_scored(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
         assertions = [assertion["func_name"] for assertion in criteria(task).get("env_assertions") or []]
-        unknown = [name for name in reward_basis(task) if name not in ("DB", "ACTION", *LISTED_CRITERIA)]
+        unknown = [name for name in reward_basis(task) if name not in ("DB", *ITEMS_OF)]
         if "ENV_ASSERTION" in reward_basis(task):
             unknown += [name for name in assertions if name not in ASSERTIONS]
         for name in unknown:
@@ -76,7 +76,7 @@ def _cannot_be_scored(domain: Domain) -> Iterator[Fault]:
 @RULES.error("no-criteria")
 def _no_criteria(domain: Domain) -> Iterator[Fault]:
     for position, task in enumerate(domain.value(TASKS)):
-        if not any(criteria(task).get(key) for key in ("actions", *LISTED_CRITERIA.values())):
+        if not any(criteria(task).get(key) for key in ITEMS_OF.values()):
             yield _on_criteria(domain, position, "the task has no scoring criteria at all")
 
 
@@ -188,7 +188,7 @@ def _order_decides(domain: Domain) -> Iterator[Fault]:
         world, seed, _ = solved.answer
         for position, what, calls in _reorderings(solved):
             is_as_good = len(world.replay(seed, calls).failed) == len(solved.replay.failed)
-            if is_as_good and not Score.of(checks(_DB_ONLY_TASK, Run(calls), solved.answer, {})):
+            if is_as_good and not check_by_answer(solved.answer, Run(calls)).verdict:
                 message = f"with {what} in another order the DB differs, so a right agent can fail"
                 yield in_action(domain, solved.position, position, message, what)
 
