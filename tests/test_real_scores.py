@@ -186,6 +186,21 @@ def test_every_gold_passes_as_nemo_logs_it_with_loose_ids_and_a_forbidden_cancel
     assert get_scenario("tau2_airline__0").score(nemo_response=forbidden).passed is False
 
 
+def test_a_change_of_flights_for_which_nemo_charged_another_sum_is_not_judged():
+    scenario = get_scenario("tau2_airline__15")
+    [(name, given)] = [call for call in gold_run(scenario)[0] if call[0] in WORLDS["airline"].writes]
+    reservation = scenario.expected_scenario_db["reservations"][given["reservation_id"]]
+    *earlier, charge = reservation["payment_history"]
+    for more, verdict in ((0, True), (7, None)):
+        last = charge | {"amount": charge["amount"] + more}
+        response = nemo_summary([(name, loosely(given))])
+        response[0]["actions"][0]["result"] = {"charged": last["amount"]}
+        context = nemo_context([(name, loosely(given))], "Done.")
+        context[3]["content"] = json.dumps(reservation | {"payment_history": [*earlier, last]})
+        for log in ({"nemo_response": response}, {"messages": context}):
+            assert db_verdict(asdict(scenario.score(**log))) is verdict
+
+
 def test_the_manual_opens_with_what_a_real_results_file_gives(site):
     shown = re.search(r"(?s)```console\n\$ (.*?)\n(.*?)\n```", (CHECKOUT / "docs/harness-authors.md").read_text())
     _, *words, file = shown[1].split()

@@ -14,6 +14,7 @@ from benchpin.runtime.runs.text import describe
 from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import tau2_messages, tau2_ticks
+from support.patching import declare
 from support.runs import CANCEL, results, simulation, trials, verdicts
 from support.strategies import reshaped
 from support.workspace import TAU2, assert_error, run
@@ -123,6 +124,12 @@ def test_a_line_with_no_log_is_undecided_where_an_idle_agent_passes(score_lines,
     idle = [{"messages": []}, {"tool_calls": []}, {"nemo_response": [{"actions": []}]}]
     lines = ({"scenario": "tau2_airline__2"} | line for line in (given, *idle))
     assert verdicts(score_lines(*lines)) == [None, True, True, True]
+
+
+def test_an_early_end_under_another_key_does_not_pass(score_lines):
+    own = [{"terminationReason": "max_steps"}, {"stop_reason": "[TIMEOUT]"}, {"stop_reason": "[EXIT]"}]
+    own.append({"ended": "user_stop", "first_try": "timeout"})
+    assert verdicts(score_lines(*(trials(0, "+")[0] | each for each in own))) == [None, None, True, True]
 
 
 def test_keys_of_ones_own_are_harmless(score_lines):
@@ -267,6 +274,19 @@ def test_a_recorded_db_check_never_outranks_the_log(score_results):
     for each, log in zip(saved["simulations"], ([], None, [{"role": "clerk"}]), strict=True):
         each |= {"messages": log, "reward_info": {"db_check": {"db_match": True}}}
     assert verdicts(score_results(saved)) == [False, None, None]
+
+
+def test_a_db_that_tau2_failed_on_the_same_task_does_not_pass(score_results):
+    saved = results()
+    saved["simulations"][0]["reward_info"] = {"reward": 0.0, "db_check": {"db_match": False}}
+    assert verdicts(score_results(saved)) == [None, True, True]
+
+
+def test_recorded_assertions_do_not_stand_on_a_seed_that_the_release_patched(ws, monkeypatch, score_results):
+    declare(ws, "tau2_telecom", {"user_db.json": ('"sim_card_missing": false', '"sim_card_missing": true')})
+    ws.make()
+    monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
+    assert verdicts(score_results(phone_results()[0])) == [None]
 
 
 def test_the_judges_recorded_verdicts_are_used(ws, monkeypatch, score_results, score_lines):

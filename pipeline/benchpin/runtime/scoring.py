@@ -1,7 +1,7 @@
 """Defines a run as a harness reports it, and its score."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -50,6 +50,10 @@ class Score:
         if False in verdicts:
             return cls(False, checks)
         return cls(None if None in verdicts else True, checks)
+
+    def with_checks(self, checks: list[Check]) -> "Score":
+        """Returns the same run's score by these checks."""
+        return replace(self, passed=self.of(checks).passed, checks=checks)
 
     def __bool__(self) -> bool:
         return self.passed is True

@@ -18,6 +18,7 @@ class Call(NamedTuple):
     requestor: Any = None
     outcome: Outcome | None = None
     """This is None if the log has no result for the call."""
+    result: Any = None
     is_encoded_twice: bool = False
     is_nemos: bool = False
 

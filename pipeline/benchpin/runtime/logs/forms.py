@@ -177,6 +177,7 @@ def _read_call(item: Any, place: Place) -> Call:
         id=str(field(item, "call_id", "id") or ""),
         requestor=field(item, "requestor"),
         outcome="worked" if is_nemos else outcome_within(item),
+        result=field(item, "result"),
         is_encoded_twice=isinstance(arguments, str) and isinstance(_as_json(arguments, place), dict),
         is_nemos=is_nemos,
     )

@@ -37,7 +37,8 @@ def calls_with_outcomes(events: list[Event]) -> list[Call]:
             position = next(same_id, by_id.get(event.call_id, waiting[0] if waiting else None))
             if position is None:
                 continue
-            calls[position] = calls[position]._replace(outcome=_outcome_of(event.item))
+            result = field(event.item, *_PAYLOAD)
+            calls[position] = calls[position]._replace(outcome=_outcome_of(event.item), result=result)
             waiting = [other for other in waiting if other != position]
             if event.call_id:
                 by_id[event.call_id] = position

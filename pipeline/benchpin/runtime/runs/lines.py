@@ -6,9 +6,12 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..benchmarks.tau2 import Tau2Scenario
+from ..benchmarks.tau2.scoring import is_an_early_end
 from ..catalog import get_scenario
 from ..errors import BadRun, UnknownNameError
 from ..scenario import Scenario
+from ..scoring import Check, Score
 from ..store import Store
 from .experiments import Trial
 from .rows import Row, domains_named, names_by_task, row
@@ -47,11 +50,22 @@ def _score_line(text: bytearray, store: Store) -> Row:
         score = scenario.score(**arguments)
     except (TypeError, RecursionError) as error:
         raise _BadLine(error, "give each DB as a JSON object of its tables") from None
+    if arguments["ended"] is None and isinstance(scenario, Tau2Scenario):
+        score = _with_unread_endings(score, line)
     run = row(scenario.domain, scenario.upstream_id, scenario, score, arguments["ended"])
     for check in run["checks"]:
         if check["name"] == "NL_ASSERTION" and check["verdict"] is not None and getattr(scenario, "nl_assertions", []):
             check["source"] = "recorded"
     return run | {"trial": line.get("trial")}
+
+
+def _with_unread_endings(score: Score, line: dict[str, Any]) -> Score:
+    """A line that has an early end under a key of its own must not pass as if it had none."""
+    endings = {key: value for key, value in line.items() if isinstance(value, str) and is_an_early_end(value)}
+    doubts = [
+        Check("ENDED", None, f'"{key}" is {value}; give the ending as "ended"') for key, value in endings.items()
+    ]
+    return score.with_checks([*score.checks, *doubts])
 
 
 def _scenario_of(line: dict[str, Any], store: Store) -> Scenario:

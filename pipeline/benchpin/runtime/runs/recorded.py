@@ -1,6 +1,5 @@
 """Takes over the verdicts that tau2 recorded where a check needs a final DB or a judge, which its files lack."""
 
-from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 from ..benchmarks.tau2.tasks import Task, criteria, gold_calls
@@ -55,14 +54,21 @@ def was_scored_by(task: Task, reward: Reward) -> bool:
 
 
 def with_recorded(score: Score, task: Task, reward: Reward, components: list[str]) -> Score:
-    """Returns the score with the recorded verdicts in place of those `components` that it left undecided."""
+    """Returns the score with the recorded verdicts in place of those `components` that it left undecided.
+
+    If our replay passes a DB that tau2 failed on the same task, then tau2 had another seed or other tools.
+    """
     checks: list[Check] = []
     for name in dict.fromkeys(check.name for check in score.checks):
         own = [check for check in score.checks if check.name == name]
         if name in components and all(check.verdict is None for check in own):
             own = [Check(name, met, why, "recorded") for met, why in _READERS[name](task, reward)] or own
+        elif name == "DB" and own[0].verdict and value_at(reward, "db_check.db_match") is False:
+            own = [
+                Check(name, None, "our replay passes, but tau2 found the DB to differ; it may have had another seed")
+            ]
         checks += own
-    return replace(score, passed=Score.of(checks).passed, checks=checks)
+    return score.with_checks(checks)
 
 
 def _db(task: Task, reward: Reward) -> list[tuple[bool, str]]:

@@ -10,7 +10,7 @@ from ...scoring import Check, Run, db_check, unlike_the_seed
 from ...shapes import ShapeError
 from .calls import disagreement, writes
 from .model import Answer, Changes, with_changes
-from .nemo import unlisted_writes, without_the_last_pair_bug
+from .nemo import other_charge, unlisted_writes, without_the_last_pair_bug
 
 Db = dict[str, Any]
 
@@ -40,7 +40,7 @@ def check_by_answer(answer: Answer, run: Run) -> Check:
         replay = answer.world.replay(answer.seed, run.calls)
     except ShapeError as error:
         return _undecided(f"the calls cannot be replayed, since in the seed DB {error}")
-    if doubt := disagreement(answer.world, run.calls, replay):
+    if doubt := disagreement(answer.world, run.calls, replay) or other_charge(answer, run.calls, replay):
         return _undecided(doubt)
     if run.db is None:
         return db_check("DB", differences_from(answer, replay.changes))

@@ -1,5 +1,6 @@
 """Knows where the tools of NeMo Labs Voice Agent differ from tau2's."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from ...logs import Call
 from ...logs.fields import in_snake_case
 from ...places import child, copied, value_at
 from .calls import writes
-from .model import Changes, World
+from .model import Answer, Changes, Draft, Replay, World
 from .numbers import lax_int
 
 ENDINGS = {"[EXIT]": "agent_stop", "[TIMEOUT]": "timeout"}
@@ -49,6 +50,20 @@ def unlisted_writes(world: World, summary: list[Call], conversation: list[Call])
     return [name for name in made - Counter(call.name for call in summary) if name in world.writes]
 
 
+def other_charge(answer: Answer, calls: list[Call], replay: Replay) -> str | None:
+    """Returns where NeMo charged another sum than our replay does. It prices a kept flight anew if loosely spelt."""
+    for step in replay.steps:
+        if step.call.is_nemos and step.call.name == "update_reservation_flights" and not step.failure:
+            key = (step.call.arguments or {})["reservation_id"]
+            after = Draft(answer.seed, answer.world.replay(answer.seed, calls[: step.position + 1]).changes)
+            paid_before = _paid(step.before.read("reservations", key))
+            ours = _paid(after.read("reservations", key)) - paid_before
+            theirs = _charged(step.call.result, paid_before)
+            if theirs not in (None, ours):
+                return f"NeMo charged {theirs} to change the flights of {key}, and tau2 charges {ours}"
+    return None
+
+
 def without_the_last_pair_bug(seed: dict[str, Any], changes: Changes) -> Changes:
     """Returns the changes with each swapped item at its own variant's price and options, as NeMo leaves them."""
     mended: Changes = copied(changes)
@@ -58,6 +73,17 @@ def without_the_last_pair_bug(seed: dict[str, Any], changes: Changes) -> Changes
                 variant = seed["products"][item["product_id"]]["variants"][item["item_id"]]
                 item.update(price=variant["price"], options=variant.get("options"))
     return mended
+
+
+def _paid(reservation: dict[str, Any]) -> Any:
+    return sum(payment["amount"] for payment in reservation["payment_history"])
+
+
+def _charged(result: Any, paid_before: int) -> Any:
+    """NeMo's response has the sum, and its context has the whole reservation as JSON text."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return _paid(json.loads(result)) - paid_before if isinstance(result, str) else result["charged"]
+    return None
 
 
 def _as_read(arguments: Any) -> Any:

@@ -65,6 +65,10 @@ def _check_component(component: str, task: Task, run: Run, answer: Answer | None
     return found or [Check(component, True, "the task has nothing to check")]
 
 
+def is_an_early_end(value: Any) -> bool:
+    return nemo.ENDINGS.get(str(value), value) in _EARLY_ENDS
+
+
 def _check_ending(ended: Any) -> Check:
     ended = nemo.ENDINGS.get(str(ended), ended)
     if ended in _STOPS:
