@@ -8,8 +8,10 @@ import tarfile
 
 import pytest
 from benchpin.readers import limits
+from benchpin.readers.marks import mark_of
 from benchpin.runtime import get_scenario, list_scenarios
 from benchpin.workspace.sample.repositories import write_repository
+from support.adding import assert_asks
 from support.workspace import Workspace, assert_error, run
 
 MIT = {"LICENSE": b"MIT License\n"}
@@ -69,7 +71,7 @@ def test_records_are_taken_from_every_place_that_a_wildcard_leads_to(empty, add,
 @pytest.mark.parametrize("first_row", ["Two and two?,5,4", "Two and two?,4,4"])
 def test_csv_with_no_header_keeps_its_first_row(empty, add, first_row):
     files, options = {"t.csv": f"{first_row}\nOne and one?,3,2\n".encode()}, ["--path", "t.csv"]
-    assert_error(add(files, *options, code=2), "--columns")
+    assert "--columns" in add(files, *options, code=2).err
     assert_error(add(files, *options, "--columns", "question,answer", code=2), "line 1", "3 cells", "names 2")
     assert_error(add(files, *options, "--columns", "question,,question", code=2), "distinct names")
     add(files, *options, "--columns", "question, decoy, answer")
@@ -97,7 +99,7 @@ def test_answers_may_be_a_mapping_from_ids(empty, add, asked, answers):
 
 def test_answers_with_no_ids_are_not_joined_by_their_position(add):
     files = {"q.json": b'[{"id": 1, "question": "a"}, {"id": 0, "question": "b"}]', "a.json": b'["yes", "no"]'}
-    assert_error(add(files, "--path", "q.json", "--answers", "a.json", code=2), "a.json", "record 1")
+    assert_asks(add(files, "--path", "q.json", "--answers", "a.json", code=2), "`--id @position`")
 
 
 def test_in_plain_tsv_quotes_are_text(empty, add):
@@ -107,7 +109,9 @@ def test_in_plain_tsv_quotes_are_text(empty, add):
 
 
 def test_a_row_of_totals_is_named_by_add_and_by_the_audit(empty, add):
-    assert "1 record (Total)" in add({"t.csv": f"{CSV}Total, ,4\n".encode()}, "--path", "t.csv").err
+    files = {"t.csv": f"{CSV}Total, ,4\n".encode()}
+    assert_asks(add(files, "--path", "t.csv", code=2), "empty-input, such as Total", "--leave-out")
+    assert "empty-input, such as Total" in add(files, "--path", "t.csv", "--input", "question").err
     empty.make()
     assert [[issue.rule for issue in get_scenario(name).warnings] for name in list_scenarios()] == [
         [],
@@ -123,7 +127,7 @@ def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, a
     ]
     record, answer = {"id": "a", "question": turns, "function": [{"name": "add"}]}, {"id": "a", "calls": ["add()"]}
     files = {"test.json": json.dumps([record]).encode(), "gold/test.json": json.dumps([answer]).encode()}
-    add(files, "--path", "test.json", "--answers", "gold/*.json")
+    add(files, "--path", "test.json", "--answers", "gold/*.json", "--input", "question")
     empty.make()
     scenario = get_scenario("d__a")
     assert (scenario.input, scenario.messages, scenario.expected) == (turns, turns[0], ["add()"])
@@ -134,10 +138,10 @@ def test_a_drafted_scenario_is_no_phone_call_and_its_score_is_undecided(empty, a
 def test_an_open_choice_is_listed_and_nothing_is_written(empty, add):
     files, before = {"data/t.json": b'[{"prompt": "a", "question": "b", "turns": [{"text": "c"}]}]'}, empty.params
     assert "data/t.json" in add(files, code=2).err
-    assert_error(add(files, "--path", "data/t.json", code=2), "prompt, question, turns", "--input question")
+    assert_asks(add(files, "--path", "data/t.json", code=2), "prompt", "question", "turns", "--input FIELD")
     assert_error(add(files, "--path", "data/t.json", "--input", "promt", code=2), "did you mean 'prompt'?")
     assert empty.params == before
-    add(files, "--path", "data/t.json", "--input", "turns.0.text")
+    add(files, "--path", "data/t.json", "--input", "turns.0.text", "--expected", "none")
     empty.make()
     assert content() == [("0", "c", None)]
 
@@ -145,7 +149,8 @@ def test_an_open_choice_is_listed_and_nothing_is_written(empty, add):
 def test_a_hub_data_set_and_its_cards_licence(empty, sample, monkeypatch):
     monkeypatch.setenv("BENCHPIN_MIRROR", str(sample.root / "sample-upstream"))
     url = "https://sample.invalid/datasets/sample/eva-bench"
-    added = empty("add", url, "--path", "data/itsm.jsonl", "--input", "user_goal.starting_utterance", "--json").json
+    flags = ["--input", "user_goal.starting_utterance", "--expected", "none"]
+    added = empty("add", url, "--path", "data/itsm.jsonl", *flags, "--json").json
     assert (added["license"], added["scenarios"], empty.params["sources"]["eva_bench"]["type"]) == ("MIT", 3, "hub")
 
 
@@ -198,7 +203,7 @@ def test_a_bad_record_line_or_file_can_be_left_out_with_a_reason(own):
     ws = own(upstream, [{"from": "*.jsonl"}], file="*.jsonl", input="question")
     left_out = []
     for words, entry in [
-        ("line 4", {"file": "a.jsonl", "line": 4}),
+        ("line 4", {"file": "a.jsonl", "line": 4, "holds": mark_of("{broken")}),
         ("b.jsonl", {"file": "b.jsonl"}),
         ("id x", {"record": "x"}),
     ]:
@@ -222,8 +227,8 @@ def test_add_has_a_way_round_a_bad_line_and_a_bad_record(empty, add):
 
 
 def test_the_flags_that_an_error_advises_work_as_they_are_typed(add):
-    rows = [{"id": "a", "the $ask": "Why?", "it's": 1}, {"id": 'say "no"; $x'}]
-    files, options = {"t.json": json.dumps(rows).encode()}, ["--path", "t.json"]
+    rows = {key: [{"id": "a", "question": "Why?"}, {"id": 'say "no"; $x'}] for key in ("more", "it's $x")}
+    files, options = {"t.json": json.dumps(rows).encode()}, ["--path", "t.json", "--input", "question"]
     for _ in range(2):
         advice = add(files, *options, code=2).err.split("`")[-2]
         options += run("bash", "-c", f"printf '%s\\n' {advice}").out.replace("REASON", "It is empty.").splitlines()
@@ -261,7 +266,12 @@ def test_a_wheel_with_its_own_name_installs_beside_the_default(sample, tmp_path)
 
 def test_add_starts_no_more_git_processes_for_many_files_than_for_few(empty, tmp_path):
     def processes(name, count):
-        files = {f"rows/{number}.json": json.dumps([ROWS[0] | {"id": number}]).encode() for number in range(count)}
+        files = {
+            f"rows/{number}.json": json.dumps(
+                [ROWS[0] | {"id": number, "question": f"{number}?", "answer": number}]
+            ).encode()
+            for number in range(count)
+        }
         write_repository(tmp_path / name, {"v1": MIT | files})
         return empty("add", f"../{name}", "--path", "rows/*.json", "--debug").err.count("debug: git ")
 

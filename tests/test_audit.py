@@ -332,7 +332,7 @@ def test_every_rule_has_a_case_and_a_line_in_the_manual():
     rules = {*GENERAL_RULES, *(rule.name for family in FAMILIES.values() for rule in family.rules)}
     tested_apart = {"stale-acceptance", "age-contradicts-birth-date", "no-rules", "rule-crashed", "tools-changed"}
     tested_apart |= {"policy-changed", "tools-unconfirmed", "unknown-licence", "licence-contradicted", "empty-input"}
-    tested_apart |= {"data-licence-differs", "answers-out-of-step", "communicated-amount"}
+    tested_apart |= {"data-licence-differs", "expected-db-left-behind", "communicated-amount"}
     tested_apart |= {"caller-cannot-log-in", "caller-contradicts-db", "caller-wrong-id"}
     tested_apart |= {rule for _, found in QUESTION_FAULTS.values() for rule, _ in found}
     assert {case[0] for case in FAULTS} | tested_apart == rules

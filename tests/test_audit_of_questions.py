@@ -17,6 +17,7 @@ STILL_SOUND = ("repeated-question", "question-in-train", "odd-answer-form", "ans
 def test_each_fault_is_a_warning_and_nothing_else_is(empty, add, case):
     splits, expected = QUESTION_FAULTS[case]
     flags = ["--answer-is", "position"] if case == "no such choice" else []  # Its answers fit both ways of counting.
+    flags += ["--input", "question", "--expected", "answer", "--no-shuffle"]
     told = add({f"{split}.jsonl": rows for split, rows in splits.items()}, "--path", "*.jsonl", *flags).err
     empty.make()
     found = empty("audit", "--json").json["findings"]
@@ -30,7 +31,7 @@ def test_an_earlier_recipe_with_half_a_question_is_told_what_it_lacks(own):
     rows = [asks(name, "Who came?", name, story=f"At last {name} came home.") for name in ("Ann", "Bob")]
     ws = own({"t.json": rows}, file="t.json", input="question", expected="answer")
     ws.make()
-    assert all("the input lacks story" in each.warnings[0].message for each in scenarios())
+    assert all("they differ in story" in each.warnings[0].message for each in scenarios())
     assert list_scenarios(sound=True) == []
 
 
@@ -46,3 +47,10 @@ def test_the_time_grows_with_the_tasks_and_not_with_their_pairs():
         return time.process_time() - start
 
     assert seconds(16_000) < 24 * seconds(2_000)
+
+
+@pytest.mark.parametrize("case", ["a placeholder", "no choice has this text", "a setting that the harness supplies"])
+def test_one_that_a_wrong_guess_would_cause_vetoes_the_guess(add, case):
+    splits, _ = QUESTION_FAULTS[case]
+    asked = add({f"{split}.jsonl": rows for split, rows in splits.items()}, "--path", "*.jsonl", code=2)
+    assert "nothing was written" in asked.err and "--leave-out ID REASON" in asked.err

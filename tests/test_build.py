@@ -5,6 +5,7 @@ import pytest
 from benchpin.readers import limits
 from benchpin.sources.git_objects import lfs_pointer
 from support.forging import forged_manifest, receipt_of
+from support.released import as_before_0_4
 from support.workspace import STAGES, TAU2, Workspace, assert_error, run, snapshot, upstream_files
 
 RETAIL, TELECOM = f"{TAU2}/retail", f"{TAU2}/telecom"
@@ -46,7 +47,7 @@ def test_both_routes_give_equal_dbs_and_goals(ws, sample):
     ws.make()
     assert "eva_bench" in sample.manifest["sources"] and "eva_bench" not in ws.manifest["sources"]
     for domain in ("eva_itsm", "eva_medical_hr"):
-        hub, git = (snapshot(each.fixtures / domain) for each in (sample, ws))
+        hub, git = (as_before_0_4(snapshot(each.fixtures / domain)) for each in (sample, ws))
         goals = [
             [json.loads(line)["user_goal"] for line in files.pop(f"{domain}_dataset.jsonl").splitlines()]
             for files in (hub, git)
@@ -64,8 +65,8 @@ def test_hub_columns_may_be_json_text_renamed_extra_or_absent(ws, sample):
 
     ws.upstream("eva_bench", {"data/itsm.jsonl": reshape})
     ws.make()
-    for name in ("eva_itsm/10.json", "eva_itsm/index.json"):
-        assert load(ws, name) == load(sample, name)
+    ours, theirs = (as_before_0_4(snapshot(each.fixtures / "eva_itsm")) for each in (ws, sample))
+    assert (ours["10.json"], ours["index.json"]) == (theirs["10.json"], theirs["index.json"])
 
 
 def toml(old, new):

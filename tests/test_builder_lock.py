@@ -143,6 +143,7 @@ def test_a_new_benchpin_downloads_nothing_again(own, tmp_path, cold):
 @pytest.mark.slow
 def test_in_this_checkout_an_edit_under_pipeline_reruns_what_it_touches(own):
     ws = own(TASKS, file="t.json", input="q")
+    ws("upgrade")
     env = later_benchpin(ws.root / "pipeline", {})
     for name in ("dvc.yaml", "builder.lock"):
         shutil.copy(CHECKOUT / name, ws.root)

@@ -42,7 +42,9 @@ def test_a_difference_is_shown_by_file_and_first_place(recorded):
         problems = recorded("check", "tau2_airline", "--json", code=1).json["problems"]
         return {problem["file"]: problem["message"] for problem in problems}
 
-    assert list(found()) == [f"tau2_airline/{name}" for name in ("@tau2", "db/reservations.json", "db/users.json")]
+    assert list(found()) == [
+        f"tau2_airline/{name}" for name in ("@tau2", "db/reservations.json", "db/users.json", "index.json")
+    ]
     assert f"first at line {line}, column" in found()["tau2_airline/db/users.json"]
     shutil.rmtree(recorded.root / "data")
     first, _, last = found()["tau2_airline/db/users.json"].partition("within lines ")[2].split()[:3]

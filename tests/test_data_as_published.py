@@ -6,7 +6,7 @@ import json
 import pyarrow
 import pytest
 from benchpin.runtime import list_scenarios
-from support.adding import Adding, advised, as_bytes, scenarios
+from support.adding import Adding, advised, as_bytes, assert_asks, scenarios
 from support.tables import load_unchanged
 from support.workspace import assert_error
 
@@ -124,13 +124,13 @@ def test_class_labels_get_their_names(empty, hub, tmp_path, named_by):
     if named_by == "card":
         feature = {"name": "label", "dtype": {"class_label": {"names": {"1": "glad", "0": "sad"}}}}
         card = {"configs": [config("default", test="t.jsonl")], "dataset_info": {"features": [feature]}}
-        hub(card, {"t.jsonl": MOODS})
+        hub(card, {"t.jsonl": MOODS}, "--expected", "label")
     else:
         import datasets
 
         features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=["sad", "glad"]))
         table = pyarrow.Table.from_pylist(MOODS, features.arrow_schema)
-        hub({}, {"t.parquet": table}, "--path", "t.parquet")
+        hub({}, {"t.parquet": table}, "--path", "t.parquet", "--expected", "label")
     empty.make()
     tasks = [(each.expected, each.choices, each.right_choices) for each in scenarios()]
     assert tasks == [("glad", ["sad", "glad"], [1]), ("sad", ["sad", "glad"], [0]), (-1, ["sad", "glad"], [])]
@@ -208,7 +208,8 @@ ASKED = [{"question": f"Twice {n}?"} for n in range(3)]
     ],
 )
 def test_answers_with_no_ids_are_joined_by_position(empty, add, name, text, flags):
-    assert "by position" in add({"t.jsonl": ASKED, name: text}, "--path", "t.jsonl", "--answers", name, *flags).err
+    files, flags = {"t.jsonl": ASKED, name: text}, ["--path", "t.jsonl", "--answers", name, *flags]
+    add(files, *flags, *advised(add(files, *flags, code=2)))
     empty.make()
     assert [task.expected for task in scenarios()] == ["0", "2", "4"]
 
@@ -221,16 +222,16 @@ def test_records_with_ids_meet_bare_answers_only_on_request(empty, add):
     assert [task.expected for task in scenarios()] == ["0", "2", "4"]
 
 
-def test_answers_that_are_out_of_step_are_refused_or_found(empty, add):
+def test_answers_that_are_out_of_step_are_refused(empty, add):
     files = {"t.jsonl": ASKED, "a.jsonl": [{"answer": 2 * n} for n in range(3)]}
-    flags = ["--path", "t.jsonl", "--answers", "a.jsonl", "--leave-out", "t.jsonl:2", "broken"]
+    flags = ["--path", "t.jsonl", "--answers", "a.jsonl", "--id", "@position", "--leave-out", "t.jsonl:2", "broken"]
     assert_error(add(files, *flags, code=2), "2 records cannot be joined by position to 3 answers", "both files")
     add(files, *flags, "--leave-out", "a.jsonl:2", "its answer")
     empty.make()
     assert ([task.expected for task in scenarios()], rules(empty)) == ([0, 4], [])
-    diff = add.diff_to(files | {"t.jsonl": ASKED[1:]})
-    assert rules(empty) == ["answers-out-of-step"]
-    assert any("still drops line 2 of t.jsonl" in caveat for caveat in diff["caveats"])
+    empty("pin", "d", add.commit(files | {"t.jsonl": ASKED[1:]}))
+    empty("pull")
+    assert_error(empty("build", code=2), "1 record cannot be joined by position to 2 answers")
 
 
 def test_a_named_file_that_is_missing_is_said(empty, add):
@@ -238,7 +239,7 @@ def test_a_named_file_that_is_missing_is_said(empty, add):
     clips = {f"{n}.wav": CLIPS[n] for n in range(2)}
     assert_error(add(files | clips, "--path", "t.jsonl", code=2), '"2.wav"', "no file", "--leave-out 2 REASON")
     asked = add(files, "--path", "t.jsonl", "--input", "question", code=2)
-    assert_error(asked, "audio names files that the source does not have", "`--attachment none`")
+    assert_asks(asked, "no file for the audio or images in audio", "`--attachment none`")
     add(files, "--path", "t.jsonl", "--input", "question", "--attachment", "none")
 
 
@@ -262,19 +263,32 @@ def test_the_case_of_a_suffix_changes_nothing(empty, add, suffix, is_glob):
         ("question,answer\nWhy?,So\nA, b,c\nHow?,Thus\n", ["Why?", "How?"]),
         ("question;answer,x\nWhy?;So,1\nHow?;Thus,2\n", ["Why?;So", "How?;Thus"]),
         ("Quiz\nquestion, answer\nWhy?, So\nHow?, Thus\n", ["Why?", "How?"]),
-        ("Why?\nHow?\n", ["Why?", "How?"]),
     ],
 )
 def test_the_flags_that_a_table_asks_for_work(add, text, questions):
     flags = advised(add({"t.csv": text}, "--path", "t.csv", code=2))
-    flags += ["--input", "question;answer"] if ";" in text else []
+    flags += ["--input", "question;answer", "--expected", "x"] if ";" in text else []
     assert [each.input for each in add.built(text, *flags, name="t.csv")] == questions
 
 
-def test_add_names_a_header_that_stands_again(add):
-    assert "record 2 repeats the header" in add({"t.csv": "question,answer\nA,1\n" * 2}, "--path", "t.csv").err
+def test_a_first_row_that_may_be_a_record_is_asked_about(add):
+    assert "--columns" in add({"t.csv": "Why?\nHow?\n"}, "--path", "t.csv", code=2).err
+    assert [each.input for each in add.built("Why?\nHow?\n", "--columns", "question", name="t.csv")] == [
+        "Why?",
+        "How?",
+    ]
 
 
-def test_add_names_each_line_that_gives_no_record(add):
-    told = add({"t.csv": 'My quiz,\nOf 2026,\nquestion,answer\n"A,1\nB",2\n'}, "--path", "t.csv").err
-    assert all(words in told for words in ("line 1 is taken for a title", "skipped: 'Of 2026'", "quote on line 4"))
+def test_a_header_that_stands_again_is_refused_until_it_is_left_out(add):
+    text = "question,answer\nA,1\nquestion,answer\nB,2\n"
+    refused = add({"t.csv": text}, "--path", "t.csv", code=2)
+    assert_error(refused, "record 2", "repeats the header")
+    flags = [word.replace("REASON", "A header.") for word in advised(refused)]
+    assert [each.input for each in add.built(text, *flags, name="t.csv")] == ["A", "B"]
+
+
+def test_a_title_is_named_and_a_quote_that_may_join_rows_is_asked_about(add):
+    files = {"t.csv": 'My quiz,\nOf 2026,\nquestion,answer\n"A,1\nB",2\n'}
+    asked = add(files, "--path", "t.csv", code=2)
+    told = add(files, "--path", "t.csv", *advised(asked)).err
+    assert "quote on line 4" in asked.err and "line 1 is taken for a title" in told and "skipped: 'Of 2026'" in told

@@ -22,20 +22,20 @@ def story(passage="The cat is black.", instruction="Be brief.", version=1, edite
     ids=["passage", "long passage", "instruction"],
 )
 def test_what_surrounds_a_record_is_part_of_it_even_if_the_input_lacks_it(add, change, changed):
-    add(story(), "--path", "t.json", "--input", "question")
+    add(story(), "--path", "t.json", "--input", "question", "--unused", "passage")
     diff = add.diff_to(story(**change))
     assert (diff["bump"], diff["scores_compare"], diff["domains"]["d"]["changed"]) == ("major", False, changed)
 
 
 def test_a_field_around_the_records_can_be_unscored(empty, add):
-    add(story(), "--path", "t.json")
+    add(story(), "--path", "t.json", "--input", "passage", "--input", "question")
     empty.set("domains.d.scenarios.unscored", ["../../edited"])
     assert add.diff_to(story(edited="June"))["bump"] == "patch"
 
 
-@pytest.mark.parametrize(("flags", "bump"), [([], "patch"), (["--input", "version", "--input", "question"], "major")])
+@pytest.mark.parametrize(("flags", "bump"), [([], "patch"), (["--input", "version"], "major")])
 def test_the_version_of_a_file_counts_only_if_the_model_gets_it(add, flags, bump):
-    add(story(), "--path", "t.json", *flags)
+    add(story(), "--path", "t.json", "--input", "passage", "--input", "question", *flags)
     assert add.diff_to(story(version=2))["bump"] == bump
 
 
@@ -68,12 +68,13 @@ EDITS = {
 
 @pytest.mark.parametrize("counter", [None, "idx"])
 @pytest.mark.parametrize("edit", EDITS)
-def test_records_are_matched_by_content_where_ids_count_them(add, edit, counter):
+def test_records_are_matched_by_content_where_ids_count_them(empty, add, edit, counter):
     def numbered(rows):
         return {"t.jsonl": [row | {counter: n} if counter else row for n, row in enumerate(rows)]}
 
     rows, *expected = EDITS[edit]
     add(numbered(ROWS), "--path", "t.jsonl")
+    empty.set("domains.d.scenarios.unused", ["n"])
     diff = add.diff_to(numbered(rows))["domains"]["d"]
     assert [diff[key] for key in ("added", "removed", "changed", "bump")] == expected
     assert bool(diff["moved"]) == (edit != "appended")

@@ -35,7 +35,9 @@ def test_a_url_gives_each_of_tau2s_domains_and_names_the_others(empty, fork):
     empty.make()
     cancel = {"name": "cancel_reservation", "arguments": {"reservation_id": "RES001"}}
     assert get_scenario("tau2_checked_airline__0").score(tool_calls=[cancel]).passed
-    assert empty("add", url, "--json").json["added"] == []
+    assert_error(empty("add", url, code=2), "nothing was added")
+    empty("add", "tau2_airline", "--url", url, "--name", "mine")
+    assert_error(empty("add", "tau2_retail", "--url", url, "--name", "mine", code=2), "nothing was added")
 
 
 def test_a_forks_own_domain_ships_by_the_recipe_in_the_manual(empty, fork):

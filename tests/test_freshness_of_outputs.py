@@ -114,6 +114,7 @@ FINGERPRINTS = {
 
 @pytest.mark.parametrize(("change", "stages"), **cases(FINGERPRINTS))
 def test_dvc_is_told_of_just_the_stages_that_a_change_touches(ws, change, stages):
+    ws("upgrade")  # It lists the fields.
     before = ws("fingerprint", "--json").json["fingerprints"]
     change(ws)
     after = ws("fingerprint", "--json").json["fingerprints"]

@@ -40,7 +40,7 @@ def test_add_lists_keeps_comments_and_does_nothing_twice(ws, sample):
     remaining = iter(after.splitlines())
     assert all(line in remaining for line in before)
     for again in (["tau2_banking"], ["eva_itsm", "--language", "fr_ca"], ["eva_itsm"]):
-        assert ws("add", *again, "--json").json["added"] == []
+        assert_error(ws("add", *again, code=2), "nothing was added")
     assert (ws.root / "params.yaml").read_text() == after
     ws.make()
     assert {item for item in snapshot(sample.fixtures).items() if item[0][:3] in ("eva", "tau")} < snapshot(

@@ -36,7 +36,7 @@ class TestAFolderOfTheUsers:
 
     @pytest.mark.parametrize("name", ["README.md", "d/test.jsonl"])
     def test_a_table_export_keeps_an_edit_and_a_stranger(self, own, tmp_path, name):
-        ws = own(TASKS, file="t.json", input="q")
+        ws = own(TASKS, file="t.json", input="q", expected="e")
         ws.make()
         out = tmp_path / "out"
         ws("export", "table", out)
@@ -115,7 +115,7 @@ class TestAfterAKill:
         assert refusals
 
     def test_a_table_export_finishes(self, own, tmp_path):
-        ws = own(TASKS, file="t.json", input="q")
+        ws = own(TASKS, file="t.json", input="q", expected="e")
         ws.make()
         ws("export", "table", tmp_path / "whole")
         (tmp_path / "out").mkdir()

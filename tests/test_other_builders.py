@@ -37,7 +37,9 @@ def test_a_changed_step_leaves_the_file_unproven_and_says_how_to_settle_it(quiz,
     verify = later(CSV_STEP)
     printed = verify(quiz.wheel, code=1).out
     assert (
-        "FAIL" not in printed and "so unproven: d/t.jsonl" in printed and "Another builder may be the cause" in printed
+        "FAIL" not in printed
+        and "so unproven: d/index.json, d/t.jsonl" in printed
+        and "Another builder may be the cause" in printed
     )
     assert "only the builder that the release carries proved" in verify(quiz.wheel, "--strict", "--allow-code").out
 
@@ -48,7 +50,7 @@ def test_a_carried_builder_is_not_taken_at_its_word(own, tmp_path):
     env = later_benchpin(tmp_path / "later", CSV_STEP | {"__init__.py": lying})
     ws.run("sh", "-ec", "; ".join(f"benchpin {stage}" for stage in ("upgrade", *STAGES)), env=env)
     printed = ws("verify", ws.tarball, "--allow-code", code=2).out
-    assert "so unproven: d/t.jsonl" in printed and "did not run here" in printed
+    assert "so unproven: d/index.json, d/t.jsonl" in printed and "did not run here" in printed
 
 
 @pytest.mark.parametrize("builder", [{"builder_sha256": "9" * 64}, {"builder": "benchpin 9.0.0"}])

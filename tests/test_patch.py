@@ -183,16 +183,7 @@ def test_a_copy_from_before_a_new_pin_does_not_undo_upstreams_work(ws):
     ws.upstream("tau2", {f"{TAU2}/retail/tasks.json": put(f"0/{CALL}", "Upstream's new words.")})
     assert_error(ws("patch", RETAIL, copy, "--reason", REASON, code=2), "dvc repro")
     ws.make()
-    assert_error(ws("patch", RETAIL, copy, "--reason", REASON, code=2), "from an earlier build")
-
-
-def test_where_the_index_cannot_show_that_the_time_does(ws):
-    copy = fresh_copy(ws, RETAIL)
-    ws.upstream("tau2", {f"{TAU2}/retail/tasks.json": put("0/description/purpose", "Upstream's new note.")})
-    ws.make()
-    refused = ws("patch", RETAIL, edit(copy, {"policy.md": ("Refund", "Repay")}), "--reason", REASON, code=2)
-    assert_error(refused, "tasks.json", "saved before the last pull")
-    assert "policy.md" not in refused.err and not (ws.root / "patches" / RETAIL).exists()
+    assert_error(ws("patch", RETAIL, copy, "--reason", REASON, code=2), "a copy of another build")
 
 
 def test_a_default_that_the_build_wrote_out_is_missed(ws):
@@ -213,11 +204,11 @@ class TestRecordsWithNoIds:
         assert [bool(get_scenario(f"d__{at}").patches) for at in range(4)] == [False, True, False, True]
         assert get_scenario("d__1").expected == 22
 
-    def test_are_never_taken_for_another_that_has_moved_into_their_place(self, rows):
+    def test_are_followed_when_another_has_moved_into_their_place(self, rows):
         declare(rows, "d", {"t.jsonl": put("1/a", 22)})
         rows.move({"t.jsonl": write_json_lines([ROWS[0], {"q": "One and one?", "a": 2}, *ROWS[1:]])})
-        rows("pull")
-        assert "One and one?" in rows("build", code=1).err
+        rows.make()
+        assert [get_scenario(f"d__{at}").expected for at in (1, 2)] == [2, 22]
 
     @pytest.mark.parametrize("order", [[1, 2], [2, 0, 1, 2], [1, 0, 2], [0, 2, 2, 1]])
     def test_cannot_be_renumbered(self, rows, order):
@@ -330,7 +321,7 @@ class TestAPatchThatAPersonEdits:
             operations[0]["value"] = ["a list"]
         by_hand = {"reason": REASON, "file": "tasks.json", "operations": operations}
         (ws.root / f"patches/{RETAIL}/mine.json").write_text(json.dumps(by_hand))
-        assert_error(ws("build", RETAIL, code=2), "mine.json", "by position", "`record`")
+        assert_error(ws("build", RETAIL, code=2), "mine.json", "by position")
 
     def test_may_be_a_diff_as_git_prints_it(self, ws):
         lines = ["--- a/policy.md", "+++ b/policy.md", "@@ -9 +9 @@", "-# Shop policy", "+# Rules", "\\ No newline"]
@@ -390,9 +381,12 @@ class TestWhenUpstreamMoves:
         declare(ws, RETAIL, {"tasks.json": ours})
         assert shown in move({"tasks.json": theirs}, code=1).err.partition("  upstream: ")[2]
 
-    def test_a_fix_that_upstream_has_taken_can_go_and_is_in_no_release(self, ws, move):
+    def test_a_fix_that_upstream_has_taken_stops_the_build_until_it_is_deleted(self, ws, move):
         declare(ws, RETAIL, {"db.json": put(BALANCE, 14.1)})
-        assert "db-users-sample_user_0001.json can go" in move({"db.json": put(BALANCE, 14.1)}).err
+        assert (
+            "db-users-sample_user_0001.json: it changes nothing" in move({"db.json": put(BALANCE, 14.1)}, code=1).err
+        )
+        shutil.rmtree(ws.root / "patches" / RETAIL)
         ws.make()
         assert ws.manifest["domains"][RETAIL]["patches"] == [] and "never repaired" in readme(ws)
         ws("verify", "--strict", ws.tarball)
@@ -419,11 +413,13 @@ class TestWhenUpstreamMoves:
         move({"policy.md": old.encode()})
         declare(ws, RETAIL, {"policy.md": ours.encode()})
         is_conflict = result and not result.endswith("\n")
-        told = move({"policy.md": theirs.encode()}, code=1 if is_conflict else 0).err
+        told = move({"policy.md": theirs.encode()}, code=1 if is_conflict or not result else 0).err
         if is_conflict:
             assert result in told.partition("  upstream: ")[2]
+        elif result:
+            assert built(ws, RETAIL, "policy.md") == result.encode()
         else:
-            assert built(ws, RETAIL, "policy.md") == (result or theirs).encode() and ("can go" in told) == (not result)
+            assert "it changes nothing" in told
 
     def test_a_file_that_is_gone_stops_the_build(self, ws, move):
         declare(ws, "eva_airline", {"2.1.1.json": ('"Caller"', '"Kaller"')})

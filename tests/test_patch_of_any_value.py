@@ -99,8 +99,8 @@ def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
 
 def applied_once_and_again(name, text, patches):
     by_name = {str(number): patch for number, patch in enumerate(patches)}
-    data, names = patched(File(name, text.encode(), name), by_name)
-    assert names == list(by_name) and patched(File(name, data, name), by_name) == (data, [])
+    data, names, _ = patched(File(name, text.encode(), name), by_name)
+    assert names == list(by_name) and patched(File(name, data, name), by_name) == (data, [], [])
     return data.decode()
 
 

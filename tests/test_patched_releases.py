@@ -87,7 +87,7 @@ def test_a_score_says_so(patched, tmp_path, monkeypatch):
 TOUCHED = {
     "a shared DB": (RETAIL, {"db.json": ("Kettle", "Pot")}, ["0", "1", "2"]),
     "a task's voice": (RETAIL, {"tasks_voice.json": put("configs/1/seed", 1)}, ["1"]),
-    "a task's own DB": ("eva_airline", {"1.1.3.json": ("North", "South")}, ["1_1_3"]),
+    "a task's own DB": ("eva_airline", {"1.1.3.json": put("session", {"seen": True})}, ["1_1_3"]),
     "a record": ("eva_itsm", {"eva_itsm_dataset.jsonl": put("2/user_config/name", "A")}, ["10"]),
     "the agent": ("eva_airline", {"airline_agent.yaml": ("You answer", "You take")}, ["1_1_2", "1_1_3", "2_1_1"]),
 }

@@ -1,4 +1,4 @@
-"""Eight other benchmarks, from BENCHPIN_MIRROR: each takes one `add` and no edit."""
+"""Eight other benchmarks, from BENCHPIN_MIRROR: each takes one `add`, or two where the first asks."""
 
 import csv
 import gzip
@@ -26,6 +26,21 @@ BENCHMARKS = {
 }
 
 
+ASKED_FOR = {
+    "olly-styles/WorkBench": ["--input", "query"],
+    "web-arena-x/webarena": ["--input", "intent"],
+    "ShishirPatil/gorilla": ["--input", "question"],
+    "facebookresearch/cruxeval": ["--input", "code", "--input", "input"],
+}
+
+
+def add(ws, repository, *options):
+    command = ["add", f"https://github.com/{repository}", "--name", "d", "--ref", "main", "--path", *options]
+    if repository in ASKED_FOR:
+        assert "nothing was written" in ws(*command, code=2).err
+    ws(*command, *ASKED_FOR.get(repository, []))
+
+
 def records_in(path):
     if path.suffix == ".csv":
         with path.open(newline="") as file:
@@ -40,7 +55,7 @@ def records_in(path):
 def test_every_input_and_answer_is_upstreams_and_is_proven(through_the_mirror, tmp_path, monkeypatch, repository):
     options, count, asked, answer = BENCHMARKS[repository]
     ws = Workspace.create(tmp_path / "ws", "--empty")
-    ws("add", f"https://github.com/{repository}", "--name", "d", "--ref", "main", "--path", *options)
+    add(ws, repository, *options)
     ws.make()
     files = sorted(path for path in (ws.root / "data/upstream/d").rglob("[!.]*") if path.is_file())
     records = [record for path in files for record in records_in(path)]
@@ -59,8 +74,8 @@ def warnings_of(ws):
 
 
 def added(ws, repository, path):
-    """Returns upstream's records, from one `add` that names no field."""
-    ws("add", f"https://github.com/{repository}", "--name", "d", "--ref", "main", "--path", path)
+    """Returns upstream's records."""
+    add(ws, repository, path)
     ws.make()
     ws("verify", ws.tarball, "--strict")
     return records_in(ws.root / "data/upstream/d" / path)

@@ -17,6 +17,7 @@ from benchpin.runtime import get_dict_hash, get_scenario, list_scenarios, load_d
 from support.forging import forge
 from support.later import INDEX_WRITER, later_benchpin
 from support.nemo import EVALUATION, make_nemo, registered
+from support.released import as_before_0_4
 from support.servers import Server
 from support.workspace import STAGES, TAU2, Workspace, benchpin, real_workspace, run, snapshot
 
@@ -107,9 +108,8 @@ def test_the_hub_gives_evas_own_files_from_the_mirror_and_from_a_live_stand_in(r
         workspace("build", *domains)
     assert len(seeds(from_git)) == 163 and seeds(from_git) == seeds(from_hub) == seeds(real)
     for domain in domains:
-        assert (from_git.fixtures / domain / "index.json").read_bytes() == (
-            real.fixtures / domain / "index.json"
-        ).read_bytes()
+        ours, theirs = (as_before_0_4(snapshot(each.fixtures / domain)) for each in (from_git, real))
+        assert ours["index.json"] == theirs["index.json"]
 
 
 @six_domains

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from support.released import FORMAT_1 as RELEASED
-from support.released import built_by_the_plugin, program_prints, released_workspace
+from support.released import as_before_0_4, built_by_the_plugin, program_prints, released_workspace
 from support.workspace import CHECKOUT, benchpin, run, snapshot
 
 WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
@@ -33,7 +33,7 @@ def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_
     printed = (RELEASED / "program.txt").read_text()
     assert program_prints(RELEASED, old.wheel, tmp_path / "new") == printed
     assert program_prints(RELEASED, old.wheel, tmp_path / "new", data) == printed
-    assert old("check", "desk").out == "desk: reproduces\n"
+    assert [each["file"] for each in old("check", "desk", "--json", code=1).json["problems"]] == ["desk/index.json"]
 
 
 def test_a_rebuild_proves_what_came_from_upstream_and_names_the_commit_for_the_rest(old):
@@ -65,7 +65,10 @@ def test_the_plugin_builds_what_it_built(old, monkeypatch):
     old.keep_only("tau2_retail")
     old.set("domains.ledger", json.loads((RELEASED / "plugin/recipe.json").read_bytes()))
     old.make()
-    built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "ledger").items()}
+    built = {
+        name: hashlib.sha256(data).hexdigest()
+        for name, data in as_before_0_4(snapshot(old.fixtures / "ledger")).items()
+    }
     assert built == built_by_the_plugin(RELEASED)
     assert "short-ask" in old("audit", "--all").out
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support.released import FORMAT_2 as RELEASED
-from support.released import built_by_the_plugin, program_prints, released_workspace
+from support.released import as_before_0_4, built_by_the_plugin, program_prints, released_workspace
 from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
@@ -76,14 +76,17 @@ def test_the_workspace_builds_as_it_is_and_the_programs_run_on_old_and_new_data(
     assert program_prints(RELEASED, old.wheel, tmp_path / "new", data) == printed
 
 
-def test_the_lock_holds(old):
-    assert old("check").out.count(": reproduces") == 8
+def test_the_lock_holds_but_for_each_index(old):
+    files = [each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]]
+    assert files == ["index.json"] * 8
 
 
 def test_the_plugin_builds_what_it_built(old, monkeypatch):
     monkeypatch.syspath_prepend(RELEASED / "plugin")
     old.set("domains", {"quiz": json.loads((RELEASED / "plugin/recipe.json").read_bytes())})
     old.make()
-    built = {name: hashlib.sha256(data).hexdigest() for name, data in snapshot(old.fixtures / "quiz").items()}
+    built = {
+        name: hashlib.sha256(data).hexdigest() for name, data in as_before_0_4(snapshot(old.fixtures / "quiz")).items()
+    }
     assert built == built_by_the_plugin(RELEASED)
     assert "one-word-answer" in old("audit", "--all").out

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.released import FORMAT_3 as RELEASED
-from support.released import released_workspace
+from support.released import as_before_0_4, released_workspace
 from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
@@ -46,9 +46,13 @@ def test_the_workspace_builds_the_same_fixtures_and_its_locks_hold(old):
     before = fixtures()
     old("upgrade")
     problems = old("check", "--json", code=None).json["problems"]
-    assert [each for each in problems if not each["file"].startswith("@release/")] == []
+    assert {each["file"].partition("/")[2] for each in problems if not each["file"].startswith("@release/")} == {
+        "index.json"
+    }
+    assert "unused" in old.params["domains"]["cards"]["scenarios"]
     old.make()
-    assert fixtures() == before and b'"4"' in before["cards"]["cards.jsonl"]
+    assert {domain: as_before_0_4(files) for domain, files in fixtures().items()} == before
+    assert b'"4"' in before["cards"]["cards.jsonl"]
     old("verify", old.wheel)
 
 

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from benchpin.readers.cards import front_matter
 from benchpin.runtime import get_scenario, list_scenarios
 from benchpin.workspace.sample.repositories import write_repository
 from support.tables import load_unchanged
@@ -56,8 +57,12 @@ def test_it_replaces_its_own_export_and_no_other_folder(ws, tmp_path):
     ],
 )
 def test_the_card_names_a_licence_by_an_id_that_the_hub_takes(own, tmp_path, stated, on_the_hub):
-    ws = own({"t.json": AWKWARD}, file="t.json", input="question")
+    ws = own({"t.json": AWKWARD}, file="t.json", input="question", expected="answer")
     ws.set("sources.up.license", stated)
     ws.make()
     ws("export", "table", tmp_path / "out")
-    assert f"license:\n- {on_the_hub}\n" in (tmp_path / "out/README.md").read_text()
+    card = front_matter((tmp_path / "out/README.md").read_bytes())
+    assert card["license"] == [on_the_hub] and ("license_name" in card) == (on_the_hub == "other")
+    if on_the_hub == "other":
+        assert card["license_name"] == stated.lower().replace(" ", "-")
+        assert stated in (tmp_path / "out" / card["license_link"]).read_text()

@@ -6,6 +6,7 @@ import io
 import pyarrow.parquet
 import pytest
 from benchpin.errors import BenchpinError
+from benchpin.readers import limits
 from benchpin.readers.csv_format import UnclearDelimiter, read_csv
 from benchpin.runtime import get_scenario, list_scenarios
 from support.workspace import assert_error
@@ -80,6 +81,7 @@ LINES = b'{"question": "A?"}\n\n{broken\n{"question": "B?"}\n'
 def test_a_line_is_left_out_of_the_text(own, name, data, steps):
     ws = own({name: data}, [{"from": name, "steps": steps}], file="t.jsonl", input="question")
     ws.set("domains.d.leave_out", [{"file": name, "line": 3, "reason": "It is cut short."}])
+    ws("upgrade")
     ws.make()
     assert [get_scenario(name).input for name in list_scenarios()] == ["A?", "B?"]
     ws("verify", ws.tarball, "--strict")
@@ -93,3 +95,57 @@ def test_parquet_has_no_lines_to_leave_out(own):
     ws.set("domains.d.leave_out", [{"file": "t.parquet", "line": 1, "reason": "It is wrong."}])
     ws("pull")
     assert_error(ws("build", code=2), "not text", "`record`")
+
+
+NAN = [
+    {"question": "Is NaN a number?", "answer": "no", "weight": float("nan")},
+    {"question": "B?", "answer": "b", "weight": float("inf")},
+]
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.jsonl", "t.json"])
+def test_a_nan_loses_no_task(empty, add, name):
+    tasks = add.built(NAN, "--unused", "weight", name=name)
+    assert [task.record for task in tasks] == [NAN[0] | {"weight": None}, NAN[1] | {"weight": "Infinity"}]
+    empty.make()
+    empty("verify", empty.tarball, "--strict")
+
+
+NUMBERS = "- {id: 007, question: Which?, answer: 04120, n: 12}\n- {id: 0x1F, question: How?, answer: 1.10, n: 1.5}\n"
+
+
+def test_a_number_in_yaml_keeps_its_spelling(add):
+    tasks = add.built(NUMBERS, name="t.yaml")
+    assert [(each.upstream_id, each.expected, each.record["n"]) for each in tasks] == [
+        ("007", "04120", 12),
+        ("0x1F", "1.10", 1.5),
+    ]
+
+
+@pytest.mark.parametrize("step", ["yaml", "collect"])
+def test_or_a_recipe_by_hand_says_that_it_is_a_number(own, step):
+    ws = own(
+        {"t.yaml": NUMBERS.encode()},
+        [{"from": "t.yaml", "to": "t.json", "steps": [step]}],
+        file="t.json",
+        input="question",
+    )
+    ws("pull")
+    assert_error(ws("build", code=2), "t.yaml: line 1", "007 would become 7", "as-written")
+    ws.set("domains.d.files", [{"from": "t.yaml", "steps": [{"yaml": {"numbers": "as-numbers"}}]}])
+    ws.make()
+    assert get_scenario("d__7").record["answer"] == 4120
+
+
+LONG = ["word " * 200] * 2000
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pyarrow.array(LONG), pyarrow.array(LONG).dictionary_encode(), pyarrow.nulls(2_000_000)],
+    ids=["repeated", "a dictionary", "nulls"],
+)
+def test_parquet_is_held_to_the_limit_before_it_is_unpacked(add, monkeypatch, column):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1_000_000)
+    refused = add({"t.parquet": pyarrow.table({"question": column})}, "--path", "t.parquet", code=2)
+    assert_error(refused, "t.parquet", "expands past the limit of 1,000,000")

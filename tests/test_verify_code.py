@@ -100,7 +100,13 @@ class TestWithOtherExtensionsThanItsOwn:
         wheel = unpacked(built.wheel, tmp_path / "wheel")
         forge_code(wheel, "scenarios/d/group_0x.py")
         told = partly_proven(wheel, *self.OPTIONS, code=2, cwd=here)
-        assert told.differing == ["README.md", "d/notes.json", "eval_fixtures/scenarios/d/group_0x.py", MANIFEST]
+        assert told.differing == [
+            "README.md",
+            "d/index.json",
+            "d/notes.json",
+            "eval_fixtures/scenarios/d/group_0x.py",
+            MANIFEST,
+        ]
 
     def test_a_domain_that_they_had_no_say_in_still_fails(self, root, here):
         add_a_line(root, "e/index.json")

@@ -196,7 +196,7 @@ class TestEarlierFormats:
     def test_format_2_is_not_imitated(self, built, root):
         sources = carry_builder(root, built.sources, {})
         as_format(root, 2)
-        assert partly_proven(root, "--sources", sources, code=2).unproven == {MANIFEST, "README.md"}
+        assert partly_proven(root, "--sources", sources, code=2).unproven == {MANIFEST, "README.md", "d/index.json"}
 
     def test_format_1_saved_other_files_as_utf8_and_may_borrow_the_sources_of_another_release(self, root):
         marked = tiny.UPSTREAM["marked/read.md"]

@@ -1,97 +1,257 @@
-"""`add` gives the model all of a question, or says what it lacks."""
+"""`add` gives the model all of a question and none of its answer, or it asks."""
 
 import json
+from itertools import pairwise
 
 import pytest
-from support.adding import advised, scenarios
-from support.inspect_eval import multiple_choice_accuracy
-from support.tables import load_unchanged
+from support.adding import advised, assert_asks, scenarios
 from support.workspace import assert_error
 
 STORY = "Ann took the red boat across the lake."
 ASK = "Who took the boat?"
 QA = {"question": ASK, "answer": "Ann"}
 WHOLE = f"passage:\n{STORY}\n\nquestion:\n{ASK}"
-SHAPES = {
+
+
+def says(role, content):
+    return {"role": role, "content": content}
+
+
+def inputs(*names):
+    return [word for name in names for word in ("--input", name)]
+
+
+def asked_about(add, content, *flags):
+    """Returns the outcome of an `add` that writes nothing."""
+    before = add.workspace.params
+    outcome = add({"t.json": content}, "--path", "t.json", *flags, code=2)
+    assert "nothing was written" in outcome.err and add.workspace.params == before
+    return outcome
+
+
+KNOWN = {
     "two fields": ([QA | {"passage": STORY}], WHOLE),
     "paragraphs": ({"v": 1, "data": [{"title": "T", "paragraphs": [{"passage": STORY, "qas": [QA]}]}]}, WHOLE),
     "a list of passages": ([{"passage": STORY, "questions": [QA]}], WHOLE),
     "passages by id": ({"p1": {"passage": STORY, "questions": {"q1": QA}}}, WHOLE),
     "several passages by id": ({key: {"passage": STORY, "qa": [QA]} for key in ("p1", "p2")}, WHOLE),
-    "text beside its code": (
-        [{"text": "Add two of them.", "code": "def add(a, b): return a + b"}],
-        "Add two of them.",
-    ),
     "one passage": ({"passage": STORY, "items": [QA]}, WHOLE),
-    "a passage of any name": (
-        [{"tale": STORY, "qa": [QA]}, {"tale": "Bob took the blue boat home.", "qa": [QA | {"answer": "Bob"}]}],
-        WHOLE.replace("passage", "tale"),
-    ),
     "a file's instruction": (
-        {"description": STORY, "instruction": "Add.", "examples": [{"input": "1 1", "target": "2"}]},
+        {"instruction": "Add.", "examples": [{"input": "1 1", "target": "2"}]},
         "instruction:\nAdd.\n\ninput:\n1 1",
     ),
     "a task with tests": ({"prompt": "Add.", "tests": [{"input": "1 1", "output": "2"}]}, "Add."),
-    "a finished prompt beside its parts": (
-        [{"input": "1 1", "instruction": "Add.", "output": "2", "note": "Add. 1 1 2"}],
-        "instruction:\nAdd.\n\ninput:\n1 1",
-    ),
-    "text that quotes the question and the answer": ([QA | {"text": f"{ASK} Ann"}], ASK),
-    "code and its input": ([{"code": "f = abs", "input": "-1", "output": "1"}], "code:\nf = abs\n\ninput:\n-1"),
-    "code that is a solution": ([QA | {"code": "print('Ann')"}], ASK),
-    "two sentences": ([{"sentence1": "A.", "sentence2": "B.", "label": 1}], "sentence1:\nA.\n\nsentence2:\nB."),
-    "lines": ([{"question": ["One.", "Two."], "answer": "3"}], "question:\nOne.\nTwo."),
-    "choices as text": ([QA | {"options": "a) Ann b) Bob"}], f"question:\n{ASK}\n\noptions:\na) Ann b) Bob"),
     "an empty passage": ([QA | {"passage": None}, QA | {"passage": STORY}], f"question:\n{ASK}"),
-    "a chat": (
-        [{"context": STORY, "messages": [{"role": "user", "content": ASK}], "answer": "Ann"}],
-        f"context:\n{STORY}\n\n{ASK}",
-    ),
+    "a chat": ([{"context": STORY, "messages": [says("user", ASK)], "answer": "Ann"}], f"context:\n{STORY}\n\n{ASK}"),
+    "a text and its label": ([{"text": STORY, "label": "boats"}], STORY),
+    "what no model is given": ([QA | {"explanation": STORY, "level": 3, "source": "quiz-7", "canary": STORY}], ASK),
 }
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_the_model_gets_the_whole_question(add, shape):
-    content, whole = SHAPES[shape]
-    assert add.built(content)[0].messages == [{"role": "user", "content": whole}]
+@pytest.mark.parametrize("shape", KNOWN)
+def test_names_that_leave_one_reading_need_no_flag(add, shape):
+    content, whole = KNOWN[shape]
+    assert add.built(content)[0].messages == [says("user", whole)]
+
+
+LABELLED_SENTENCES = [
+    {"sentence": f"Boil kettle {n}.", "scenario": "kettle", "intent": ["boil", "stop"][n % 2]} for n in range(6)
+]
+CAPITALS = {"Peru": "Lima", "Mali": "Bamako", "Laos": "Vientiane"}
+ASKED = {
+    "labels with the names of a question": (
+        LABELLED_SENTENCES,
+        [*inputs("sentence"), "--expected", "intent"],
+        "Boil kettle 0.",
+    ),
+    "text beside its code": (
+        [{"text": "Add two.", "code": "a + b"}],
+        [*inputs("text"), "--expected", "code"],
+        "Add two.",
+    ),
+    "a passage of any name": ([QA | {"tale": STORY}], inputs("tale", "question"), WHOLE.replace("passage", "tale")),
+    "a passage around the records": (
+        [{"tale": STORY, "qa": [QA]}],
+        inputs("tale", "question"),
+        WHOLE.replace("passage", "tale"),
+    ),
+    "a short part": (
+        [{"question": f"Translate number {n}.", "phrase": word, "answer": n} for n, word in enumerate(CAPITALS)],
+        inputs("question", "phrase"),
+        "question:\nTranslate number 0.\n\nphrase:\nPeru",
+    ),
+    "a part that is a number": (
+        [{"question": "Twice that?", "n": n, "answer": 2 * n} for n in range(1, 4)],
+        inputs("n", "question"),
+        "n:\n1\n\nquestion:\nTwice that?",
+    ),
+    "a table": ([QA | {"grid": [["Ann", "boat"]]}], inputs("question"), ASK),
+    "a passage and an instruction": ([QA | {"passage": STORY, "instruction": "Be brief."}], inputs("question"), ASK),
+    "two questions": ([QA | {"query": "SELECT 1"}], inputs("question"), ASK),
+    "text that quotes the answer": ([QA | {"text": f"{ASK} Ann"}], inputs("question"), ASK),
+    "a solution in a note": ([QA | {"notes": {"solution": "It is Ann."}}], inputs("question"), ASK),
+    "code and its input": (
+        [{"code": "f = abs", "input": "-1", "output": "1"}],
+        inputs("code", "input"),
+        "code:\nf = abs\n\ninput:\n-1",
+    ),
+    "lines": ([{"question": ["One.", "Two."], "answer": "3"}], inputs("question"), "question:\nOne.\nTwo."),
+    "parallel lists": ({"question": ["Why?", "How?"], "answer": ["So", "Thus"]}, None, None),
+    "choices as text": (
+        [QA | {"options": "a) Ann b) Bob"}],
+        [*inputs("question", "options"), "--choices", "none"],
+        f"question:\n{ASK}\n\noptions:\na) Ann b) Bob",
+    ),
+    "an answer of any name": ([{"question": ASK, "who": "Ann"}], ["--expected", "who"], ASK),
+    "two answers": ([QA | {"solution": "It is Ann."}], ["--expected", "answer"], ASK),
+    "answers elsewhere": (
+        [{"question": ASK, "answer": None, "answer_given": "Ann"}],
+        ["--expected", "answer_given"],
+        ASK,
+    ),
+    "a list for an answer": ([QA | {"answer": ["Ann", "Miss A"]}], ["--answer-is", "any"], ASK),
+    "choices under the name of answers": (
+        [{"question": ASK, "answers": ["Bob", "Ann"], "pick": 1}],
+        ["--choices", "answers", "--expected", "pick", "--answer-is", "position"],
+        f"{ASK}\n\nA) Bob\nB) Ann",
+    ),
+    "a repeated id": ([QA | {"id": 1}, {"id": 1, "question": "Why?", "answer": "So"}], ["--id", "@position"], ASK),
+}
+
+
+@pytest.mark.parametrize("shape", ASKED)
+def test_any_other_is_asked_about_once_and_no_field_is_advised_as_input(add, shape):
+    content, flags, whole = ASKED[shape]
+    words = asked_about(add, content).err.replace("`", " ").split()
+    assert {after for word, after in pairwise(words) if word == "--input"} == {"FIELD"}
+    if flags:
+        assert add.built(content, *flags)[0].messages == [says("user", whole)]
+
+
+def test_the_question_shows_each_field_with_a_value_and_its_count(add):
+    rows = [line.split(None, 2) for line in asked_about(add, LABELLED_SENTENCES).err.splitlines()]
+    assert ["sentence", "6", '"Boil kettle 0."'] in rows and ["intent", "2", '"boil"'] in rows
+
+
+def test_equal_inputs_with_other_answers_veto_even_a_flag(add):
+    rows = [{"question": "Its capital?", "land": land, "answer": city} for land, city in CAPITALS.items()]
+    assert "share their input" in asked_about(add, rows, *inputs("question")).err
+    assert len(add.built(rows, *inputs("question"), "--unused", "land")) == 3
+
+
+def test_of_two_lists_of_records_it_asks_which(add):
+    content = {"train": [QA, QA], "test": [QA]}
+    assert "`--at train` for 2 records, or `--at test` for 1 record" in asked_about(add, content).err
+    assert len(add.built(content, "--at", "test", *inputs("question"))) == 1
+
+
+class TestAFileOfAnswers:
+    FILES = {"q.json": [{"id": "a", "question": ASK}], "a.json": [{"id": "a", "answer": "Ann", "context": STORY}]}
+    FLAGS = ("--path", "q.json", "--answers", "a.json")
+
+    def test_gives_no_input_by_a_guess(self, add):
+        assert add(self.FILES, *self.FLAGS, "--json").json["example"]["input"] == ASK
+
+    def test_nor_by_a_flag(self, add):
+        assert_error(add(self.FILES, *self.FLAGS, *inputs("context"), code=2), "comes from a file of answers")
+
+    def test_nor_in_a_recipe_by_hand(self, own):
+        ws = own(self.FILES, file="q.json", answers="a.json", input=["context", "question"])
+        ws("pull")
+        assert_error(ws("build", code=2), "'context' comes from a file of answers")
+
+
+def talk(speaker, text, user, assistant):
+    return [
+        {speaker: user, text: "Two canoes.", "state": "GOLD"},
+        {speaker: assistant, text: "Which lake?", "calls": "GOLD"},
+        {speaker: user, text: "The small one.", "state": "GOLD"},
+    ]
+
+
+PLAIN = [says("user", "Two canoes."), says("assistant", "Which lake?"), says("user", "The small one.")]
+TALKS = {
+    "speakers": talk("speaker", "utterance", "USER", "SYSTEM"),
+    "roles with texts": talk("role", "text", "user", "assistant"),
+    "annotated messages": talk("role", "content", "user", "assistant"),
+    "from and value": talk("from", "value", "human", "gpt"),
+}
+
+
+class TestAConversation:
+    @pytest.mark.parametrize("form", TALKS)
+    @pytest.mark.parametrize(("turns", "given"), [("first", PLAIN[:1]), ("all", PLAIN)])
+    def test_is_one_task_and_gives_only_the_turns_that_were_asked_for(self, add, form, turns, given):
+        record = {"name": "canoes", "talk": TALKS[form]}
+        flags = [*inputs("talk"), "--expected", "none"]
+        assert "--turns first" in asked_about(add, record).err
+        assert "--turns first" in asked_about(add, record, *flags).err
+        [task] = add.built(record, *flags, "--turns", turns)
+        assert (task.messages, task.record) == (given, record)
+
+    def test_that_ends_with_its_answer_is_not_given_unasked(self, add):
+        assert "give the answer away" in asked_about(add, [{"messages": PLAIN[:2]}], *inputs("messages")).err
+
+    def test_that_awaits_a_reply_is_given_whole_once_it_is_named(self, add):
+        rows = [{"messages": PLAIN, "answer": "Booked."}]
+        asked_about(add, rows)
+        assert add.built(rows, *inputs("messages"))[0].messages == PLAIN
+
+    def test_that_is_a_whole_file_is_not_cut_unasked(self, add):
+        flags = advised(asked_about(add, TALKS["speakers"], *inputs("utterance")))
+        [task] = add.built(TALKS["speakers"], *flags, *inputs("value"), "--turns", "all")
+        assert task.messages == PLAIN
+
+    def test_of_questions_and_answers_is_not_cut_unasked(self, add):
+        assert "from 1 records" in asked_about(add, [{"story": STORY, "turns": [QA, QA]}]).err
+
+    def test_in_a_recipe_by_hand_stops_the_build(self, own):
+        ws = own({"t.json": [{"talk": TALKS["speakers"]}]}, file="t.json", input="talk")
+        ws("pull")
+        assert_error(ws("build", code=2), "holds a conversation", "`turns: first`")
 
 
 FRUIT = ["tin", "fig", "zinc"]
 LABELLED = [{"label": label, "text": text} for label, text in zip("123", FRUIT, strict=True)]
 CHOICES = {
-    "a position": {"choices": FRUIT, "answer": 1},
-    "a letter": {"options": FRUIT, "answer": "B"},
-    "a letter in brackets": {"answer_options": FRUIT, "target": "(b)"},
-    "its text": {"candidates": FRUIT, "answer": "fig"},
-    "two fields of answers": {"options": FRUIT, "answer": "B", "answer_index": 1},
-    "an empty field of answers": {"options": FRUIT, "answer": None, "label": "B"},
-    "columns": {"A": "tin", "B": "fig", "C": "zinc", "D": "", "Answer": "B"},
-    "numbered columns": {"ans0": "tin", "ans1": "fig", "ans2": "zinc", "label": "1"},
-    "a column's name": {"option_a": "tin", "option_b": "fig", "option_c": "zinc", "correct": "option_b"},
-    "by label": {"options": {"A": "tin", "B": "fig", "C": "zinc"}, "answer_idx": "B"},
-    "two lists": {"choices": {"text": FRUIT, "label": ["1", "2", "3"]}, "answerKey": "2"},
-    "inside the question": {"question": {"stem": "Which?", "choices": LABELLED}, "answerKey": "2"},
-    "scores": {"target_scores": {"tin": 0, "fig": 1, "zinc": 0}},
-    "marks beside them": {"mc1_targets": {"choices": FRUIT, "labels": [0, 1, 0]}},
-    "a mark in each": {"answers": [{"text": text, "label": int(text == "fig")} for text in FRUIT]},
-    "a cell that Python printed": {"choices": str(FRUIT), "answer": "1.0"},
+    "a position": ({"choices": FRUIT, "answer": 1}, "--answer-is position"),
+    "a letter": ({"options": FRUIT, "answer": "B"}, ""),
+    "a letter in brackets": ({"answer_options": FRUIT, "target": "(b)"}, ""),
+    "its text": ({"candidates": FRUIT, "answer": "fig"}, ""),
+    "two fields of answers": (
+        {"options": FRUIT, "answer": "B", "answer_index": 1},
+        "--expected answer --unused answer_index",
+    ),
+    "an empty field of answers": ({"options": FRUIT, "answer": None, "label": "B"}, ""),
+    "columns": ({"A": "tin", "B": "fig", "C": "zinc", "D": "", "Answer": "B"}, ""),
+    "numbered columns": ({"ans0": "tin", "ans1": "fig", "ans2": "zinc", "label": "1"}, "--answer-is position"),
+    "a column's name": ({"option_a": "tin", "option_b": "fig", "option_c": "zinc", "correct": "option_b"}, ""),
+    "by label": ({"options": {"A": "tin", "B": "fig", "C": "zinc"}, "answer_idx": "B"}, ""),
+    "two lists": ({"choices": {"text": FRUIT, "label": ["1", "2", "3"]}, "answerKey": "2"}, "--answer-is label"),
+    "inside the question": (
+        {"question": {"stem": "Which?", "choices": LABELLED}, "answerKey": "2"},
+        "--input question.stem --choices question.choices --answer-is label",
+    ),
+    "scores": ({"scores": {"tin": 0, "fig": 1, "zinc": 0}}, "--choices scores --expected scores"),
+    "marks beside them": (
+        {"mc1": {"choices": FRUIT, "labels": [0, 1, 0]}},
+        "--choices mc1.choices --expected mc1.labels --answer-is marks",
+    ),
+    "a mark in each": (
+        {"answers": [{"text": text, "label": int(text == "fig")} for text in FRUIT]},
+        "--choices answers --expected answers",
+    ),
+    "a cell that Python printed": ({"choices": str(FRUIT), "answer": "1.0"}, "--answer-is position"),
 }
-
-READ_AS = {
-    "a position": "position",
-    "numbered columns": "position",
-    "two lists": "label",
-    "inside the question": "label",
-    "marks beside them": "marks",
-    "a cell that Python printed": "position",
-}
-"""One record cannot show how these name a choice."""
 
 
 @pytest.mark.parametrize("shape", CHOICES)
 def test_each_shape_of_multiple_choice_gives_the_same_task(add, shape):
-    flags = ["--answer-is", READ_AS[shape]] if shape in READ_AS else []
-    [task] = add.built([{"question": "Which?"} | CHOICES[shape]], *flags)
+    fields, flags = CHOICES[shape]
+    rows = [{"question": "Which?"} | fields]
+    if flags:
+        asked_about(add, rows)
+    [task] = add.built(rows, *flags.split())
     assert (task.input, task.choices, task.right_choices) == ("Which?", FRUIT, [1])
     assert task.messages[0]["content"] == task.get_user_prompt() == "Which?\n\nA) tin\nB) fig\nC) zinc"
 
@@ -101,101 +261,55 @@ def test_each_shape_of_multiple_choice_gives_the_same_task(add, shape):
     [
         {"answer": "fig", "aliases": ["fig", "a fig"]},
         {"answer1": "fig", "answer2": "a fig"},
-        {"label": 1, "tags": ["food", "easy"]},
-        {"label": 1, "a": 3, "b": 4},
+        {"label": 7, "a": 3, "b": 4},
         {"answer": "fig", "options": {"temperature": "low", "language": "en"}},
+        {"answer": "fig", "distractor1": "tin", "distractor2": "zinc"},
     ],
     ids=json.dumps,
 )
-def test_what_only_looks_like_choices_is_none(add, fields):
-    flags = [] if {"answer", "label"} & fields.keys() else ["--expected", "answer1"]
-    assert add.built([{"question": "Which?"} | fields], *flags)[0].choices == []
+def test_what_only_looks_like_choices_is_not_taken_for_them(add, fields):
+    asked_about(add, [{"question": "Which?"} | fields])
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"distractor1": "tin", "distractor2": "zinc"}, {"incorrect_answers": ["tin", "zinc"]}]
+    "wrong", [{"distractor1": "tin", "distractor2": "zinc", "distractor3": ""}, {"incorrect_answers": ["tin", "zinc"]}]
 )
-def test_wrong_answers_that_stand_apart_are_offered_as_choices(empty, add, wrong):
-    files = {"t.json": [{"question": f"Which {n}?", "Correct Answer": f"fig {n}", **wrong} for n in range(5)]}
-    flags = advised(add(files, "--path", "t.json"))
-    assert "must shuffle" in empty("add", "../up", "--name", "e", "--path", "t.json", *flags).err
-    empty.make()
-    task = scenarios(domain="e")[0]
-    assert (task.choices, task.right_choices) == (["fig 0", "tin", "zinc"], [0])
+def test_choices_that_are_built_from_a_right_answer_and_wrong_ones_do_not_show_which_it_is(add, wrong):
+    rows = [{"question": f"Which {n}?", "Correct Answer": f"fig {n}", **wrong} for n in range(30)]
+    tasks = add.built(rows, *(word for name in ("Correct Answer", *wrong) for word in ("--choices", name)))
+    assert all(sorted(task.choices) == [task.expected, "tin", "zinc"] for task in tasks)
+    assert all([task.choices[at] for at in task.right_choices] == [task.expected] for task in tasks)
+    assert {task.right_choices[0] for task in tasks} == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("flag", "positions"), [("--shuffle", {0, 1}), ("--no-shuffle", {0})])
+def test_a_right_choice_that_is_always_first_is_asked_about(add, flag, positions):
+    rows = [{"question": f"Which {n}?", "choices": [f"fig {n}", "tin"], "answer": f"fig {n}"} for n in range(20)]
+    assert flag in asked_about(add, rows).err
+    tasks = add.built(rows, flag)
+    assert {task.right_choices[0] for task in tasks} == positions
+    assert all(task.choices[task.right_choices[0]] == task.expected for task in tasks)
 
 
 def test_a_list_in_a_column_is_one_choice(add):
     assert add.built([{"question": "Which?", "A": [1, 2], "B": [3], "answer": "B"}])[0].choices == ["[1, 2]", "[3]"]
 
 
-def test_lines_of_talk_are_not_taken_for_the_choices(add):
-    rows = [{"dialogue": ["Hi.", f"Bye {key}."], "options": ["tin", "fig"], "answer": key} for key in "AB"]
-    assert add.built(rows)[0].choices == ["tin", "fig"]
-
-
-def says(role, content):
-    return {"role": role, "content": content}
-
-
 MEDIA = {
-    "base64": (QA | {"image": "iVBORw0KGgo="}, "no file for the audio or images in image;"),
-    "samples": (QA | {"audio": {"array": [0.5], "sampling_rate": 8000}}, "no file for the audio or images in audio;"),
-    "Markdown": (QA | {"question": "Who is ![](img/0.png)?"}, "no file for the audio or images in question;"),
-    "a part of a message": ({"messages": [says("user", [{"image": "0.png"}])]}, "audio or images in messages;"),
-}
-GAPS = {
-    "turns": ({"turns": ["Write.", "Shorten it."]}, "turns has later turns in 1 record"),
-    "turns of messages": ({"question": [[says("user", "Hi.")], [says("user", "Bye.")]]}, "has later turns"),
-    "a finished chat": ({"messages": [says("user", ASK), says("assistant", "Ann")]}, "may give the answer away"),
+    "base64": (QA | {"image": "iVBORw0KGgo="}, "question", "image"),
+    "samples": (QA | {"audio": {"array": [0.5], "sampling_rate": 8000}}, "question", "audio"),
+    "a link under any name": (QA | {"figure": "https://images.invalid/0.png"}, "question", "figure"),
+    "Markdown": (QA | {"question": "Who is ![](img/0.png)?"}, "question", "question"),
+    "a part of a message": ({"messages": [says("user", [{"image": "0.png"}])]}, "messages", "messages"),
 }
 
 
 @pytest.mark.parametrize("case", MEDIA)
-def test_a_question_goes_without_its_audio_or_image_only_when_asked(empty, add, case):
-    record, words = MEDIA[case]
-    before = empty.params
-    asked = add({"t.json": [record]}, "--path", "t.json", code=2)
-    assert words in asked.err and empty.params == before
-    assert len(add.built([record], *advised(asked))) == 1
-
-
-@pytest.mark.parametrize("case", GAPS)
-def test_what_the_model_lacks_or_should_not_get_is_said(add, case):
-    record, words = GAPS[case]
-    assert words in add({"t.json": [record]}, "--path", "t.json").err
-
-
-def test_a_whole_question_draws_no_warning(add):
-    record = {
-        "table": [["a", "b"], ["c", "d"]],
-        "question": "Is a.png in it?",
-        "answer": "no",
-        "incorrect_answers": "a; b",
-    }
-    assert "warning" not in add({"t.json": [record]}, "--path", "t.json").err
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        {"question": ["Why?", "How?"], "answer": ["So", "Thus"]},
-        [{"article": STORY, "questions": ["Why?", "How?"], "options": [FRUIT, FRUIT], "answers": ["A", "B"]}],
-    ],
-)
-def test_questions_in_parallel_lists_are_not_taken_for_one(add, content):
-    assert_error(add({"t.json": content}, "--path", "t.json", code=2), "several questions", "extensions/")
-
-
-@pytest.mark.parametrize(
-    ("content", "flags"),
-    [
-        ([{"query": "SELECT 1", "question": ASK}], ["--input", "question"]),
-        ({"examples": [{"input": "a"}], "instances": [{"input": "b"}, {"input": "c"}]}, ["--at", "instances"]),
-        ([{"text": STORY, "target": {"word": "Ann"}, "label": True}], ["--expected", "label"]),
-    ],
-)
-def test_the_advice_names_the_likeliest_field(add, content, flags):
-    assert advised(add({"t.json": content}, "--path", "t.json", code=2)) == flags
+def test_a_question_goes_without_its_audio_or_image_only_when_asked(add, case):
+    record, question, field = MEDIA[case]
+    asked = asked_about(add, [record], *inputs(question))
+    assert f"no file for the audio or images in {field}:" in asked.err
+    assert len(add.built([record], *inputs(question), *advised(asked))) == 1
 
 
 def test_answers_that_count_from_one_are_told_from_positions(empty, add):
@@ -205,57 +319,16 @@ def test_answers_that_count_from_one_are_told_from_positions(empty, add):
 
 
 def test_answers_that_may_count_from_either_are_asked_about(empty, add):
-    files = {"t.json": [{"question": "Which?", "choices": FRUIT, "answer": 2}]}
-    asked = add(files, "--path", "t.json", code=2)
-    told = add(files, "--path", "t.json", "--answer-is", "position")
+    rows = [{"question": "Which?", "choices": FRUIT, "answer": 2}]
+    asked = asked_about(add, rows)
+    told = add({"t.json": rows}, "--path", "t.json", "--answer-is", "position")
     again = empty("add", "../up", "--name", "e", "--path", "t.json", *advised(asked))
     assert 'which is "zinc"' in told.out and 'which is "fig"' in again.out
 
 
-def test_inspect_ai_scores_the_exported_choices(empty, add, tmp_path, monkeypatch):
-    choices = {"a": FRUIT, "b": ["fig", "", "tin"], "c": ["2026-01-05", "fig"], "d": FRUIT, "e": FRUIT}
-    answers = {"a": "B", "b": "A", "c": "B", "d": "F", "e": ["A", "C"]}
-    rows = [
-        {"id": key, "passage": STORY, "question": key, "choices": choices[key], "answer": answers[key]}
-        for key in choices
-    ]
-    add({"t.json": rows}, "--path", "t.json")
-    empty.make()
-    assert "left out 1 task with no answer to grade by: d__d" in empty("export", "table", tmp_path / "out").err
-    table = load_unchanged(tmp_path / "out")
-    assert [row["target"] for row in table.values()] == ["B", "A", "B", "A,C"]
-    assert (table["d__a"]["input"], table["d__a"]["choices"]) == (f"passage:\n{STORY}\n\nquestion:\na", FRUIT)
-    picks = {"d__a": "fig", "d__b": "fig", "d__c": "2026-01-05"}
-    assert multiple_choice_accuracy(tmp_path / "out/d/test.jsonl", picks, tmp_path, monkeypatch) == 2 / 3
-
-
-def test_a_task_with_no_answer_is_in_no_table(empty, add, tmp_path):
-    rows = [{"question": f"Why {n}?", "answer": answer} for n, answer in enumerate(["So", None, " ", "Thus", "Hence"])]
-    add({"t.json": rows}, "--path", "t.json")
-    empty.make()
-    assert "left out 2 tasks" in empty("export", "table", tmp_path / "out").err
-    assert list(load_unchanged(tmp_path / "out")) == ["d__0", "d__3", "d__4"]
-
-
-def test_datasets_does_not_serve_an_earlier_export_from_its_cache(empty, add, tmp_path):
-    add({"t.json": [{"question": "Old?", "answer": "a"}]}, "--path", "t.json")
-    for question in ("Old?", "New?"):
-        empty("pin", "d", add.commit({"t.json": [{"question": question, "answer": "a"}]}))
-        empty.make()
-        empty("export", "table", tmp_path / "out")
-        assert load_unchanged(tmp_path / "out")["d__0"]["input"] == question
-
-
-def test_choices_that_are_all_dates_load_unchanged(empty, add, tmp_path):
-    add({"t.json": [{"question": "When?", "choices": ["2026-01-05", "2026-01-06"], "answer": 0}]}, "--path", "t.json")
-    empty.make()
-    empty("export", "table", tmp_path / "out")
-    assert load_unchanged(tmp_path / "out")["d__0"]["choices"] == ["2026-01-05", "2026-01-06"]
-
-
 def test_flags_may_repeat_and_name_what_is_around_a_record(add):
     content = [{"x": "Here.", "qa": [{"question": "Why?", "p": "tin", "q": "fig", "answer": "fig"}]}]
-    [task] = add.built(content, "--input", "question", "--input", "x", "--choices", "q", "--choices", "p")
+    [task] = add.built(content, *inputs("question", "x"), "--choices", "q", "--choices", "p")
     assert (task.input, task.choices, task.right_choices) == ("question:\nWhy?\n\nx:\nHere.", ["fig", "tin"], [0])
 
 
@@ -265,50 +338,13 @@ def test_a_recipe_that_names_an_outer_field_as_its_own_is_corrected(own):
     assert_error(ws("build", code=2), "did you mean '../passage'?")
 
 
-CAPITALS = {"Peru": "Lima", "Mali": "Bamako", "Laos": "Vientiane"}
-OPEN = {
-    "equal inputs": [
-        {"uid": n, "question": "Its capital?", "land": it, "answer": CAPITALS[it]} for n, it in enumerate(CAPITALS)
-    ],
-    "a question of any name": [{"passage": STORY, "to ask": ASK, "answer": "Ann"}],
-    "an answer of any name": [{"question": ASK, "The Right Answer": "Ann", "kind": "easy"}],
-    "answers elsewhere": [{"question": ASK, "answer": None, "answer_given": "Ann"}],
-    "two lists of choices": [
-        {"question": ASK, "mc1_targets": {"Ann": 1, "Bob": 0}, "mc2_targets": {"Cy": 1, "Di": 0}}
-    ],
-    "two lists of records": {"train": [QA], "test": [QA]},
-    "a repeated id": [QA | {"id": 1}, {"id": 1, "question": "Why?", "answer": "So"}],
-}
-
-
-@pytest.mark.parametrize("case", OPEN)
-def test_a_guess_that_the_data_refutes_is_asked_about_and_the_advice_works(empty, add, case):
-    before = empty.params
-    asked = add({"t.json": OPEN[case]}, "--path", "t.json", code=2)
-    assert empty.params == before
-    tasks = add.built(OPEN[case], *advised(asked))
-    assert all(task.expected for task in tasks) and len({str(task.messages) for task in tasks}) == len(tasks)
-
-
-def test_every_field_is_accounted_for(add):
-    content = {"version": 2, "items": [QA | {"key": "a1", "level": 3, "blurb": STORY, "explanation": STORY}]}
-    told = add({"t.json": content}, "--path", "t.json", "--json")
-    assert {role: name for role, name in told.json["fields"].items() if name} == {
-        "id": "key",
-        "input": "question",
-        "expected": "answer",
-    }
-    assert told.json["unused"] == ["../version", "level", "blurb", "explanation"]
-    assert "not given the text in blurb;" in told.err
-
-
 @pytest.mark.parametrize(
     ("fields", "template"),
     [
         (lambda n: {"dialogue_id": f"7_{n}"}, "dialogue_id"),
         (lambda n: {"idx": n, "convoId": 9 - n}, "convoId"),
         (lambda n: {"question_id": 1, "_id": f"x{n}"}, "_id"),
-        (lambda n: {"group_id": 1, "name": f"Task {n}", "label_id": n}, "{@position}"),
+        (lambda n: {"group_id": 1, "name": f"Task {n}"}, "{@position}"),
     ],
 )
 def test_the_id_is_any_unique_field_that_looks_like_one(add, fields, template):
@@ -316,15 +352,57 @@ def test_the_id_is_any_unique_field_that_looks_like_one(add, fields, template):
     assert add({"t.json": rows}, "--path", "t.json", "--json").json["fields"]["id"] == template
 
 
-def test_a_file_that_gives_no_scenarios_says_how_to_get_them(empty, add):
+def test_a_file_that_gives_no_scenarios_is_named_and_alone_is_refused(empty, add):
     files = {"data/a.jsonl": [QA], "data/b.zip": b"PK", "data/c.json": [], "data/README.md": "Hello."}
     told = add(files, "--path", "data").err
-    assert "no scenario comes from data/b.zip. " in told and "extensions/" in told and "from c.json" in told
-    alone = empty("add", "../up", "--name", "e", "--path", "data/b.zip")
-    assert "no scenarios" in alone.out and "extensions/" in alone.err
+    assert "no scenario comes from data/b.zip" in told and "from c.json" in told and "index.json" not in told
+    assert_error(empty("add", "../up", "--name", "e", "--path", "data/b.zip", code=2), "no scenario", "extensions/")
 
 
 def test_a_task_folder_may_have_several_texts(empty, add):
     add({"tasks/a/question.md": ASK, "tasks/a/passage.txt": STORY, "tasks/a/run.sh": "true"}, "--path", "tasks")
     empty.make()
     assert scenarios()[0].input == f"passage.txt:\n{STORY}\n\nquestion.md:\n{ASK}"
+
+
+class TestSplits:
+    @staticmethod
+    def files(*names):
+        return {f"data/{name}.jsonl": [{"question": f"Why {name}?", "answer": name}] for name in names}
+
+    def test_usual_names_need_no_flag(self, add):
+        told = add(self.files("devel", "my_test", "training/0"), "--path", "data", "--json").json
+        assert sorted(told["splits"]) == ["devel", "test", "training"]
+
+    @pytest.mark.parametrize("names", [("test", "extra"), ("trainset", "heldout"), ("test", "dev_test")])
+    def test_any_other_file_is_asked_about(self, empty, add, names):
+        assert_asks(add(self.files(*names), "--path", "data", code=2), f"data/{names[1]}.jsonl", "--split")
+        add(self.files(*names), "--path", "data", "--split", "a", f"{names[0]}.*", "--split", "none", f"{names[1]}.*")
+        empty.make()
+        assert {task.expected: task.splits for task in scenarios()} == {names[0]: ["a"], names[1]: []}
+
+
+class TestAFieldThatUpstreamAdds:
+    OLD = {"version": 2, "items": [QA | {"key": "a1", "level": 3, "more": {"hint": "A name."}}]}
+    NEW = {
+        "context": {"version": 2, "items": [OLD["items"][0] | {"context": STORY}]},
+        "../rules": OLD | {"rules": STORY},
+        "more.clue": {"version": 2, "items": [OLD["items"][0] | {"more": {"hint": "A name.", "clue": "A."}}]},
+    }
+
+    @pytest.mark.parametrize("field", NEW)
+    def test_stops_the_build_until_it_has_a_role(self, empty, add, field):
+        told = add({"t.json": self.OLD}, "--path", "t.json", *inputs("more.hint", "question"), "--json")
+        assert told.json["unused"] == empty.params["domains"]["d"]["scenarios"]["unused"] == ["../version", "level"]
+        empty("pin", "d", add.commit({"t.json": self.NEW[field]}))
+        empty("pull")
+        assert_error(empty("build", code=1), f"no role: {field}\n", "`unused`")
+        empty.set("domains.d.scenarios.unused", ["../version", "level", field])
+        empty("build")
+
+    def test_is_seen_in_a_recipe_by_hand_too(self, own):
+        ws = own({"t.json": [QA | {"level": 3}]}, file="t.json", input="question", expected="answer")
+        ws.make()
+        ws.move({"t.json": json.dumps([QA | {"level": 3, "context": STORY}]).encode()})
+        ws("pull")
+        assert_error(ws("build", code=1), "no role: context\n")

@@ -60,3 +60,7 @@ class Adding:
         self.workspace("pin", "d", self.commit(files))
         self.workspace.make()
         return self.workspace("diff", old, self.workspace.tarball, "--json").json
+
+
+def assert_asks(outcome, *words):
+    assert outcome.code == 2 and all(word in outcome.err for word in ("nothing was written", *words)), outcome.err

@@ -119,9 +119,9 @@ def as_format(root, version, builder="benchpin 0.0.1"):
         del domain["patches"], domain["own_steps"], domain["extensions"], domain["has_all_watched"]
         if kind is v1.Manifest:
             del domain["watched"], domain["code"]
-            for receipt in domain["receipts"]:
-                if receipt["source"] is None:
-                    receipt["outputs"][0]["schema"] = None  # Today's index does not fit the schema of format 1.
+        for receipt in domain["receipts"]:
+            if receipt["source"] is None:
+                receipt["outputs"][0]["schema"] = None  # Today's index does not fit an earlier schema.
     _write_manifest(root, kind.model_validate(fields))
 
 

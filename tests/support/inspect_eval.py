@@ -69,3 +69,12 @@ def _accuracy(task, reply, folder, monkeypatch):
     [log] = inspect_ai.eval(task, model=model, log_dir=str(folder / "logs"), display="none")
     assert log.status == "success" and log.results.completed_samples == len(task.dataset), log.error
     return log.results.scores[0].metrics["accuracy"].value
+
+
+def text_accuracy(table, replies, scorer_of_texts, folder, monkeypatch):
+    """Runs a whole table. `replies` gives the model's words for each input."""
+
+    def reply(messages, *_):
+        return ModelOutput.from_content("mockllm/model", replies(messages[-1].text))
+
+    return _accuracy(inspect_ai.Task(json_dataset(str(table)), scorer=scorer_of_texts), reply, folder, monkeypatch)

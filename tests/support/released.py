@@ -1,7 +1,10 @@
 """What earlier versions of benchpin wrote. `tests/released/` never changes."""
 
+import json
 import shutil
 import sys
+
+from benchpin.readers.json_format import write_json
 
 from support.workspace import CHECKOUT, Workspace, run
 
@@ -27,3 +30,10 @@ def program_prints(released, wheel, folder, data=""):
 
 def built_by_the_plugin(released):
     return dict(line.split(None, 1)[::-1] for line in (released / "plugin/built.sha256").read_text().splitlines())
+
+
+def as_before_0_4(files):
+    """Returns a domain's files with an index that does not say which build it is."""
+    index = json.loads(files["index.json"])
+    del index["build"]
+    return files | {"index.json": write_json(index)}

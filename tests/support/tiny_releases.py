@@ -3,6 +3,7 @@
 from functools import wraps
 
 from benchpin.readers.json_format import write_json
+from benchpin.readers.marks import mark_of
 from benchpin.workspace.sample.repositories import write_repository
 
 from support.workspace import OwnBenchmark, run
@@ -47,7 +48,10 @@ MAPPINGS = [
     {"from": "marked/*"},
     {"from": "padded.txt", "to": "trimmed/", "with": {"terms": "docs/*.md"}, "steps": ["trim", "trim"]},
 ]
-LEFT_OUT = [{"file": "docs/*draft", "reason": "A draft."}, {"file": "lines.jsonl", "line": 2, "reason": "A slip."}]
+LEFT_OUT = [
+    {"file": "docs/*draft", "reason": "A draft."},
+    {"file": "lines.jsonl", "line": 2, "holds": mark_of("2"), "reason": "A slip."},
+]
 
 EXTENSION = """\
 import os

@@ -81,7 +81,7 @@ class Quiz(Workspace):
     def add_quiz(self, name, up, ref="v1.0.0"):
         self.set(f"sources.{name}", {"url": os.path.relpath(up.folder, self.root), "license": "MIT"})
         self("pin", name, ref)
-        scenarios = {"file": "t.jsonl", "id": "id", "input": "input", "expected": "expected"}
+        scenarios = {"file": "t.jsonl", "id": "id", "input": "input", "expected": "expected", "unused": []}
         recipe = {"family": "generic", "source": name, "files": [{"from": "t.jsonl"}], "scenarios": scenarios}
         self.set(f"domains.{name}", recipe | {"watch": ["score.py"]})
 

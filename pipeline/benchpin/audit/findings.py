@@ -12,6 +12,7 @@ from benchpin.families.rules import Severity
 from benchpin.formats.v2 import Issue
 from benchpin.params import PARAMS_FILE, Acceptance
 from benchpin.params.values import PLACEHOLDER_REASON
+from benchpin.readers.marks import identity_of, with_mark
 from benchpin.readers.models import Model
 from benchpin.readers.values import pointer
 from benchpin.release.assemble import Issues
@@ -37,6 +38,9 @@ class Finding(Model):
     accepted: bool = False
     value: str | None = Field(default=None, exclude=True)
     reason: str = Field(default="", exclude=True)
+    mark: str = Field(default="", exclude=True)
+    """That of its record, if the scenario's id may be a position."""
+    needs_a_mark: bool = Field(default=False, exclude=True)
 
     @property
     def status(self) -> str:
@@ -49,7 +53,14 @@ class Finding(Model):
     @property
     def subject(self) -> dict[str, str | None]:
         """The keys by which an acceptance can single this finding out, with their values."""
-        return {"scenario": self.scenario, "file": self.file.removeprefix(f"{self.domain}/"), "value": self.value}
+        scenario = self.scenario and with_mark(self.scenario, self.mark)
+        return {"scenario": scenario, "file": self.file.removeprefix(f"{self.domain}/"), "value": self.value}
+
+    def identities(self, key: str) -> set[str | None]:
+        """Returns each way in which an acceptance may give one key of the subject."""
+        if key == "scenario" and self.scenario:
+            return {identity_of(self.scenario), identity_of(with_mark(self.scenario, self.mark))}
+        return {self.subject[key]}
 
     @property
     def narrow_subject(self) -> dict[str, str]:
@@ -180,18 +191,22 @@ def _within_its_limit(acceptance: Acceptance, covered: list[Finding]) -> list[Fi
 
 
 def covers(acceptance: Acceptance, finding: Finding) -> bool:
-    named_keys = [key for key in finding.subject if getattr(acceptance, key)]
-    is_named = all(finding.subject[key] in getattr(acceptance, key) for key in named_keys)
-    is_exact = finding.narrow_subject.keys() <= set(named_keys)
-    return acceptance.rule == finding.rule and is_named and (is_exact or not acceptance.at_most)
+    if acceptance.rule != finding.rule:
+        return False
+    is_named = all(names & finding.identities(key) for key, names in acceptance.names.items())
+    return is_named and (not acceptance.at_most or finding.narrow_subject.keys() <= acceptance.names.keys())
+
+
+def unmatched(key: str, names: Iterable[Any], covered: list[Finding]) -> list[Any]:
+    """Returns those of an acceptance's names under one key that none of these findings has."""
+    matched = {identity for finding in covered for identity in finding.identities(key)}
+    return [name for name in names if (identity_of(str(name)) if key == "scenario" else str(name)) not in matched]
 
 
 def _stale_warning(domain: str, position: int, acceptance: Acceptance, covered: list[Finding]) -> Iterator[Finding]:
-    unmatched = []
-    for key in ("scenario", "file", "value"):
-        matched = {finding.subject[key] for finding in covered}
-        unmatched += [f"the {key} {wanted}" for wanted in getattr(acceptance, key) if wanted not in matched]
-    if unmatched or not covered:
+    names = ((key, unmatched(key, getattr(acceptance, key), covered)) for key in acceptance.names)
+    lost = [f"the {key} {name}" for key, listed in names for name in listed]
+    if lost or not covered:
         yield Finding(
             rule=STALE,
             severity="warning",
@@ -199,5 +214,5 @@ def _stale_warning(domain: str, position: int, acceptance: Acceptance, covered: 
             scenario=None,
             file=PARAMS_FILE,
             pointer=pointer(("accepted", domain, position)),
-            message=f"no finding of {acceptance.rule} matches {', '.join(unmatched) or 'it'} any more; remove it",
+            message=f"no finding of {acceptance.rule} matches {', '.join(lost) or 'it'} any more; remove it",
         )

@@ -2,7 +2,10 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 
 from benchpin.audit.findings import UNKNOWN_DOMAIN, Audit, Coverage, Finding
 from benchpin.build.data_root import DataRoot
@@ -12,7 +15,8 @@ from benchpin.errors import BenchpinError
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import v1, v2
-from benchpin.formats.v3 import shipped_licences, stored_license
+from benchpin.formats.v3 import AppliedPatch, patches_of, shipped_licences, stored_license
+from benchpin.patches.applying import value_before
 from benchpin.readers import READERS, suffix_of
 from benchpin.readers.json_format import DuplicateKey
 from benchpin.readers.licences import doubt_about, identify, licence_faults
@@ -54,6 +58,11 @@ def _sources_of(record: v1.DomainRecord, manifest: v1.Manifest) -> dict[str, v1.
     return {name: source for name, source in manifest.sources.items() if name in used}
 
 
+def _before_patches(domain: Domain, patches: list[AppliedPatch], name: str) -> Any:
+    own = [patch for patch in patches if patch.file == name]
+    return value_before(domain.file(name), own) if own else domain.value(name)
+
+
 class _DomainAudit:
     """Adds one domain's findings to an audit."""
 
@@ -69,6 +78,7 @@ class _DomainAudit:
     ) -> None:
         domain = self._domain
         domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
+        domain.before_patches = partial(_before_patches, domain, patches_of(record) if record else [])
         self._check_licences(sources, licences)
         if record:
             self._check_licences_beside_the_data(record, sources, licences)
@@ -85,6 +95,15 @@ class _DomainAudit:
             self._add("no-rules", "warning", Fault(f"the family {family.name} has no rules, so none ran", ""))
         else:
             self._run_rules(family)
+            self._add_marks(family, options if isinstance(options, dict) else {})
+
+    def _add_marks(self, family: Family, options: dict[str, Any]) -> None:
+        findings = [each for each in self._findings if each.domain == self._domain.name and each.scenario]
+        with suppress(BenchpinError):  # A rule has reported such data.
+            if findings and (positions := family.positions(self._domain, options)):
+                for finding in findings:
+                    finding.mark = positions.mark(finding.scenario or "")
+                    finding.needs_a_mark = positions.needs_a_mark(finding.scenario or "")
 
     def _check_licences(self, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> None:
         for name, source in sources.items():

@@ -1,14 +1,18 @@
 """Turns one domain's upstream files into fixtures. No byte is written that a receipt does not account for."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from benchpin.build import cap
 from benchpin.build.code_files import EXTENSIONS
+from benchpin.build.identity import build_of
 from benchpin.build.index import generate_files
 from benchpin.build.mapping import Batch, Reader, files_in, make_batches
 from benchpin.build.patching import apply_patches, blaming_patches, recorded_patches
 from benchpin.build.plan import BuildPlan, in_recipe
+from benchpin.build.positions import followed_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
 from benchpin.build.registry import foreign_steps
@@ -36,23 +40,31 @@ def pull_and_build(
 def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[BuildRecord, dict[str, bytes]]:
     """Returns the receipts, and the files to store by their names under the data root."""
     batches = run_mappings(plan, pulled, read)
+    unpatched = files_in(batches)
     applied = apply_patches(plan, batches)
     files = files_in(batches)
-    left_out = {entry.record for entry in plan.recipe.leave_out if entry.record}
-    domain = Domain(plan.domain, {file.name: file for file in files}, left_out)
-    with blaming_patches(plan, applied, files):
+    domain = Domain(plan.domain, {file.name: file for file in files})
+    with blaming_patches(applied, files):
         for file in files:
             _check_content(plan, file)
+        recipe = followed_recipe(plan, domain)
+        domain.left_out = {entry.record for entry in recipe.leave_out if entry.record}
+        _check_upstream(plan, domain, unpatched)
+        receipts, stored, executables = _fit_under_cap(plan, batches)
+        digests = {name: Digest.of(data) for name, data in stored.items()}
+        identity = build_of(plan.domain, digests, applied.values()) if plan.format is CURRENT else None
         with plan.in_working_directory():
-            generated = generate_files(plan, domain)
-    batches += generated.batches
-    _check_targets(plan.domain, files_in(batches))
-    receipts, stored, executables = _fit_under_cap(plan, batches)
+            generated = generate_files(replace(plan, recipe=recipe), domain, identity)
+    _check_targets(plan.domain, files_in([*batches, *generated.batches]))
+    own_receipts, own_files, _ = _fit_under_cap(plan, generated.batches)
+    receipts += own_receipts
+    stored |= own_files
+    digests |= {name: Digest.of(data) for name, data in own_files.items()}
     with in_recipe(plan.domain, "files"):
         extensions = plan.registry.extensions_used()
     as_used = {"sha256": code_digest(extensions)}
     record = DomainRecord(
-        recipe=plan.recipe.model_dump(),
+        recipe=recipe.model_dump(),
         tasks=generated.tasks,
         scenarios=generated.scenarios,
         schemas=plan.schemas,
@@ -69,7 +81,7 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
         fingerprint=plan.build_fingerprint,
         record=record,
         evidence=pulled.evidence,
-        files={name: Digest.of(stored[name]) for name in sorted(stored)},
+        files=dict(sorted(digests.items())),
         executables=executables,
     )
     return built, stored
@@ -80,6 +92,18 @@ def run_mappings(plan: BuildPlan, pulled: PullRecord, read: Reader) -> list[Batc
     batches = make_batches(plan, pulled, read)
     _check_targets(plan.domain, files_in(batches))
     return batches
+
+
+def _check_upstream(plan: BuildPlan, domain: Domain, unpatched: list[File]) -> None:
+    """Shows the family upstream's own files, but for one that takes a patch to parse."""
+    files = dict(domain.files)
+    for file in unpatched:
+        with suppress(BenchpinError):
+            if file is not files[file.name] and file.value is not None:
+                files[file.name] = file
+    upstream = Domain(plan.domain, files, domain.left_out)
+    with in_recipe(plan.domain, "scenarios"):
+        plan.found.options = plan.family.check_upstream(upstream, plan.recipe.scenarios, plan.refuse)
 
 
 def _fit_under_cap(plan: BuildPlan, batches: list[Batch]) -> tuple[list[Receipt], dict[str, bytes], list[str]]:

@@ -7,8 +7,10 @@ from benchpin.build.mapping import Batch, foreign_code
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.errors import BenchpinError, counted, suggest
 from benchpin.families import FAMILIES, Domain, naming
-from benchpin.families.index import Index
+from benchpin.families.index import Build, Index
+from benchpin.families.records import BadRecord
 from benchpin.formats.v1 import StepRecord
+from benchpin.readers.marks import with_mark
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 
@@ -22,18 +24,24 @@ class Generated:
     scenarios: int
 
 
-def generate_files(plan: BuildPlan, domain: Domain) -> Generated:
+def generate_files(plan: BuildPlan, domain: Domain, build: Build | None) -> Generated:
     family = plan.family
     is_plugin = FAMILIES.get(family.name) is not family
     with (
         in_recipe(plan.domain, "scenarios"),
         foreign_code(f"the family {family.name}", plan.domain, is_foreign=is_plugin),
     ):
-        index = family.index(domain, plan.recipe.scenarios, plan.recipe.language)
+        try:
+            index = family.index(domain, plan.recipe.scenarios, plan.recipe.language)
+        except BadRecord as error:
+            if positions := family.positions(domain, plan.recipe.scenarios):
+                error.advise(with_mark(error.record, positions.mark(error.record)))
+            raise
         answer_key = family.answer_key(domain)
         if index.records.file and not index.scenarios:
             raise BenchpinError("the domain has no scenarios", fix="check its tasks and its split")
     _apply_recipe(plan, index, domain.left_out)
+    index.build = build
 
     batches = []
     if answer_key is not None:

@@ -8,18 +8,22 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchpin.build.lines import gzip_without_lines, without_lines
+from benchpin.build.lines import without_lines
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
+from benchpin.build.positions import names_lines_of
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
 from benchpin.errors import BenchpinError, some
 from benchpin.formats.v1 import Input, StepRecord
 from benchpin.params import FileMapping
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
-from benchpin.readers.paths import glob_base, matching
+from benchpin.readers.paths import glob_base
 from benchpin.readers.text import as_utf8, same_under_any_python
+from benchpin.readers.yaml_format import respelt_number
 from benchpin.steps import Context, File, Result, Step
+from benchpin.steps.convert import YAML_SUFFIXES
 
+_STEPS_THAT_PARSE = ("yaml", "collect", "materialize")
 Reader = Callable[[str], bytes]
 """Returns a pulled file by the name that it is stored under."""
 
@@ -62,13 +66,9 @@ def _load(
         steps = []
         if data is not original:
             steps.append(StepRecord(name="utf-8", note="saved as UTF-8 with no byte order mark"))
-        lines = {entry.line for entry in plan.recipe.leave_out if entry.line and matching(entry.file or "", [path])}
-        if lines:
-            is_unzipped_first = [step.name for step, _ in planned.calls[:1]] == ["gunzip"]
-            if is_unzipped_first and path in selection.paths:
-                data = gzip_without_lines(data, lines, name, origin)
-            else:
-                data = without_lines(data, lines, origin)
+        if names_lines_of(plan, path):
+            is_zipped = [step.name for step, _ in planned.calls[:1]] == ["gunzip"] and path in selection.paths
+            data, lines = without_lines(plan, path, File(name, data, origin), is_zipped=is_zipped)
             steps.append(StepRecord(name="leave-out", note=f"left out the lines {some(sorted(lines))}"))
         file = File(name, data, origin)
         file.executable = path in executables
@@ -96,6 +96,8 @@ def _run_steps(
             if step.gathers:
                 steps = _merged([batch.steps for batch in batches])
                 batches = [Batch(files_in(batches), _inputs_of(batches), steps, planned.source)]
+            if step.name in _STEPS_THAT_PARSE and "numbers" not in options:
+                _check_numbers(plan, files_in(batches))
             for batch in batches:
                 _apply(step, options, batch, context)
         _move_to_targets(planned.mapping, files_in(batches))
@@ -103,6 +105,12 @@ def _run_steps(
         for batch in batches:
             batch.inputs += _inputs_of(chain.from_iterable(extras.values()))
     return batches
+
+
+def _check_numbers(plan: BuildPlan, files: list[File]) -> None:
+    for file in files if plan.is_current else []:
+        if suffix_of(file.name) in YAML_SUFFIXES and (error := respelt_number(file.data, file.origin)):
+            plan.refuse(error)
 
 
 def initial_name(path: str, pattern: str | None, file_format: str | None = None) -> str:

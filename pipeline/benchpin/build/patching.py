@@ -6,51 +6,82 @@ from typing import Any
 
 from benchpin.build.mapping import Batch, files_in
 from benchpin.build.plan import BuildPlan
-from benchpin.build.records import BuildRecord
 from benchpin.errors import BadData, BenchpinError, counted, some, suggest
 from benchpin.families import Domain
 from benchpin.formats.v1 import StepRecord
 from benchpin.formats.v3 import LICENSES_FOLDER, PATCH_STEP, AppliedPatch, Patch
-from benchpin.patches.applying import patched
+from benchpin.patches.applying import changes_of, patched
 from benchpin.patches.change import Conflict
+from benchpin.patches.positions import Follower, plain
 from benchpin.patches.scenarios import touched_scenarios
 from benchpin.readers.text import same_under_any_python
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 
 
-def apply_patches(plan: BuildPlan, batches: list[Batch]) -> list[str]:
-    """Puts the patched files in place of upstream's, and returns the names of the patches that changed any."""
+class IdlePatch(Conflict):
+    """A patch changes nothing. Upstream may have taken the fix, or the patch may miss its record."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "it changes nothing: what it would remove is not there, or what it would give is there already",
+            file=name,
+            fix="check its `record` and paths for a typo; if upstream has taken the fix, delete the patch",
+        )
+
+
+def apply_patches(plan: BuildPlan, batches: list[Batch]) -> dict[str, Patch]:
+    """Puts the patched files in place of upstream's. Returns the patches that changed any, as they were applied."""
     by_file: dict[str, dict[str, Patch]] = {}
     known = {file.name for file in files_in(batches)}
     for name, patch in plan.patches.items():
         if patch.file not in known:
             fix = f"if upstream has dropped that file, delete the patch; else {suggest(patch.file, known)}"
             raise Conflict(f"{plan.domain} takes no file {patch.file!r} from upstream", file=name, fix=fix)
-        if plan.must_ship_licences and patch.file.startswith(LICENSES_FOLDER):
+        if plan.is_current and patch.file.startswith(LICENSES_FOLDER):
             raise BenchpinError("it would change a licence text", file=name, fix="leave licences as upstream has them")
         by_file.setdefault(patch.file, {})[name] = patch
 
-    applied = []
+    applied: dict[str, Patch] = {}
     for batch in batches:
         notes = []
         for position, file in enumerate(batch.files):
             if file.name not in by_file:
                 continue
-            data, names = patched(file, by_file[file.name])
+            patches = _followed(plan, file, by_file[file.name])
+            data, names, missed = patched(file, patches)
+            for name in missed:
+                fix = "check its paths for a typo; if upstream has removed that value, take those operations out"
+                plan.refuse(Conflict("a value that it would remove is not there", file=name, fix=fix))
             if names:
                 batch.files[position] = _with_data(file, data, names)
                 notes.append(f"{counted(len(names), 'patch')} to {file.name}")
-                applied += names
+                applied |= {name: patches[name] for name in names}
         if notes:
             batch.steps.append(StepRecord(name=PATCH_STEP, note=same_under_any_python(some(notes, 3))))
-    return sorted(applied)
+    for name in sorted(plan.patches.keys() - applied.keys()):
+        plan.refuse(IdlePatch(name))
+    return dict(sorted(applied.items()))
+
+
+def _followed(plan: BuildPlan, file: File, patches: dict[str, Patch]) -> dict[str, Patch]:
+    for name, patch in patches.items():
+        changes_of(name, patch)  # A faulty patch cannot be followed.
+    followed = {name: plain(patch) for name, patch in patches.items()}
+    if all(patch.operations for patch in patches.values()):
+        follower = Follower(file.value, ids_may_be_a_count=plan.family.ids_may_be_a_count)
+        for name, (patch, holds, fault) in follower.all(patches).items():
+            followed[name] = patch
+            plan.found.holds |= {name: holds} if holds else {}
+            if fault:
+                plan.refuse(fault)
+    return followed
 
 
 @contextmanager
-def blaming_patches(plan: BuildPlan, applied: list[str], files: list[File]) -> Iterator[None]:
+def blaming_patches(applied: dict[str, Patch], files: list[File]) -> Iterator[None]:
     """Advises, for a fault in a patched file, to look at our edit and not at upstream's."""
-    patched_names = {plan.patches[name].file for name in applied}
+    patched_names = {patch.file for patch in applied.values()}
     try:
         yield
     except BadData as error:
@@ -59,22 +90,18 @@ def blaming_patches(plan: BuildPlan, applied: list[str], files: list[File]) -> I
         raise
 
 
-def recorded_patches(plan: BuildPlan, names: list[str], domain: Domain, generated: list[Batch]) -> list[AppliedPatch]:
+def recorded_patches(
+    plan: BuildPlan, applied: dict[str, Patch], domain: Domain, generated: list[Batch]
+) -> list[AppliedPatch]:
     """Returns the applied patches as the manifest lists them."""
-    if not names:
+    if not applied:
         return []
     index: dict[str, Any] = next(file for file in files_in(generated) if file.name == INDEX).value
     recorded = []
-    for name in names:
-        patch = plan.patches[name]
+    for name, patch in applied.items():
         scenarios = touched_scenarios(patch, domain, index, plan.family.task_tables)
         recorded.append(AppliedPatch(name=name, scenarios=scenarios, **patch.model_dump()))
     return recorded
-
-
-def taken_by_upstream(plan: BuildPlan, built: BuildRecord) -> list[str]:
-    """Returns the names of the patches that change nothing, since upstream has what they would give."""
-    return sorted(plan.patches.keys() - {patch.name for patch in built.record.patches})
 
 
 def _with_data(file: File, data: bytes, patch_names: list[str]) -> File:

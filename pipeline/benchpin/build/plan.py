@@ -16,6 +16,7 @@ from benchpin.formats import CURRENT, Format
 from benchpin.formats.v2 import Code
 from benchpin.formats.v3 import Patch
 from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
+from benchpin.params.model import LeftOut
 from benchpin.readers.paths import is_glob
 from benchpin.steps import Step
 
@@ -41,6 +42,20 @@ class PlannedMapping:
         return all(step.name == "copy" for step, _ in self.calls)
 
 
+@dataclass
+class Found:
+    """Holds what a build has learnt of upstream's records, for the commands that write it down."""
+
+    lines: dict[int, dict[str, LeftOut]] = field(default_factory=dict)
+    """For each entry of `leave_out` that names a line, that line in each file."""
+    recipe: Recipe | None = None
+    """The recipe with a mark for each position."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The keys of `scenarios` that record what upstream has."""
+    holds: dict[str, str] = field(default_factory=dict)
+    """The mark of each patch that needs one."""
+
+
 @dataclass(frozen=True)
 class BuildPlan:
     """Holds all that is needed to pull and build one domain."""
@@ -57,8 +72,16 @@ class BuildPlan:
     """The domain's patches, by the names of their files."""
     format: Format = CURRENT
     """It is an earlier format when an earlier release is rebuilt."""
-    must_ship_licences: bool = False
+    is_current: bool = False
     """True for a workspace as it is now. What was released or committed earlier is built as it was."""
+    tolerated: tuple[type[BenchpinError], ...] = ()
+    """The faults that the command at hand mends itself."""
+    found: Found = field(default_factory=Found)
+
+    def refuse(self, error: BenchpinError) -> None:
+        """Raises an error that an earlier benchpin let pass."""
+        if self.is_current and not isinstance(error, self.tolerated):
+            raise error
 
     @property
     def watch(self) -> list[str]:

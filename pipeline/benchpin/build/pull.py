@@ -55,7 +55,7 @@ def pull_domain(
                 pulled.evidence[name].contents = snapshot.contents()
             if snapshot.has_only_what_was_taken:
                 check_leave_out = False
-            if plan.must_ship_licences and not snapshot.is_archived:
+            if plan.is_current and not snapshot.is_archived:
                 _check_licences_ship(plan, snapshot, paths)
         pulled.inputs[name] = {path: Input.pulled(path, *blob) for path, blob in blobs.items()}
         files |= {pulled.stored_name(name, path): blob.data for path, blob in blobs.items()}

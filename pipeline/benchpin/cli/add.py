@@ -31,16 +31,21 @@ _ALWAYS_SHOWN = ("input", "expected", "tools")
 @click.option("--expected", metavar="FIELD", help="The field of the answer, or none.")
 @click.option(
     "--answer-is",
-    type=click.Choice(["text", "label", "position", "number", "marks"]),
-    help="How the answer names a choice. A position counts from 0, and a number from 1.",
+    type=click.Choice(["text", "label", "position", "number", "marks", "any", "whole"]),
+    help="How the answer names a choice: a position counts from 0, and a number from 1. Of a list: any, or whole.",
 )
 @click.option("--tools", metavar="FIELD", help="The field of the tools, or none.")
 @click.option(
     "--attachment", "attachments", multiple=True, metavar="FIELD", help="One that names a file, or none. May repeat."
 )
-@click.option("--at", metavar="FIELD", help="Where the records are in each file.")
+@click.option("--unused", multiple=True, metavar="FIELD", help="A field that has no role. May repeat.")
+@click.option("--turns", type=click.Choice(["first", "all"]), help="Those of a conversation that the model is given.")
+@click.option("--shuffle/--no-shuffle", default=None, help="Whether the choices are put in the order of a digest.")
+@click.option("--split", "splits", nargs=2, multiple=True, metavar="NAME GLOB", help="A split's files. May repeat.")
+@click.option("--at", metavar="FIELD", help="Where the records are in each file, or . if each file is one.")
 @click.option("--columns", metavar="A,B,C", help="The names of the columns, for CSV with no header.")
 @click.option("--delimiter", help="That of CSV: a character, tab, or none for one column.")
+@click.option("--multiline", is_flag=True, help="A quoted cell of CSV may span lines that look like records.")
 @click.option(
     "--leave-out", nargs=2, multiple=True, metavar="WHAT REASON", help="A record's id, FILE or FILE:LINE. May repeat."
 )
@@ -60,6 +65,7 @@ def add(
     answers: tuple[str, ...],
     columns: str | None,
     delimiter: str | None,
+    multiline: bool,
     leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
     **field_flags: Any,
@@ -96,6 +102,7 @@ def add(
             answers=list(answers),
             columns=[column.strip() for column in columns.split(",")] if columns else [],
             delimiter=delimiter,
+            multiline=multiline,
             license=licence,
             field_flags=FieldFlags(**field_flags),
             left_out=dict(leave_out),
@@ -144,6 +151,11 @@ def _add_from_fork(fork: Fork, recipes: list[str], name: str | None) -> None:
 
 
 def _added_lines(domains: Iterable[str], added: list[str]) -> list[str]:
+    if not added:
+        cause = f"it has {', '.join(domains)} already, so nothing was added"
+        raise BenchpinError(
+            cause, file="params.yaml", fix="to take another recipe from a fork, give it its own --name"
+        )
     return [f"added {name}" if name in added else f"{name} is there already" for name in domains]
 
 
@@ -182,17 +194,17 @@ def _draft_lines(drafted: dict[str, Any]) -> Iterator[str]:
     [name] = drafted["added"]
     yield f"added {name}: {drafted['count']} at {drafted['commit']}"
     yield row("licence", drafted["license"] or "as its licence file says; --license states an id")
-    if example := drafted["example"]:
-        absent = {"id": "the folder's name", **{role: f"none; --{role} names one" for role in _ALWAYS_SHOWN}}
-        for role, fields in drafted["fields"].items():
-            if fields or role in absent:
-                yield row(role.replace("_", " "), fields or absent[role])
-        yield row("splits", drafted["splits"])
-        yield row("not used", drafted["unused"])
-        yield f"example {example['name']}"
-        yield row("input", shown(example["input"], 400))
-        if example["choices"]:
-            yield row("choices", shown(example["choices"], 400))
-        right = [shown(example["choices"][position]) for position in example["right_choices"]]
-        yield row("expected", shown(example["expected"], 200) + (f", which is {' and '.join(right)}" if right else ""))
+    example = drafted["example"]
+    absent = {"id": "the folder's name", **{role: f"none; --{role} names one" for role in _ALWAYS_SHOWN}}
+    for role, fields in drafted["fields"].items():
+        if fields or role in absent:
+            yield row(role.replace("_", " "), fields or absent[role])
+    yield row("splits", drafted["splits"])
+    yield row("not used", drafted["unused"])
+    yield f"example {example['name']}"
+    yield row("input", shown(example["input"], 400))
+    if example["choices"]:
+        yield row("choices", shown(example["choices"], 400))
+    right = [shown(example["choices"][position]) for position in example["right_choices"]]
+    yield row("expected", shown(example["expected"], 200) + (f", which is {' and '.join(right)}" if right else ""))
     yield "Next: dvc repro"

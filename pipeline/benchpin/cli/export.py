@@ -74,14 +74,15 @@ def _nemo(
 @json_option
 def _table(folder: Path) -> None:
     """Export tables that `datasets` and Inspect AI load."""
-    from benchpin.exports.table import export_table
+    from benchpin.exports.table.export import export_table
     from benchpin.workspace import Workspace
     from benchpin.workspace.outputs import read_release
 
     release = read_release(Workspace(Path()))
     with holding(folder):
-        counts = export_table(release, folder)
-    show({"tables": counts}, (f"wrote {folder / name} ({rows:,} rows)" for name, rows in counts.items()))
+        tables, left_out = export_table(release, folder)
+    lines = (f"wrote {folder / name} ({rows:,} rows)" for name, rows in tables.items())
+    show({"tables": tables, "left_out": left_out}, lines)
 
 
 export.add_command(_nemo)

@@ -178,8 +178,6 @@ class Diff:
     """The watched files that changed, by domain."""
     caveats: list[str] = field(default_factory=list)
     """What else may change scores, and cannot be judged."""
-    reminders: list[str] = field(default_factory=list)
-    """What a maintainer should look at, though it leaves the verdict as it is."""
     not_compared: list[str] = field(default_factory=list)
     """The domains that a workspace on either side has not built, or has built from something else."""
     may_hide_changes: bool = False
@@ -207,7 +205,7 @@ class Diff:
             f"{source}: the maintainer has read upstream's change, and vouches that it leaves scores alone: {reason}"
             for source, reason in self.vouched.items()
         ]
-        return [*self.doubts, *vouches, *self.reminders]
+        return [*self.doubts, *vouches]
 
     def of_domain(self, name: str) -> "Diff":
         """Returns the part that decides one domain's verdict. A caveat casts its doubt on every domain."""

@@ -10,7 +10,6 @@ from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, cha
 from benchpin.diff.code import add_upstream_code, comparison_url, runtime_caveats, runtime_changes
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
-from benchpin.diff.positions import doubts_about_leave_out
 from benchpin.formats import v1, v3, v4
 from benchpin.release.model import Release
 
@@ -31,8 +30,6 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
             continue
         views = DomainView(old, name, registry), DomainView(new, name, registry)
         domain = compare_domain(*views)
-        if domain.added or domain.removed or domain.changed:
-            diff.reminders += doubts_about_leave_out(*views)
         if domain.bump != "none":
             diff.domains[name] = domain
         if domain.reordered:

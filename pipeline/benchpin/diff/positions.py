@@ -10,7 +10,7 @@ from benchpin.diff.domain_view import DomainView
 from benchpin.families.generic import Generic
 from benchpin.runtime import FixtureError
 from benchpin.runtime.catalog import make_scenario
-from benchpin.runtime.places import select, without
+from benchpin.runtime.places import without
 
 
 def has_positions_for_ids(view: DomainView) -> bool:
@@ -21,24 +21,6 @@ def has_positions_for_ids(view: DomainView) -> bool:
         return True
     ids = [*view.ids, *view.listing.index.get("left_out", [])]
     return any(set(ids) == {str(first + step) for step in range(len(ids))} for first in (0, 1))
-
-
-def doubts_about_leave_out(old: DomainView, new: DomainView) -> Iterator[str]:
-    """Yields each line or position that both sides leave out, since another record may stand there now."""
-    earlier = _left_out(old)
-    ids_are_positions = has_positions_for_ids(new)
-    for entry in _left_out(new):
-        record = str(entry.get("record") or "")
-        is_a_position = "#" in record or (record and ids_are_positions)
-        if entry in earlier and (entry.get("line") or is_a_position):
-            what = f"the record {record}" if record else f"line {entry['line']} of {entry['file']}"
-            yield f"{new.domain.name}: `leave_out` still drops {what}; check that no other has moved into its place"
-
-
-def _left_out(view: DomainView) -> list[dict[str, Any]]:
-    manifest = view.release.optional_manifest
-    record = manifest.domains.get(view.domain.name) if manifest else None
-    return [entry for _, entry in select(record.recipe, "leave_out.*") if isinstance(entry, dict)] if record else []
 
 
 def content_of(view: DomainView, key: str) -> Any:

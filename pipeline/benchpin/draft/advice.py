@@ -5,12 +5,12 @@ import shlex
 
 from benchpin.draft.files import ChosenFiles
 from benchpin.draft.request import OpenChoice, typed
-from benchpin.draft.usual_names import ANSWER, ID, INSTRUCTION, QUESTION, named
+from benchpin.draft.usual_names import ANSWER, ID, MAY_BE_ASKED, named
 from benchpin.errors import BadData, BenchpinError
 from benchpin.families import Domain
 from benchpin.families.generic.attachments import BadAttachment
 from benchpin.families.records import BadRecord
-from benchpin.readers.csv_format import DuplicateColumn, UnclearDelimiter, looks_like_a_name
+from benchpin.readers.csv_format import DuplicateColumn, UnclearDelimiter
 
 _NO_HEADER = "if the first row is no header, name the columns, as in --columns question,answer"
 
@@ -48,16 +48,8 @@ def _what_to_leave_out(error: BadData, chosen: ChosenFiles) -> str | None:
 
 def doubt_the_header(question: OpenChoice, domain: Domain, chosen: ChosenFiles) -> None:
     names = _header(domain, chosen)
-    if names and not named(QUESTION | INSTRUCTION | ANSWER | ID, names):
+    if names and not named(MAY_BE_ASKED | ANSWER | ID, names):
         question.fix = f"{_NO_HEADER}; else {question.fix}"
-
-
-def check_lone_column(domain: Domain, chosen: ChosenFiles) -> None:
-    """A table's only column is its input whatever its name, so nothing else would show that name to be a question."""
-    names = _header(domain, chosen)
-    if len(names) == 1 and not looks_like_a_name(names[0]):
-        cause = f"the first row, {names[0]!r}, may be a record and no header"
-        raise OpenChoice(cause, f"if it is a header, pass it as --input; else {typed('--columns', ['question'])}")
 
 
 def _header(domain: Domain, chosen: ChosenFiles) -> list[str]:

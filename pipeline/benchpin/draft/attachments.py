@@ -6,20 +6,30 @@ from functools import cache
 from posixpath import commonpath, dirname
 from typing import Any
 
-from benchpin.draft.request import OpenChoice
-from benchpin.draft.table import Table
+from benchpin.draft.usual_names import FILES, MEDIA, has_word, plain
+from benchpin.errors import some
 from benchpin.families import Domain
 from benchpin.families.generic.attachments import FileFinder, names_in
-from benchpin.families.generic.field_names import is_about_the_answer
+from benchpin.families.generic.field_names import is_about_the_answer, is_like_an_id
+from benchpin.families.generic.table import Table
 from benchpin.readers import suffix_of
+from benchpin.readers.values import strings
 from benchpin.sources.snapshot import Snapshot
 
 _FILE_NAME = re.compile(r"[^\n]{1,300}\.[A-Za-z][A-Za-z0-9]{0,4}")
 _MEDIA = re.compile(r"(?i).*\.(wav|mp3|flac|ogg|opus|m4a|aac|sph|webm|mp4|png|jpe?g|gif|webp|bmp|tiff?|svg|pdf)")
+_LINKED_FILE = re.compile(r"""(?:!\[[^\]\n]*\]\(|\bsrc=["'])([^\s)"']+)""")
 
 
 def is_media(path: str) -> bool:
     return bool(_MEDIA.fullmatch(path))
+
+
+def _names_media(value: Any) -> bool:
+    """Finds a file's name as a part of a message, or as an image in Markdown or HTML."""
+    texts = [text for _, text in strings(value)]
+    names = [text for text in texts if " " not in text and not isinstance(value, str)]
+    return any(map(is_media, [*names, *(name for text in texts for name in _LINKED_FILE.findall(text))]))
 
 
 class Attachments:
@@ -32,23 +42,31 @@ class Attachments:
         self._data_paths = set(self._origins.values())
         self._upstream: Callable[[], FileFinder] = cache(lambda: FileFinder(snapshot.entries("**")))
 
-    def guess(self, fields: list[str]) -> list[str]:
-        chosen = []
-        for field in fields:
-            names = self._names(field)
-            if not names or not all(_FILE_NAME.fullmatch(name) for name, _ in names):
-                continue
-            if all(self._is_made(name, file) for name, file in names):
-                chosen.append(field)
-            elif not is_about_the_answer(field):
-                found = sum(bool(self._upstream_paths(name, file)) for name, file in names)
-                are_media = all(is_media(name) for name, _ in names)
-                if found == len(names) or (are_media and found > len(names) / 2):
-                    chosen.append(field)
-                elif are_media:
-                    cause = f"{field} names files that the source does not have"
-                    raise OpenChoice(cause, "to go without them, say `--attachment none`")
-        return chosen
+    def among(self, given: list[str], free: list[str]) -> list[str]:
+        """Returns those that name files: of the fields that the model is given, and of those with a usual name."""
+        usual = [name for name in free if has_word(MEDIA, name) or plain(name) in FILES]
+        return [name for name in (*given, *usual) if self._names_files(name) and not is_about_the_answer(name)]
+
+    def media_in(self, fields: list[str]) -> list[str]:
+        by_name = [name for name in fields if has_word(MEDIA, name) and not is_like_an_id(name)]
+        return [name for name in fields if name in by_name or any(is_media(file) for file, _ in self._names(name))]
+
+    def doubts(self, question: list[str], free: list[str]) -> list[str]:
+        """Asks about fields that hold or name a recording or an image which no scenario gets as a file."""
+        fields = self.media_in(free)
+        fields += [name for name in question if any(map(_names_media, self._table.filled(name)))]
+        doubt = (
+            f"the model is given no file for the audio or images in {some(fields)}: name a field "
+            "that has a path, or bytes in Parquet, with --attachment; or go without, with `--attachment none`"
+        )
+        return [doubt] if fields else []
+
+    def _names_files(self, field: str) -> bool:
+        names = self._names(field)
+        if not names or not all(_FILE_NAME.fullmatch(name) for name, _ in names):
+            return False
+        found = sum(self._is_made(name, file) or bool(self._upstream_paths(name, file)) for name, file in names)
+        return found > len(names) / 2  # The build names each one that is missing.
 
     def mappings(self, fields: Sequence[str]) -> list[dict[str, Any]]:
         """Returns a glob for each kind of file. The files keep their paths, by which the records name them."""
@@ -70,14 +88,16 @@ class Attachments:
 
     def _names(self, field: str) -> list[tuple[str, str]]:
         """Returns each name in a field, with the built file that holds it."""
-        pairs = zip(self._table.values(field), self._table.found, strict=True)
-        return [(name, candidate.file) for value, candidate in pairs for name in names_in(value)]
+        pairs = zip(self._table.values(field), self._table.kept, strict=True)
+        return [(name, self._table.listed[at].file) for value, at in pairs for name in names_in(value)]
 
     def _is_made(self, name: str, file: str) -> bool:
         """Tells whether the step that converted a table also stored this file."""
         return any(
-            found != file and self._origins[found] == self._origins[file] for found in self._built.find(name, file)
+            found != file and self._origins[found] == self._origins.get(file) for found in self._built.find(name, file)
         )
 
     def _upstream_paths(self, name: str, file: str) -> list[str]:
-        return [path for path in self._upstream().find(name, self._origins[file]) if path not in self._data_paths]
+        return [
+            path for path in self._upstream().find(name, self._origins.get(file, "")) if path not in self._data_paths
+        ]

@@ -15,7 +15,7 @@ from benchpin.formats import CURRENT
 from benchpin.params import FileMapping
 from benchpin.readers import suffix_of
 from benchpin.readers.gzip_format import read_gzip
-from benchpin.readers.json_format import read_json
+from benchpin.readers.json_format import NotFinite, read_json
 from benchpin.readers.paths import glob_base, is_glob
 from benchpin.sources.git_objects import FOLDER
 from benchpin.sources.snapshot import Snapshot
@@ -260,8 +260,8 @@ def _is_json_lines(path: str, data: bytes, *, is_zipped: bool) -> bool:
     lines = [line for line in data.splitlines() if line.strip()]
     try:
         return _suffix(path) == ".ndjson" or (len(lines) > 1 and isinstance(read_json(lines[0], path), dict))
-    except BenchpinError:
-        return False
+    except BenchpinError as error:
+        return isinstance(error, NotFinite)
 
 
 def ending_of(path: str) -> str:

@@ -1,10 +1,9 @@
 """Chooses the template of a benchmark's ids."""
 
-from benchpin.draft.request import OpenChoice, typed
-from benchpin.draft.table import names_of
 from benchpin.draft.usual_names import ID, named, plain
 from benchpin.families import records
 from benchpin.families.generic.field_names import is_about_the_answer, is_like_an_id
+from benchpin.families.generic.table import names_of
 from benchpin.families.records import Candidate
 
 
@@ -16,7 +15,7 @@ class Ids:
         self._has_several_files = len({candidate.file for candidate in found}) > 1
         self._scopes = ["{@folder}", "{@path}"] if by_folder else ["{@path}"]
 
-    def template(self, flag: str | None) -> str:
+    def template(self, flag: str | None, doubts: list[str]) -> str:
         if flag:
             return flag if "{" in flag else self._made_unique(flag) or self._alone(flag)
         fields = names_of(self._found)
@@ -27,9 +26,8 @@ class Ids:
         if is_listed and (template := self._from_a_likely_field([name for name in fields if name not in usual])):
             return template
         if usual:
-            cause = f"the field {usual[0]} looks like the id, but is missing or repeated"
-            raise OpenChoice(
-                cause, f"pick another with --id, or number the records with {typed('--id', ['@position'])}"
+            doubts.append(
+                f"{usual[0]} is missing or repeated: name another --id, or number them with `--id @position`"
             )
         if not any(candidate.place for candidate in self._found):  # Each file is one record.
             return next(filter(self._is_unique, ("{@file}", "{@folder}", "{@path}")))

@@ -1,6 +1,7 @@
 """Drafts a recipe for a benchmark, builds it in memory, and adds it to `params.yaml`."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +11,29 @@ from benchpin.build.mapping import files_in, make_batches
 from benchpin.build.plan import BuildPlan, make_plan
 from benchpin.build.pull import licences_left_behind, pull_domain
 from benchpin.build.registry import Registry
-from benchpin.draft import review
-from benchpin.draft.advice import advise_flags, check_lone_column, doubt_the_header
+from benchpin.draft import review, rows
+from benchpin.draft.advice import advise_flags, doubt_the_header
 from benchpin.draft.fields import ChosenFields, choose_fields
 from benchpin.draft.files import ChosenFiles, add_answers, choose_files, likely_data, set_table_options
-from benchpin.draft.folders import choose_for_folders
 from benchpin.draft.hub import card_of, files_from_card
 from benchpin.draft.licences import choose_licences
 from benchpin.draft.request import NoDataNamed, OpenChoice, Request
 from benchpin.draft.source import pinned_source
-from benchpin.errors import BenchpinError, notify
-from benchpin.families import Domain
+from benchpin.errors import BenchpinError, notify, some
+from benchpin.families import Domain, records
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.readers.cards import CARD, classes_in_card
+from benchpin.readers.json_format import NotFinite
+from benchpin.readers.marks import Unrecorded
 from benchpin.readers.paths import glob_base, matching
+from benchpin.readers.yaml_format import RespeltNumber
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import dotted
 from benchpin.sources.licence_files import mapping_of_licence
 from benchpin.sources.snapshot import Snapshot, open_snapshot
 from benchpin.steps.convert import Rows
+from benchpin.workspace.recording import mark_edits
 from benchpin.workspace.yaml_edits import Comments, edit_params
 
 _COMMENTS = {
@@ -43,11 +47,19 @@ _COMMENTS = {
     "choices": "What `scenario.choices` gives: a field that lists them, or a column for each.",
     "classes": "The choices of every task.",
     "expected": "What `scenario.expected` gives.",
-    "answer_is": "How that names a choice: by its text, label, position (from 0), number (from 1), or marks.",
+    "answer_is": "How that is read. A position counts the choices from 0, and a number from 1.",
     "tools": "What `scenario.tool_schemas` gives.",
     "attachments": "These fields name the files that `scenario.files` gives.",
     "splits": "Each split, with the files that it is made of.",
+    "turns": "Which turns of a conversation `scenario.messages` gives: the first, before any reply, or all.",
+    "shuffle": "Whether the choices are put in the order of a digest.",
+    "unused": "The fields that have no role. Any other that upstream adds stops the build.",
+    "paired": "A digest of the records with their answers. The build stops if upstream changes either.",
 }
+_HOW_TO_GET_SCENARIOS = (
+    "benchpin reads JSON, JSON Lines, CSV, TSV, YAML, TOML and Parquet, and --path FOLDER makes each folder a task; "
+    "for any other form, write a recipe by hand, with a step in extensions/ that returns the records"
+)
 
 
 def draft(root: Path, request: Request) -> dict[str, Any]:
@@ -102,36 +114,37 @@ class _Draft:
         self._notes = [*chosen.notes, *licences.notes]
 
     def read(self) -> Domain:
-        """Reads the files as the build will, to see what is in them. Any classes get their names."""
-        domain = self._converted()
+        """Reads the files as the build will, and adds the steps that what is in them calls for."""
+        try:
+            domain = self._converted()
+        except (NotFinite, RespeltNumber) as error:
+            if not self._add_step_for(error):
+                raise
+            return self.read()
         if self._add_steps_for_classes(domain):
             domain = self._converted()
-        for file in domain.files.values():
-            self._notes += [f"{file.origin}: {remark}" for remark in file.remarks] if isinstance(file, Rows) else []
+        rows.check_no_header_is_repeated(domain, self.files)
+        self._notes += rows.notes_on_titles(domain)
         return domain
 
     def choose_fields(self, domain: Domain) -> ChosenFields:
-        flags = self._request.field_flags
-        if self.files.folders:
-            fields = choose_for_folders(domain, self.files, flags)
-            if "file" not in fields.scenarios:
-                del self.files.mappings[1:]  # No field is used, so the tasks' files need only be copied.
-            return fields
-        if not self.files.records:
-            return ChosenFields({})
-        if not flags.input:
-            check_lone_column(domain, self.files)
+        if not (self.files.records or self.files.folders):
+            raise BenchpinError("it gives no scenario", file=some(self.files.unread), fix=_HOW_TO_GET_SCENARIOS)
+        doubts = [] if self._request.multiline else list(rows.doubts_about_quotes(domain))
         try:
             with self._snapshot() as snapshot:
-                return choose_fields(domain, snapshot, self.files, flags)
+                fields = choose_fields(domain, snapshot, self.files, self._request.field_flags, doubts)
         except OpenChoice as question:
             doubt_the_header(question, domain, self.files)
             raise
+        if "file" not in fields.scenarios:
+            del self.files.mappings[1:]  # No field is used, so the tasks' files need only be copied.
+        return fields
 
     def finish(self, fields: ChosenFields) -> dict[str, Any]:
         name = self._name
         self._more_mappings = fields.mappings + self._more_mappings
-        recipe: dict[str, Any] = self._recipe() | ({"scenarios": fields.scenarios} if fields.scenarios else {})
+        recipe: dict[str, Any] = self._recipe() | {"scenarios": fields.scenarios}
         plan = self._plan(recipe)
         try:
             pulled, upstream = pull_domain(plan)
@@ -145,21 +158,23 @@ class _Draft:
             recipe["files"] += map(mapping_of_licence, more_licences)
             plan = self._plan(recipe)
             pulled, upstream = pull_domain(plan)
-        built, stored = build_domain(plan, pulled, upstream.__getitem__)
+        _, stored = build_domain(_checking(plan), pulled, upstream.__getitem__)
         data_root = DataRoot(stored)
         domain = data_root.domains()[name]
-        notes = [*self._notes, *review.without_scenarios(domain, self.files), *fields.notes]
+        notes = [*self._notes, *review.without_scenarios(domain, self.files)]
         notes += review.tested(domain, fields, self._request.field_flags)
 
+        recipe["scenarios"] |= plan.found.options
+        recipe |= {keys[-1]: value for keys, value in mark_edits(plan)}
         comments: Comments = {
             ("sources", name, "commit"): f"{self._request.ref} when it was added. `benchpin pin {name} REF` moves it.",
             ("domains", name, "files"): _COMMENTS["files"],
-            **{("domains", name, "scenarios", key): _COMMENTS[key] for key in fields.scenarios},
+            **{("domains", name, "scenarios", key): _COMMENTS[key] for key in recipe["scenarios"]},
         }
         edit_params(self._root, [(("sources", name), self._source), (("domains", name), recipe)], comments)
         for note in notes:
             notify(f"warning: {note}")
-        summary = review.summary(Listing.of(data_root, name), fields, len(built.files) - 1)  # Less the index.
+        summary = review.summary(Listing.of(data_root, name), recipe["scenarios"])
         source = {"commit": self._source["commit"], "license": self._source.get("license")}
         return {"domains": [name], "added": [name], **source, **summary, "warnings": notes}
 
@@ -178,9 +193,26 @@ class _Draft:
     def _converted(self) -> Domain:
         plan = self._plan(self._recipe())
         pulled, upstream = pull_domain(plan, check_refs=False, check_leave_out=False)
-        files = files_in(make_batches(plan, pulled, upstream.__getitem__))
+        files = files_in(make_batches(_checking(plan), pulled, upstream.__getitem__))
         left_out = {entry["record"] for entry in self._left_out if "record" in entry}
-        return Domain(self._name, {file.name: file for file in files}, left_out)
+        domain = Domain(self._name, {file.name: file for file in files}, left_out)
+        for name in [] if self.files.folders else records.json_files(domain, self.files.records + self.files.answers):
+            domain.value(name)
+        return domain
+
+    def _add_step_for(self, error: BenchpinError) -> bool:
+        """Keeps the spelling of numbers in YAML, or makes NaN null. Returns whether that changed the recipe."""
+        path = error.file.partition(":")[2]
+        for mapping in (each.mapping for each in self.files.taken if each.built and path in each.paths):
+            steps = mapping.get("steps", [])
+            if isinstance(error, RespeltNumber):
+                mapping["steps"] = [{"yaml": {"numbers": "as-written"}} if step == "yaml" else step for step in steps]
+            elif "nan-to-null" not in steps:
+                mapping["steps"] = [*steps, "nan-to-null"]
+                self._notes.append(f"{path} has NaN or Infinity, so the step nan-to-null makes it valid JSON")
+            if mapping["steps"] != steps:
+                return True
+        return False
 
     def _add_steps_for_classes(self, domain: Domain) -> bool:
         """Returns whether any mapping's files have classes, by their own word or by the card's."""
@@ -199,6 +231,11 @@ class _Draft:
                 mapping["steps"] = [*mapping.get("steps", []), step]
                 has_added = True
         return has_added
+
+
+def _checking(plan: BuildPlan) -> BuildPlan:
+    """Returns the plan with every check of a workspace's build. The marks are written once it has found them."""
+    return replace(plan, is_current=True, tolerated=(Unrecorded,))
 
 
 def _leave_out_entry(snapshot: Snapshot, what: str, reason: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BenchpinError
 
 NONE = "none"
 
@@ -20,6 +20,10 @@ class FieldFlags(NamedTuple):
     tools: str | None = None
     attachments: Sequence[str] = ()
     at: str | None = None
+    unused: Sequence[str] = ()
+    turns: str | None = None
+    shuffle: bool | None = None
+    splits: Sequence[tuple[str, str]] = ()
 
 
 class Request(NamedTuple):
@@ -33,6 +37,7 @@ class Request(NamedTuple):
     answers: list[str]
     columns: list[str]
     delimiter: str | None
+    multiline: bool
     license: str | None
     field_flags: FieldFlags
     left_out: dict[str, str]
@@ -54,19 +59,13 @@ class NoDataNamed(BenchpinError):
 
 
 class OpenChoice(BenchpinError):
-    """The data leaves a choice open, so the user must make it. The fix ends in flags that can be added as they are."""
+    """The data leaves a choice open, so the user must make it."""
 
     def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(f"{cause}; nothing was written", fix=fix)
+        first, *more = cause.split("\n")
+        super().__init__("\n".join([f"{first}; nothing was written", *more]), fix=fix)
 
 
 def typed(flag: str, values: Iterable[str]) -> str:
     """Returns the flag with each value, as a shell takes it."""
     return "`" + " ".join(f"{flag} {shlex.quote(value)}" for value in values) + "`"
-
-
-def the_only(what: str, flag: str, names: Sequence[str]) -> str | None:
-    """Returns the one name, if there is any. If there are several, it asks the user to pick."""
-    if len(names) > 1:
-        raise OpenChoice(f"{what} could be any of: {some(names, 30)}", f"pick one, as with {typed(flag, names[:1])}")
-    return next(iter(names), None)

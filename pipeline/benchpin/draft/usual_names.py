@@ -1,12 +1,13 @@
-"""Lists the names that benchmarks usually give their fields. A name makes a guess, which the data must bear out."""
+"""Lists the names that benchmarks usually give their fields. Only a name makes a guess, and the data may veto it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
+from string import ascii_lowercase
 
 from benchpin.families.generic.field_names import words_of
+from benchpin.families.generic.table import TEXT_SUFFIXES
 from benchpin.readers import suffix_of
-
-TEXT_SUFFIXES = (".md", ".txt")
 
 
 def _names(text: str) -> frozenset[str]:
@@ -14,39 +15,36 @@ def _names(text: str) -> frozenset[str]:
 
 
 ID = _names("id task_id question_id instance_id problem_id example_id sample_id uid uuid qid")
-QUESTION = _names("question question_text prompt query intent problem problem_statement messages turns")
-QUESTIONS = _names("question questions query queries prompts")
-"""These may be a list of questions."""
-TURNS = _names("turns messages")
-"""Under these names a list of texts is turns, and not the lines of one question."""
-GOAL = _names("goal task")
-"""These are the question, or else the name of its category."""
-INSTRUCTION = _names("input inputs instruction instructions")
-"""These are the question, or a part of it."""
-CONTEXT = _names(
-    "context contexts ctx passage passages paragraph paragraphs article story document documents text table "
-    "background scenario situation dialogue dialog conversation history premise hypothesis sentence sentences claim "
-    "statement question prefix task_prefix preamble system system_prompt system_message starter_code word"
-)
+QUESTION = _names("question question_text prompt query problem problem_statement messages turns")
+INSTRUCTION = _names("instruction instructions task_prefix system_prompt")
+INPUT = _names("input inputs")
+ASKING = QUESTION | INSTRUCTION | INPUT
+PASSAGE = _names("context passage paragraph article story")
+ALONE = _names("text sentence utterance goal task intent")
+"""These are the question only where no other field could be."""
 ANSWER = _names(
     "expected answer answers target label ground_truth canonical_solution solution reference gold output "
-    "expected_output eval ideal correct_answer final_answer final_decision"
+    "expected_output eval ideal correct_answer final_answer answer_key answer_idx answer_index answer_letter "
+    "answer_text best_answer correct correct_option correct_choice correct_index cop gold_label gold_answer "
+    "gold_index gt labels targets references reference_answer expected_answer completion response"
 )
-RARER_ANSWER = _names(
-    "answer_key answer_idx answer_index answer_letter answer_text best_answer correct correct_option correct_choice "
-    "correct_index cop gold_label gold_answer gold_index gt labels targets references reference_answer "
-    "expected_answer correct_answer_num completion response"
-)
-MEDIA = _names("audio wav recording image images img picture video")
-"""These are words of a name."""
-CODE = _names("code test tests program sql")
-"""These are words of a name. Beside a question, such a field is likely to be its solution or to check it."""
+CHOICES = _names("choices options answer_choices answer_options endings candidates alternatives")
 TOOLS = _names("tools function functions")
-CHOICES = _names("choices choice options option endings candidates alternatives")
-"""These are words of a name, as in `answer_options`."""
-CHOICE_COLUMNS = _names("ans answer choice option opt op sol ending alternative candidate mc_answer")
-"""These are followed by a number or a letter."""
-SPLITS = _names("train test validation valid val dev")
+FILES = _names("file files file_name filename attachment attachments")
+CONVERSATION = _names("turns messages conversation dialogue dialog chat history utterances log")
+TURNS = _names("turns messages")
+"""Under these names a list of texts is turns, and not the lines of one question."""
+RECORDS = _names("data examples items instances questions records rows samples tasks problems")
+SPLITS = _names("train training test testing validation valid val dev devel development")
+
+NOT_FOR_THE_MODEL = _names("test tests entry_point license licence canary citation answer_info")
+MAY_BE_ASKED = ASKING | PASSAGE | ALONE | _names("code word hint table scenario system target reference references")
+"""However short its values are, such a field may be a part of the question."""
+# These are words of a name.
+EXPLANATION = _names("explanation rationale reasoning cot")
+METADATA = _names("metadata meta category subject topic domain type level difficulty source title tags version name")
+MEDIA = _names("audio wav recording clip image images img picture video")
+_CHOICE_COLUMNS = _names("ans answer choice option opt op sol ending alternative candidate mc_answer")
 
 
 def plain(name: str) -> str:
@@ -57,3 +55,21 @@ def plain(name: str) -> str:
 
 def named(usual: frozenset[str], fields: Iterable[str]) -> list[str]:
     return [name for name in fields if plain(name) in usual]
+
+
+def has_word(usual: frozenset[str], name: str) -> bool:
+    return not usual.isdisjoint(plain(name).split("_"))
+
+
+def runs_of_columns(fields: list[str]) -> Iterator[list[str]]:
+    """Yields columns of choices, such as A, B and C; or ans0 and ans1; or opa and opb."""
+    runs: dict[str, dict[str, str]] = {}
+    for name in fields:
+        parts = re.fullmatch(r"(.*?)_?([0-9]+|[a-z])", plain(name))
+        if parts and (parts[1] in _CHOICE_COLUMNS or (not parts[1] and parts[2].isalpha())):
+            runs.setdefault(parts[1], {})[parts[2]] = name
+    for by_mark in runs.values():
+        numbers = [str(number) for number in range(len(by_mark) + 1)]
+        for marks in (numbers[:-1], numbers[1:], list(ascii_lowercase[: len(by_mark)])):
+            if len(marks) > 1 and set(marks) == by_mark.keys():
+                yield [by_mark[mark] for mark in marks]

@@ -5,8 +5,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
+from benchpin.errors import BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
+from benchpin.families.positions import Positions
 from benchpin.families.rules import Rule
 from benchpin.params import Recipe
 from benchpin.runtime.places import Place, without
@@ -35,12 +37,24 @@ class Family:
     """The Pydantic models, by the names of their files in `schemas/`."""
     shared_dbs: ClassVar[Sequence[str]] = ()
     """The DBs that a whole domain shares. One over the size limit is sharded by table."""
+    ids_may_be_a_count: ClassVar[bool] = False
+    """Whether upstream may number its records anew, where their ids are consecutive numbers."""
     task_tables: ClassVar[Mapping[str, str]] = {}
     """For a shared file that has an entry under each task's id, the JSON pointer of those entries."""
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         """Lists the scenarios. `options` is the recipe's `scenarios`."""
         return stored_index(domain)
+
+    def positions(self, domain: Domain, options: dict[str, Any]) -> Positions | None:
+        """Returns the records, if some of their names may be only positions."""
+        return None
+
+    def check_upstream(
+        self, domain: Domain, options: dict[str, Any], refuse: Callable[[BenchpinError], None]
+    ) -> dict[str, Any]:
+        """Calls `refuse` where the options do not fit upstream's files. Returns the options that record those."""
+        return {}
 
     def answer_key(self, domain: Domain) -> File | None:
         """Returns `answer_key.json`, if the right results of the tasks must be worked out."""

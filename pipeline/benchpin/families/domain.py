@@ -21,6 +21,8 @@ class Domain:
         """While it is built: the records that its recipe leaves out."""
         self.watched: dict[str, str] | None = None
         """While it is audited, if that is known: the blob ids of upstream's scoring code."""
+        self.before_patches: Callable[[str], Any] = self.value
+        """While it is audited: returns a JSON file's value as upstream has it."""
         self._cache: dict[str, Any] = {}
 
     def once(self, key: str, make: Callable[[], T]) -> T:

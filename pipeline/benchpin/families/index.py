@@ -8,7 +8,7 @@ from benchpin.readers.json_format import write_json_with_list
 from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
 
-_LATER_KEYS = ("scenario_class", "variant", "spoken", "roles", "question", "answer_key", "left_out")
+_LATER_KEYS = ("scenario_class", "variant", "spoken", "roles", "question", "answer_key", "left_out", "build")
 AnswerReading = Literal["marks", "label", "text", "position", "number"]
 
 
@@ -131,6 +131,15 @@ class Question(Model):
     """How the answer names a choice."""
 
 
+class Build(Model):
+    """Which build a domain is. `patch` refuses a copy of another."""
+
+    files: str
+    """A digest of the domain's files from upstream, as they are stored."""
+    patches: list[str]
+    """A digest of each patch that they have."""
+
+
 class Index(Model):
     format_version: Literal[1, 2, 3]
     """An index may state the earliest format that has all that it uses. Format 3 adds `question`, and `../`."""
@@ -156,6 +165,7 @@ class Index(Model):
     question: Question | None = None
     answer_key: str | None = None
     left_out: list[str] = []
+    build: Build | None = None
     scenarios: list[Entry]
 
     def to_json(self) -> bytes:

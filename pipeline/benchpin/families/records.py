@@ -15,6 +15,8 @@ from benchpin.runtime.questions import OUTWARDS, enclosing
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 
+WHOLE_FILE = "."
+"""The value of `at` with which each file is one record."""
 _SLOT = re.compile(r"\{([^{}]+)\}")
 
 
@@ -37,15 +39,26 @@ class Candidate(NamedTuple):
     position: int
     value: Any
 
+    @property
+    def record(self) -> dict[str, Any]:
+        return self.value if isinstance(self.value, dict) else {"value": self.value}
+
+    @property
+    def address(self) -> str:
+        return f"{self.file}#{self.position}"
+
 
 class BadRecord(BadData):
     """A faulty record, which the recipe's `leave_out` can name as `record`."""
 
     def __init__(self, cause: str, *, file: str, place: str, record: str) -> None:
-        entry = f"{{record: {json.dumps(record, ensure_ascii=False)}, reason: ...}}"
-        fix = f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
-        super().__init__(cause, file=file, place=place, fix=fix)
+        super().__init__(cause, file=file, place=place)
         self.record = record
+        self.advise(record)
+
+    def advise(self, name: str) -> None:
+        entry = f"{{record: {json.dumps(name, ensure_ascii=False)}, reason: ...}}"
+        self.fix = f"correct it at its source, or add `leave_out: [{entry}]` to the recipe"
 
 
 class Surroundings:
@@ -99,7 +112,7 @@ def json_files(domain: Domain, patterns: list[str]) -> list[str]:
     names = []
     for pattern in patterns:
         if is_glob(pattern):
-            matched = matching(pattern, domain.files)
+            matched = [name for name in matching(pattern, domain.files) if name != INDEX]
         else:
             matched = [domain.file(json_file(domain, pattern)).name]
         if not matched:
@@ -125,6 +138,9 @@ def candidates(domain: Domain, files: list[str], at: str, template: str | None) 
 
 def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Place, Any]]:
     """A list holds records, a mapping holds them by id, and any other object is one."""
+    if at == WHOLE_FILE:
+        yield (), file.value
+        return
     containers = select(file.value, at) if at else [((), file.value)]
     if not containers or not all(isinstance(container, list | dict) for _, container in containers):
         raise BadData("there are no records here", file=file.origin, place=at)
@@ -175,16 +191,14 @@ def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[s
     records: dict[str, Found] = {}
     for candidate in found:
         key = id_of(candidate, template)
-        address = f"{candidate.file}#{candidate.position}"
-        if skipped := domain.left_out & {key, address}:
+        if skipped := domain.left_out & {key, candidate.address}:
             left_out |= skipped
         elif key is None or key in records:
             cause = f"duplicate id {key!r}" if key else f"{template!r} is not text or a whole number"
             place = f"record {candidate.position + 1}"
-            raise BadRecord(cause, file=domain.file(candidate.file).origin, place=place, record=address)
+            raise BadRecord(cause, file=domain.file(candidate.file).origin, place=place, record=candidate.address)
         else:
-            record = candidate.value if isinstance(candidate.value, dict) else {"value": candidate.value}
-            records[key] = Found(record, [[candidate.file, *candidate.place]])
+            records[key] = Found(candidate.record, [[candidate.file, *candidate.place]])
     return records
 
 
@@ -196,6 +210,17 @@ def id_of(found: Candidate, template: str) -> str | None:
     if any(type(value) not in (str, int) or value == "" for value in values.values()):
         return None
     return _SLOT.sub(lambda slot: str(values[slot[1]]), template)
+
+
+def fields_in(template: str) -> list[str]:
+    """Returns the fields that a template of ids reads."""
+    slots = _SLOT.findall(template) if "{" in template else [template]
+    return [slot for slot in slots if slot and not slot.startswith("@")]
+
+
+def goes_by_position(found: Candidate, template: str) -> bool:
+    is_in_a_list = not found.place or isinstance(found.place[-1], int)
+    return "@position" in template or ("@key" in template and is_in_a_list)
 
 
 def _slot_value(found: Candidate, slot: str) -> Any:

@@ -65,7 +65,7 @@ _FORMAT_2 = Format(
     schema_folders=("v2", "v1"),
 )
 _FORMAT_3 = _FORMAT_2._replace(manifest=v3.Manifest, documents=v3.documents, schema_folders=("v3", "v2", "v1"))
-CURRENT = _FORMAT_3._replace(manifest=v4.Manifest)
+CURRENT = _FORMAT_3._replace(manifest=v4.Manifest, schema_folders=("v4", "v3", "v2", "v1"))
 FORMATS = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3, 4: CURRENT}
 
 

@@ -1,6 +1,7 @@
 """The shape of `params.yaml`."""
 
 import json
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,6 +11,7 @@ from benchpin.formats.names import DEFAULT_NAME
 from benchpin.formats.v4 import LOCAL, Vouch
 from benchpin.params import values
 from benchpin.params.values import Commit, Id, Licence, Name, Ref, Size, Target, UpstreamPath, Url, Version
+from benchpin.readers.marks import identity_of
 from benchpin.readers.models import Model
 from benchpin.readers.values import as_json
 
@@ -94,14 +96,19 @@ class FileMapping(Model):
 class LeftOut(Model):
     """Upstream data that a release goes without."""
 
-    record: Id | None = Field(None, description="A record's id, or FILE#POSITION for one that has none.")
+    record: Id | None = Field(None, description="An id, or FILE#POSITION. A position is followed by @MARK.")
     file: UpstreamPath | None = Field(None, description="An upstream path or glob.")
     line: int | None = Field(None, ge=1, description="With `file`: only this line of it.")
+    holds: values.Text | None = Field(None, description="With `line`: the mark of what that line holds.")
     reason: values.Reason
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
-        if (self.record is None) == (self.file is None) or (self.line and not self.file):
+        if (
+            (self.record is None) == (self.file is None)
+            or (self.line and not self.file)
+            or (self.holds and not self.line)
+        ):
             raise InvalidValue("it must name one thing", "give `record`, or `file`, or `file` and `line`")
         return self
 
@@ -136,6 +143,12 @@ class Acceptance(Model):
         description="It then covers only findings whose every key it names, and only so many that are alike.",
     )
     reason: values.Reason
+
+    @cached_property
+    def names(self) -> dict[str, set[str]]:
+        """Returns what it names under each key that it gives."""
+        given = {"scenario": map(identity_of, self.scenario), "file": self.file, "value": self.value}
+        return {key: names for key, listed in given.items() if (names := set(listed))}
 
 
 class Params(Model):

@@ -9,9 +9,11 @@ from benchpin.params.values import check_reason
 from benchpin.patches.change import BadPatch, Change, Conflict, State
 from benchpin.patches.hunks import hunks
 from benchpin.patches.operations import value_changes
+from benchpin.patches.positions import DECLARE_ANEW, undone
 from benchpin.patches.records import KeyedFile, id_fields_of, keys_of, record_place
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of, with_lines, with_records, with_value
+from benchpin.runtime.places import ABSENT
 from benchpin.steps import File
 
 JSON_SUFFIXES = (".json", ".jsonl")
@@ -20,7 +22,9 @@ JSON_SUFFIXES = (".json", ".jsonl")
 class Patched(NamedTuple):
     data: bytes
     applied: list[str]
-    """The names of the patches that changed it. Upstream has what the others would give."""
+    """The names of the patches that changed it."""
+    missed: list[str]
+    """Those of them that would also remove a value which is not there."""
 
 
 def changes_of(name: str, patch: Patch) -> Sequence[Change]:
@@ -63,7 +67,21 @@ def patched(file: File, patches: Mapping[str, Patch]) -> Patched:
         text = with_lines(text, ours)
     else:
         text = _in_layout(text, file, ours.unkeyed(applied.values()), next(iter(patches)))
-    return Patched(text.encode(), list(applied))
+    removals = ((name, each) for name in applied for each in changes[name] if getattr(each, "new", None) is ABSENT)
+    return Patched(
+        text.encode(), list(applied), [name for name, each in removals if each.state(upstream) is State.NEW]
+    )
+
+
+def value_before(file: File, patches: Sequence[Patch]) -> Any:
+    """Returns the value that a JSON file had before these patches. A removed record comes last in its list."""
+    if all(patch.operations for patch in patches):
+        return undone(file.value, patches)
+    lines = lines_of(text_of(file))
+    for hunk in (hunk.reversed() for patch in patches for hunk in hunks("", patch)):
+        if hunk.state(lines) is State.OLD:
+            hunk.apply(lines)
+    return File(file.name, "\n".join(lines).encode(), file.origin).value
 
 
 def text_of(file: File) -> str:
@@ -121,10 +139,7 @@ def _check_no_conflict(
     )
     if others:
         cause += f"\nthe same holds for {some(others, 20)}"
-    fix = (
-        "if the fix is still needed, put upstream's value in the patch in place of the old one; else delete the patch"
-    )
-    raise Conflict(cause, file=name, place=place, fix=fix)
+    raise Conflict(cause, file=name, place=place, fix=DECLARE_ANEW)
 
 
 def _overlap(name: str, patch: Patch, applied: Mapping[str, Patch]) -> Conflict:

@@ -24,6 +24,9 @@ class Hunk:
     def new(self) -> list[str]:
         return [line[1:] for line in self.lines if line[0] != "-"]
 
+    def reversed(self) -> "Hunk":
+        return Hunk([{"-": "+", "+": "-"}.get(line[0], " ") + line[1:] for line in self.lines])
+
     def state(self, content: list[str]) -> State:
         """Where the text has both sides, the shorter one is there only as a part of the longer."""
         olds = self._starts(self.old, content)

@@ -117,12 +117,8 @@ def _width(cells: list[str]) -> int:
     return max((position for position, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def looks_like_a_name(cell: str) -> bool:
-    return bool(_NAME.fullmatch(cell))
-
-
 def _holds_names(row: _Row) -> bool:
-    return all(map(looks_like_a_name, _filled(row.cells)))
+    return all(map(_NAME.fullmatch, _filled(row.cells)))
 
 
 def _tsv_rows(text: str, file: str) -> list[_Row]:

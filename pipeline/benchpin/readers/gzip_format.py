@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 
-from benchpin.errors import BadData, BenchpinError
+from benchpin.errors import BadData
 from benchpin.readers import limits
 
 
@@ -12,10 +12,7 @@ def read_gzip(data: bytes, file: str) -> bytes:
     """Measures the content before it returns it, so that a small file cannot fill the memory."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            size = stream.seek(limits.FILE_BYTES + 1)
-            if size > limits.FILE_BYTES:
-                cause = f"it expands past the limit of {limits.FILE_BYTES:,} bytes for one file"
-                raise BenchpinError(cause, file=file, fix="split it at its source, or leave it out")
+            limits.check_expansion(stream.seek(limits.FILE_BYTES + 1), file)
             stream.seek(0)
             return stream.read()
     except (OSError, EOFError, zlib.error) as error:

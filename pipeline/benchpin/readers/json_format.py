@@ -24,6 +24,10 @@ class DuplicateKey(BadData):
     """An object repeats a key. Most readers keep the last value, so one of the two is lost unseen."""
 
 
+class NotFinite(BadData):
+    """A number is one that JSON cannot hold."""
+
+
 def read_json(data: bytes, file: str) -> Any:
     return _parse(as_utf8(data, file), file, line=None)
 
@@ -93,7 +97,9 @@ def _parse_slowly(text: str, file: str, line: int | None) -> Any:
             at = pointer(path)
             place = ", ".join(filter(None, [place, at]))
             if is_not_finite:
-                raise BadData("NaN, Infinity and numbers past 1e308 are not JSON", file=file, place=place, pointer=at)
+                cause = "NaN, Infinity and numbers past 1e308 are not JSON"
+                fix = f"for NaN and Infinity, add the step `nan-to-null`; else {BadData.FIX}"
+                raise NotFinite(cause, file=file, place=place, fix=fix, pointer=at)
             raise DuplicateKey(f"duplicate key {path[-1]!r}", file=file, place=place, pointer=at)
     return value
 

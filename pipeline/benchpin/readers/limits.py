@@ -22,6 +22,12 @@ def check_size(size: int, file: object) -> None:
         )
 
 
+def check_expansion(size: int, file: object) -> None:
+    if size > FILE_BYTES:
+        cause = f"it expands past the limit of {FILE_BYTES:,} bytes for one file"
+        raise BenchpinError(cause, file=file, fix="split it at its source, or leave it out")
+
+
 def too_deep(file: str, place: str = "") -> BenchpinError:
     return BenchpinError(f"nesting is deeper than the limit of {DEPTH}", file=file, place=place, fix="flatten it")
 

@@ -1,7 +1,7 @@
 """YAML 1.2, as DVC reads it: `no` and `2025-01-01` are text. Keys are always text, and may not repeat."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -33,11 +33,39 @@ class _Extent(NamedTuple):
     depth: int
 
 
-def read_yaml(data: bytes, file: str) -> Any:
+class RespeltNumber(BenchpinError):
+    """A number would read otherwise as text, as `04120` and `1.10` do."""
+
+
+def read_yaml(data: bytes, file: str, *, numbers_as_written: bool = False) -> Any:
     """Returns the value of the one document, or a list where there are several."""
-    values = [_value(root, file) for root in _documents(read_text(data, file), file)]
-    values = [value for value in values if value is not None]
+    roots = _documents(read_text(data, file), file)
+    for node in _respelt(roots) if numbers_as_written else []:
+        node.style = '"'
+    values = [value for root in roots if (value := _value(root, file)) is not None]
     return values if len(values) > 1 else next(iter(values), None)
+
+
+def respelt_number(data: bytes, file: str) -> RespeltNumber | None:
+    """Returns an error for the first such number, if there is one."""
+    for node in _respelt(_documents(read_text(data, file), file)):
+        return RespeltNumber(
+            f"the number {node.value} would become {_value(node, file)}",
+            file=file,
+            place=f"line {node.start_mark.line + 1}",
+            fix="make the first step `yaml: {numbers: as-written}`, which keeps such a one as text, or `as-numbers`",
+        )
+    return None
+
+
+def _respelt(nodes: Iterable[yaml.Node]) -> Iterator[Any]:
+    for node in nodes:
+        if isinstance(node, yaml.SequenceNode):
+            yield from _respelt(node.value)
+        elif isinstance(node, yaml.MappingNode):
+            yield from _respelt(child for _, child in node.value)
+        elif type(value := _value(node, "")) in (int, float) and repr(value) != node.value:
+            yield node
 
 
 def compose(text: str, file: str) -> yaml.Node | None:

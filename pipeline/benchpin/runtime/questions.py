@@ -1,12 +1,14 @@
 """Puts a question together from the fields of its record and of the objects around it, and reads its choices."""
 
 import ast
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from .conversations import as_turns
 from .places import as_text, child, value_at
 from .prompts import first_turn
 
@@ -46,6 +48,18 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
+def input_of(index: dict[str, Any], read: Read) -> Any:
+    """Returns what a task asks: one field as upstream has it, or several that are joined."""
+
+    def value(path: str) -> Any:
+        return as_turns(read(path), index["options"].get("turns"))
+
+    if parts := index.get("question", {}).get("parts"):
+        return whole_input(parts, value)
+    path = index.get("roles", {}).get("input")
+    return None if path is None else value(path)
+
+
 def whole_input(paths: Sequence[str], read: Read) -> Any:
     """Returns the text of these fields, each under its name. If one is a chat, the others open its first message."""
     texts = []
@@ -78,6 +92,30 @@ def messages_of(given: Any, choices: Sequence[str]) -> list[dict[str, Any]]:
 def letter_of(position: int) -> str:
     """Names a choice as Inspect AI does: A to Z, and then from 1."""
     return chr(ord("A") + position) if position < 26 else str(position - 25)
+
+
+def offered_choices(index: dict[str, Any], read: Read) -> tuple[list[Choice], list[int]]:
+    """Returns a task's choices in the order in which a model gets them, and the positions of the right ones."""
+    question = index.get("question", {})
+    choices = choices_of(question, read)
+    expected = index.get("roles", {}).get("expected")
+    columns = question.get("choices", [])
+    is_built = len(columns) > 1 and expected in columns  # From the right answer, and wrong ones.
+    if is_built:
+        right = [at for at, choice in enumerate(choices) if choice.label == expected and choice.text.strip()]
+    else:
+        right = right_positions(choices, read(expected), question["answer_is"]) if choices and expected else []
+    if not (is_built or index["options"].get("shuffle")):
+        return choices, right
+    order = order_by_digest([choice.text for choice in choices])
+    return [choices[was] for was in order], [now for now, was in enumerate(order) if was in right]
+
+
+def order_by_digest(texts: Sequence[str]) -> list[int]:
+    """Returns the positions of the texts that are not blank, in an order that says nothing of the one they came in."""
+    filled = [at for at, text in enumerate(texts) if text.strip()]
+    together = sorted(texts[at] for at in filled)
+    return sorted(filled, key=lambda at: hashlib.sha256(json.dumps([texts[at], together]).encode()).digest())
 
 
 def choices_of(question: dict[str, Any], read: Read) -> list[Choice]:
@@ -144,6 +182,11 @@ def _first_with(wanted: str, texts: list[str]) -> int | None:
     if wanted in texts:
         return texts.index(wanted)
     return next((position for position, text in enumerate(texts) if text.casefold() == wanted.casefold()), None)
+
+
+def is_marked(item: Any) -> bool:
+    """Tells whether an item of a list says itself whether it is right."""
+    return isinstance(item, dict) and not item.keys().isdisjoint(_MARKS)
 
 
 def _marked(choices: Sequence[Choice], answer: Any) -> list[int]:

@@ -11,7 +11,7 @@ from .loading import FRAME_BYTES, patched
 from .logs import UnreadableLog, read_log
 from .places import as_text, copied, value_at
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, render_prompt
-from .questions import choices_of, field_of, messages_of, right_positions, whole_input
+from .questions import field_of, input_of, messages_of, offered_choices
 from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
@@ -66,20 +66,21 @@ class Scenario:
     @property
     def input(self) -> Any:
         """Returns what the task asks, as upstream wrote it, or None. Several fields are joined, under their names."""
-        if parts := self._question.get("parts"):
-            return whole_input(parts, self._value)
-        return self._role("input")
+        given = input_of(self._index, self._value)
+        goal = self._index["options"].get("goal") if self._is_phone_call else None
+        return self._value(goal) if given is None and isinstance(goal, str) else given
 
     @property
     def choices(self) -> list[str]:
-        """Returns the choices of a multiple-choice task, in upstream's order. Any other task has none."""
-        return [choice.text for choice in choices_of(self._question, self._value)]
+        """Returns the choices of a multiple-choice task. Those that are shuffled are in the order of a digest."""
+        choices, _ = offered_choices(self._index, self._value)
+        return [choice.text for choice in choices]
 
     @property
     def right_choices(self) -> list[int]:
         """Returns the positions in `choices` that `expected` names. It is empty if the answer is no choice."""
-        choices = choices_of(self._question, self._value)
-        return right_positions(choices, self.expected, self._question["answer_is"]) if choices else []
+        _, right = offered_choices(self._index, self._value)
+        return right
 
     @property
     def expected(self) -> Any:
@@ -285,10 +286,6 @@ class Scenario:
     def _is_phone_call(self) -> bool:
         return bool(self._index.get("spoken", True))
 
-    @property
-    def _question(self) -> dict[str, Any]:
-        return dict(self._index.get("question", {}))
-
     def _seed(self) -> dict[str, Any]:
         """Returns the agent's DB as a run begins. It is shared, so it must not be changed."""
         seed = self._entry["seeds"].get("agent")
@@ -306,8 +303,6 @@ class Scenario:
     def _role(self, role: str) -> Any:
         """Returns the value that the recipe chose for a role."""
         path = self._index.get("roles", {}).get(role)
-        if path is None and role == "input" and self._is_phone_call:
-            path = self._index["options"].get("goal")
         return self._value(path) if isinstance(path, str) else None
 
     def _value(self, path: str) -> Any:

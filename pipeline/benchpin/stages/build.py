@@ -8,11 +8,10 @@ from pathlib import Path
 
 from benchpin.build.domain import build_domain
 from benchpin.build.mapping import Reader
-from benchpin.build.patching import taken_by_upstream
 from benchpin.build.records import BuildRecord, PullRecord
 from benchpin.build.routes import offering_other_route
 from benchpin.disk import remove, under, write_file, write_folder
-from benchpin.errors import Mismatch, notify
+from benchpin.errors import Mismatch
 from benchpin.workspace import Workspace
 from benchpin.workspace.freshness import read_output
 from benchpin.workspace.outputs import read_pull
@@ -23,8 +22,6 @@ def build(workspace: Workspace, domain: str) -> BuildRecord:
     pulled = read_pull(workspace, plan)
     with _checked_reader(workspace.upstream / domain, pulled) as read, offering_other_route(workspace.params, domain):
         built, files = build_domain(plan, pulled, read)
-    for name in taken_by_upstream(plan, built):
-        notify(f"note: {name} can go: it changes nothing, since upstream already has what it would give")
     remove(workspace.build_record(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(
         workspace.fixtures / domain,

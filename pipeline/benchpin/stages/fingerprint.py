@@ -1,10 +1,9 @@
 """params.yaml, patches/, extensions/ and the code that builder.lock pins -> data/fingerprints/"""
 
 from benchpin.disk import write_folder
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BenchpinError
 from benchpin.workspace import Workspace, graph
 from benchpin.workspace.freshness import fingerprints
-from benchpin.workspace.patch_files import files_never_applied
 
 
 def write_fingerprints(workspace: Workspace) -> dict[str, str]:
@@ -12,9 +11,6 @@ def write_fingerprints(workspace: Workspace) -> dict[str, str]:
     if workspace.params.name not in graph.artifacts(workspace.root):
         cause = f"it does not publish under the name {workspace.params.name}"
         raise BenchpinError(cause, file=graph.GRAPH, fix="run `benchpin upgrade`")
-    if strays := files_never_applied(workspace.root, domains):
-        cause = f"{some(strays)} would not be applied, since a patch is a .json file in the folder of a domain"
-        raise BenchpinError(cause, fix="correct the name, or move the file out of patches/")
     digests = fingerprints(workspace, domains)
     write_folder(workspace.fingerprints, {name: f"{digest}\n".encode() for name, digest in digests.items()})
     return digests

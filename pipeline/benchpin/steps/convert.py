@@ -11,7 +11,12 @@ from benchpin.readers.csv_format import read_csv
 from benchpin.readers.gzip_format import read_gzip
 from benchpin.readers.text import read_text
 from benchpin.readers.values import as_json
-from benchpin.steps.base import Context, File, Result, Step, step
+from benchpin.readers.yaml_format import read_yaml
+from benchpin.steps.base import Context, File, Result, step
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_STRING_OR_NAN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|NaN|-?Infinity')
+_IN_JSON = {"NaN": "null", "Infinity": '"Infinity"', "-Infinity": '"-Infinity"'}
 
 
 class Converted(File):
@@ -29,19 +34,39 @@ class Rows(File):
     def __init__(self, source: File, records: list[Any]) -> None:
         super().__init__(str(PurePosixPath(source.name).with_suffix(".jsonl")), None, source.origin)
         self.value = records
-        self.remarks: list[str] = []
-        """Names each line that gave no record of its own."""
+        self.titles: dict[int, str] = {}
+        """The text above the header, by line."""
+        self.joined: list[int] = []
+        """The lines on which a quote joins what could be several records."""
         self.classes: dict[str, list[str]] = {}
         """The names of the classes in each column that has them."""
 
 
-def _to_json(name: str, *suffixes: str) -> Step:
-    def run(file: File, context: Context) -> Result:
-        if suffix_of(file.name) not in suffixes:
-            raise BenchpinError(f"the step {name!r} reads {suffixes[0]} files", file=file.origin, fix="narrow `from`")
-        return Result([Converted(file)], f"converted {name.upper()} to JSON")
+def _converted(file: File, step_name: str, *suffixes: str) -> Result:
+    if suffix_of(file.name) not in suffixes:
+        raise BenchpinError(f"the step {step_name!r} reads {suffixes[0]} files", file=file.origin, fix="narrow `from`")
+    return Result([Converted(file)], f"converted {step_name.upper()} to JSON")
 
-    return step(name)(run)
+
+@step("toml")
+def toml(file: File, context: Context) -> Result:
+    return _converted(file, "toml", ".toml")
+
+
+@step("yaml")
+def yaml(file: File, context: Context, numbers: str = "") -> Result:
+    if numbers not in ("", "as-written", "as-numbers"):
+        raise BenchpinError(f"`numbers` is {numbers!r}", fix="write `as-written` or `as-numbers`")
+    if numbers == "as-written" and suffix_of(file.name) in YAML_SUFFIXES:
+        file = File.of(file.name, read_yaml(file.data, file.origin, numbers_as_written=True), file.origin)
+    return _converted(file, "yaml", *YAML_SUFFIXES)
+
+
+@step("nan-to-null")
+def nan_to_null(file: File, context: Context) -> Result:
+    """Python writes these into JSON, which cannot hold them. All else keeps its bytes."""
+    text = _STRING_OR_NAN.sub(lambda token: _IN_JSON.get(token[0], token[0]), read_text(file.data, file.origin))
+    return Result([File(file.name, text.encode(), file.origin)], "put null for NaN, and text for an infinity")
 
 
 @step("copy")
@@ -72,10 +97,8 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     if table.titles:
         note += f", and skipped the title {' '.join(table.titles.values())!r}"
     rows = Rows(file, table.records)
-    rows.remarks = [f"line {line} is taken for a title, and skipped: {text!r}" for line, text in table.titles.items()]
-    rows.remarks += [f"a quote on line {line} joins lines that could each be a record" for line in table.joined]
-    headers = [number for number, record in enumerate(table.records, 1) if list(record) == list(record.values())]
-    rows.remarks += [f"record {number} repeats the header" for number in headers]
+    rows.titles = table.titles
+    rows.joined = table.joined
     return Result([rows], note)
 
 
@@ -90,4 +113,4 @@ def collect(files: list[File], context: Context) -> Result:
     return Result([collected], f"collected {counted(len(records), 'record')} from {counted(len(files), 'file')}")
 
 
-STEPS = [copy, _to_json("toml", ".toml"), _to_json("yaml", ".yaml", ".yml"), trim, gunzip, csv, collect]
+STEPS = [copy, toml, yaml, nan_to_null, trim, gunzip, csv, collect]

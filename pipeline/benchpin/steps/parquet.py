@@ -2,18 +2,22 @@
 
 import hashlib
 import io
+import json
+import math
 import re
+from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Any
 
 from benchpin.errors import BenchpinError, counted, some
-from benchpin.readers import suffix_of
+from benchpin.readers import limits, suffix_of
 from benchpin.readers.cards import classes_in_card, classes_in_parquet
 from benchpin.readers.values import as_json
 from benchpin.runtime.places import ABSENT, child
 from benchpin.steps.base import Context, File, Result, step
 from benchpin.steps.convert import Rows
 
+_ROWS_AT_A_TIME = 64
 STORED_FILE = "file"
 """The key under which a record names the file that holds what were its bytes."""
 
@@ -23,12 +27,16 @@ def parquet(file: File, context: Context) -> Result:
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(io.BytesIO(file.data)).read(use_threads=False)
+        source = pyarrow.parquet.ParquetFile(io.BytesIO(file.data))
+        _check_size(source, file.origin)
+        table = source.read(use_threads=False)
         records = table.to_pylist()
+    except MemoryError:  # Arrow's own is an ArrowException too.
+        raise
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchpinError(f"not valid Parquet: {error}", file=file.origin, fix="narrow `from`") from None
     stored: dict[str, bytes] = {}
-    rows = Rows(file, as_json(_without_bytes(records, stored), file.origin))
+    rows = Rows(file, as_json(_for_json(records, stored), file.origin))
     rows.classes = classes_in_parquet(table.schema.metadata or {})
     folder = PurePosixPath(file.name).with_suffix("")
     files = [File(f"{folder}/{name}", data, file.origin) for name, data in stored.items()]
@@ -38,22 +46,33 @@ def parquet(file: File, context: Context) -> Result:
     )
 
 
-def _without_bytes(value: Any, stored: dict[str, bytes]) -> Any:
-    """Moves all bytes into `stored`. Each is named by its digest, so that a record stays the same when rows move."""
+def _check_size(source: Any, origin: str) -> None:
+    """Parquet stores a repeated value once, so its own figures may be too low. Then it is measured in small parts."""
+    groups = [source.metadata.row_group(at) for at in range(source.num_row_groups)]
+    chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+    limits.check_expansion(sum(max(each.total_uncompressed_size, each.num_values) for each in chunks), origin)
+    columns = (column for batch in source.iter_batches(_ROWS_AT_A_TIME, use_threads=False) for column in batch.columns)
+    unpacked = (column.dictionary_decode() if hasattr(column, "dictionary") else column for column in columns)
+    for size in accumulate(column.nbytes for column in unpacked):
+        limits.check_expansion(size, origin)
+
+
+def _for_json(value: Any, stored: dict[str, bytes]) -> Any:
+    """Replaces NaN, and moves all bytes into `stored`. A digest names each, so that it stays when rows move."""
+    if isinstance(value, float) and not math.isfinite(value):  # pandas writes NaN for an empty cell.
+        return None if math.isnan(value) else json.dumps(value)
     if isinstance(value, bytes):
         value = {"bytes": value}
     if isinstance(value, list | tuple):
-        return [_without_bytes(item, stored) for item in value]
+        return [_for_json(item, stored) for item in value]
     if not isinstance(value, dict):
         return value
     if not isinstance(value.get("bytes"), bytes) or STORED_FILE in value:
-        return {key: _without_bytes(member, stored) for key, member in value.items()}
+        return {key: _for_json(member, stored) for key, member in value.items()}
     suffix = re.search(r"\.[a-z0-9]{1,5}$", str(value.get("path")).lower())
     name = hashlib.sha256(value["bytes"]).hexdigest()[:32] + (suffix[0] if suffix else ".bin")
     stored[name] = value["bytes"]
-    return {STORED_FILE: name} | {
-        key: _without_bytes(member, stored) for key, member in value.items() if key != "bytes"
-    }
+    return {STORED_FILE: name} | {key: _for_json(member, stored) for key, member in value.items() if key != "bytes"}
 
 
 @step("name-labels")
@@ -73,7 +92,6 @@ def name_labels(file: File, context: Context, config: str = "") -> Result:
         return names[int(label)] if is_number and str(label).isdecimal() and int(label) < len(names) else label
 
     rows = Rows(file, [])
-    rows.remarks = file.remarks if isinstance(file, Rows) else []
     for record in file.value:
         labels = {key: named(record[key], names) for key, names in classes.items() if child(record, key) is not ABSENT}
         rows.value.append(record | labels if labels else record)

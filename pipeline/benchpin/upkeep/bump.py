@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchpin.audit.findings import Finding
-from benchpin.build.patching import taken_by_upstream
+from benchpin.build.domain import build_at_pins, run_mappings
+from benchpin.build.patching import IdlePatch, apply_patches
+from benchpin.build.plan import BuildPlan
+from benchpin.build.pull import pull_domain
+from benchpin.build.records import BuildRecord
 from benchpin.diff.changes import Diff
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.params import PARAMS_FILE, Params
@@ -22,9 +26,10 @@ from benchpin.upkeep.next_version import Choice, next_version
 from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.pins import resolve_ref
+from benchpin.workspace.recording import fields_before_a_move
 from benchpin.workspace.stale_acceptances import without_stale
 from benchpin.workspace.tools import is_committed
-from benchpin.workspace.trial import build_in_memory, params_as_written, with_edits
+from benchpin.workspace.trial import params_as_written, with_edits
 from benchpin.workspace.yaml_edits import Edit
 
 
@@ -52,6 +57,7 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD", c
     edits: list[Edit] = [
         (("sources", name, "commit"), outcome.pin.commit),
         (("sources", name, "ref"), outcome.pin.ref),
+        *fields_before_a_move(workspace, name, outcome.pin.commit),
         *_recipe_edits(workspace, upstream, outcome),
         *_edits_for_moved_branches(workspace, outcome),
     ]
@@ -60,20 +66,17 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD", c
         edits.append((("sources", name, "compares"), None))
 
     trial = with_edits(root, edits)
-    built, fixtures = build_in_memory(trial, trial.domains)
+    plans = [replace(trial.pinned_plan(domain), tolerated=(IdlePatch,)) for domain in trial.domains]
+    built, fixtures = build_at_pins(plans)
+    taken = [patch for plan in plans for patch in _taken_by_upstream(workspace, plan, built[plan.domain])]
+    outcome.notes += [f"dropped {patch}, since upstream has what it would give" for patch in taken]
     audit = audit_with_params(trial.params, built, fixtures, trial.registry)
     outcome.errors = [finding for finding in audit.findings if finding.blocks]
-    taken = []
     if not outcome.errors:  # Or one who goes back to the old pin would miss what is dropped here.
         for domain in trial.readers_of(name):
-            taken += taken_by_upstream(trial.plan(domain), built[domain])
             for edit, lines in without_stale(params_as_written(root), audit, domain):
                 edits.append(edit)
                 outcome.notes += lines
-        uncommitted = [patch for patch in taken if not is_committed(root, patch)]  # Its reason would be lost.
-        taken = [patch for patch in taken if patch not in uncommitted]
-        outcome.notes += [f"dropped {patch}, since upstream has what it would give" for patch in taken]
-        outcome.notes += [f"{patch} can go too, and stays since it is not committed" for patch in uncommitted]
         if (narrowed := with_edits(root, edits)).params != trial.params:
             trial = narrowed
             audit = audit_with_params(trial.params, built, fixtures, trial.registry)
@@ -98,6 +101,19 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD", c
     outcome.notes += [f"the version is {choice.version}: {choice.reason}", *_notes_on_doubt(outcome, compares)]
     apply_and_build(root, [*edits, (("version",), outcome.version)], taken, is_finished=not outcome.errors)
     return outcome
+
+
+def _taken_by_upstream(before: Workspace, plan: BuildPlan, built: BuildRecord) -> list[str]:
+    """Returns the patches that change nothing at the new pin. Each must have changed something at the old one."""
+    idle = sorted(plan.patches.keys() - {patch.name for patch in built.record.patches})
+    if idle:
+        old = replace(before.plan(plan.domain), patches={name: plan.patches[name] for name in idle})
+        pulled, files = pull_domain(old, check_refs=False)
+        apply_patches(old, run_mappings(old, pulled, files.__getitem__))  # It refuses one that is idle there too.
+    if uncommitted := [name for name in idle if not is_committed(before.root, name)]:
+        fix = "commit it, so that git keeps its reason; or delete it yourself"
+        raise BenchpinError("upstream has taken this fix, so the bump would delete it", file=uncommitted[0], fix=fix)
+    return idle
 
 
 def _notes_on_doubt(outcome: Bump, compares: str | None) -> Iterator[str]:

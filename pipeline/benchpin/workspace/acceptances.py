@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchpin.audit.findings import Audit
+from benchpin.audit.findings import Audit, covers
 from benchpin.audit.run import audit_build, audit_release
 from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
@@ -11,6 +11,7 @@ from benchpin.errors import BenchpinError
 from benchpin.families.rules import BY_WORDING
 from benchpin.formats import v1
 from benchpin.params import PARAMS_FILE, Acceptance, Params, load_params
+from benchpin.readers.marks import Unrecorded
 from benchpin.readers.text import same_under_any_python
 from benchpin.release.model import Release
 from benchpin.release.opening import open_release
@@ -19,13 +20,29 @@ from benchpin.workspace.shipped import shipped
 
 
 def audit_with_params(
-    params: Params, built: Mapping[str, BuildRecord], fixtures: Mapping[str, bytes], registry: Registry
+    params: Params,
+    built: Mapping[str, BuildRecord],
+    fixtures: Mapping[str, bytes],
+    registry: Registry,
+    *,
+    is_current: bool = True,
 ) -> Audit:
-    """Audits a build of these params."""
+    """Audits a build of these params. Those of an earlier benchpin may accept a position that has no mark."""
     audit = audit_build(fixtures, built, registry)
+    if is_current:
+        _check_marks(params, audit)
     audit.accept(params.accepted)
     audit.accept(_inherited_acceptances(built), report_stale=False)
     return audit
+
+
+def _check_marks(params: Params, audit: Audit) -> None:
+    for finding in (finding for finding in audit.findings if finding.needs_a_mark):
+        for acceptance in params.accepted.get(finding.domain, []):
+            if finding.scenario in acceptance.names.get("scenario", ()) and covers(acceptance, finding):
+                what = f"the scenario {finding.scenario}"
+                remedy = f'write it as "{finding.subject["scenario"]}"'
+                raise Unrecorded(what, finding.value, remedy, file=PARAMS_FILE, place=f"accepted.{finding.domain}")
 
 
 def audit_folder_or_archive(path: Path, root: Path) -> Audit:

@@ -6,11 +6,11 @@ from typing import Any
 
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.families import FAMILIES
-from benchpin.params import Params, Source, load_params
+from benchpin.params import PARAMS_FILE, Params, Source, load_params
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.steps import File
 from benchpin.workspace.shipped import shipped
-from benchpin.workspace.yaml_edits import Edit, edit_params
+from benchpin.workspace.yaml_edits import Edit, edit_params, edited_params
 
 
 def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:
@@ -48,7 +48,10 @@ def switch_in_place(root: Path, name: str, language: str) -> None:
         raise BenchpinError(f"{name!r} is no domain here that has a multilingual recipe", fix=suggest(name, known))
     recipe = catalogue["translated"][name] | {"source": params.domains[name].source}
     [tag] = _known_tags([language], _languages(root, params, catalogue, recipe))
-    edit_params(root, [(("domains", name, "files"), recipe["files"]), (("domains", name, "language"), tag)])
+    edits: list[Edit] = [(("domains", name, "files"), recipe["files"]), (("domains", name, "language"), tag)]
+    if edited_params(root, edits) == edited_params(root, []):
+        raise BenchpinError(f"{name} has that recipe and language already, so nothing was changed", file=PARAMS_FILE)
+    edit_params(root, edits)
 
 
 def _missing_sources_and_routes(params: Params, catalogue: dict[str, Any], recipe: dict[str, Any]) -> list[Edit]:

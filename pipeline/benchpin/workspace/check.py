@@ -28,6 +28,7 @@ from benchpin.workspace.fixtures_lock import (
     section,
     write_lock,
 )
+from benchpin.workspace.patch_files import check_all_are_read
 from benchpin.workspace.remotes import make_pulls_verify
 
 _BLOCKED = "the audit finds errors that are not accepted; `benchpin audit` shows them"
@@ -104,6 +105,7 @@ def record(workspace: Workspace, domains: Sequence[str]) -> Outcome:
 
 def check(workspace: Workspace, domains: Sequence[str]) -> Outcome:
     """Compares these domains with the lock, and the release as a whole if they are all of its domains."""
+    check_all_are_read(workspace.root, workspace.params.domains)
     outcome = Outcome()
     build = _Build(workspace)
     lock = read_lock(workspace.root)

@@ -10,7 +10,7 @@ from benchpin.errors import BenchpinError
 from benchpin.params import PARAMS_FILE, Params, load_params
 from benchpin.release.names import Names
 from benchpin.workspace.builder_lock import BuilderLock
-from benchpin.workspace.patch_files import read_patches
+from benchpin.workspace.patch_files import check_all_are_read, read_patches
 
 
 class Workspace:
@@ -49,12 +49,13 @@ class Workspace:
         except PluginMissing as error:
             error.fix = self.builder_lock.how_to_get(error.name) or error.fix
             raise
-        return replace(plan, must_ship_licences=True)
+        return replace(plan, is_current=True)
 
     def pinned_plan(self, domain: str) -> BuildPlan:
         """Returns the plan, provided that all its code is what the workspace pins."""
         plan = self.plan(domain)
         self.builder_lock.check(plan.code)
+        check_all_are_read(self.root, self.params.domains)
         return plan
 
     def plan_to_run(self, domain: str) -> BuildPlan:

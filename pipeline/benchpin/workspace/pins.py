@@ -17,13 +17,21 @@ from benchpin.sources.location import mirror_path
 from benchpin.sources.mirror import write_mirror
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.workspace import Workspace
-from benchpin.workspace.yaml_edits import edit_params
+from benchpin.workspace.recording import fields_before_a_move
+from benchpin.workspace.yaml_edits import Edit, edit_params
 
 
 def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:
     """Moves a source's pin in `params.yaml`, and returns what `resolve_ref` found."""
     tag, commit = resolve_ref(root, name, _unpinned_source(root, name), ref)
-    edit_params(root, [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)])
+    edits: list[Edit] = [(("sources", name, "commit"), commit), (("sources", name, "ref"), tag)]
+    try:
+        workspace = Workspace(root)
+    except BenchpinError:  # It has no pin yet, or a broken one.
+        pass
+    else:
+        edits += fields_before_a_move(workspace, name, commit)
+    edit_params(root, edits)
     return tag, commit
 
 

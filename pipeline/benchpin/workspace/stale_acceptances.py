@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchpin.audit.findings import Audit, Finding, covers, exact_entries
+from benchpin.audit.findings import Audit, Finding, covers, exact_entries, unmatched
 from benchpin.errors import some
 from benchpin.params import Acceptance
 from benchpin.workspace.yaml_edits import Edit
@@ -39,13 +39,20 @@ def has_pairings(acceptance: Acceptance) -> bool:
     return sum(len(names) > 1 for names in (acceptance.scenario, acceptance.file, acceptance.value)) > 1
 
 
-def without_pairings(written: dict[str, Any], audit: Audit, domain: str) -> Edit:
-    """Returns the edit that puts, for each such entry, entries of just the findings that it covers now."""
+def upgraded(written: dict[str, Any], audit: Audit, domain: str) -> Edit:
+    """Returns the edit that puts exact entries for one with such pairings, and gives each position its mark."""
     entries: list[Entry] = []
     for entry in written_entries(written, domain):
         acceptance = Acceptance.model_validate(entry)
         covered = [each for each in audit.findings if each.domain == domain and covers(acceptance, each)]
-        entries += exact_entries(covered, acceptance.reason) if covered and has_pairings(acceptance) else [entry]
+        marked = {each.scenario: each.subject["scenario"] for each in covered if each.mark}
+        names = [marked.get(name, name) for name in acceptance.scenario]
+        if covered and has_pairings(acceptance):
+            entries += exact_entries(covered, acceptance.reason)
+        elif names != acceptance.scenario:
+            entries.append(entry | {"scenario": names if len(names) > 1 else names[0]})
+        else:
+            entries.append(entry)
     return ("accepted", domain), entries
 
 
@@ -59,7 +66,7 @@ def _narrowed(entry: Entry, covered: list[Finding]) -> tuple[Entry, list[Any]]:
     lost = []
     for key, values in entry.items():
         if isinstance(values, list):
-            matched = {finding.subject[key] for finding in covered}
-            narrowed[key] = [value for value in values if str(value) in matched]
-            lost += [value for value in values if str(value) not in matched]
+            gone = unmatched(key, values, covered)
+            narrowed[key] = [value for value in values if value not in gone]
+            lost += gone
     return narrowed, lost

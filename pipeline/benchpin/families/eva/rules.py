@@ -21,7 +21,7 @@ from benchpin.readers.values import strings
 from benchpin.runtime import Score, get_dict_hash
 from benchpin.runtime.benchmarks.eva.scoring import checks
 from benchpin.runtime.loading import FRAME_BYTES
-from benchpin.runtime.places import Place, child, select, value_at
+from benchpin.runtime.places import ABSENT, Place, child, dotted, select, value_at
 
 RULES = RuleSet()
 
@@ -175,6 +175,41 @@ def _read_only_table_changed(domain: Domain) -> Iterator[Fault]:
             if is_in_both and not _score_alike(value_at(case.seed, path), value_at(expected, path)):
                 message = f"no tool writes {path}, yet it differs between the initial and expected DBs"
                 yield case.in_record(message, (*_EXPECTED, *path.split(".")), path)
+
+
+@RULES.error("expected-db-left-behind")
+def _expected_db_left_behind(domain: Domain) -> Iterator[Fault]:
+    for case in _cases(domain):
+        before = domain.before_patches(f"{case.id}.json")
+        for place in _left_behind(before, case.seed, layout.expected_db(case.record), ()):
+            message = (
+                f"a patch changes {dotted(place)} in the seed DB and not in the expected DB, so a right run fails"
+            )
+            yield case.in_record(message, (*_EXPECTED, *place), dotted(place))
+
+
+def _left_behind(old: Any, new: Any, expected: Any, place: Place) -> Iterator[Place]:
+    """Yields each place where a patch changed the seed, and the expected DB is still as upstream's seed was."""
+    values = (old, new, expected)
+    if old is new or place == ("session",) or (ABSENT not in (old, new) and _score_alike(old, new)):
+        return
+    if all(isinstance(value, dict) for value in values):
+        for key in {**old, **new}:
+            yield from _left_behind(child(old, key), child(new, key), child(expected, key), (*place, key))
+    elif all(isinstance(value, list) for value in values) and len(old) == len(new):
+        for at, item in enumerate(old):  # The task may have moved the item.
+            now = expected.index(item) if item in expected and child(expected, at) != new[at] else at
+            yield from _left_behind(item, new[at], child(expected, now), (*place, now))
+    elif all(isinstance(value, list) for value in values):
+        lacks_an_added_one = any(item not in old and item not in expected for item in new)
+        has_a_removed_one = any(item not in new and item in expected for item in old)
+        yield from [place] if lacks_an_added_one or has_a_removed_one else []
+    elif (
+        expected is old
+        or (ABSENT not in (old, expected) and _score_alike(old, expected))
+        or (new is ABSENT and isinstance(expected, dict))
+    ):
+        yield place
 
 
 def _score_alike(first: Any, second: Any) -> bool:

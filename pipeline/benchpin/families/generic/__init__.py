@@ -1,15 +1,19 @@
 """Supports any other benchmark: the recipe says where its records are, and which fields make a scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, Literal
 
+from benchpin.errors import BenchpinError
 from benchpin.families import index, naming
 from benchpin.families.base import Family
 from benchpin.families.deferred import deferred
 from benchpin.families.domain import Domain
+from benchpin.families.generic import upstream
 from benchpin.families.generic.options import Options
+from benchpin.families.generic.table import Table
 from benchpin.families.generic.tasks import Tasks
+from benchpin.families.positions import Positions
 from benchpin.formats.v3 import LICENSES_FOLDER
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.models import explained
@@ -22,6 +26,8 @@ from benchpin.runtime.store import INDEX
 __all__ = ["Generic", "Options"]
 
 _RULES_MODULE = "benchpin.families.generic.rules"
+_RECORDS_OF_UPSTREAM = ("unused", "paired")
+"""These options only guard the build, so the index goes without them."""
 
 
 def __getattr__(name: str) -> Any:
@@ -36,11 +42,10 @@ class Generic(Family):
 
     name = "generic"
     rules = deferred(_RULES_MODULE, "RULES")
+    ids_may_be_a_count = True
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
-        place = ("domains", domain.name, "scenarios")
-        with explained(Options, PARAMS_FILE, "see the manual's reference", lambda at: dotted((*place, *at))):
-            chosen = Options.model_validate(options)
+        chosen = _checked(domain, options)
         for name in chosen.policy:
             domain.text(name)
         tasks = Tasks(domain, chosen)
@@ -55,7 +60,7 @@ class Generic(Family):
         return index.Index(
             format_version=format_version,
             family=self.name,
-            options=options,
+            options={key: value for key, value in options.items() if key not in _RECORDS_OF_UPSTREAM},
             language=language,
             max_duration=chosen.max_duration,
             records=tasks.where,
@@ -70,6 +75,22 @@ class Generic(Family):
             left_out=sorted(tasks.left_out),
             scenarios=[tasks.entry(key, position, language) for position, key in enumerate(ids)],
         )
+
+    def positions(self, domain: Domain, options: dict[str, Any]) -> Positions | None:
+        chosen = _checked(domain, options)
+        return Table(domain, chosen).positions() if chosen.file else None
+
+    def check_upstream(
+        self, domain: Domain, options: dict[str, Any], refuse: Callable[[BenchpinError], None]
+    ) -> dict[str, Any]:
+        chosen = _checked(domain, options)
+        if not (chosen.file or chosen.folders):
+            return {}
+        table = Table(domain, chosen)
+        found = upstream.facts(table, chosen)
+        for fault in upstream.faults(table, chosen, found):
+            refuse(fault)
+        return found
 
     def reads(self, options: dict[str, Any], file: str) -> bool:
         def names(key: str) -> list[str]:
@@ -102,6 +123,12 @@ class Generic(Family):
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
         return list(domain.value(INDEX)["options"].get("unscored", []))
+
+
+def _checked(domain: Domain, options: dict[str, Any]) -> Options:
+    place = ("domains", domain.name, "scenarios")
+    with explained(Options, PARAMS_FILE, "see the manual's reference", lambda at: dotted((*place, *at))):
+        return Options.model_validate(options)
 
 
 def _record_files(domain: Domain) -> set[str]:

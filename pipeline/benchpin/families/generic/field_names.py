@@ -35,3 +35,8 @@ def holds_prose(values: Iterable[Any]) -> bool:
     # Chinese and Thai put no spaces between words.
     counts = [len(text.split()) + sum(char >= "\u0e00" for char in text[:50]) / 3 for text in islice(texts, _SAMPLE)]
     return bool(counts) and sum(counts) / len(counts) >= _LEAST_WORDS
+
+
+def lists_accepted_answers(name: str) -> bool:
+    """Tells whether a list under this name holds answers of which any one is right."""
+    return not {"answers", "references", "aliases", "ideal"}.isdisjoint(words_of(name))

@@ -1,6 +1,6 @@
 """Defines what a generic recipe can say under `scenarios`."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
@@ -9,6 +9,8 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.index import AnswerReading
 from benchpin.readers.models import Model
 
+LIST_READINGS = ("any", "whole")
+"""An answer that is a list holds several of which any is right, or is one answer as a whole."""
 _Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
@@ -23,7 +25,7 @@ class Options(Model):
     choices: _Names = []
     classes: list[str] = []
     expected: str | None = None
-    answer_is: AnswerReading | None = None
+    answer_is: AnswerReading | Literal["any", "whole"] | None = None
     tools: str | None = None
     attachments: _Names = []
     goal: str | None = None
@@ -35,6 +37,10 @@ class Options(Model):
     success_signals: list[str] | None = None
     max_duration: int = MAX_DURATION
     unscored: list[str] = []
+    turns: Literal["first", "all"] | None = None
+    shuffle: bool | None = None
+    unused: _Names | None = None
+    paired: str | None = None
 
     @model_validator(mode="after")
     def _check_complete(self) -> Self:
@@ -42,8 +48,9 @@ class Options(Model):
             raise InvalidValue("it does not say what a record asks", "add `input`, or `goal` for a phone call")
         if not self.goal and (self.persona or self.instructions or self.information):
             raise InvalidValue("`persona`, `instructions` and `information` are a caller's", "add `goal`")
-        if self.answer_is and not (self.choices or self.classes):
-            raise InvalidValue("`answer_is` says how an answer names a choice", "add `choices`")
+        if self.answer_is and (self.answer_is in LIST_READINGS) == bool(self.choices or self.classes):
+            fix = "with `choices`, say how an answer names one; without, write `any` or `whole`"
+            raise InvalidValue(f"`answer_is: {self.answer_is}` does not fit these tasks", fix)
         names_fields = self.roles or self.parts or self.choices
         needs_records = self.goal or self.answers or self.attachments or (names_fields and not self.folders)
         if needs_records and not self.file:
@@ -60,6 +67,10 @@ class Options(Model):
     def parts(self) -> list[str]:
         """Returns the fields of the input, if the recipe lists them."""
         return self.input if isinstance(self.input, list) else []
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.input] if isinstance(self.input, str) and self.input else self.parts
 
     @property
     def fields(self) -> list[str]:

@@ -16,13 +16,15 @@ from benchpin.runtime.places import Place
 from benchpin.runtime.questions import (
     ANSWER_READINGS,
     Choice,
-    choices_of,
     enclosing,
     field_of,
+    input_of,
+    offered_choices,
     right_positions,
-    whole_input,
 )
 from benchpin.runtime.store import INDEX, is_junk_file
+
+_LEAST_IN_ONE_POSITION = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,6 @@ def _questions(domain: Domain) -> Iterator[Question]:
     stored = domain.value(INDEX)
     where = stored["records"]
     roles = stored.get("roles", {})
-    question = stored.get("question", {})
     surroundings = Surroundings(domain, where["at"])
     for entry, (file, *place) in place_of(domain, stored):
         record = joined_record(entry.get("record", [[file, *place]]), domain.value)
@@ -58,7 +59,7 @@ def _questions(domain: Domain) -> Iterator[Question]:
         around = list(enclosing(domain.value(file), where["at"], place)) if place else []
         read = partial(task_value, domain, record, around, files)
         of_role = {role: read(path) for role, path in roles.items()}
-        choices = choices_of(question, read)
+        choices, right = offered_choices(stored, read)
         answer = of_role.get("expected")
         given = [name for path, name in files.items() if path != roles.get("expected") and not is_junk_file(name)]
         yield Question(
@@ -66,10 +67,10 @@ def _questions(domain: Domain) -> Iterator[Question]:
             file=file,
             place=tuple(place),
             splits=entry.get("splits", []),
-            input=whole_input(question["parts"], read) if "parts" in question else of_role.get("input"),
+            input=input_of(stored, read),
             choices=choices,
             answer=answer,
-            right=right_positions(choices, answer, question.get("answer_is", "")) if choices else [],
+            right=right,
             setting=[of_role.get("tools"), entry["seeds"], sorted(_digest(domain, name) for name in given)],
             fields=(surroundings.of(file, place) if place else {}) | record,
         )
@@ -99,3 +100,9 @@ def best_readings(tasks: Iterable[tuple[list[Choice], Any]]) -> list[AnswerReadi
     if has_numbers:  # A number is likelier to count the choices than to be the text of one.
         best.sort(key=lambda reading: reading == "text")
     return cast(list[AnswerReading], best)
+
+
+def is_predictable(rights: list[list[int]]) -> bool:
+    """Tells whether the right choice of all these tasks is in one position, too often for chance."""
+    positions = [tuple(right) for right in rights if right]
+    return len(positions) >= _LEAST_IN_ONE_POSITION and len(set(positions)) == 1

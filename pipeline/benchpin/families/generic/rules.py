@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchpin.errors import counted, some
-from benchpin.families import naming, records
+from benchpin.families import naming
 from benchpin.families.domain import Domain
 from benchpin.families.generic import answers
-from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import Question, questions_of
 from benchpin.families.generic.repeats import (
     Conflicts,
@@ -96,7 +95,7 @@ def _conflicting_answers(domain: Domain) -> Iterator[Fault]:
     conflicts = conflicts_of(domain)
     if conflicts.differ_in_a_setting:
         return
-    lacking = f"; the input lacks {some(conflicts.telling_fields)}" if conflicts.lack_part_of_the_question else ""
+    lacking = f"; they differ in {some(conflicts.telling_fields)}" if conflicts.lack_part_of_the_question else ""
     for group in conflicts.groups:
         first, second, *_ = groups_of(group, answer_of)
         in_first = {question.id for question in first}
@@ -113,7 +112,7 @@ def _answer_depends_on_field(domain: Domain) -> Iterator[Fault]:
         [name] = conflicts.telling_fields
         ids = some(question.id for group in conflicts.groups for question in group)
         tasks = f"{counted(conflicts.count, 'task')} ({ids})"
-        message = f"{tasks} share their input with one that has another answer; a harness must also use {name}"
+        message = f"{tasks} share their input with one that has another answer, and differ in {name}"
         yield Fault(message, conflicts.groups[0][0].file, value=name)
 
 
@@ -125,20 +124,6 @@ def _missing_answer(domain: Domain) -> Iterator[Fault]:
             yield _fault(question, "it has no answer", None)
         elif question.right and not any(question.choices[position].text.strip() for position in question.right):
             yield _fault(question, "its right choice is blank", None)
-
-
-@RULES.warning("answers-out-of-step", _has_answers)
-def _answers_out_of_step(domain: Domain) -> Iterator[Fault]:
-    stored = domain.value(INDEX)
-    template = stored["records"]["id"]
-    if stored["options"].get("answers") and "{@position}" in template:
-        chosen = Options.model_validate(stored["options"])
-        files = records.json_files(domain, chosen.answers)
-        given, template = records.answers_in(domain, files, chosen.at, template)
-        asked = list(records.candidates(domain, records.json_files(domain, chosen.file), chosen.at, chosen.id))
-        if "{@position}" in template and len(given) != len(asked):
-            counts = f"{counted(len(given), 'answer')} are joined by position to {counted(len(asked), 'record')}"
-            yield Fault(f"{counts}, so some may be another task's", files[0])
 
 
 @RULES.warning("placeholder-answer", _has_answers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.families import index, naming, records, speech
@@ -10,9 +10,11 @@ from benchpin.families.domain import Domain
 from benchpin.families.generic.attachments import BadAttachment, FileFinder, names_in
 from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import best_readings, task_value
+from benchpin.families.generic.table import Table
 from benchpin.families.records import Found
 from benchpin.readers.paths import is_glob
 from benchpin.readers.values import walk
+from benchpin.runtime.conversations import as_turns
 from benchpin.runtime.places import as_text, dotted, shown, value_at
 from benchpin.runtime.prompts import first_turn
 from benchpin.runtime.questions import Choice, Read, choices_in, choices_of, enclosing, is_blank
@@ -72,7 +74,9 @@ class Tasks:
         question = index.Question(parts=chosen.parts, choices=chosen.choices, classes=chosen.classes)
         if chosen.choices or chosen.classes:
             answered = list(self._choices_and_answers(question.model_dump()))
-            question.answer_is = chosen.answer_is or next(iter(best_readings(answered)), "position")
+            question.answer_is = cast(index.AnswerReading | None, chosen.answer_is) or next(
+                iter(best_readings(answered)), "position"
+            )
         return question if chosen.parts or question.answer_is else None
 
     def _choices_and_answers(self, question: dict[str, Any]) -> Iterator[tuple[list[Choice], Any]]:
@@ -118,18 +122,20 @@ class Tasks:
     def _from_files(self) -> dict[str, Found]:
         domain = self._domain
         chosen = self._chosen
-        files = records.json_files(domain, chosen.file)
+        table = Table(domain, chosen)
+        table.check_pairs()
+        found = records.by_id(domain, table.listed, table.template, self.left_out)
+        first = records.json_files(domain, chosen.file)[0]
+        is_whole = chosen.at == records.WHOLE_FILE
+        self.where = index.Records(file=first, at="" if is_whole else chosen.at, id=table.template)
+        is_list = isinstance(value_at(domain.value(first), chosen.at), list)
         several = len(chosen.file) > 1 or is_glob(chosen.file[0])
-        listed = list(records.candidates(domain, files, chosen.at, chosen.id))
-        template = chosen.id or records.usual_id(listed, several_files=several)
-        found = records.by_id(domain, listed, template, self.left_out)
-        self.where = index.Records(file=files[0], at=chosen.at, id=template)
-        is_list = isinstance(value_at(domain.value(files[0]), chosen.at), list)
-        self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in template)
+        self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in table.template)
         if not chosen.answers:
             return found
-        answers, template = records.answers_in(domain, records.json_files(domain, chosen.answers), chosen.at, template)
-        return records.joined(domain, found, records.by_id(domain, answers, template, self.left_out))
+        return records.joined(
+            domain, found, records.by_id(domain, table.answers, table.answer_template, self.left_out)
+        )
 
     def _check_fields(self) -> None:
         chosen = self._chosen
@@ -157,8 +163,8 @@ class Tasks:
         read = self._reader(key)
         for path in chosen.roles.values():
             read(path)  # The runtime hands a task's file out as text, so it must be text.
-        paths = chosen.parts or ([chosen.roles["input"]] if "input" in chosen.roles else [])
-        values = [read(path) for path in paths]
+        paths = chosen.inputs
+        values = [as_turns(read(path), chosen.turns) for path in paths]
         if paths and all(value is None for value in values) and not self._attachments(key):
             raise self._fault(key, f"the input {chosen.input!r} is missing")
         texts = [" ".join(as_text(message["content"]) for message in first_turn(value)) for value in values]

@@ -1,7 +1,7 @@
 """Declares the edits in a copy of a domain's fixtures. Nothing is written until the domain builds with them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -9,16 +9,17 @@ from pathlib import Path, PurePosixPath
 
 from benchpin.build.data_root import DataRoot
 from benchpin.build.domain import build_domain, run_mappings
+from benchpin.build.identity import build_of, mark_of_patch
 from benchpin.build.mapping import files_in
 from benchpin.build.records import BuildRecord
-from benchpin.disk import under
 from benchpin.disk.transaction import apply_changes
 from benchpin.errors import BenchpinError, some
+from benchpin.families.index import Build
 from benchpin.formats.v3 import AppliedPatch, Patch
 from benchpin.params.values import require_reason
 from benchpin.patches.scenarios import task_places
+from benchpin.readers.marks import Unrecorded
 from benchpin.readers.paths import target_fault
-from benchpin.release.archives.reading import read_members
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
 from benchpin.upkeep.patching.defaults import missing_defaults, only_writing_out_defaults
@@ -45,26 +46,22 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     plan = builds.plan
     upstream = builds.upstream_files()
     copy = EditedCopy(folder, plan, upstream)
-    _, current = builds.with_patches(plan.patches)
+    today, current = builds.with_patches(plan.patches)
     index = current.load(f"{domain}/{INDEX}")
-    copy.check_generated_files(builds.that_a_copy_may_be_of(current, folder), index)
+    is_up_to_date = _check_origin(copy, builds, today, current)
     places = task_places(current.domains()[domain], index)
 
     declared = Declared()
     patches = dict(plan.patches)
     new = set()
     for name, file in upstream.items():
-        earlier = {path: patch for path, patch in plan.patches.items() if patch.file == name}
+        earlier = {patch.name: patch.declared() for patch in today.record.patches if patch.file == name}
         task_lists = {place[:-1] for place in places.get(name, {}) if place}
         with copy.blaming_its_files():
             outcome = FilePatches(file, earlier, task_lists, index).with_edits_of(copy.file(name), reason.strip())
+        if outcome.lacks_a_patch and not is_up_to_date:
+            raise copy.refusal()
         declared.notes += outcome.notes
-        if outcome.new and copy.was_saved_before(name, workspace.pull_record(domain)):
-            raise BenchpinError(
-                "it was saved before the last pull, so a patch from it may undo upstream's changes",
-                file=under(folder, name),
-                fix=f"copy data/fixtures/{domain} again, and make your edits there",
-            )
         for path in outcome.joined:
             declared.joined.append(path)
             del patches[path]
@@ -75,7 +72,7 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     if not (new or declared.joined):
         return declared
 
-    built, edited = builds.with_patches(patches)
+    built, edited = builds.with_patches(patches, lack_marks=True)
     declared.written = [patch for patch in built.record.patches if patch.name in new]
     in_tasks = [patch for patch in declared.written if patch.file in places]
     if idle := only_writing_out_defaults(in_tasks, plan, current, edited):
@@ -87,7 +84,8 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
         if missing := list(missing_defaults(plan, built, edited)):
             declared.notes.append(f"a harness may need every default written out, and these are not: {some(missing)}")
     files: dict[str, bytes | None] = dict.fromkeys(declared.joined)
-    apply_changes(workspace.root, [files | {patch.name: rendered(patch.declared()) for patch in declared.written}])
+    files |= {patch.name: rendered(patch.declared(), plan.found.holds.get(patch.name)) for patch in declared.written}
+    apply_changes(workspace.root, [files])
     return declared
 
 
@@ -114,24 +112,43 @@ class _Builds:
     def upstream_files(self) -> dict[str, File]:
         return {file.name: file for file in files_in(run_mappings(self.plan, self._pulled, self._read))}
 
-    def with_patches(self, patches: Mapping[str, Patch]) -> tuple[BuildRecord, DataRoot]:
-        plan = replace(self.plan, patches=dict(sorted(patches.items())))
+    def with_patches(self, patches: Mapping[str, Patch], *, lack_marks: bool = False) -> tuple[BuildRecord, DataRoot]:
+        """Afterwards, `plan.found` has the marks that these patches need."""
+        self.plan.found.holds.clear()
+        plan = replace(self.plan, patches=dict(sorted(patches.items())), tolerated=(Unrecorded,) if lack_marks else ())
         built, files = build_domain(plan, self._pulled, self._read)
         return built, DataRoot(files)
 
-    def that_a_copy_may_be_of(self, current: DataRoot, folder: Path) -> Iterator[DataRoot]:
-        """Yields the build with today's patches, the last one that DVC made, and the one with no patch."""
-        yield current
-        domain = self.plan.domain
-        on_disk = under(self._workspace.fixtures, domain)
-        if on_disk.is_dir() and not on_disk.samefile(folder):
-            yield DataRoot({f"{domain}/{name}": data for name, data in read_members(on_disk).items()})
-        with suppress(BenchpinError):  # It may take its patches to build.
-            _, unpatched = self.with_patches({})
-            yield unpatched
+    def is_in_the_workspace(self, origin: Build) -> bool:
+        """Tells whether `data/fixtures` holds that build, as it does until `dvc repro` applies a new patch."""
+        with suppress(BenchpinError, OSError):
+            path = self._workspace.build_record(self.plan.domain)
+            return _identity(self.plan.domain, BuildRecord.from_json(path.read_bytes(), str(path), "")) == origin
+        return False
 
     def _read(self, name: str) -> bytes:
         return read_unedited(self._workspace.upstream / self.plan.domain, name, self._inputs[name])
+
+
+def _check_origin(copy: EditedCopy, builds: _Builds, today: BuildRecord, current: DataRoot) -> bool:
+    """Returns whether the copy is of the present build. It may also be the one that the later patches came from."""
+    domain = builds.plan.domain
+    origin = copy.origin()
+    is_todays = origin == _identity(domain, today)
+    if not is_todays:
+        names = [patch.name for patch in today.record.patches if mark_of_patch(patch) in origin.patches]
+        try:
+            earlier, current = builds.with_patches({name: builds.plan.patches[name] for name in names})
+        except BenchpinError:  # It may take its patches to build.
+            raise copy.refusal() from None
+        if origin != _identity(domain, earlier):
+            raise copy.refusal()
+    copy.check_generated_files(current)
+    return is_todays or builds.is_in_the_workspace(origin)
+
+
+def _identity(domain: str, built: BuildRecord) -> Build:
+    return build_of(domain, built.files, built.record.patches)
 
 
 def _free_name(domain: str, patch: Patch, taken: Collection[str]) -> str:

@@ -1,20 +1,22 @@
 """Reads the copy of a domain's fixtures that a maintainer has edited, and refuses what no patch can carry."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from benchpin.build.code_files import files_on_disk
 from benchpin.build.data_root import DataRoot
+from benchpin.build.identity import build_of
 from benchpin.build.plan import BuildPlan
 from benchpin.disk import under
 from benchpin.errors import BadData, BenchpinError, some
-from benchpin.formats import CURRENT
+from benchpin.families.index import Build
+from benchpin.formats import CURRENT, read_manifest
+from benchpin.formats.v3 import patches_of
 from benchpin.readers.json_format import read_json
 from benchpin.runtime import FixtureError
-from benchpin.runtime.places import same
-from benchpin.runtime.store import tables_in, whole_name
+from benchpin.runtime.places import same, value_at
+from benchpin.runtime.store import INDEX, MANIFEST, tables_in, whole_name
 from benchpin.steps import File
 
 
@@ -44,10 +46,6 @@ class EditedCopy:
         tables = {table: read_json(self._read(shard), self._label(shard)) for table, shard in shards.items()}
         return File.of(name, tables, self._label(name.removesuffix(".json")))
 
-    def was_saved_before(self, name: str, other: Path) -> bool:
-        paths = [under(self._folder, each) for each in self._shards(name).values()] or [under(self._folder, name)]
-        return all(path.is_file() and path.stat().st_mtime < other.stat().st_mtime for path in paths)
-
     @contextmanager
     def blaming_its_files(self) -> Iterator[None]:
         """A reader takes broken data for upstream's, and advises another pin."""
@@ -58,20 +56,32 @@ class EditedCopy:
                 error.fix = "correct that in the copy"
             raise
 
-    def check_generated_files(self, builds: Iterable[DataRoot], index: dict[str, Any]) -> None:
-        """Checks that what benchpin writes itself is as one of the builds that the copy may be of has it."""
-        edited = [name for name in CURRENT.generated if name in self._names]
-        for build in builds:
-            edited = [name for name in edited if not self._is_as_in(build, name)]
-            if not edited:
-                return
-        tasks = index["records"]["file"] or "the task's own files"
-        raise BenchpinError(
-            "it is edited, or from an earlier build; benchpin writes it from the other files, so it takes no patch",
-            file=self._label(edited[0]),
-            fix=f"copy data/fixtures/{self._plan.domain} again, and edit {tasks} instead, "
-            "or the policy or DB that the value comes from",
-        )
+    def origin(self) -> Build:
+        """Returns the build that it is a copy of. In NeMo's tree, which has no index, the manifest says so."""
+        domain = self._plan.domain
+        beside = self._folder.absolute().parent / MANIFEST
+        with self.blaming_its_files():
+            if INDEX in self._names and (stated := value_at(self.file(INDEX).value, "build")):
+                return Build.from_value(stated, self._label(INDEX), "copy it again")
+        if beside.is_file() and domain in (manifest := read_manifest(beside.read_bytes())).domains:
+            return build_of(domain, manifest.files, patches_of(manifest.domains[domain]))
+        raise self.refusal(f"no {INDEX} says which build it is a copy of")
+
+    def refusal(self, what: str = "it is a copy of another build") -> BenchpinError:
+        fix = f"run `dvc repro`, copy data/fixtures/{self._plan.domain} again, and make your edits there"
+        return BenchpinError(f"{what}, so a patch from it may undo what has changed since", file=self._folder, fix=fix)
+
+    def check_generated_files(self, build: DataRoot) -> None:
+        for name in CURRENT.generated:
+            if name in self._names and not self._is_as_in(build, name):
+                domain = self._plan.domain
+                tasks = build.shared(f"{domain}/{INDEX}")["records"]["file"] or "the task's own files"
+                raise BenchpinError(
+                    "it is edited, or from another recipe; benchpin writes it itself, so it takes no patch",
+                    file=self._label(name),
+                    fix=f"copy data/fixtures/{domain} again, and edit {tasks} instead, "
+                    "or the policy or DB that the value comes from",
+                )
 
     def _is_as_in(self, build: DataRoot, name: str) -> bool:
         with suppress(BenchpinError, FixtureError):

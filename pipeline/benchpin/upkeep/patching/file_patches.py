@@ -1,12 +1,12 @@
 """Adds the edits of one file to the patches that it has, so that each patch still applies to upstream's file alone."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from benchpin.errors import BenchpinError, some
+from benchpin.families.records import fields_in
 from benchpin.formats.v3 import Patch
 from benchpin.patches.applying import JSON_SUFFIXES, changes_of, patched, text_of
 from benchpin.patches.change import State
@@ -27,6 +27,7 @@ class FileOutcome:
     joined: list[str] = field(default_factory=list)
     """The earlier patches that are now part of a new one."""
     notes: list[str] = field(default_factory=list)
+    lacks_a_patch: bool = False
 
 
 class FilePatches:
@@ -39,9 +40,8 @@ class FilePatches:
         self._declared = declared
         self._task_lists = task_lists
         self._id_template: str = index["records"]["id"]
-        data, applied = patched(upstream, declared) if declared else (upstream.data, [])
+        data = patched(upstream, declared).data if declared else upstream.data
         self._current = File(upstream.name, data, upstream.origin)
-        self._earlier = {name: declared[name] for name in applied}
 
     def with_edits_of(self, copy: File, reason: str) -> FileOutcome:
         outcome = FileOutcome()
@@ -82,19 +82,20 @@ class FilePatches:
         """A copy that has upstream's value may just be older than the patch, so no edit undoes one."""
         content = self._as_changes_see(self._content(copy), copy.origin)
         brought_in = []
-        for name, patch in self._earlier.items():
+        for name, patch in self._declared.items():
             lacking = [change for change in changes_of(name, patch) if change.state(content) is State.OLD]
             for change in lacking:
                 change.apply(content)
             if lacking:
                 brought_in.append(patch)
+                outcome.lacks_a_patch = True
                 outcome.notes.append(f"the copy lacks {name}, which stays; delete it to undo it")
         return content if self._is_text else content.unkeyed(brought_in)
 
     def _differences(self, blank: Patch, old: Any, new: Any, label: str) -> list[Patch]:
         if self._is_text:
             return text_patches(blank, old, new)
-        slots = re.findall(r"\{([^@][^}]*)\}", self._id_template) if "{" in self._id_template else [self._id_template]
+        slots = fields_in(self._id_template)
         task_id = slots[0] if len(slots) == 1 else None
         id_fields = id_fields_of(self._declared.values())
         return JsonDifferences(blank, label, self._task_lists, task_id, id_fields).patches(old, new)
@@ -102,7 +103,7 @@ class FilePatches:
     def _entangled(self, new: list[Patch], wanted: Any, label: str, outcome: FileOutcome) -> dict[Keys, list[str]]:
         """Returns the earlier patches of each record where a new patch and an earlier one depend on each other."""
         earlier: dict[Keys, list[str]] = {}
-        for name, patch in self._earlier.items():
+        for name, patch in self._declared.items():
             earlier.setdefault(record_place(patch), []).append(name)
         rivals = [patch for patch in new if record_place(patch) in earlier]
         if not rivals:
@@ -114,7 +115,7 @@ class FilePatches:
         for patch in rivals:
             place = record_place(patch)
             names = earlier[place]
-            still_hold = all(_has_state(name, self._earlier[name], after, State.NEW) for name in names)
+            still_hold = all(_has_state(name, self._declared[name], after, State.NEW) for name in names)
             if not (still_hold and _has_state("", patch, before, State.OLD)):
                 entangled[place] = names
                 versions = Versions(*(each if self._is_text else each.at(place) for each in (before, current, after)))
@@ -124,7 +125,7 @@ class FilePatches:
     def _join(self, patches: list[Patch], entangled: dict[Keys, list[str]], outcome: FileOutcome) -> None:
         outcome.joined = [name for names in entangled.values() for name in names]
         for patch in patches:
-            reasons = [self._earlier[name].reason for name in entangled[record_place(patch)]]
+            reasons = [self._declared[name].reason for name in entangled[record_place(patch)]]
             if not any(patch.reason in reason for reason in reasons):
                 reasons.append(patch.reason)
             outcome.new.append(patch.model_copy(update={"reason": " ".join(dict.fromkeys(reasons))}))

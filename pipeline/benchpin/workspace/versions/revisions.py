@@ -130,7 +130,7 @@ class _Revision:
         domains = sorted(self._params.domains)
         plans = (make_plan(self._params, domain, registry, read_patches(folder, domain)) for domain in domains)
         built, fixtures = build_at_pins(plans)
-        audit = audit_with_params(self._params, built, fixtures, registry)
+        audit = audit_with_params(self._params, built, fixtures, registry, is_current=False)
         release = assemble(self._params, built, fixtures, audit.issues(), label=self._name)
 
         if other := self._unpinned_code(release.manifest):

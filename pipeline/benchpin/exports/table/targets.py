@@ -1,0 +1,68 @@
+"""Gives each task a target that Inspect AI's scorers pass for a right reply alone, or says why it has none."""
+
+import string
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from benchpin.families.generic.field_names import lists_accepted_answers
+from benchpin.families.generic.questions import is_predictable
+from benchpin.runtime import Scenario
+from benchpin.runtime.places import as_text
+from benchpin.runtime.questions import is_marked, letter_of, order_by_digest
+
+_NO_ANSWER = "with no answer to grade by"
+_BY_RULE = {
+    "placeholder-answer": "whose answer seems to be withheld, until you accept `placeholder-answer`",
+    "right-choice-twice": "whose right choice also stands as a wrong one",
+}
+
+
+class Graded(NamedTuple):
+    scenario: Scenario
+    targets: list[str]
+    """Any one of them is right. A task that has none cannot be graded."""
+    choices: Sequence[str] = ()
+    why_not: str = _NO_ANSWER
+
+
+def graded(scenarios: list[Scenario], index: dict[str, Any], digest: str) -> Iterator[Graded]:
+    rights = [scenario.right_choices for scenario in scenarios]
+    must_reorder = is_predictable(rights) and index["options"].get("shuffle") is not False
+    for scenario, right in zip(scenarios, rights, strict=True):
+        if reasons := [_BY_RULE[warning.rule] for warning in scenario.warnings if warning.rule in _BY_RULE]:
+            yield Graded(scenario, [], why_not=reasons[0])
+        elif choices := scenario.choices:
+            order = order_by_digest(choices) if must_reorder else range(len(choices))
+            letters = ",".join(letter_of(now) for now, was in enumerate(order) if was in right)
+            yield Graded(scenario, [letters] if letters else [], [choices[was] for was in order])
+        elif index.get("spoken", True) and "expected" not in index.get("roles", {}):
+            # An empty target would pass any reply, and no reply has this one.
+            yield Graded(scenario, [f"No text passes this call; grade it with Scenario.score ({digest[:16]})"])
+        else:
+            yield _by_its_answer(scenario, index)
+
+
+def _by_its_answer(scenario: Scenario, index: dict[str, Any]) -> Graded:
+    answer = scenario.expected
+    reading = index["options"].get("answer_is")
+    is_any = reading == "any" or (not reading and lists_accepted_answers(index.get("roles", {}).get("expected", "")))
+    answers = _texts_in(answer) if is_any else answer
+    if reading != "whole" and isinstance(answers, list) and not any(isinstance(each, list | dict) for each in answers):
+        if len(answers) > 1 and not is_any:
+            return Graded(scenario, [], why_not="whose answer is a list, until `answer_is` is `any` or `whole`")
+    elif reading != "any" or not isinstance(answers, list):
+        answers = [answer]
+    # `match` strips punctuation from both sides, and an empty target ends every reply.
+    texts = [as_text(each) for each in answers if each is not None]
+    return Graded(scenario, list(dict.fromkeys(text for text in texts if _stripped(text))))
+
+
+def _texts_in(answer: Any) -> Any:
+    """SQuAD and its like give each accepted answer as `text`, beside its place in the passage."""
+    if isinstance(answer, list):
+        return [each.get("text", each) if isinstance(each, dict) and not is_marked(each) else each for each in answer]
+    return answer.get("text", answer) if isinstance(answer, dict) and not is_marked(answer) else answer
+
+
+def _stripped(text: str) -> str:
+    return text.strip().strip(string.whitespace + string.punctuation)

@@ -1,0 +1,204 @@
+"""Follows a patch that goes by position to where upstream has its record now."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from itertools import count
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from benchpin.formats.v3 import Patch
+from benchpin.patches.change import Conflict, State
+from benchpin.patches.operations import ValueChange, value_changes
+from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
+from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
+from benchpin.readers.values import pointer
+from benchpin.runtime.places import ABSENT, child, members, same, value_at, without
+
+DECLARE_ANEW = "delete the patch; if the fix is still needed, make it in a fresh copy, and run `benchpin patch`"
+
+
+class DeclaredPatch(Patch):
+    """A patch as a workspace has it. A release lists it at the position where it was applied, and so needs no mark."""
+
+    holds: str | None = Field(default=None, description="The mark of what stands at the position that it goes by.")
+
+
+class Followed(NamedTuple):
+    patch: Patch
+    holds: str | None = None
+    """The mark that it must give, where its tests do not single out its record."""
+    fault: Unrecorded | None = None
+
+
+def plain(patch: Patch, **changes: Any) -> Patch:
+    return Patch(**{key: getattr(patch, key) for key in Patch.model_fields} | changes)
+
+
+def undone(value: Any, patches: Sequence[Patch]) -> Any:
+    """Returns a value with the old values put back, wherever it has the new ones of these patches."""
+    content = KeyedFile(value, id_fields_of(patches), "")
+    for change in (change for patch in patches for change in value_changes("", patch)):
+        if change.state(content) is State.NEW and change.old is not ABSENT:
+            content.put(change.place, change.old)
+        elif change.state(content) is State.NEW and change.new is not ABSENT:
+            content.remove(change.place)
+    return content.unkeyed([])
+
+
+class _Records:
+    """Holds the records of a list, and of every list that upstream could move into that list's place."""
+
+    def __init__(self, value: Any, at: Keys, id_field: str | None) -> None:
+        self._value = value
+        self._id_field = id_field
+        self.places: list[tuple[str, str]] = []
+        """The `at` and the `record` of each."""
+        self.values: list[Any] = []
+        for place, holder in _holders(value, at):
+            for key, record in members(holder):
+                is_by_id = id_field and isinstance(holder, list)
+                self.places.append((pointer(place), str(value_at(record, id_field or "") if is_by_id else key)))
+                self.values.append(record)
+        self.by_place = {place: position for position, place in enumerate(self.places)}
+        self.are_counted = is_a_count([key for _, key in self.places])
+
+    def mark_of(self, record: Any) -> str:
+        return mark_of(self._without_id(record))
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """Only its place tells a record from an equal one, so the mark of such a one covers the whole file."""
+        return marks_of(list(map(self._without_id, self.values)), lambda _: self._mark_of_the_file)
+
+    @cached_property
+    def by_mark(self) -> dict[str, int]:
+        return {mark: position for position, mark in enumerate(self.marks)}
+
+    @cached_property
+    def _mark_of_the_file(self) -> str:
+        return mark_of(self._value)
+
+    def _without_id(self, record: Any) -> Any:
+        return without(record, self._id_field) if self._id_field else record
+
+
+class Follower:
+    """Follows the patches of one JSON file. `ids_may_be_a_count` is false where the family knows that ids last."""
+
+    def __init__(self, value: Any, *, ids_may_be_a_count: bool) -> None:
+        self._value = value
+        self._ids_may_be_a_count = ids_may_be_a_count
+        self._records: dict[tuple[Keys, str | None], _Records] = {}
+
+    def all(self, patches: Mapping[str, Patch]) -> dict[str, Followed]:
+        followed = {name: self._one(name, patch) for name, patch in patches.items()}
+        appended = {name: each.patch for name, each in followed.items() if self._appends(name, each.patch)}
+        ends: dict[str, Iterator[int]] = {}
+        for name, patch in sorted(appended.items(), key=lambda pair: int(pair[1].record or 0)):
+            listed = reduce(child, keys_of(patch.at), self._value)
+            taken = (at for at, record in enumerate(listed) if same(record, patch.operations[0]["value"]))
+            at = next(taken, None) if isinstance(patch.operations[0]["value"], dict) else None
+            at = next(ends.setdefault(patch.at, count(len(listed)))) if at is None else at
+            followed[name] = followed[name]._replace(patch=plain(patch, record=str(at), position=at))
+        return followed
+
+    def _appends(self, name: str, patch: Patch) -> bool:
+        is_a_list = isinstance(reduce(child, keys_of(patch.at), self._value), list)
+        is_by_position = is_a_list and patch.id_field is None and (patch.record or "").isdecimal()
+        return is_by_position and _adds_a_record(value_changes(name, patch))
+
+    def _one(self, name: str, patch: Patch) -> Followed:
+        changes = value_changes(name, patch)
+        holds = patch.holds if isinstance(patch, DeclaredPatch) else None
+        if patch.record is None or _adds_a_record(changes):
+            return self._through_items(name, plain(patch), changes, holds)
+        at = keys_of(patch.at)
+        is_by_position = patch.id_field is None and isinstance(reduce(child, at, self._value), list)
+        needs_a_mark = is_by_position or _last_item(self._value, at) is not None
+        is_removal = any(not change.path and change.new is ABSENT for change in changes)
+        if not (needs_a_mark or holds or is_removal or self._ids_may_be_a_count):
+            return Followed(plain(patch))
+        alike, _ = next(_holders(self._value, at), (at, None))  # The first such list stands for them all.
+        if (alike, patch.id_field) not in self._records:
+            self._records[alike, patch.id_field] = _Records(self._value, at, patch.id_field)
+        records = self._records[alike, patch.id_field]
+        tested = next((change.old for change in changes if not change.path), ABSENT)
+        implied = None if tested is ABSENT else records.mark_of(tested)
+        here = records.by_place.get((patch.at, patch.record))
+        if not (needs_a_mark or holds or (records.are_counted and self._ids_may_be_a_count)):
+            if is_removal and here is None and implied in records.by_mark:
+                cause = f"there is no record {patch.record}, and what it would remove stands under another id"
+                raise Conflict(cause, file=name, fix=DECLARE_ANEW)
+            return Followed(plain(patch))
+
+        wanted = holds or implied
+        if wanted in records.by_mark:
+            here = records.by_mark[wanted]
+        elif wanted and (holds or here is None or not same(records.values[here], tested)):
+            return Followed(_where_upstream_has_it(name, patch, records, wanted), holds)
+        if here is None:  # Applying it says what is missing.
+            return Followed(plain(patch))
+        mark = records.marks[here]
+        fault = None
+        if needs_a_mark and mark != wanted:
+            fault = Unrecorded("it", records.values[here], f'add `"holds": "{mark}"`', file=name)
+        return Followed(_moved(patch, records, here), None if mark == implied else mark, fault)
+
+    def _through_items(self, name: str, patch: Patch, changes: list[ValueChange], holds: str | None) -> Followed:
+        """A patch that reaches into an item of a list, and tests only a part of it, stays where it is or stops."""
+        paths = [keys_of(patch.at)] if patch.record else [change.path for change in changes]
+        items = [_last_item(self._value, path) for path in paths]
+        places = [item for item, path in zip(items, paths, strict=True) if item and (patch.record or item != path)]
+        if not (places or holds):
+            return Followed(patch)
+
+        def held_in(value: Any) -> list[Any]:
+            found = (reduce(child, place, value) for place in places)
+            return [None if item is ABSENT else item for item in found]
+
+        mark = mark_of(held_in(self._value))
+        if not holds:
+            fault = Unrecorded("it", held_in(self._value)[0], f'add `"holds": "{mark}"`', file=name)
+            return Followed(patch, mark, fault)
+        if holds not in (mark, mark_of(held_in(undone(self._value, [patch])))):
+            raise Lost(f"{patch.file} at {pointer(places[0] if places else ())}", DECLARE_ANEW, file=name)
+        return Followed(patch, holds)
+
+
+def _where_upstream_has_it(name: str, patch: Patch, records: _Records, wanted: str) -> Patch:
+    """Returns the patch at the record that upstream has corrected in the same way."""
+    of_one_record = [plain(patch, record=None, at="")]
+    keeps_it = all(change.path or change.new is not ABSENT for change in value_changes(name, patch))
+    for position, record in enumerate(records.values if keeps_it else []):
+        if records.mark_of(undone(record, of_one_record)) == wanted != records.mark_of(record):
+            return _moved(patch, records, position)
+    raise Lost(f"the record {patch.record} of {patch.file}", DECLARE_ANEW, file=name)
+
+
+def _moved(patch: Patch, records: _Records, position: int) -> Patch:
+    at, record = records.places[position]
+    return plain(patch, at=at, record=record)
+
+
+def _adds_a_record(changes: list[ValueChange]) -> bool:
+    return any(not change.path and change.old is ABSENT for change in changes)
+
+
+def _last_item(value: Any, path: Keys) -> Keys | None:
+    """Returns a path up to its last step that is a position in a list."""
+    found = None
+    for end, key in enumerate(path, 1):
+        if isinstance(value, list):
+            found = path[:end]
+        value = child(value, key)
+    return found
+
+
+def _holders(value: Any, at: Keys, place: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Yields what is at a path, where a position in a list stands for every item."""
+    if not at:
+        yield place, value
+        return
+    for key in map(str, range(len(value))) if isinstance(value, list) else at[:1]:
+        yield from _holders(child(value, key), at[1:], (*place, key))

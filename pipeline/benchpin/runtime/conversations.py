@@ -1,0 +1,55 @@
+"""Reads a conversation that a benchmark keeps as a list of turns, each with a speaker and a text."""
+
+from typing import Any
+
+_SPEAKER_KEYS = ("role", "speaker", "from")
+_TEXT_KEYS = ("content", "utterance", "text", "value")
+_USERS = ("user", "usr", "human", "customer", "client", "prompter")
+_KEYS_OF_A_MESSAGE = {"role", "content", "name", "tool_calls", "tool_call_id"}
+
+
+def speaker_of(turn: Any) -> str:
+    speakers = (turn[key] for key in _SPEAKER_KEYS if key in turn) if isinstance(turn, dict) else ()
+    return str(next(iter(speakers), "")).lower()
+
+
+def is_conversation(value: Any) -> bool:
+    if not isinstance(value, list) or not all(map(speaker_of, value)):
+        return False
+    has_texts = any(not turn.keys().isdisjoint(_TEXT_KEYS) for turn in value)
+    return has_texts and any(speaker_of(turn) in _USERS for turn in value)
+
+
+def is_one_prompt(value: Any) -> bool:
+    """Tells whether a value can go to a model as it is. A conversation must be plain messages that await a reply."""
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        value = value[0]
+    if not is_conversation(value):
+        return True
+    are_messages = all({"role", "content"} <= turn.keys() <= _KEYS_OF_A_MESSAGE for turn in value)
+    return are_messages and value[-1]["role"] != "assistant"
+
+
+def as_turns(value: Any, given: str | None) -> Any:
+    """Returns a conversation as messages, with no annotations. For `first`, they are cut before the first reply."""
+    if given and isinstance(value, list) and value and is_conversation(value[0]):
+        value = [turn for group in value for turn in (group if isinstance(group, list) else [group])]
+    if not (given and is_conversation(value)):
+        return value
+    messages = [_message(turn, position) for position, turn in enumerate(value)]
+    roles = [message["role"] for message in messages]
+    replies = (at for at in range(roles.index("user"), len(roles)) if roles[at] != "user")
+    reply = next(replies, None) if given == "first" else None
+    return messages if reply is None else [messages[:reply], messages[reply:]]
+
+
+def _message(turn: dict[str, Any], position: int) -> dict[str, Any]:
+    """Some benchmarks call the assistant the system, so only a first turn is a system message."""
+    speaker = speaker_of(turn)
+    if speaker in _USERS:
+        role = "user"
+    else:
+        role = speaker if speaker == "tool" or (speaker, position) == ("system", 0) else "assistant"
+    content = next((turn[key] for key in _TEXT_KEYS if key in turn), None)
+    calls = {key: turn[key] for key in ("tool_calls", "tool_call_id") if key in turn and role != "user"}
+    return {"role": role, "content": content} | calls

@@ -1,0 +1,58 @@
+"""Writes down what upstream has at the present pins, where a recipe, a patch or an acceptance does not say so yet."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benchpin.build.domain import pull_and_build
+from benchpin.build.plan import BuildPlan
+from benchpin.errors import BenchpinError, notify
+from benchpin.families.generic import Generic
+from benchpin.patches.positions import DeclaredPatch, plain
+from benchpin.readers.marks import Unrecorded
+from benchpin.workspace import Workspace
+from benchpin.workspace.patch_files import rendered
+from benchpin.workspace.yaml_edits import Edit
+
+
+def lacks_its_fields(workspace: Workspace, domain: str) -> bool:
+    recipe = workspace.params.domains[domain]
+    has_records = not recipe.scenarios.keys().isdisjoint(("file", "folders"))
+    return recipe.family == Generic.name and has_records and recipe.scenarios.get("unused") is None
+
+
+def fields_before_a_move(workspace: Workspace, source: str, commit: str) -> Iterator[Edit]:
+    """Yields `unused` for each recipe that lacks it, so that a field which the new pin adds is seen to be new."""
+    for domain in workspace.readers_of(source):
+        if commit == workspace.params.sources[source].commit or not lacks_its_fields(workspace, domain):
+            continue
+        try:
+            plan = workspace.plan(domain)
+            pull_and_build(plan, check_refs=False)
+        except Unrecorded:
+            raise
+        except BenchpinError as error:
+            notify(f"note: the fields of {domain} are not listed, since the old pin does not build: {error.summary}")
+        else:
+            yield from option_edits(plan)
+
+
+def option_edits(plan: BuildPlan) -> Iterator[Edit]:
+    """Takes a plan that has been built. What the recipe records already stays, since only a person may change it."""
+    for key, value in plan.found.options.items():
+        if plan.recipe.scenarios.get(key) is None:
+            yield ("domains", plan.domain, "scenarios", key), value
+
+
+def mark_edits(plan: BuildPlan) -> Iterator[Edit]:
+    """Takes a plan that has been built, and gives each position in its recipe a mark."""
+    keys = {"leave_out", "aliases", "hand_authored"}
+    before = plan.recipe.model_dump(include=keys, exclude_none=True)
+    after: dict[str, Any] = (plan.found.recipe or plan.recipe).model_dump(include=keys, exclude_none=True)
+    return ((("domains", plan.domain, key), value) for key, value in after.items() if value != before[key])
+
+
+def marked_patches(plan: BuildPlan) -> dict[str, bytes]:
+    """Takes a plan that has been built, and returns the files of the patches that lacked their marks."""
+    patches = {name: plan.patches[name] for name in plan.found.holds}
+    lacking = [name for name, patch in patches.items() if not (isinstance(patch, DeclaredPatch) and patch.holds)]
+    return {name: rendered(plain(patches[name]), plan.found.holds[name]) for name in lacking}
