@@ -101,7 +101,7 @@ class TestAFolder:
 
 
 def test_a_local_repository_does_not_show_its_path(own, tmp_path):
-    ws = own({"t.jsonl": TASKS.encode()}, file="t.jsonl", input="input")
+    ws = own({"t.jsonl": TASKS.encode()}, file="t.jsonl", input="input", expected="expected")
     ws.set("sources.up.url", str(ws.upstream_folder))
     ws.make()
     assert str(tmp_path).encode() not in all_that_is_published(ws, tmp_path / "out")

@@ -195,6 +195,23 @@ def test_answers_whose_file_moves_otherwise_than_the_questions_stop_the_build(em
     assert not builds(empty)
 
 
+def test_so_do_answers_that_are_joined_by_ids_which_count_the_rows(empty, add):
+    def files(asked, answered):
+        questions = [{"id": at, "question": row["question"]} for at, row in enumerate(asked)]
+        return {
+            "t.jsonl": questions,
+            "a.jsonl": [{"id": at, "answer": row["answer"]} for at, row in enumerate(answered)],
+        }
+
+    adding("--answers", "a.jsonl")(add, files(ROWS, ROWS))
+    empty("pin", "d", add.commit(files(ROWS[::-1], ROWS)))
+    assert not builds(empty)
+    empty("pin", "d", add.commit(files(ROWS[1:], ROWS[1:])))
+    empty("pull")
+    empty.set("domains.d.scenarios.paired", re.search(r'paired: "(.*?)"', empty("build", code=1).err)[1])
+    assert builds(empty) and tasks() == pairs(ROWS[1:])
+
+
 def test_a_release_names_what_it_left_out_where_it_is_now_and_is_proven(empty, add):
     adding("--leave-out", "t.jsonl:3", REASON, "--leave-out", "3", "Too light.")(add, flat(ROWS))
     empty.make()
@@ -395,6 +412,11 @@ class TestAPatchOfAnEvaSeed:
         follow = {"eva_airline_dataset.jsonl": lambda rows: change(rows[1]["ground_truth"]["expected_scenario_db"])}
         declare(ws, "eva_airline", follow)
         assert self.rules(ws) == []
+
+    def test_is_an_error_if_the_expected_db_gets_another_value(self, ws):
+        other = put("1/ground_truth/expected_scenario_db/sites/0/name", "West")
+        declare(ws, "eva_airline", {"1.1.3.json": ("North", "South"), "eva_airline_dataset.jsonl": other})
+        assert self.rules(ws) == [("1.1.3", "error")]
 
     def test_as_a_diff_is_seen_too(self, ws):
         [line] = [

@@ -131,6 +131,18 @@ def test_the_opening_of_a_conversation_goes_without_its_replies(export):
     assert rows["d__0"]["input"] == turns[:1]
 
 
+def test_a_task_of_several_turns_is_left_out(export):
+    turn = [{"role": "user", "content": "Hi."}]
+    records = [{"question": [turn], "answer": "Hello"}, {"question": [turn, turn], "answer": "Hello again"}]
+    told, rows = export({"t.jsonl": records}, "--input", "question")
+    assert [row["input"] for row in rows.values()] == [turn] and "1 task of several turns" in told.err
+
+
+def test_a_whole_number_passes_with_or_without_its_point(export):
+    _, rows = export({"t.jsonl": rows_of([51.0, 0.5])})
+    assert [row["target"] for row in rows.values()] == [["51.0", "51"], ["0.5"]]
+
+
 def test_datasets_does_not_serve_an_earlier_export_from_its_cache(empty, add, tmp_path):
     add({"t.json": [{"question": "Old?", "answer": "a"}]}, "--path", "t.json")
     for question in ("Old?", "New?"):

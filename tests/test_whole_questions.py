@@ -86,7 +86,11 @@ ASKED = {
         "n:\n1\n\nquestion:\nTwice that?",
     ),
     "a table": ([QA | {"grid": [["Ann", "boat"]]}], inputs("question"), ASK),
-    "a passage and an instruction": ([QA | {"passage": STORY, "instruction": "Be brief."}], inputs("question"), ASK),
+    "a passage and an instruction": (
+        [QA | {"passage": STORY, "instruction": "Be brief."}],
+        inputs("passage", "question"),
+        WHOLE,
+    ),
     "two questions": ([QA | {"query": "SELECT 1"}], inputs("question"), ASK),
     "text that quotes the answer": ([QA | {"text": f"{ASK} Ann"}], inputs("question"), ASK),
     "a solution in a note": ([QA | {"notes": {"solution": "It is Ann."}}], inputs("question"), ASK),
@@ -139,6 +143,28 @@ def test_equal_inputs_with_other_answers_veto_even_a_flag(add):
     assert len(add.built(rows, *inputs("question"), "--unused", "land")) == 3
 
 
+def test_a_passage_is_not_dropped_by_naming_only_the_question(add):
+    assert "passage has no role" in asked_about(add, [QA | {"passage": STORY}], *inputs("question")).err
+
+
+def test_records_that_are_one_item_of_a_list_are_not_taken_without_the_others(add):
+    assert_error(add({"t.json": [[STORY, [QA]]]}, "--path", "t.json", "--at", "*.1", code=2), "--at", "a step")
+
+
+def test_the_other_items_of_a_list_count_as_unused(add):
+    told = add(
+        {"t.json": [[ASK, "Ann", STORY]]}, "--path", "t.json", *inputs("value.0"), "--expected", "value.1", "--json"
+    )
+    assert told.json["unused"] == ["value.*"]
+
+
+def test_a_column_with_no_name_is_one_field(add):
+    assert [task.input for task in add.built(",question,answer\n0,Why?,So\n1,How?,Thus\n", name="t.csv")] == [
+        "Why?",
+        "How?",
+    ]
+
+
 def test_of_two_lists_of_records_it_asks_which(add):
     content = {"train": [QA, QA], "test": [QA]}
     assert "`--at train` for 2 records, or `--at test` for 1 record" in asked_about(add, content).err
@@ -175,6 +201,7 @@ TALKS = {
     "roles with texts": talk("role", "text", "user", "assistant"),
     "annotated messages": talk("role", "content", "user", "assistant"),
     "from and value": talk("from", "value", "human", "gpt"),
+    "pairs": [{"bot": "Which lake?", "user": "Two canoes.", "state": "GOLD"}, {"user": "The small one."}],
 }
 
 
@@ -196,6 +223,22 @@ class TestAConversation:
         rows = [{"messages": PLAIN, "answer": "Booked."}]
         asked_about(add, rows)
         assert add.built(rows, *inputs("messages"))[0].messages == PLAIN
+
+    def test_of_bare_texts_alternates_once_it_is_said_to_be_one(self, add):
+        rows = [{"talk": [turn["content"] for turn in PLAIN]}]
+        assert add.built(rows, *inputs("talk"), "--turns", "all")[0].messages == PLAIN
+
+    def test_is_followed_by_a_field_that_is_named_after_it(self, add):
+        [task] = add.built([QA | {"history": PLAIN[:2]}], *inputs("history", "question"), "--turns", "all")
+        assert task.messages == [*PLAIN[:2], says("user", f"question:\n{ASK}")]
+
+    def test_is_not_given_up_to_the_answer_even_when_asked(self, add):
+        rows = [{"talk": PLAIN[:2], "answer": "Which lake?"}]
+        assert "is the answer itself" in asked_about(add, rows, *inputs("talk"), "--turns", "all").err
+
+    def test_in_a_form_that_is_not_known_is_refused(self, add):
+        files = {"t.json": [{"talk": [{"a": "Hi.", "b": "Hello."}]}]}
+        assert_error(add(files, "--path", "t.json", *inputs("talk"), "--turns", "first", code=2), "no input is a")
 
     def test_that_is_a_whole_file_is_not_cut_unasked(self, add):
         flags = advised(asked_about(add, TALKS["speakers"], *inputs("utterance")))
@@ -291,6 +334,13 @@ def test_a_right_choice_that_is_always_first_is_asked_about(add, flag, positions
     assert all(task.choices[task.right_choices[0]] == task.expected for task in tasks)
 
 
+def test_shuffled_choices_lose_the_letters_that_would_tell_their_order(add):
+    rows = [{"question": f"Which {n}?", "options": [f"(A)fig {n}", "(B) tin"], "answer": "A"} for n in range(9)]
+    tasks = add.built(rows, "--shuffle", "--expected", "answer")
+    assert [sorted(task.choices) for task in tasks] == [[f"fig {n}", "tin"] for n in range(9)]
+    assert all(task.choices[task.right_choices[0]] != "tin" for task in tasks)
+
+
 def test_a_list_in_a_column_is_one_choice(add):
     assert add.built([{"question": "Which?", "A": [1, 2], "B": [3], "answer": "B"}])[0].choices == ["[1, 2]", "[3]"]
 
@@ -381,9 +431,23 @@ class TestSplits:
         empty.make()
         assert {task.expected: task.splits for task in scenarios()} == {names[0]: ["a"], names[1]: []}
 
+    @pytest.mark.parametrize("place", ["a column", "the keys of the file"])
+    def test_may_be_named_inside_a_file(self, add, place):
+        rows = {split: [{"question": f"Why {split}?", "answer": split}] for split in ("val", "oos_test")}
+        column = [row | {"split": split} for split, [row] in rows.items()]
+        tasks = add.built(column) if place == "a column" else add.built(rows, "--at", "*")
+        assert [task.splits for task in tasks] == [["val"], ["oos_test"]]
+
+    @pytest.mark.parametrize(("old", "new"), [(("test", "dev"), "extra"), (("sums",), "train")])
+    def test_a_file_that_upstream_adds_stops_the_build_until_it_has_one(self, empty, add, old, new):
+        add(self.files(*old), "--path", "data/*.jsonl")
+        empty("pin", "d", add.commit(self.files(*old, new)))
+        empty("pull")
+        assert_error(empty("build", code=1), f"{new}.jsonl is not known", "`splits`")
+
 
 class TestAFieldThatUpstreamAdds:
-    OLD = {"version": 2, "items": [QA | {"key": "a1", "level": 3, "more": {"hint": "A name."}}]}
+    OLD = {"version": 2, "items": [QA | {"context": None, "key": "a1", "level": 3, "more": {"hint": "A name."}}]}
     NEW = {
         "context": {"version": 2, "items": [OLD["items"][0] | {"context": STORY}]},
         "../rules": OLD | {"rules": STORY},

@@ -49,7 +49,7 @@ class Attachments:
 
     def media_in(self, fields: list[str]) -> list[str]:
         by_name = [name for name in fields if has_word(MEDIA, name) and not is_like_an_id(name)]
-        return [name for name in fields if name in by_name or any(is_media(file) for file, _ in self._names(name))]
+        return [name for name in fields if name in by_name or self._is_mostly_media(name)]
 
     def doubts(self, question: list[str], free: list[str]) -> list[str]:
         """Asks about fields that hold or name a recording or an image which no scenario gets as a file."""
@@ -60,6 +60,10 @@ class Attachments:
             "that has a path, or bytes in Parquet, with --attachment; or go without, with `--attachment none`"
         )
         return [doubt] if fields else []
+
+    def _is_mostly_media(self, field: str) -> bool:
+        names = self._names(field)
+        return sum(is_media(name) for name, _ in names) > len(names) / 2
 
     def _names_files(self, field: str) -> bool:
         names = self._names(field)

@@ -1,5 +1,6 @@
 """Drafts a recipe's `scenarios`. It asks once for all that is in doubt, and shows the fields to choose from."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +11,10 @@ from benchpin.draft.ids import Ids
 from benchpin.draft.nesting import place_of_records
 from benchpin.draft.request import FieldFlags, OpenChoice
 from benchpin.draft.roles import Roles, one_or_more
-from benchpin.draft.splits import choose_splits
+from benchpin.draft.splits import choose_splits, field_of_the_split
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain, records
-from benchpin.families.generic.options import Options
+from benchpin.families.generic.options import TOP_KEY, Options
 from benchpin.families.generic.table import Table, names_of
 from benchpin.runtime.conversations import is_conversation
 from benchpin.runtime.places import as_text, shown
@@ -43,17 +44,24 @@ def choose_fields(
 ) -> ChosenFields:
     where = _of_folders(domain, chosen) if chosen.folders else _of_records(domain, chosen, flags, doubts)
     table = Table(domain, Options.model_construct(**where))
+    if flags.id:
+        table.check_pairs()
     if table.answers and not any(table.joined):
         doubts.append("no answer has a record's id: if both are in the same order, say `--id @position`")
     elif table.joins_by_position and not flags.id:
         doubts.append("the answers have no ids: if they are in the order of the records, say `--id @position`")
 
     attachments = Attachments(table, domain, snapshot)
+    split_by = None if chosen.folders else field_of_the_split(table, flags.split_by)
     roles = Roles(table, flags)
+    roles.set_aside += [split_by] if split_by else []
     classes = classes_of(domain.file(table.listed[0].file), [], "") if "file" in where else {}
     options = roles.options(attachments, classes)
     if not chosen.folders:
-        options["splits"] = choose_splits(domain, chosen, flags.splits, doubts)
+        options["splits"] = choose_splits(domain, chosen, flags.splits, [] if split_by else doubts)
+    # A column that only repeats what the names of the files say gives no second split.
+    if split_by and (flags.split_by or not options["splits"] or _varies_within_a_file(table, split_by)):
+        options |= {"splits": None, "split_by": split_by}
     if doubts := doubts + roles.doubts:
         raise asking(doubts, table)
     scenarios = where | {key: value for key, value in options.items() if value}
@@ -88,9 +96,17 @@ def _lines(doubts: list[str], table: Table) -> Iterator[str]:
         yield f"  and {len(names) - _MOST_SHOWN} more"
 
 
+def _varies_within_a_file(table: Table, split_by: str) -> bool:
+    files = [table.listed[at].file for at in table.kept]
+    return split_by == TOP_KEY or len(set(zip(files, table.values(split_by), strict=True))) > len(set(files))
+
+
 def _of_records(domain: Domain, chosen: ChosenFiles, flags: FieldFlags, doubts: list[str]) -> dict[str, Any]:
     files = records.json_files(domain, chosen.records)
     at = place_of_records(domain.value(files[0])) if flags.at is None else flags.at
+    if re.search(r"\*\.\d+(\.|$)", at):
+        fix = "write a recipe by hand, with a step in extensions/ that returns each task with all its parts"
+        raise BenchpinError("it picks one item of each list, and no field can name the others", file="--at", fix=fix)
     found = [each for each in records.candidates(domain, files, at, None) if each.address not in domain.left_out]
     if not found:
         raise BenchpinError("it holds no records", file=domain.file(files[0]).origin, fix="correct --path or --at")

@@ -51,6 +51,8 @@ _COMMENTS = {
     "tools": "What `scenario.tool_schemas` gives.",
     "attachments": "These fields name the files that `scenario.files` gives.",
     "splits": "Each split, with the files that it is made of.",
+    "split_by": "The field that names each record's split; or @top, for the key at the top of its file.",
+    "unsplit": "The files that are in no split. Any other that has none stops the build.",
     "turns": "Which turns of a conversation `scenario.messages` gives: the first, before any reply, or all.",
     "shuffle": "Whether the choices are put in the order of a digest.",
     "unused": "The fields that have no role. Any other that upstream adds stops the build.",

@@ -23,6 +23,7 @@ class FieldFlags(NamedTuple):
     unused: Sequence[str] = ()
     turns: str | None = None
     shuffle: bool | None = None
+    split_by: str | None = None
     splits: Sequence[tuple[str, str]] = ()
 
 

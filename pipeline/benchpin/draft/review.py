@@ -8,10 +8,11 @@ from benchpin.draft.files import ChosenFiles
 from benchpin.draft.request import FieldFlags
 from benchpin.errors import counted, some
 from benchpin.families import Domain, records
-from benchpin.families.generic.questions import is_predictable, questions_of
+from benchpin.families.generic.questions import Question, is_predictable, questions_of
 from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of
-from benchpin.runtime.catalog import make_scenario
+from benchpin.runtime.catalog import make_scenario, splits_of
 from benchpin.runtime.listing import Listing
+from benchpin.runtime.prompts import first_turn
 from benchpin.runtime.store import INDEX
 
 _ROLES = ("id", "input", "turns", "choices", "classes", "expected", "answer_is", "tools", "attachments")
@@ -53,10 +54,16 @@ def _doubts(domain: Domain, chosen: ChosenFields, flags: FieldFlags) -> Iterator
     if conflicts.lack_part_of_the_question and telling:
         yield (
             f"{counted(conflicts.count, 'record')} share their input with one that has another answer, so the "
-            f"question may lack a part (--input); if it is whole, say --unused for {some(telling)}"
+            f"question may lack a part (--input, --choices); if it is whole, say --unused for {some(telling)}"
         )
+    if any(_ends_with_its_answer(question) for question in questions_of(domain)):
+        yield "the last turn that the model is given is the answer itself (--turns, --input, --expected)"
     if flags.shuffle is None and is_predictable([question.right for question in questions_of(domain)]):
         yield "the right choice is always in one position: keep that (`--no-shuffle`), or reorder them (`--shuffle`)"
+
+
+def _ends_with_its_answer(question: Question) -> bool:
+    return first_turn(question.input)[-1:] == [{"role": "assistant", "content": question.answer}]
 
 
 def without_scenarios(domain: Domain, files: ChosenFiles) -> Iterator[str]:
@@ -74,7 +81,7 @@ def summary(listing: Listing, scenarios: dict[str, Any]) -> dict[str, Any]:
     return {
         "fields": {key: scenarios.get(key) for key in _ROLES},
         "unused": scenarios["unused"],
-        "splits": list(scenarios.get("splits", {})),
+        "splits": list(splits_of(listing)),
         "count": counted(len(listing.entries), "scenario"),
         "scenarios": len(listing.entries),
         "example": {key: getattr(first, key) for key in ("name", "input", "choices", "expected", "right_choices")},

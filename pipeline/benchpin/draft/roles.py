@@ -52,6 +52,10 @@ class Roles:
         self.input = [name for name in self.input if name not in self.attached]
         if not flags.input:
             self._choose_input()
+        elif passages := named(usual.PASSAGE, self._for_the_model):
+            self.doubts.append(
+                f"{some(passages)} has no role, so the question may lack it; if it does not, say --unused"
+            )
         if not flags.attachments:
             self.doubts += attachments.doubts(self.input, self._for_the_model)
         self._check_the_shape_of_the_input()
@@ -73,7 +77,7 @@ class Roles:
     @property
     def _free(self) -> list[str]:
         used = [*self.input, *self._choices, *self._expected, *self._tools, *self.attached, *self.set_aside]
-        return [name for name in self._table.unused(used) if self._table.filled(name)]
+        return self._table.unused(used)
 
     @property
     def _for_the_model(self) -> list[str]:
@@ -181,7 +185,7 @@ class Roles:
 
     def _holds_lines(self) -> bool:
         """One field that is a list of texts would be read as turns, of which `messages` gives only the first."""
-        is_no_talk = len(self.input) == 1 and plain(self.input[0]) not in usual.TURNS
+        is_no_talk = len(self.input) == 1 and not self._flags.turns and plain(self.input[0]) not in usual.TURNS
         return is_no_talk and any(map(_is_several_texts, self._table.values(self.input[0])))
 
     def _reading(self) -> str | None:

@@ -28,7 +28,7 @@ ANSWER = _names(
     "answer_text best_answer correct correct_option correct_choice correct_index cop gold_label gold_answer "
     "gold_index gt labels targets references reference_answer expected_answer completion response"
 )
-CHOICES = _names("choices options answer_choices answer_options endings candidates alternatives")
+CHOICES = _names("choices choice options option answer_choices answer_options endings candidates alternatives")
 TOOLS = _names("tools function functions")
 FILES = _names("file files file_name filename attachment attachments")
 CONVERSATION = _names("turns messages conversation dialogue dialog chat history utterances log")

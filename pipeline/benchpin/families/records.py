@@ -240,7 +240,8 @@ def joined(domain: Domain, records: dict[str, Found], answers: dict[str, Found])
     for key, found in records.items():
         origin = domain.file(found.file).origin
         if key not in answers:
-            raise BadRecord("no answer has this id", file=origin, place=f"id {key}", record=key)
+            cause = f"no answer has this id; {len(records.keys() - answers.keys()):,} of the records have none"
+            raise BadRecord(cause, file=origin, place=f"id {key}", record=key)
         answer = answers[key]
         for field, value in answer.record.items():
             if field in found.record and not same(found.record[field], value):

@@ -5,6 +5,7 @@ from typing import Any
 _SPEAKER_KEYS = ("role", "speaker", "from")
 _TEXT_KEYS = ("content", "utterance", "text", "value")
 _USERS = ("user", "usr", "human", "customer", "client", "prompter")
+_ASSISTANTS = ("assistant", "bot", "agent", "gpt", "model", "ai", "sys", "system")
 _KEYS_OF_A_MESSAGE = {"role", "content", "name", "tool_calls", "tool_call_id"}
 
 
@@ -14,6 +15,7 @@ def speaker_of(turn: Any) -> str:
 
 
 def is_conversation(value: Any) -> bool:
+    value = _one_by_one(value)
     if not isinstance(value, list) or not all(map(speaker_of, value)):
         return False
     has_texts = any(not turn.keys().isdisjoint(_TEXT_KEYS) for turn in value)
@@ -34,13 +36,24 @@ def as_turns(value: Any, given: str | None) -> Any:
     """Returns a conversation as messages, with no annotations. For `first`, they are cut before the first reply."""
     if given and isinstance(value, list) and value and is_conversation(value[0]):
         value = [turn for group in value for turn in (group if isinstance(group, list) else [group])]
+    if given and isinstance(value, list) and len(value) > 1 and all(isinstance(text, str) for text in value):
+        value = [{"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(value)]
     if not (given and is_conversation(value)):
         return value
-    messages = [_message(turn, position) for position, turn in enumerate(value)]
+    messages = [_message(turn, position) for position, turn in enumerate(_one_by_one(value))]
     roles = [message["role"] for message in messages]
     replies = (at for at in range(roles.index("user"), len(roles)) if roles[at] != "user")
     reply = next(replies, None) if given == "first" else None
     return messages if reply is None else [messages[:reply], messages[reply:]]
+
+
+def _one_by_one(value: Any) -> Any:
+    """Some benchmarks keep each exchange as one object, with the speakers for its keys."""
+    is_in_pairs = isinstance(value, list) and all(isinstance(pair, dict) and not speaker_of(pair) for pair in value)
+    if not is_in_pairs or not any(key.lower() in _ASSISTANTS for pair in value for key in pair):
+        return value
+    sides = ((key, text, side) for pair in value for side in (_USERS, _ASSISTANTS) for key, text in pair.items())
+    return [{"role": key, "content": text} for key, text, side in sides if key.lower() in side]
 
 
 def _message(turn: dict[str, Any], position: int) -> dict[str, Any]:

@@ -61,8 +61,9 @@ def input_of(index: dict[str, Any], read: Read) -> Any:
 
 
 def whole_input(paths: Sequence[str], read: Read) -> Any:
-    """Returns the text of these fields, each under its name. If one is a chat, the others open its first message."""
-    texts = []
+    """Returns the text of these fields, each under its name. If one is a chat, the others join its first turn."""
+    before: list[str] = []
+    after: list[str] = []
     turns: list[Any] = []
     for path in paths:
         value = read(path)
@@ -72,10 +73,10 @@ def whole_input(paths: Sequence[str], read: Read) -> Any:
         elif not is_blank(value) and value not in ([], {}):
             is_lines = isinstance(value, list) and all(isinstance(line, str) for line in value)
             text = "\n".join(value) if is_lines else as_text(value)
-            texts.append(f"{path.replace(OUTWARDS, '')}:\n{text}")
+            (after if turns else before).append(f"{path.replace(OUTWARDS, '')}:\n{text}")
     if not turns:
-        return "\n\n".join(texts)
-    opening = _with_text(turns[0], "\n\n".join(texts), at_end=False)
+        return "\n\n".join(before)
+    opening = _with_text(_with_text(turns[0], "\n\n".join(before), at_end=False), "\n\n".join(after), at_end=True)
     return [opening, *turns[1:]] if turns[1:] else opening
 
 
@@ -107,15 +108,19 @@ def offered_choices(index: dict[str, Any], read: Read) -> tuple[list[Choice], li
         right = right_positions(choices, read(expected), question["answer_is"]) if choices and expected else []
     if not (is_built or index["options"].get("shuffle")):
         return choices, right
-    order = order_by_digest([choice.text for choice in choices])
-    return [choices[was] for was in order], [now for now, was in enumerate(order) if was in right]
+    texts, right = shuffled([choice.text for choice in choices], right)
+    return [Choice(text) for text in texts], right
 
 
-def order_by_digest(texts: Sequence[str]) -> list[int]:
-    """Returns the positions of the texts that are not blank, in an order that says nothing of the one they came in."""
+def shuffled(texts: Sequence[str], right: Sequence[int]) -> tuple[list[str], list[int]]:
+    """Puts choices in the order of a digest. Blank ones go, and so do letters that would tell their old order."""
+    letters = [re.match(rf"\s*\(?{letter_of(at)}[).:]\s*", text) for at, text in enumerate(texts)]
+    if all(letters):
+        texts = [text[letter.end() :] for text, letter in zip(texts, letters, strict=True) if letter]
     filled = [at for at, text in enumerate(texts) if text.strip()]
     together = sorted(texts[at] for at in filled)
-    return sorted(filled, key=lambda at: hashlib.sha256(json.dumps([texts[at], together]).encode()).digest())
+    order = sorted(filled, key=lambda at: hashlib.sha256(json.dumps([texts[at], together]).encode()).digest())
+    return [texts[was] for was in order], [now for now, was in enumerate(order) if was in right]
 
 
 def choices_of(question: dict[str, Any], read: Read) -> list[Choice]:
@@ -233,11 +238,11 @@ def _is_chat(value: Any) -> bool:
 
 
 def _with_text(messages: list[dict[str, Any]], text: str, *, at_end: bool) -> list[dict[str, Any]]:
-    """Joins text to the start of the user's first message, or to the end of the last."""
+    """Joins text to the start of the user's first message, or says it last."""
     if not text:
         return messages
     own = [at for at, each in enumerate(messages) if each["role"] == "user" and isinstance(each["content"], str)]
-    if not own:
+    if not own or (at_end and own[-1] < len(messages) - 1):
         added = {"role": "user", "content": text}
         return [*messages, added] if at_end else [added, *messages]
     position = own[-1] if at_end else own[0]

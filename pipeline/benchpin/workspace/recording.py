@@ -39,7 +39,8 @@ def fields_before_a_move(workspace: Workspace, source: str, commit: str) -> Iter
 def option_edits(plan: BuildPlan) -> Iterator[Edit]:
     """Takes a plan that has been built. What the recipe records already stays, since only a person may change it."""
     for key, value in plan.found.options.items():
-        if plan.recipe.scenarios.get(key) is None:
+        # Once a recipe lists its fields, a file in no split is new.
+        if plan.recipe.scenarios.get("unused" if key == "unsplit" else key) is None:
             yield ("domains", plan.domain, "scenarios", key), value
 
 

@@ -18,7 +18,6 @@ from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import lacking, make_scenario, splits_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.places import as_text
-from benchpin.runtime.prompts import first_turn
 
 _METADATA = ("domain", "upstream_id", "record", "tool_schemas", "system_prompt", "user_prompt", "splits", "files")
 _FILE_PATHS = "file_paths"
@@ -106,10 +105,10 @@ def _by_split(listing: Listing, tasks: list[Graded]) -> Iterator[tuple[str, list
             yield f"{name}_" if name == "all" else name, members  # `datasets` keeps that name for itself.
 
 
-def _given(scenario: Scenario, listing: Listing) -> Any:
-    """Of a conversation that the harness is to play, the later turns hold the replies."""
-    is_opening = listing.index["options"].get("turns") == "first"
-    return first_turn(scenario.input) if is_opening else scenario.input
+def _given(scenario: Scenario) -> Any:
+    """Of a list of turns, any after the first holds only replies."""
+    given = scenario.input
+    return given[0] if isinstance(given, list) and given and _is_chat(given[0]) else given
 
 
 def _is_chat(given: Any) -> bool:
@@ -130,7 +129,7 @@ def _shape_of(release: Release, listing: Listing, tasks: list[Graded]) -> _Shape
         metadata.append(_FILE_PATHS)
     return _Shape(
         metadata,
-        is_chat=all(_is_chat(_given(task.scenario, listing)) for task in tasks),
+        is_chat=all(_is_chat(_given(task.scenario)) for task in tasks),
         has_choices=any(task.choices for task in tasks),
         has_several_targets=any(len(task.targets) > 1 for task in tasks),
     )
@@ -142,7 +141,7 @@ def _exported_path(domain: str, file: str) -> str:
 
 def _row(task: Graded, listing: Listing, shape: _Shape) -> dict[str, Any]:
     scenario, targets, choices, _ = task
-    given = _given(scenario, listing)
+    given = _given(scenario)
     prompt = scenario.get_user_prompt()
     files = listing.entries[scenario.name].get("files", {})
     metadata = {

@@ -8,7 +8,8 @@ from benchpin.families.generic.field_names import lists_accepted_answers
 from benchpin.families.generic.questions import is_predictable
 from benchpin.runtime import Scenario
 from benchpin.runtime.places import as_text
-from benchpin.runtime.questions import is_marked, letter_of, order_by_digest
+from benchpin.runtime.prompts import first_turn
+from benchpin.runtime.questions import is_marked, letter_of, shuffled
 
 _NO_ANSWER = "with no answer to grade by"
 _BY_RULE = {
@@ -31,15 +32,22 @@ def graded(scenarios: list[Scenario], index: dict[str, Any], digest: str) -> Ite
     for scenario, right in zip(scenarios, rights, strict=True):
         if reasons := [_BY_RULE[warning.rule] for warning in scenario.warnings if warning.rule in _BY_RULE]:
             yield Graded(scenario, [], why_not=reasons[0])
+        elif not index.get("spoken", True) and _has_later_turns(scenario.input):
+            yield Graded(scenario, [], why_not="of several turns, which one reply cannot answer")
         elif choices := scenario.choices:
-            order = order_by_digest(choices) if must_reorder else range(len(choices))
-            letters = ",".join(letter_of(now) for now, was in enumerate(order) if was in right)
-            yield Graded(scenario, [letters] if letters else [], [choices[was] for was in order])
+            choices, positions = shuffled(choices, right) if must_reorder else (choices, right)
+            yield Graded(scenario, [",".join(map(letter_of, positions))] if positions else [], choices)
         elif index.get("spoken", True) and "expected" not in index.get("roles", {}):
             # An empty target would pass any reply, and no reply has this one.
             yield Graded(scenario, [f"No text passes this call; grade it with Scenario.score ({digest[:16]})"])
         else:
             yield _by_its_answer(scenario, index)
+
+
+def _has_later_turns(given: Any) -> bool:
+    if not isinstance(given, list) or not all(isinstance(turn, list | str) for turn in given):
+        return False
+    return any(message["role"] == "user" for turn in given[1:] for message in first_turn(turn))
 
 
 def _by_its_answer(scenario: Scenario, index: dict[str, Any]) -> Graded:
@@ -54,6 +62,7 @@ def _by_its_answer(scenario: Scenario, index: dict[str, Any]) -> Graded:
         answers = [answer]
     # `match` strips punctuation from both sides, and an empty target ends every reply.
     texts = [as_text(each) for each in answers if each is not None]
+    texts += [str(int(each)) for each in answers if isinstance(each, float) and each.is_integer()]
     return Graded(scenario, list(dict.fromkeys(text for text in texts if _stripped(text))))
 
 

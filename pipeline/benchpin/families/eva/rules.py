@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
@@ -21,7 +22,7 @@ from benchpin.readers.values import strings
 from benchpin.runtime import Score, get_dict_hash
 from benchpin.runtime.benchmarks.eva.scoring import checks
 from benchpin.runtime.loading import FRAME_BYTES
-from benchpin.runtime.places import ABSENT, Place, child, dotted, select, value_at
+from benchpin.runtime.places import ABSENT, Place, changes, child, dotted, select, value_at
 
 RULES = RuleSet()
 
@@ -181,11 +182,24 @@ def _read_only_table_changed(domain: Domain) -> Iterator[Fault]:
 def _expected_db_left_behind(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
         before = domain.before_patches(f"{case.id}.json")
-        for place in _left_behind(before, case.seed, layout.expected_db(case.record), ()):
-            message = (
-                f"a patch changes {dotted(place)} in the seed DB and not in the expected DB, so a right run fails"
-            )
+        if before is case.seed:
+            continue
+        expected = layout.expected_db(case.record)
+        for place in dict.fromkeys(
+            [*_left_behind(before, case.seed, expected, ()), *_edited_apart(domain, case, before)]
+        ):
+            message = f"a patch changes the seed's {dotted(place)}, and the expected DB does not follow"
             yield case.in_record(message, (*_EXPECTED, *place), dotted(place))
+
+
+def _edited_apart(domain: Domain, case: Case, before: Any) -> Iterator[Place]:
+    """Yields each place that upstream's task leaves alone, and that patches change otherwise in each DB."""
+    records = domain.once("unpatched records", lambda: domain.before_patches(case.dataset))
+    upstreams = next((layout.expected_db(each) for each in records if str(each["id"]) == case.id), {})
+    for place, old, new in changes(before, case.seed, into_lists=True):
+        was, now = (reduce(child, place, db) for db in (upstreams, layout.expected_db(case.record)))
+        if place[0] != "session" and ABSENT not in (new, now) and was == old != now and not _score_alike(new, now):
+            yield place
 
 
 def _left_behind(old: Any, new: Any, expected: Any, place: Place) -> Iterator[Place]:

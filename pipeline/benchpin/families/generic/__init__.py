@@ -26,7 +26,7 @@ from benchpin.runtime.store import INDEX
 __all__ = ["Generic", "Options"]
 
 _RULES_MODULE = "benchpin.families.generic.rules"
-_RECORDS_OF_UPSTREAM = ("unused", "paired")
+_RECORDS_OF_UPSTREAM = ("unused", "unsplit", "paired")
 """These options only guard the build, so the index goes without them."""
 
 

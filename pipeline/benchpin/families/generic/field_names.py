@@ -40,3 +40,7 @@ def holds_prose(values: Iterable[Any]) -> bool:
 def lists_accepted_answers(name: str) -> bool:
     """Tells whether a list under this name holds answers of which any one is right."""
     return not {"answers", "references", "aliases", "ideal"}.isdisjoint(words_of(name))
+
+
+def hints_at_a_split(name: str) -> bool:
+    return bool(re.search(r"(?i)train|(?<!la)test|(?<![a-z])(dev|val|held|hold)", name))

@@ -9,6 +9,8 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.index import AnswerReading
 from benchpin.readers.models import Model
 
+TOP_KEY = "@top"
+"""As `split_by`, it stands for the key at the top of its file that a record lies under."""
 LIST_READINGS = ("any", "whole")
 """An answer that is a list holds several of which any is right, or is one answer as a whole."""
 _Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
@@ -21,6 +23,7 @@ class Options(Model):
     answers: _Names = []
     folders: str | None = None
     splits: dict[str, _Names] = {}
+    split_by: str | None = None
     input: str | list[str] | None = None
     choices: _Names = []
     classes: list[str] = []
@@ -40,6 +43,7 @@ class Options(Model):
     turns: Literal["first", "all"] | None = None
     shuffle: bool | None = None
     unused: _Names | None = None
+    unsplit: _Names = []
     paired: str | None = None
 
     @model_validator(mode="after")
@@ -76,5 +80,5 @@ class Options(Model):
     def fields(self) -> list[str]:
         """Returns every field, or file of a task's folder, that a scenario is made from."""
         of_the_caller = [self.goal, self.persona, *self.instructions, *self.information]
-        paths = [*self.roles.values(), *self.parts, *self.choices, *self.attachments, *of_the_caller]
-        return [path for path in paths if path]
+        paths = [*self.roles.values(), *self.parts, *self.choices, *self.attachments, *of_the_caller, self.split_by]
+        return [path for path in paths if path and path != TOP_KEY]

@@ -1,7 +1,7 @@
 """Presents the records that a generic recipe leads to as columns, before any is checked or left out."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from benchpin.errors import BenchpinError, counted
@@ -93,7 +93,8 @@ class Table:
     def values(self, path: str) -> list[Any]:
         """Returns a field's value for each record that is not left out."""
         if path not in self._values:
-            self._values[path] = [task_value(self._domain, *row, path) for row in self._rows]
+            rows = self._rows
+            self._values[path] = [task_value(self._domain, *row, path) if path else row[0].get("") for row in rows]
         return self._values[path]
 
     def filled(self, path: str) -> list[Any]:
@@ -110,26 +111,34 @@ class Table:
         return next((path for path in paths if path in self.own or self.filled(path)), typed)
 
     def unused(self, used: Sequence[str]) -> list[str]:
-        """Returns the fields besides the id and these. One of which a part is used gives way to its other parts."""
+        """Returns the filled fields besides the id and these. A partly used one gives way to its other parts."""
         used = [*used, *records.fields_in(self.template)]
 
         def unused_among(paths: list[str]) -> list[str]:
             left = []
             for path in (path for path in paths if path not in used):
-                is_partly_used = any(each.startswith(f"{path}.") for each in used)
-                left += unused_among(self.inside(path)) if is_partly_used else [path]
+                if not any(each.startswith(f"{path}.") for each in used):
+                    left += [path] if self.filled(path) else []
+                elif any(isinstance(value, list) and len(value) > 1 for value in self.values(path)):
+                    left += [] if f"{path}.*" in used else [f"{path}.*"]
+                else:
+                    left += unused_among(self.inside(path))
             return left
 
         return unused_among([*self.outer, *self.own])
 
+    def without_id(self, record: Any) -> Any:
+        return reduce(without, records.fields_in(self.template), record)
+
+    @cached_property
+    def ids_are_a_count(self) -> bool:
+        by_file: dict[str, list[str]] = {}
+        for each, key in zip(self.listed, self.ids, strict=True):
+            by_file.setdefault(each.file, []).append(str(key).rpartition("/")[2])
+        return any(map(is_a_count, by_file.values()))
+
     def positions(self) -> Positions:
         listed = self.listed
-        contents = [each.value for each in listed]
-        by_file: dict[str, list[Any]] = {}
-        for field in records.fields_in(self.template):
-            contents = [without(value, field) for value in contents]
-        for each, key in zip(listed, self.ids, strict=True):
-            by_file.setdefault(each.file, []).append(str(key).rpartition("/")[2])
         surroundings = records.Surroundings(self._domain, self._chosen.at)
 
         def setting(at: int) -> Any:
@@ -138,10 +147,10 @@ class Table:
         return Positions(
             ids=self.ids,
             addresses=[each.address for each in listed],
-            contents=contents,
+            contents=[self.without_id(each.value) for each in listed],
             setting=setting,
             ids_are_positions=any(records.goes_by_position(each, self.template) for each in listed[:1]),
-            ids_are_a_count=any(map(is_a_count, by_file.values())),
+            ids_are_a_count=self.ids_are_a_count,
         )
 
     @cached_property

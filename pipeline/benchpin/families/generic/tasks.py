@@ -8,7 +8,7 @@ from benchpin.errors import BenchpinError, some, suggest
 from benchpin.families import index, naming, records, speech
 from benchpin.families.domain import Domain
 from benchpin.families.generic.attachments import BadAttachment, FileFinder, names_in
-from benchpin.families.generic.options import Options
+from benchpin.families.generic.options import TOP_KEY, Options
 from benchpin.families.generic.questions import best_readings, task_value
 from benchpin.families.generic.table import Table
 from benchpin.families.records import Found
@@ -64,9 +64,20 @@ class Tasks:
             success_signals=default_signals if chosen.success_signals is None else chosen.success_signals,
             user=user,
             record=None if self.are_listed else found.parts,
-            splits=[split for split, files in self._splits.items() if found.file in files] or None,
+            splits=self._splits_of(key) or None,
             files=self._folders.get(key, {}) | self._attachments(key) or None,
         )
+
+    def _splits_of(self, key: str) -> list[str]:
+        found = self.found[key]
+        splits = [split for split, files in self._splits.items() if found.file in files]
+        if by := self._chosen.split_by:
+            _, *place = found.parts[0]
+            split = next(iter(place), None) if by == TOP_KEY else self._reader(key)(by)
+            if not isinstance(split, str) or not split.strip():
+                raise self._fault(key, f"{by!r} does not name its split")
+            splits.append(split.strip())
+        return list(dict.fromkeys(splits))
 
     def question(self) -> index.Question | None:
         """Returns the fields of the question, where one field is not all of it."""
