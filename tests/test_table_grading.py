@@ -30,7 +30,8 @@ def test_each_accepted_answer_passes_and_no_other_reply_does(export, tmp_path, m
     answers = [["007", "seven"], ["1.10"], ["plum", "", "?"], [], [None], ["..."], None]
     told, rows = export({"t.jsonl": rows_of(answers, "answers")})
     assert [row["target"] for row in rows.values()] == [["007", "seven"], ["1.10"], ["plum"]]
-    assert told.json["left_out"] == {"d": 4} and "left out 4 tasks with no answer" in told.err
+    assert told.json["left_out"] == {"d": 4} and "left out 3 tasks with no answer" in told.err
+    assert "left out 1 task whose answer is only punctuation" in told.err
 
     def accuracy(replies):
         return text_accuracy(tmp_path / "out/d/test.jsonl", replies, scorer(), tmp_path, monkeypatch)

@@ -69,7 +69,7 @@ def followed_recipe(plan: BuildPlan, domain: Domain) -> Recipe:
 
 def _followed(plan: BuildPlan, positions: Positions, given: str) -> tuple[str, str]:
     """Returns the name that a record has now, and its mark if that name is a position."""
-    name, mark = (given, "") if given in positions.ids else split_mark(given)
+    name, mark = (given, "") if positions.has(given) else split_mark(given)
     if mark:
         if not (now := positions.name_now(name, mark)):
             raise Lost(f"the record {name}", _WRITE_ANEW)

@@ -23,12 +23,15 @@ class Positions:
     ids_are_a_count: bool
     """Whether upstream's own ids number the rows. A name may then have a mark, and need not."""
 
+    def has(self, name: str) -> bool:
+        return name in self._by_name
+
     def needs_a_mark(self, name: str) -> bool:
-        return name in self._by_name and (self.ids_are_positions or self._is_an_address(name))
+        return self.has(name) and (self.ids_are_positions or self._is_an_address(name))
 
     def mark(self, name: str) -> str:
         """Returns the mark of the record that has this name now, or nothing if the name is no position."""
-        may_move = self.needs_a_mark(name) or (self.ids_are_a_count and name in self._by_name)
+        may_move = self.needs_a_mark(name) or (self.ids_are_a_count and self.has(name))
         return self._marks[self._by_name[name]] if may_move else ""
 
     def content(self, name: str) -> Any:
@@ -39,7 +42,7 @@ class Positions:
         if mark not in self._by_mark:
             return None
         position = self._by_mark[mark]
-        is_an_address = name.rpartition("#")[0] in {address.rpartition("#")[0] for address in self.addresses}
+        is_an_address = name.rpartition("#")[0] in self._files
         return self.addresses[position] if is_an_address else self.ids[position] or self.addresses[position]
 
     def _is_an_address(self, name: str) -> bool:
@@ -48,6 +51,10 @@ class Positions:
     @cached_property
     def _by_name(self) -> dict[str, int]:
         return {name: at for names in (self.ids, self.addresses) for at, name in enumerate(names) if name}
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return {address.rpartition("#")[0] for address in self.addresses}
 
     @cached_property
     def _marks(self) -> list[str]:

@@ -63,7 +63,9 @@ def _by_its_answer(scenario: Scenario, index: dict[str, Any]) -> Graded:
     # `match` strips punctuation from both sides, and an empty target ends every reply.
     texts = [as_text(each) for each in answers if each is not None]
     texts += [str(int(each)) for each in answers if isinstance(each, float) and each.is_integer()]
-    return Graded(scenario, list(dict.fromkeys(text for text in texts if _stripped(text))))
+    targets = list(dict.fromkeys(text for text in texts if _stripped(text)))
+    is_punctuation = any(isinstance(each, str) and each.strip() for each in answers)
+    return Graded(scenario, targets, why_not="whose answer is only punctuation" if is_punctuation else _NO_ANSWER)
 
 
 def _texts_in(answer: Any) -> Any:
