@@ -241,6 +241,14 @@ def test_a_patch_of_one_of_many_equal_answers_stays_with_its_question(empty, add
     assert not builds(empty)
 
 
+def test_a_patch_may_add_a_question_with_an_answer_that_others_have(empty, add):
+    adding("--answers", "a.txt", "--id", "@position")(add, apart(ROWS))
+    empty.make()
+    more = {"t.jsonl": {"question": "Is ink white?"}, "answers/a.jsonl": {"label": "no"}}
+    declare(empty, "d", {name: lambda rows, row=row: rows.append(row) for name, row in more.items()})
+    assert builds(empty) and tasks() == with_one_more(ROWS)
+
+
 class TestAnEntryByHand:
     @pytest.fixture
     def ws(self, own):

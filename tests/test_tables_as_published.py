@@ -105,7 +105,7 @@ NAN = [
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.jsonl", "t.json"])
 def test_a_nan_loses_no_task(empty, add, name):
-    tasks = add.built(NAN, "--unused", "weight", name=name)
+    tasks = add.built(NAN, name=name)
     assert [task.record for task in tasks] == [NAN[0] | {"weight": None}, NAN[1] | {"weight": "Infinity"}]
     empty.make()
     empty("verify", empty.tarball, "--strict")

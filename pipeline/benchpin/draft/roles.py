@@ -1,5 +1,6 @@
 """Gives a field a role where a flag or its name leaves one reading. Everything else becomes a doubt."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -217,7 +218,7 @@ def _is_never_given(name: str) -> bool:
 
 def _is_a_number(value: Any) -> bool:
     """A cell of CSV holds one as text."""
-    return isinstance(value, int | float) or as_text(value).replace(".", "", 1).isdecimal()
+    return isinstance(value, int | float) or bool(re.fullmatch(r"-?([\d.]+|Infinity)", as_text(value)))
 
 
 def _is_several_texts(value: Any) -> bool:

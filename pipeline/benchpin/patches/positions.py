@@ -92,14 +92,17 @@ class Follower:
         self._records: dict[tuple[Keys, str | None], _Records] = {}
 
     def all(self, patches: Mapping[str, Patch]) -> dict[str, Followed]:
+        """A record that is added by position goes to the end, unless upstream has added it since."""
         followed = {name: self._one(name, patch) for name, patch in patches.items()}
         appended = {name: each.patch for name, each in followed.items() if self._appends(name, each.patch)}
         ends: dict[str, Iterator[int]] = {}
         for name, patch in sorted(appended.items(), key=lambda pair: int(pair[1].record or 0)):
             listed = reduce(child, keys_of(patch.at), self._value)
-            taken = (at for at, record in enumerate(listed) if same(record, patch.operations[0]["value"]))
-            at = next(taken, None) if isinstance(patch.operations[0]["value"], dict) else None
-            at = next(ends.setdefault(patch.at, count(len(listed)))) if at is None else at
+            has_grown = int(patch.record or 0) < len(listed)
+            equal = [
+                at for at, record in enumerate(listed) if has_grown and same(record, patch.operations[0]["value"])
+            ]
+            at = equal[0] if equal else next(ends.setdefault(patch.at, count(len(listed))))
             followed[name] = followed[name]._replace(patch=plain(patch, record=str(at), position=at))
         return followed
 
