@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 
 import pytest
-from support.adding import advised, assert_asks, scenarios
+from support.adding import Adding, advised, assert_asks, scenarios
 from support.workspace import assert_error
 
 STORY = "Ann took the red boat across the lake."
@@ -470,3 +470,11 @@ class TestAFieldThatUpstreamAdds:
         ws.move({"t.json": json.dumps([QA | {"level": 3, "context": STORY}]).encode()})
         ws("pull")
         assert_error(ws("build", code=1), "no role: context\n")
+
+    def test_even_if_its_pin_is_moved_in_an_editor(self, own, tmp_path):
+        ws = own({"t.json": [QA]}, file="t.json", input="question", expected="answer")
+        ws("check", "--record")
+        ws.set("sources.up.ref", None)
+        ws.set("sources.up.commit", Adding(ws, tmp_path / "up").commit({"t.json": [QA | {"context": STORY}]}))
+        ws("pull")
+        assert_error(ws("build", code=1), "may be new: context\n", "`unused`")

@@ -15,6 +15,7 @@ from benchpin.errors import Mismatch
 from benchpin.workspace import Workspace
 from benchpin.workspace.freshness import read_output
 from benchpin.workspace.outputs import read_pull
+from benchpin.workspace.recording import check_fields_after_a_move
 
 
 def build(workspace: Workspace, domain: str) -> BuildRecord:
@@ -22,6 +23,7 @@ def build(workspace: Workspace, domain: str) -> BuildRecord:
     pulled = read_pull(workspace, plan)
     with _checked_reader(workspace.upstream / domain, pulled) as read, offering_other_route(workspace.params, domain):
         built, files = build_domain(plan, pulled, read)
+    check_fields_after_a_move(workspace, plan, built)
     remove(workspace.build_record(domain))  # It goes first and comes last, so that it never vouches for other files.
     write_folder(
         workspace.fixtures / domain,

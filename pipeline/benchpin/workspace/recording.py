@@ -5,11 +5,14 @@ from typing import Any
 
 from benchpin.build.domain import pull_and_build
 from benchpin.build.plan import BuildPlan
-from benchpin.errors import BenchpinError, notify
+from benchpin.build.records import BuildRecord
+from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.families.generic import Generic
+from benchpin.params import PARAMS_FILE
 from benchpin.patches.positions import DeclaredPatch, plain
 from benchpin.readers.marks import Unrecorded
 from benchpin.workspace import Workspace
+from benchpin.workspace.fixtures_lock import LOCK, read_lock
 from benchpin.workspace.patch_files import rendered
 from benchpin.workspace.yaml_edits import Edit
 
@@ -34,6 +37,25 @@ def fields_before_a_move(workspace: Workspace, source: str, commit: str) -> Iter
             notify(f"note: the fields of {domain} are not listed, since the old pin does not build: {error.summary}")
         else:
             yield from option_edits(plan)
+
+
+def check_fields_after_a_move(workspace: Workspace, plan: BuildPlan, built: BuildRecord) -> None:
+    """A pin may be moved in an editor. If the recipe lacks `unused` then, any field with no role may be new."""
+    unlisted = plan.found.options.get("unused") if lacks_its_fields(workspace, plan.domain) else None
+    if not unlisted:
+        return
+    try:
+        lock = read_lock(workspace.root)
+    except BenchpinError:  # After a merge it may be broken, and a build is the way to a new one.
+        return
+    pins = {f"{plan.domain}/@{name}": evidence.source.commit for name, evidence in built.evidence.items()}
+    if any(lock.get(key, commit) != commit for key, commit in pins.items()):
+        raise Mismatch(
+            f"the pin has moved since {LOCK} was recorded, and a field with no role may be new: {some(unlisted, 30)}",
+            file=PARAMS_FILE,
+            place=f"domains.{plan.domain}.scenarios",
+            fix="read what each holds; then give it a role, or list it under `unused`",
+        )
 
 
 def option_edits(plan: BuildPlan) -> Iterator[Edit]:
