@@ -15,7 +15,7 @@ from benchpin.errors import BenchpinError
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
 from benchpin.formats import v1, v2
-from benchpin.formats.v3 import AppliedPatch, patches_of, shipped_licences, stored_license
+from benchpin.formats.v3 import patches_of, shipped_licences, stored_license
 from benchpin.patches.applying import value_before
 from benchpin.readers import READERS, suffix_of
 from benchpin.readers.json_format import DuplicateKey
@@ -58,11 +58,6 @@ def _sources_of(record: v1.DomainRecord, manifest: v1.Manifest) -> dict[str, v1.
     return {name: source for name, source in manifest.sources.items() if name in used}
 
 
-def _before_patches(domain: Domain, patches: list[AppliedPatch], name: str) -> Any:
-    own = [patch for patch in patches if patch.file == name]
-    return value_before(domain.file(name), own) if own else domain.value(name)
-
-
 class _DomainAudit:
     """Adds one domain's findings to an audit."""
 
@@ -78,7 +73,10 @@ class _DomainAudit:
     ) -> None:
         domain = self._domain
         domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
-        domain.before_patches = partial(_before_patches, domain, patches_of(record) if record else [])
+        patches = patches_of(record) if record else []
+        for name in domain.files.keys() & {patch.file for patch in patches}:
+            own = [patch for patch in patches if patch.file == name]
+            domain.unpatched[name] = partial(value_before, domain.files[name], own)
         self._check_licences(sources, licences)
         if record:
             self._check_licences_beside_the_data(record, sources, licences)

@@ -13,7 +13,7 @@ from benchpin.steps import File
 _GZIP_ZIP_OR_PARQUET = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1")
 
 
-def lines_in(data: bytes, origin: str, *, is_zipped: bool) -> list[bytes]:
+def _lines_in(data: bytes, origin: str, *, is_zipped: bool) -> list[bytes]:
     if is_zipped:
         data = read_gzip(data, origin)
     if data.startswith(_GZIP_ZIP_OR_PARQUET):
@@ -24,7 +24,7 @@ def lines_in(data: bytes, origin: str, *, is_zipped: bool) -> list[bytes]:
 
 def without_lines(plan: BuildPlan, path: str, file: File, *, is_zipped: bool) -> tuple[bytes, set[int]]:
     """Returns the data and the lines that went. They are blanked, so that every other line keeps its number."""
-    lines = lines_in(file.data, file.origin, is_zipped=is_zipped)
+    lines = _lines_in(file.data, file.origin, is_zipped=is_zipped)
     numbers = lines_to_leave_out(plan, path, lines)
     text = b"".join(b"\n" if number in numbers else line for number, line in enumerate(lines, 1))
     if is_zipped and file.name.lower().endswith(".jsonl.gz"):  # The blanks go, once any other fault has its number.

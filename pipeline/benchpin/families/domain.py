@@ -21,8 +21,8 @@ class Domain:
         """While it is built: the records that its recipe leaves out."""
         self.watched: dict[str, str] | None = None
         """While it is audited, if that is known: the blob ids of upstream's scoring code."""
-        self.before_patches: Callable[[str], Any] = self.value
-        """While it is audited: returns a JSON file's value as upstream has it."""
+        self.unpatched: dict[str, Callable[[], Any]] = {}
+        """While it is audited: for each patched file, what returns its JSON value as upstream has it."""
         self._cache: dict[str, Any] = {}
 
     def once(self, key: str, make: Callable[[], T]) -> T:
@@ -39,6 +39,9 @@ class Domain:
 
     def value(self, name: str) -> Any:
         return self.file(name).value
+
+    def before_patches(self, name: str) -> Any:
+        return self.once(f"{name} unpatched", self.unpatched[name]) if name in self.unpatched else self.value(name)
 
     def text(self, name: str) -> str:
         file = self.file(name)

@@ -34,11 +34,13 @@ def is_one_prompt(value: Any) -> bool:
 
 def as_turns(value: Any, given: str | None) -> Any:
     """Returns a conversation as messages, with no annotations. For `first`, they are cut before the first reply."""
-    if given and isinstance(value, list) and value and is_conversation(value[0]):
+    if not (given and isinstance(value, list) and value):
+        return value
+    if is_conversation(value[0]):
         value = [turn for group in value for turn in (group if isinstance(group, list) else [group])]
-    if given and isinstance(value, list) and len(value) > 1 and all(isinstance(text, str) for text in value):
+    if len(value) > 1 and all(isinstance(text, str) for text in value):
         value = [{"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(value)]
-    if not (given and is_conversation(value)):
+    if not is_conversation(value):
         return value
     messages = [_message(turn, position) for position, turn in enumerate(_one_by_one(value))]
     roles = [message["role"] for message in messages]

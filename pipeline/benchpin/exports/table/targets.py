@@ -70,9 +70,11 @@ def _by_its_answer(scenario: Scenario, index: dict[str, Any]) -> Graded:
 
 def _texts_in(answer: Any) -> Any:
     """SQuAD and its like give each accepted answer as `text`, beside its place in the passage."""
-    if isinstance(answer, list):
-        return [each.get("text", each) if isinstance(each, dict) and not is_marked(each) else each for each in answer]
-    return answer.get("text", answer) if isinstance(answer, dict) and not is_marked(answer) else answer
+
+    def text_of(item: Any) -> Any:
+        return item.get("text", item) if isinstance(item, dict) and not is_marked(item) else item
+
+    return list(map(text_of, answer)) if isinstance(answer, list) else text_of(answer)
 
 
 def _stripped(text: str) -> str:

@@ -181,20 +181,18 @@ def _read_only_table_changed(domain: Domain) -> Iterator[Fault]:
 @RULES.error("expected-db-left-behind")
 def _expected_db_left_behind(domain: Domain) -> Iterator[Fault]:
     for case in _cases(domain):
-        before = domain.before_patches(f"{case.id}.json")
-        if before is case.seed:
+        if f"{case.id}.json" not in domain.unpatched:
             continue
-        expected = layout.expected_db(case.record)
-        for place in dict.fromkeys(
-            [*_left_behind(before, case.seed, expected, ()), *_edited_apart(domain, case, before)]
-        ):
+        before = domain.before_patches(f"{case.id}.json")
+        left_behind = _left_behind(before, case.seed, layout.expected_db(case.record), ())
+        for place in dict.fromkeys([*left_behind, *_edited_apart(domain, case, before)]):
             message = f"a patch changes the seed's {dotted(place)}, and the expected DB does not follow"
             yield case.in_record(message, (*_EXPECTED, *place), dotted(place))
 
 
 def _edited_apart(domain: Domain, case: Case, before: Any) -> Iterator[Place]:
     """Yields each place that upstream's task leaves alone, and that patches change otherwise in each DB."""
-    records = domain.once("unpatched records", lambda: domain.before_patches(case.dataset))
+    records = domain.before_patches(case.dataset)
     upstreams = next((layout.expected_db(each) for each in records if str(each["id"]) == case.id), {})
     for place, old, new in changes(before, case.seed, into_lists=True):
         was, now = (reduce(child, place, db) for db in (upstreams, layout.expected_db(case.record)))
@@ -217,7 +215,8 @@ def _left_behind(old: Any, new: Any, expected: Any, place: Place) -> Iterator[Pl
     elif all(isinstance(value, list) for value in values):
         lacks_an_added_one = any(item not in old and item not in expected for item in new)
         has_a_removed_one = any(item not in new and item in expected for item in old)
-        yield from [place] if lacks_an_added_one or has_a_removed_one else []
+        if lacks_an_added_one or has_a_removed_one:
+            yield place
     elif (
         expected is old
         or (ABSENT not in (old, expected) and _score_alike(old, expected))

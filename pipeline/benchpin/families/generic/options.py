@@ -8,6 +8,7 @@ from benchpin.errors import InvalidValue
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.index import AnswerReading
 from benchpin.readers.models import Model
+from benchpin.readers.paths import is_glob
 
 TOP_KEY = "@top"
 """As `split_by`, it stands for the key at the top of its file that a record lies under."""
@@ -71,6 +72,10 @@ class Options(Model):
     def parts(self) -> list[str]:
         """Returns the fields of the input, if the recipe lists them."""
         return self.input if isinstance(self.input, list) else []
+
+    @property
+    def may_take_several_files(self) -> bool:
+        return len(self.file) > 1 or any(map(is_glob, self.file))
 
     @property
     def inputs(self) -> list[str]:

@@ -13,7 +13,6 @@ from benchpin.families.positions import Positions
 from benchpin.families.records import Candidate
 from benchpin.readers import suffix_of
 from benchpin.readers.marks import is_a_count
-from benchpin.readers.paths import is_glob
 from benchpin.runtime.places import without
 from benchpin.runtime.questions import OUTWARDS, enclosing, is_blank
 
@@ -39,8 +38,7 @@ class Table:
             self.template = ""
             return
         self.listed = list(records.candidates(domain, records.json_files(domain, chosen.file), chosen.at, chosen.id))
-        several = len(chosen.file) > 1 or is_glob(chosen.file[0])
-        self.template = chosen.id or records.usual_id(self.listed, several_files=several)
+        self.template = chosen.id or records.usual_id(self.listed, several_files=chosen.may_take_several_files)
         if chosen.answers:
             files = records.json_files(domain, chosen.answers)
             self.answers, self.answer_template = records.answers_in(domain, files, chosen.at, self.template)
@@ -63,9 +61,8 @@ class Table:
 
     def check_pairs(self) -> None:
         """One answer too few, or too many, would shift all that follow."""
-        if self.joins_by_position and {records.id_of(each, self.answer_template) for each in self.answers} != {
-            *self.ids
-        }:
+        answered = (records.id_of(each, self.answer_template) for each in self.answers)
+        if self.joins_by_position and set(answered) != set(self.ids):
             asked = counted(len(self.listed), "record")
             cause = f"{asked} cannot be joined by position to {counted(len(self.answers), 'answer')}"
             fix = "leave out the same row of both files, or take a field that both have as the id"

@@ -12,7 +12,6 @@ from benchpin.families.generic.options import TOP_KEY, Options
 from benchpin.families.generic.questions import best_readings, task_value
 from benchpin.families.generic.table import Table
 from benchpin.families.records import Found
-from benchpin.readers.paths import is_glob
 from benchpin.readers.values import walk
 from benchpin.runtime.conversations import as_turns
 from benchpin.runtime.places import as_text, dotted, shown, value_at
@@ -140,7 +139,7 @@ class Tasks:
         is_whole = chosen.at == records.WHOLE_FILE
         self.where = index.Records(file=first, at="" if is_whole else chosen.at, id=table.template)
         is_list = isinstance(value_at(domain.value(first), chosen.at), list)
-        several = len(chosen.file) > 1 or is_glob(chosen.file[0])
+        several = chosen.may_take_several_files
         self.are_listed = is_list and not (several or chosen.answers or self.left_out or "{" in table.template)
         if not chosen.answers:
             return found
