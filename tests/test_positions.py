@@ -262,6 +262,13 @@ class TestAnEntryByHand:
         ws.set("domains.d.leave_out", [{"record": re.search(r'as "(.*?)"', refused.err)[1], "reason": REASON}])
         assert builds(ws) and tasks() == without_coal(ROWS)
 
+    def test_needs_one_where_upstreams_ids_only_count_the_rows(self, ws):
+        ws.move({"t.jsonl": as_bytes("t.jsonl", counted(ROWS)["t.jsonl"])})
+        ws.set("domains.d.scenarios.id", "idx")
+        ws.set("domains.d.leave_out", [{"record": "2", "reason": REASON}])
+        ws("pull")
+        assert_error(ws("build", code=2), COAL, '"2@')
+
     def test_keeps_the_pin_from_moving_until_it_has_one(self, ws, tmp_path):
         ws.set("domains.d.leave_out", [{"file": "t.jsonl", "line": 3, "reason": REASON}])
         before = ws.params
@@ -294,6 +301,22 @@ def test_no_advice_names_the_record_that_has_taken_the_place(empty, add, kind):
     empty("pull")
     told = empty("build", code=1).err
     assert "no longer there" in told and "fire" not in told and not re.search("[0-9a-f]{16}", told)
+
+
+def test_a_patch_by_hand_does_not_pass_to_another_item_of_its_record(empty, add):
+    def files(steps):
+        return {"t.jsonl": [{"id": "a", "question": "Why?", "answer": "So", "steps": steps}]}
+
+    add(files(ROWS), "--path", "t.jsonl", "--unused", "steps")
+    operations = [each | {"path": f"/steps/2{each['path']}"} for each in CORRECTION]
+    patch = {"reason": REASON, "file": "t.jsonl", "record": "a", "operations": operations}
+    (empty.root / "patches/d").mkdir()
+    (empty.root / "patches/d/a.json").write_text(json.dumps(patch))
+    assert not builds(empty)
+    empty("upgrade")
+    assert builds(empty) and pairs(get_scenario("d__a").record["steps"]) == with_black_coal(ROWS)
+    empty("pin", "d", add.commit(files(ROWS[1:])))
+    assert not builds(empty)
 
 
 class TestAPatchThatChangesNothing:

@@ -21,7 +21,7 @@ def test_datasets_and_inspect_load_every_value_unchanged(ws, tmp_path, monkeypat
         tmp_path / "up", {"v1": {f"{name}.json": json.dumps(rows).encode() for name, rows in tables.items()}}
     )
     for name in tables:
-        ws("add", "../up", "--name", name, "--path", f"{name}.json", "--license", "MIT")
+        ws("add", "../up", "--name", name, "--path", f"{name}.json", "--license", "MIT", "--answer-is", "whole")
     ws.make()
     ws("export", "table", tmp_path / "out")
     rows = load_unchanged(tmp_path / "out")

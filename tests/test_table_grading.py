@@ -139,6 +139,29 @@ def test_a_task_of_several_turns_is_left_out(export):
     assert [row["input"] for row in rows.values()] == [turn] and "1 task of several turns" in told.err
 
 
+def test_the_result_of_a_worked_answer_passes(export, tmp_path, monkeypatch):
+    export({"t.jsonl": rows_of(["Nine and nine.\n#### 18"])})
+    table = tmp_path / "out/d/test.jsonl"
+    replies = ("It is 18", "It is 9")
+    assert [text_accuracy(table, {"Why 0?": it}.get, match(), tmp_path, monkeypatch) for it in replies] == [1, 0]
+
+
+@pytest.mark.parametrize(("flags", "targets"), [([], ["So"]), (["--answer-is", "whole"], ["So", '{"call": "add"}'])])
+def test_a_structure_is_graded_only_if_its_json_is_asked_for(export, flags, targets):
+    _, rows = export({"t.jsonl": rows_of(["So", {"call": "add"}])}, *flags)
+    assert [row["target"] for row in rows.values()] == targets
+
+
+def test_labels_of_which_one_would_pass_for_another_are_graded_only_as_choices(empty, add, tmp_path):
+    add({"t.jsonl": rows_of(["safe", "unsafe"] * 3)}, "--path", "t.jsonl")
+    empty.make()
+    assert "'unsafe' would pass for 'safe'" in empty("export", "table", tmp_path / "out", code=2).err
+    empty.set("domains.d.scenarios.classes", ["safe", "unsafe"])
+    empty.make()
+    empty("export", "table", tmp_path / "out")
+    assert [row["target"] for row in load_unchanged(tmp_path / "out").values()] == ["A", "B"] * 3
+
+
 def test_a_whole_number_passes_with_or_without_its_point(export):
     _, rows = export({"t.jsonl": rows_of([51.0, 0.5])})
     assert [row["target"] for row in rows.values()] == [["51.0", "51"], ["0.5"]]

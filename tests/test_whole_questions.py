@@ -107,7 +107,15 @@ ASKED = {
         f"question:\n{ASK}\n\noptions:\na) Ann b) Bob",
     ),
     "an answer of any name": ([{"question": ASK, "who": "Ann"}], ["--expected", "who"], ASK),
-    "two answers": ([QA | {"solution": "It is Ann."}], ["--expected", "answer"], ASK),
+    "two answers": ([QA | {"solution": "It is Ann."}], [*inputs("question"), "--expected", "answer"], ASK),
+    "a part with a name like an id": (
+        [
+            {"question": "Is it prime?", "number": n, "answer": answer}
+            for n, answer in ((7, "yes"), (9, "no"), (9, "no"))
+        ],
+        inputs("number", "question"),
+        "number:\n7\n\nquestion:\nIs it prime?",
+    ),
     "answers elsewhere": (
         [{"question": ASK, "answer": None, "answer_given": "Ann"}],
         ["--expected", "answer_given"],
@@ -141,6 +149,10 @@ def test_equal_inputs_with_other_answers_veto_even_a_flag(add):
     rows = [{"question": "Its capital?", "land": land, "answer": city} for land, city in CAPITALS.items()]
     assert "share their input" in asked_about(add, rows, *inputs("question")).err
     assert len(add.built(rows, *inputs("question"), "--unused", "land")) == 3
+
+
+def test_a_reply_that_is_to_be_judged_is_not_dropped_by_naming_only_the_answer(add):
+    asked_about(add, [{"prompt": ASK, "response": "Bob", "label": "wrong"}], "--expected", "label")
 
 
 def test_a_passage_is_not_dropped_by_naming_only_the_question(add):
@@ -468,6 +480,13 @@ class TestAFieldThatUpstreamAdds:
         ws = own({"t.json": [QA | {"level": 3}]}, file="t.json", input="question", expected="answer")
         ws.make()
         ws.move({"t.json": json.dumps([QA | {"level": 3, "context": STORY}]).encode()})
+        ws("pull")
+        assert_error(ws("build", code=1), "no role: context\n")
+
+    def test_or_its_old_pin_no_longer_builds(self, own):
+        ws = own({"t.json": [QA]}, file="t.json", input="question", expected="answer")
+        ws.set("sources.up.commit", "1" * 40)
+        ws.move({"t.json": json.dumps([QA | {"context": STORY}]).encode()})
         ws("pull")
         assert_error(ws("build", code=1), "no role: context\n")
 

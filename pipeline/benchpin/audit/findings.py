@@ -39,8 +39,7 @@ class Finding(Model):
     value: str | None = Field(default=None, exclude=True)
     reason: str = Field(default="", exclude=True)
     mark: str = Field(default="", exclude=True)
-    """That of its record, if the scenario's id may be a position."""
-    needs_a_mark: bool = Field(default=False, exclude=True)
+    """That of its record, if the scenario's id is a position."""
 
     @property
     def status(self) -> str:

@@ -101,7 +101,6 @@ class _DomainAudit:
             if findings and (positions := family.positions(self._domain, options)):
                 for finding in findings:
                     finding.mark = positions.mark(finding.scenario or "")
-                    finding.needs_a_mark = positions.needs_a_mark(finding.scenario or "")
 
     def _check_licences(self, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> None:
         for name, source in sources.items():

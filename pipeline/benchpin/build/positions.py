@@ -74,8 +74,7 @@ def _followed(plan: BuildPlan, positions: Positions, given: str) -> tuple[str, s
         if not (now := positions.name_now(name, mark)):
             raise Lost(f"the record {name}", _WRITE_ANEW)
         return now, mark
-    mark = positions.mark(name)
-    if positions.needs_a_mark(name):
+    if mark := positions.mark(name):
         plan.refuse(Unrecorded(f"the name {name}", positions.content(name), f'write it as "{with_mark(name, mark)}"'))
     return name, mark
 

@@ -6,8 +6,10 @@ from typing import Any
 from benchpin.draft.fields import ChosenFields, asking
 from benchpin.draft.files import ChosenFiles
 from benchpin.draft.request import FieldFlags
+from benchpin.draft.usual_names import ID, plain
 from benchpin.errors import counted, some
 from benchpin.families import Domain, records
+from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import Question, is_predictable, questions_of
 from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of
 from benchpin.runtime.catalog import make_scenario, splits_of
@@ -56,10 +58,18 @@ def _doubts(domain: Domain, chosen: ChosenFields, flags: FieldFlags) -> Iterator
             f"{counted(conflicts.count, 'record')} share their input with one that has another answer, so the "
             f"question may lack a part (--input, --choices); if it is whole, say --unused for {some(telling)}"
         )
+    elif conflicts.are_common and not flags.input and _has_other_fields(chosen):
+        yield f"{counted(conflicts.count, 'record')} share their input with one that has another answer (--input)"
     if any(_ends_with_its_answer(question) for question in questions_of(domain)):
         yield "the last turn that the model is given is the answer itself (--turns, --input, --expected)"
     if flags.shuffle is None and is_predictable([question.right for question in questions_of(domain)]):
         yield "the right choice is always in one position: keep that (`--no-shuffle`), or reorder them (`--shuffle`)"
+
+
+def _has_other_fields(chosen: ChosenFields) -> bool:
+    """A part of the question may have been taken for the id, unless that has a usual name."""
+    used = Options.model_validate(chosen.scenarios).fields
+    return any(name not in used and plain(name) not in ID for name in (*chosen.table.outer, *chosen.table.own))
 
 
 def _ends_with_its_answer(question: Question) -> bool:

@@ -162,15 +162,14 @@ class Roles:
 
     def _is_never_asked(self, name: str) -> bool:
         is_an_id = is_like_an_id(name) and not holds_prose(self._table.values(name))
-        is_a_solution = plain(name) in usual.ANSWER - usual.MAY_BE_ASKED
-        return is_an_id or is_a_solution or _is_never_given(name)
+        return is_an_id or _is_never_given(name)
 
     def _may_be_asked(self, name: str) -> bool:
         """A field stays unused without a word only if it holds numbers or categories, or its name says what it is."""
         values = self._table.filled(name)
         if self._is_never_asked(name):
             return False
-        if plain(name) in usual.MAY_BE_ASKED or is_about_the_answer(name) or holds_prose(values):
+        if plain(name) in usual.MAY_BE_ASKED | usual.ANSWER or is_about_the_answer(name) or holds_prose(values):
             return True
         if has_word(usual.METADATA, name) or all(map(_is_a_number, values)):
             return False

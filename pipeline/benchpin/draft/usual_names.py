@@ -38,7 +38,7 @@ RECORDS = _names("data examples items instances questions records rows samples t
 SPLITS = _names("train training test testing validation valid val dev devel development")
 
 NOT_FOR_THE_MODEL = _names("test tests entry_point license licence canary citation answer_info")
-MAY_BE_ASKED = ASKING | PASSAGE | ALONE | _names("code word hint table scenario system target reference references")
+MAY_BE_ASKED = ASKING | PASSAGE | ALONE | _names("code word hint table scenario system")
 """However short its values are, such a field may be a part of the question."""
 # These are words of a name.
 EXPLANATION = _names("explanation rationale reasoning cot")

@@ -20,19 +20,15 @@ class Positions:
     setting: Callable[[int], Any]
     """Returns what else tells a record from an equal one."""
     ids_are_positions: bool
-    ids_are_a_count: bool
-    """Whether upstream's own ids number the rows. A name may then have a mark, and need not."""
+    """Also where upstream's own ids only count the rows."""
 
     def has(self, name: str) -> bool:
         return name in self._by_name
 
-    def needs_a_mark(self, name: str) -> bool:
-        return self.has(name) and (self.ids_are_positions or self._is_an_address(name))
-
     def mark(self, name: str) -> str:
         """Returns the mark of the record that has this name now, or nothing if the name is no position."""
-        may_move = self.needs_a_mark(name) or (self.ids_are_a_count and self.has(name))
-        return self._marks[self._by_name[name]] if may_move else ""
+        is_a_position = self.has(name) and (self.ids_are_positions or self._is_an_address(name))
+        return self._marks[self._by_name[name]] if is_a_position else ""
 
     def content(self, name: str) -> Any:
         return self.contents[self._by_name[name]]

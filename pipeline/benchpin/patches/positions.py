@@ -117,19 +117,19 @@ class Follower:
         if patch.record is None or _adds_a_record(changes):
             return self._through_items(name, plain(patch), changes, holds)
         at = keys_of(patch.at)
-        is_by_position = patch.id_field is None and isinstance(reduce(child, at, self._value), list)
-        needs_a_mark = is_by_position or _last_item(self._value, at) is not None
-        is_removal = any(not change.path and change.new is ABSENT for change in changes)
-        if not (needs_a_mark or holds or is_removal or self._ids_may_be_a_count):
-            return Followed(plain(patch))
-        alike, _ = next(_holders(self._value, at), (at, None))  # The first such list stands for them all.
-        if (alike, patch.id_field) not in self._records:
-            self._records[alike, patch.id_field] = _Records(self._value, at, patch.id_field)
-        records = self._records[alike, patch.id_field]
+        records = self._records_at(at, patch.id_field)
         tested = next((change.old for change in changes if not change.path), ABSENT)
         implied = None if tested is ABSENT else records.mark_of(tested)
         here = records.by_place.get((patch.at, patch.record))
-        if not (needs_a_mark or holds or (records.are_counted and self._ids_may_be_a_count)):
+        is_in_a_list = isinstance(reduce(child, at, self._value), list)
+        needs_a_mark = (
+            (is_in_a_list and patch.id_field is None)
+            or _last_item(self._value, at) is not None
+            or (self._ids_may_be_a_count and records.are_counted)
+            or (here is not None and any(_reaches_into_an_item(records.values[here], each.path) for each in changes))
+        )
+        if not (needs_a_mark or holds):
+            is_removal = any(not change.path and change.new is ABSENT for change in changes)
             if is_removal and here is None and implied in records.by_mark:
                 cause = f"there is no record {patch.record}, and what it would remove stands under another id"
                 raise Conflict(cause, file=name, fix=DECLARE_ANEW)
@@ -147,6 +147,12 @@ class Follower:
         if needs_a_mark and mark != wanted:
             fault = Unrecorded("it", records.values[here], f'add `"holds": "{mark}"`', file=name)
         return Followed(_moved(patch, records, here), None if mark == implied else mark, fault)
+
+    def _records_at(self, at: Keys, id_field: str | None) -> _Records:
+        alike, _ = next(_holders(self._value, at), (at, None))  # The first such list stands for them all.
+        if (alike, id_field) not in self._records:
+            self._records[alike, id_field] = _Records(self._value, at, id_field)
+        return self._records[alike, id_field]
 
     def _through_items(self, name: str, patch: Patch, changes: list[ValueChange], holds: str | None) -> Followed:
         """A patch that reaches into an item of a list, and tests only a part of it, stays where it is or stops."""
@@ -186,6 +192,10 @@ def _moved(patch: Patch, records: _Records, position: int) -> Patch:
 
 def _adds_a_record(changes: list[ValueChange]) -> bool:
     return any(not change.path and change.old is ABSENT for change in changes)
+
+
+def _reaches_into_an_item(record: Any, tested: Keys) -> bool:
+    return _last_item(record, tested) not in (None, tested)
 
 
 def _last_item(value: Any, path: Keys) -> Keys | None:

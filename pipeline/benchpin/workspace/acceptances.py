@@ -37,7 +37,7 @@ def audit_with_params(
 
 
 def _check_marks(params: Params, audit: Audit) -> None:
-    for finding in (finding for finding in audit.findings if finding.needs_a_mark):
+    for finding in (finding for finding in audit.findings if finding.mark):
         for acceptance in params.accepted.get(finding.domain, []):
             if finding.scenario in acceptance.names.get("scenario", ()) and covers(acceptance, finding):
                 what = f"the scenario {finding.scenario}"

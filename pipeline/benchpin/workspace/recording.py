@@ -6,7 +6,7 @@ from typing import Any
 from benchpin.build.domain import pull_and_build
 from benchpin.build.plan import BuildPlan
 from benchpin.build.records import BuildRecord
-from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.families.generic import Generic
 from benchpin.params import PARAMS_FILE
 from benchpin.patches.positions import DeclaredPatch, plain
@@ -33,8 +33,8 @@ def fields_before_a_move(workspace: Workspace, source: str, commit: str) -> Iter
             pull_and_build(plan, check_refs=False)
         except Unrecorded:
             raise
-        except BenchpinError as error:
-            notify(f"note: the fields of {domain} are not listed, since the old pin does not build: {error.summary}")
+        except BenchpinError:  # Nothing shows which fields are old, so each will need its role.
+            yield ("domains", domain, "scenarios", "unused"), []
         else:
             yield from option_edits(plan)
 

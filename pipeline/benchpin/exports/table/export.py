@@ -49,7 +49,7 @@ def export_table(release: Release, folder: Path) -> Exported:
     for domain in (name for name, record in release.manifest.domains.items() if record.scenarios):
         listing = Listing.of(release.data, domain)
         scenarios = [make_scenario(release.data, domain, name) for name in listing.entries]
-        tasks = _gradable(list(graded(scenarios, listing.index, release.digest)))
+        tasks = _gradable(graded(scenarios, listing.index, release.digest))
         if len(tasks) < len(scenarios):
             exported.left_out[domain] = len(scenarios) - len(tasks)
         for config, members in _by_scorer(domain, tasks):

@@ -93,12 +93,17 @@ class Conflicts:
         return []
 
     @property
+    def are_common(self) -> bool:
+        return self.count > len(self._questions) * _SHARE_THAT_IS_NO_ACCIDENT
+
+    @property
     def lack_part_of_the_question(self) -> bool:
         """Tells whether the input is incomplete, as opposed to a few records being wrong."""
         is_repeated = len(self.groups) > 1 or self.count == len(self._questions)
-        is_common = self.count > len(self._questions) * _SHARE_THAT_IS_NO_ACCIDENT
         return (
-            is_repeated and bool(self.telling_fields) and (is_common or any(map(self._is_prose, self.telling_fields)))
+            is_repeated
+            and bool(self.telling_fields)
+            and (self.are_common or any(map(self._is_prose, self.telling_fields)))
         )
 
     @property

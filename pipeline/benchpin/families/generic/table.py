@@ -128,7 +128,10 @@ class Table:
         return reduce(without, records.fields_in(self.template), record)
 
     @cached_property
-    def ids_are_a_count(self) -> bool:
+    def ids_are_positions(self) -> bool:
+        """Tells whether the recipe numbers the records, or upstream's own ids only count them."""
+        if any(records.goes_by_position(each, self.template) for each in self.listed[:1]):
+            return True
         by_file: dict[str, list[str]] = {}
         for each, key in zip(self.listed, self.ids, strict=True):
             by_file.setdefault(each.file, []).append(str(key).rpartition("/")[2])
@@ -146,8 +149,7 @@ class Table:
             addresses=[each.address for each in listed],
             contents=[self.without_id(each.value) for each in listed],
             setting=setting,
-            ids_are_positions=any(records.goes_by_position(each, self.template) for each in listed[:1]),
-            ids_are_a_count=self.ids_are_a_count,
+            ids_are_positions=self.ids_are_positions,
         )
 
     @cached_property

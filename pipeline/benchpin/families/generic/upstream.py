@@ -18,7 +18,7 @@ def facts(table: Table, chosen: Options) -> dict[str, Any]:
     found: dict[str, Any] = {"unused": table.unused(chosen.fields)}
     if unsplit := _files_in_no_split(table, chosen):
         found["unsplit"] = unsplit
-    if table.answers and (table.joins_by_position or table.ids_are_a_count or chosen.paired):
+    if table.answers and table.listed and (table.ids_are_positions or chosen.paired):
         pairs = zip(table.listed, table.joined, strict=True)
         answers = (mark_of([table.without_id(each.value), table.without_id(answer)]) for each, answer in pairs)
         found["paired"] = mark_of(sorted(answers))
@@ -46,10 +46,10 @@ def _files_in_no_split(table: Table, chosen: Options) -> list[str]:
 
 
 def _faults_of_pairs(table: Table, chosen: Options, paired: str | None) -> Iterator[BenchpinError]:
-    if paired and chosen.paired is None and table.joins_by_position:
+    if paired and chosen.paired is None:
         last = [table.listed[-1].value, table.joined[-1]]
         yield Unrecorded("the join of the answers, such as the last,", last, f'add `paired: "{paired}"`')
-    elif paired and chosen.paired not in (None, paired):
+    elif paired and chosen.paired != paired:
         yield Mismatch(
             "the records or their answers have changed, and only their order says which belong together",
             fix="read upstream's change to both files. If a row was added, removed or moved in only one, keep the old "
