@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 import click
 from benchpin.families import FAMILIES, Domain
 from benchpin.families.tau2 import variants
-from benchpin.families.tau2.answers import has_model
 from benchpin.families.tau2.layout import DB, TASKS, TASKS_COPY
-from benchpin.families.tau2.rules.faults import script_of
+from benchpin.families.tau2.rules.shared import script_of
+from benchpin.families.tau2.scenarios import has_model
 from benchpin.readers.values import strings, walk
-from benchpin.release.opening import open_release
-from benchpin.runtime.benchmarks.tau2.calls import writes
+from benchpin.release.model import open_release
+from benchpin.runtime.benchmarks.tau2.model import writes
 from benchpin.runtime.benchmarks.tau2.tasks import actions, criteria
 from benchpin.runtime.places import Place, child, copied, int_if_whole
 from benchpin.steps import File

@@ -6,14 +6,14 @@ from typing import Any
 
 from benchpin.build.registry import builtin_models
 from benchpin.families.index import Index
-from benchpin.formats import v1, v4
+from benchpin.formats.manifest import Manifest, Proof
 from benchpin.params import Params
 from benchpin.readers.json_format import write_json
 from benchpin.readers.schemas import SUFFIX
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-_OWN_MODELS: list[type[BaseModel]] = [Index, v4.Manifest, Params, v1.Proof]
+_OWN_MODELS: list[type[BaseModel]] = [Index, Manifest, Params, Proof]
 
 
 class _WithoutFieldTitles(GenerateJsonSchema):
@@ -36,4 +36,4 @@ if __name__ == "__main__":
         if not path.is_symlink():
             path.write_bytes(schema)
         elif path.read_bytes() != schema:
-            raise SystemExit(f"{name} belongs to a released format; to change it, add a format (see CONTRIBUTING.md)")
+            raise SystemExit(f"{name} is named by releases; see CONTRIBUTING.md before you change it")

@@ -10,7 +10,7 @@ import pytest
 from benchpin.readers import limits
 from benchpin.readers.marks import mark_of
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 from support.adding import assert_asks
 from support.workspace import Workspace, assert_error, run
 

@@ -4,10 +4,9 @@ import os
 import sys
 
 import pytest
-from benchpin.formats.v1.documents import paths_as_in
-from benchpin.formats.v3.text import is_visible
+from benchpin.formats.documents import is_visible
 from benchpin.readers.text import same_under_any_python
-from benchpin.release.scaffolds.literals import quoted
+from benchpin.release.scaffolds import quoted
 from support.workspace import CHECKOUT, snapshot
 
 # Of Unicode 6, 15, 16 and 17, and one that is still free. Each Python from 3.11 on knows another share of them.
@@ -24,12 +23,6 @@ def test_a_character_is_written_alike_whether_this_python_knows_it_or_not(char):
 def test_what_cannot_be_seen_is_still_escaped():
     assert quoted("a\u202e\u200b\xa0\ud800\ue000") == '"a\\u202e\\u200b\\xa0\\ud800\\ue000"'
     assert [code for code in range(0x110000) if chr(code).isprintable() and not is_visible(chr(code))] == []
-
-
-@pytest.mark.parametrize("written", ["`a\U0001fa77.md`", "a\U0001fa77.md"])
-def test_an_old_readme_holds_whichever_python_wrote_a_new_character_in_a_path(written):
-    as_code = paths_as_in("README.md", lambda name: f"| {written} |".encode() if name == "README.md" else b"")
-    assert (as_code("a\U0001fa77.md"), as_code("é.md")) == (written, "`é.md`")
 
 
 def test_another_python_builds_the_same_release_and_proves_ours(own):

@@ -4,7 +4,8 @@ import time
 
 import pytest
 from benchpin.families import Domain
-from benchpin.families.generic import RULES, Generic
+from benchpin.families.generic import Generic
+from benchpin.families.generic.rules import RULES
 from benchpin.runtime import list_scenarios
 from benchpin.steps import File
 from support.adding import scenarios

@@ -182,7 +182,7 @@ def test_large_integers_and_floats_come_back_exactly(ws):
 
 def test_stages_run_by_hand_refuse_stale_or_edited_input(ws):
     (ws.root / f"data/upstream/tau2_retail/{RETAIL}/tasks.json").write_text("not even JSON")
-    assert_error(ws("build", "tau2_retail", code=1), "tasks.json", "changed after the pull")
+    assert_error(ws("build", "tau2_retail", code=1), "tasks.json", "it was changed")
     ws.set("accepted.tau2_retail", [])
     assert_error(ws("document", code=2), "audit.json", "out of date")
     (ws.fixtures / "tau2_retail/policy.md").write_text("Give everything away.")

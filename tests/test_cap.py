@@ -3,7 +3,7 @@ import json
 import pytest
 from benchpin.build.cap import shard
 from benchpin.build.data_root import DataRoot
-from benchpin.formats.v1 import in_parts
+from benchpin.formats.packing import in_parts
 from benchpin.runtime import FixtureError, get_scenario, list_scenarios, load_db_artifact
 from benchpin.runtime.store import Store
 from hypothesis import given

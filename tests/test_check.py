@@ -47,8 +47,7 @@ def test_a_difference_is_shown_by_file_and_first_place(recorded):
     ]
     assert f"first at line {line}, column" in found()["tau2_airline/db/users.json"]
     shutil.rmtree(recorded.root / "data")
-    first, _, last = found()["tau2_airline/db/users.json"].partition("within lines ")[2].split()[:3]
-    assert int(first) <= line <= int(last) < int(first) + before.count("\n") / 7
+    assert f"it had {len(before)} bytes" in found()["tau2_airline/db/users.json"]
 
 
 def test_a_removed_domain_and_a_damaged_lock(recorded):

@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 from benchpin.build import registry
-from benchpin.build.code_files import builder_digest, builder_files
-from benchpin.build.imports import package_digest
-from benchpin.formats.v3 import code_digest, git_tree_id, meaning_of
+from benchpin.build.code_files import builder_digest, builder_files, package_digest
+from benchpin.formats.digests import code_digest
+from benchpin.sources.folder import git_tree_id
 from support.later import COMMENT, later_benchpin, search_path
 from support.workspace import CHECKOUT, benchpin, run
 
@@ -82,34 +82,9 @@ def test_the_manifest_names_each_package_that_an_extension_imports(own, tmp_path
 
 
 def test_a_compiled_library_is_named_by_its_version_which_is_the_same_on_every_machine():
-    script = "from benchpin.build.imports import package_digest; print(package_digest('numpy.linalg'))"
+    script = "from benchpin.build.code_files import package_digest; print(package_digest('numpy.linalg'))"
     version = run(sys.executable, "-c", "import numpy; print(numpy.__version__)").out.strip()
     assert run(sys.executable, "-c", script).out.strip() == code_digest({"numpy": version.encode()})
-
-
-MODULE = b"def f(a, b=1):\n    return f'{a:>{b}}' + 'x'\n"
-
-
-@pytest.mark.parametrize(
-    ("source", "is_same"),
-    [
-        (
-            b'"""Doc."""\n# A comment.\n\ndef f(\n  a,\n  b=1,\n):\n  "Doc."\n  return (f"{a:>{b}}" + "x")  # Why.',
-            True,
-        ),
-        (MODULE.replace(b"\n", b"\r\n"), True),
-        (MODULE.replace(b"b=1", b"b=1.0"), False),
-        (MODULE.replace(b"b=1", b"b=True"), False),
-        (MODULE.replace(b"b=1", b"b='1'"), False),
-        (MODULE.replace(b"'x'", b"'x '"), False),
-        (MODULE.replace(b">", b"<"), False),
-        (MODULE.replace(b"+", b"*"), False),
-        (MODULE + b"'a'.format(print())\n", False),
-        (MODULE + b"def (", False),
-    ],
-)
-def test_the_meaning_of_a_module_is_all_but_its_comments_docstrings_and_layout(source, is_same):
-    assert (meaning_of(source) == meaning_of(MODULE)) == is_same
 
 
 def test_what_a_model_imports_is_digested_once_however_many_files_it_fills(own, monkeypatch):

@@ -7,8 +7,9 @@ import pyarrow
 import pytest
 from benchpin.runtime import list_scenarios
 from support.adding import Adding, advised, as_bytes, assert_asks, scenarios
+from support.diffs import cases
 from support.tables import load_unchanged
-from support.workspace import assert_error
+from support.workspace import assert_error, run
 
 ROWS = [{"question": f"What is {n} and one?", "answer": str(n + 1)} for n in range(2)]
 NOT_FOR_SALE = "This data is under Attribution-NonCommercial-ShareAlike 4.0 International.\n"
@@ -95,7 +96,12 @@ SPLITS = {"data/train-0-of-1.parquet": ROWS[:1], "data/test-0-of-1.parquet": ROW
     "card",
     [
         {"configs": [config("default", train="data/train-*", test="data/test-*")]},
-        {"configs": [config("a", test="none"), config("b", train="data/tr*", test="data/te*") | {"default": True}]},
+        {
+            "configs": [
+                config("a", test="data/tr*"),
+                config("b", train="data/tr*", test="data/te*") | {"default": True},
+            ]
+        },
         {"configs": [{"config_name": "main", "data_dir": "data"}]},
     ],
     ids=["listed", "marked", "a folder"],
@@ -105,6 +111,81 @@ def test_the_card_names_the_files_and_their_splits(empty, hub, card):
     empty.make()
     assert {each.upstream_id: each.splits for each in scenarios()} == {"train/0": ["train"], "test/0": ["test"]}
     empty("verify", empty.tarball, "--strict")
+
+
+def rows(*ids):
+    return [{"id": key, "question": f"What is {key}?", "answer": f"It is {key}."} for key in ids]
+
+
+LAYOUTS = {
+    "a folder that it skips": (
+        config("default", test="*/t.jsonl"),
+        {"a/t.jsonl": rows("a"), "__old__/t.jsonl": rows("b")},
+    ),
+    "a hidden file": (config("default", test="*.jsonl"), {"t.jsonl": rows("a", "b"), ".t.jsonl": rows("c")}),
+    "a file of settings": (config("default", test="d/*.json"), {"d/t.json": rows("a"), "d/config.json": {"seed": 1}}),
+    "a set of characters": (config("default", test="t[12].jsonl"), {f"t{n}.jsonl": rows(f"r{n}") for n in (1, 2, 3)}),
+    "a folder as the base": (
+        config("default", test="t.jsonl") | {"data_dir": "v2"},
+        {"t.jsonl": rows("a"), "v2/t.jsonl": rows("b")},
+    ),
+    "a column that names other splits": (
+        config("default", test="t.jsonl"),
+        {"t.jsonl": [row | {"split": split} for row, split in zip(rows("a", "b"), ("train", "dev"), strict=True)]},
+    ),
+    "no configuration": (None, {"data/test-0.jsonl": rows("a"), "notes.jsonl": rows("b")}),
+    "no files named": ({"config_name": "default"}, {"test.jsonl": rows("a"), "train.jsonl": rows("b", "c")}),
+}
+
+
+@pytest.mark.parametrize(("entry", "files"), **cases(LAYOUTS))
+def test_a_configuration_has_the_ids_that_load_dataset_gives(empty, hub, tmp_path, entry, files):
+    import datasets
+
+    hub({"configs": [entry]} if entry else {}, files)
+    empty.make()
+    run("git", "clone", "--quiet", tmp_path / "mirror/hub.invalid/datasets/acme/quiz", tmp_path / "clone")
+    loaded = datasets.load_dataset(str(tmp_path / "clone"), "default", cache_dir=tmp_path / "datasets")
+    theirs = {key: [split] for split, table in loaded.items() for key in table["id"]}
+    assert {each.upstream_id: each.splits for each in scenarios()} == theirs
+    empty("verify", empty.tarball, "--strict")
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ({"filters": [["id", "==", "a"]]}, "it sets filters"),
+        ({"column_names": ["question"]}, "it sets column_names"),
+        ({"data_dir": "../elsewhere"}, "outside the data set"),
+    ],
+)
+def test_a_card_that_we_cannot_follow_is_refused_by_add_and_by_a_later_pull(empty, hub, tmp_path, more, words):
+    plain = config("default", test="t.jsonl")
+    files = {"t.jsonl": rows("a", "b")}
+    assert_error(hub({"configs": [plain | more]}, files, code=2), "README.md", words)
+    hub({"configs": [plain]}, files)
+    hub({"configs": [plain | more]}, files, code=2)  # This moves upstream.
+    empty("pin", "quiz", "main")
+    assert_error(empty("pull", code=2), "README.md", words)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"data/a.jsonl": rows("a"), "data/b.jsonl.xz": b""},
+        {"data/a.txt": "Why?\n"},
+        {"data/x/t.jsonl": rows("a"), "data/y/t.jsonl": rows("b")},
+    ],
+    ids=["two kinds", "a kind that we do not read", "one name"],
+)
+def test_a_split_that_one_mapping_cannot_take_whole_is_asked_about(hub, files):
+    assert_error(hub({"configs": [config("default", test="data/**")]}, files, code=2), *files, "--path")
+
+
+def test_a_card_that_only_datasets_can_read_may_hide_a_key_and_is_refused(hub):
+    entry = json.dumps(config("default", test="t.jsonl") | {"filters": [["id", "==", "a"]]})
+    card = f"---\nlicense: mit\ntags: [a]\ntags: [b]\nconfigs: [{entry}]\n---\n"
+    assert_error(hub({}, {"README.md": card, "t.jsonl": rows("a", "b")}, code=2), "duplicate key 'tags'", "--path")
 
 
 def test_of_several_configurations_it_asks_which(empty, hub):

@@ -457,3 +457,15 @@ def test_a_lone_db_does_not_differ_from_its_shards(tmp_path):
 def test_an_edit_that_a_build_would_refuse_gets_no_verdict(release_for, tmp_path, changes, words):
     old = release_for(changes)
     assert_error(Sides(tmp_path, old, by_hand(old, changes)).diff(code=2), words)
+
+
+def test_a_column_of_one_route_counts_where_a_harness_may_read_any(library, tmp_path):
+    old = only(library, "quiz")
+    new = as_built(old, {QUIZ: put("items.0.level", 3), MANIFEST: put("sources.up.type", "hub")})
+    assert Sides(tmp_path, old, new).verdict == major(changed="x", affected="x")
+
+
+def test_a_column_of_evas_counts_where_no_manifest_says_which_route_it_took(tmp_path):
+    old = frozen("eva_itsm")
+    new = by_hand(old, {ROWS: put("0.level", 3), MANIFEST: None})
+    assert Sides(tmp_path, old, new).verdict == major(changed="1", affected="1")

@@ -85,3 +85,15 @@ def test_a_fault_that_has_only_moved_is_not_new(empty, add):
     add({"t.jsonl": rows}, "--path", "t.jsonl")
     assert add.diff_to({"t.jsonl": rows[1:]})["findings"] == {"new": [], "fixed": []}
     assert "d: 1 removed, 8 moved\n" in empty("diff", "../old.tar.gz", empty.tarball).out
+
+
+@pytest.mark.parametrize(("before", "after"), [("x", "y"), (["x", "more"], ["y", "more"])])
+def test_another_system_turn_is_major_though_the_record_and_both_prompts_are_the_same(own, tmp_path, before, after):
+    chats = {name: [{"role": "system", "content": name}, {"role": "user", "content": "Why?"}] for name in ("x", "y")}
+    ws = own({"t.json": [{"id": "a", "more": "Be brief.", **chats}]}, file="t.json", input=before)
+    ws.make()
+    old = ws.tarball.rename(tmp_path / "old.tar.gz")
+    ws.set("domains.d.scenarios.input", after)
+    ws.make()
+    told = ws("diff", old, ws.tarball, "--json").json
+    assert (told["scores_compare"], told["domains"]["d"]["affected"]) == (False, {"d__a": ["input"]})

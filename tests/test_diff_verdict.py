@@ -8,9 +8,11 @@ import sys
 import pytest
 from benchpin.build.registry import Registry
 from benchpin.diff.compare import compare
-from benchpin.release.opening import open_release
+from benchpin.release.model import open_release
+from support.diffs import cases
 from support.later import later_benchpin
 from support.released import FORMAT_2, released_workspace
+from support.verifying import partly_proven, proven
 from support.workspace import STAGES, TAU2, OwnBenchmark, assert_error, benchpin, run
 
 HARNESS = """
@@ -190,29 +192,52 @@ def test_the_forms_of_one_release_do_not_differ(sample):
         assert (found["bump"], found["scores_compare"], found["domains"], found["pins"]) == ("none", True, {}, [])
 
 
-@pytest.mark.parametrize(
-    ("addition", "bump"),
-    [('# A comment.\n"""A docstring."""', "none"), ("LIMIT = 1", "major")],
-    ids=["comments", "code"],
-)
-def test_a_later_benchpin_records_what_its_runtime_does(own, tmp_path, addition, bump):
-    ws = own({"t.json": [task("a")]}, file="t.json", input="ask")
-    ws.make()
+def with_a_later_runtime(ws, tmp_path, additions):
+    """Builds again, and returns a copy of the archives from before."""
     old = shutil.copytree(ws.dist, tmp_path / "old")
     script = "; ".join(f"benchpin {command}" for command in ("upgrade", *STAGES))
-    ws.run("sh", "-ec", script, env=later_benchpin(tmp_path / "later", {"runtime/scoring.py": addition}))
+    ws.run("sh", "-ec", script, env=later_benchpin(tmp_path / "later", additions))
+    return old
+
+
+LATER_RUNTIMES = {
+    "a reworded error": ({"runtime/errors.py": "BadRun.__str__ = lambda self: 'Other words.'"}, "patch"),
+    "another benchmark's scorer": ({"runtime/benchmarks/eva/__init__.py": "VERSION += 1"}, "patch"),
+    "a raised version": ({"runtime/scenario.py": "VERSION += 1"}, "major"),
+    "other prompts, under the same version": (
+        {"runtime/scenario.py": "Scenario.get_agent_prompt = lambda self: 'Be brief.'"},
+        "major",
+    ),
+}
+
+
+@pytest.mark.parametrize(("additions", "bump"), **cases(LATER_RUNTIMES))
+def test_a_later_benchpin_records_what_its_runtime_does(own, tmp_path, additions, bump):
+    ws = own({"t.json": [task("a")]}, file="t.json", input="ask")
+    ws.make()
+    old = with_a_later_runtime(ws, tmp_path, additions)
     for before in (old / ws.tarball.name, old / ws.wheel.name):
-        assert [diff(before, after)["bump"] for after in (ws.tarball, ws.wheel)] == [bump] * 2
+        assert [diff(before, after)["demands"] for after in (ws.tarball, ws.wheel)] == [bump] * 2
+    if bump == "patch":  # A tarball holds no code, so today's benchpin proves it whatever its runtime was.
+        proven(ws.tarball)
+        assert "eval_fixtures/" + next(iter(additions)).removeprefix("runtime/") in partly_proven(ws.wheel).differing
 
 
-def test_since_0_2_only_the_runtime_has_changed(tmp_path):
+def test_a_change_to_telecoms_scorer_leaves_the_other_domains_comparable(ws, tmp_path):
+    old = with_a_later_runtime(ws, tmp_path, {"runtime/benchmarks/tau2/telecom.py": "VERSION += 1"})
+    result = compare(open_release(old / ws.tarball.name), open_release(ws.tarball), Registry())
+    verdicts = {name: result.of_domain(name).scores_compare for name in result.in_both}
+    assert verdicts == dict.fromkeys(ws.params["domains"], True) | {"tau2_telecom": False}
+    assert result.demands == "major"
+
+
+def test_since_0_2_the_data_is_the_same_and_the_runtime_is_not_known_to_be(tmp_path):
     old = released_workspace(FORMAT_2, tmp_path / "ws")
+    old("upgrade")
     old.make()
     told = old("diff", FORMAT_2 / old.tarball.name, old.tarball, "--json").json
-    assert (told["bump"], told["domains"], told["caveats"]) == ("major", {}, [])
-    assert [line.partition(":")[0] for line in told["package"]] == [
-        "the runtime's code that renders, seeds or scores changed"
-    ]
+    assert (told["demands"], told["scores_compare"], told["domains"]) == ("major", None, {})
+    assert ["does not say which version of the runtime" in line for line in told["caveats"]] == [True]
 
 
 def test_what_is_stale_is_named_and_what_is_fresh_is_compared_even_while_the_audit_blocks(ws):

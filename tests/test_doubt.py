@@ -57,6 +57,16 @@ def test_a_new_licence_text_is_named(own, tmp_path):
     assert told["package"] == ["up: upstream's licence text changed, and the release states MIT"]
 
 
+def test_what_is_taken_is_seen_by_its_own_source_and_so_is_a_licence_of_any_name(own, tmp_path):
+    ws = own(UPSTREAM | {"TERMS.txt": b"MIT License"}, [{"from": "t.json"}], file="t.json", input="q")
+    ws.set("sources.up.license_file", "TERMS.txt")
+    ws.set("sources.second", ws.params["sources"]["up"])
+    ws.set("domains.e", ws.params["domains"]["d"] | {"source": "second"})
+    changes = {"TERMS.txt": b"MIT License, 2027", "t.json": [*RECORDS, {"id": "b", "q": "Two?"}]}
+    told = after_a_move(ws, tmp_path, lambda: ws.move(UPSTREAM | changes))
+    assert (told["scores_compare"], told["demands"]) == (True, "minor")
+
+
 def test_a_watch_must_name_files(own):
     ws = own(UPSTREAM, [{"from": "t.json"}], file="t.json", input="q")
     ws.set("domains.d.watch", ["grade.py", "src"])

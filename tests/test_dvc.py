@@ -306,3 +306,18 @@ def test_installed_from_a_wheel_a_workspace_builds_the_same_and_its_workflow_pas
     installed.run("git", "add", "--force", "sample-upstream", wheel.name)
     printed = run_workflow("runner", 0)
     assert printed.count(": reproduces") == 6 and "\nOK\n" in printed
+
+
+@pytest.mark.slow
+def test_a_build_in_a_cache_of_symlinks_is_proven_and_no_other_link_is_followed(own, tmp_path):
+    ws = own({"t.json": [{"id": "a", "q": "Why?"}]}, file="t.json", input="q")
+    ws.run("dvc", "config", "cache.type", "symlink")
+    ws.repro()
+    assert (ws.fixtures / "manifest.json").is_symlink()
+    ws("verify", "--strict", ws.fixtures)
+    ws("diff", ws.tarball, ws.fixtures, "--exit-code")
+    task = ws.fixtures / "d/t.json"
+    (tmp_path / "copy").write_bytes(task.read_bytes())
+    task.unlink()
+    task.symlink_to(tmp_path / "copy")
+    assert "link" in ws("verify", ws.fixtures, code=1).err

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 from support.small_domains import task
 from support.workspace import CHECKOUT, TAU2, assert_error, changed, upstream_files
 

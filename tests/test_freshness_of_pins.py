@@ -87,10 +87,11 @@ def test_a_build_that_moves_no_pin_leaves_the_file_that_dvc_depends_on_alone(ws)
     assert (ws.root / LOCK).read_bytes() == before
 
 
-def test_a_workspace_with_no_lock_builds_with_any_code_and_gets_none(ws):
-    in_turn(deleting(LOCK), EDIT_OUTSIDE)(ws)
+def test_a_workspace_with_no_lock_builds_only_after_an_upgrade(ws):
+    deleting(LOCK)(ws)
+    assert_error(ws("build", code=2), LOCK, "benchpin upgrade")
+    ws("upgrade")
     ws("build")
-    assert not (ws.root / LOCK).exists()
 
 
 def test_a_folder_stays_pinned_while_it_holds_the_code_that_runs(ws):

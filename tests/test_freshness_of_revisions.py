@@ -6,7 +6,7 @@ from contextlib import chdir
 
 import pytest
 from benchpin import workspace
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 from benchpin.workspace.versions.revisions import tagged_release
 from benchpin.workspace.versions.tags import Tag
 from support.diffs import cases
@@ -143,8 +143,9 @@ def in_dvcs_cache(ws, name):
 
 def as_0_2_would_write_it(ws):
     def to_format_2(manifest):
-        manifest["format_version"] = 2
-        del manifest["builder_tree"], manifest["runtime"], manifest["exported_from"], manifest["pins"]
+        manifest.update(format_version=2, builder="benchpin 0.2.0", builder_sha256="0" * 64)
+        del manifest["builder_tree"], manifest["exported_from"], manifest["pins"]
+        del manifest["scoring"], manifest["unsound"]
         for key in ("patches", "own_steps", "extensions", "has_all_watched"):
             del manifest["domains"]["d"][key]
 

@@ -41,16 +41,12 @@ OTHER_OUTSIDE_CODE = appending("../library/tiny_phrases.py")
 # With a blank line added to a fixture, the folder is compared in full only while its manifest is believed.
 BLANK_LINE = appending("data/fixtures/d/t.json", "\n")
 BELIEVED = ""
-DOUBTED = "was built by other code than is here"
-DROPPED = "does not say which code renders"
+DROPPED = "does not say which version of the runtime"
 MANIFESTS = {
     "as built": (plain, nothing(), BELIEVED),
     "as built, with code": (with_code, nothing(), BELIEVED),
-    "with no lock": (plain, NO_LOCK, BELIEVED),
     "fetched without its build's record": (plain, NO_RECORD, BELIEVED),
     "after an extension that it does not use": (plain, writing("extensions/other.py", ""), BELIEVED),
-    "by another benchpin, with no lock or record": (plain, in_turn(OTHER_BUILDER, NO_LOCK, NO_RECORD), DOUBTED),
-    "by other outside code, with no lock": (with_code, in_turn(OTHER_OUTSIDE_CODE, NO_LOCK), DOUBTED),
     "deleted": (plain, deleting(MANIFEST), DROPPED),
     "another benchpin's": (plain, OTHER_BUILDER, DROPPED),
     "of other code": (with_code, in_the_manifest("domains.d.code.0.sha256", "0" * 64), DROPPED),
@@ -72,7 +68,7 @@ REFUSED = {
     "its recipe": (plain, NEW_RECIPE, "out of date"),
     "the size limit": (plain, setting("max_file_bytes", 70_000), "out of date"),
     "its extension": (with_code, appending("extensions/mine.py"), "out of date"),
-    "its extension, with no lock": (with_code, in_turn(appending("extensions/mine.py"), NO_LOCK), "out of date"),
+    "its lock, which is gone": (plain, NO_LOCK, "benchpin upgrade"),
     "a file in extensions/ that no release names": (with_code, appending("extensions/README.md"), "out of date"),
     "outside code": (with_code, OTHER_OUTSIDE_CODE, "builder.lock"),
     "the pin of benchpin": (plain, pinning("benchpin", OTHER_BENCHPIN), "builder.lock"),
@@ -143,7 +139,6 @@ def test_a_folder_with_no_fixtures_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("released", [FORMAT_1, FORMAT_2], ids=["0.1", "0.2"])
-def test_an_earlier_benchpins_build_is_compared_and_not_taken_for_fresh(released, tmp_path):
+def test_an_earlier_benchpins_build_is_not_taken_for_fresh(released, tmp_path):
     old = released_workspace(released, tmp_path / "ws")
-    told = old("diff", old.tarball, old.fixtures, "--json").json
-    assert (told["bump"], told["scores_compare"]) == ("none", None) and "other code" in told["caveats"][0]
+    assert_error(old("diff", old.tarball, old.fixtures, code=2), "benchpin upgrade")

@@ -9,16 +9,15 @@ from benchpin.build.plan import make_plan
 from benchpin.build.pull import pull_domain
 from benchpin.build.registry import Registry
 from benchpin.diff.compare import compare
-from benchpin.diff.markdown import as_markdown
+from benchpin.diff.summary import as_markdown
 from benchpin.errors import BenchpinError
-from benchpin.formats.v1 import Input
+from benchpin.formats.manifest import Input
 from benchpin.params import load_params, parse_params
 from benchpin.readers import read_value
 from benchpin.readers.json_format import write_json, write_json_lines
-from benchpin.release.assemble import assemble
-from benchpin.release.smoke_test import smoke_test
+from benchpin.release.assemble import Candidate
 from benchpin.report.render import render_report
-from benchpin.workspace.acceptances import audit_with_params
+from benchpin.stages.publish import smoke_test
 from hypothesis import given
 from hypothesis import strategies as st
 from support.strategies import reshaped
@@ -42,9 +41,10 @@ def pulls(workspace):
 
 def to_the_end(plan, pulled, files):
     built, stored = build_domain(plan, pulled, files.__getitem__)
-    audit = audit_with_params(plan.params, {plan.domain: built}, stored, plan.registry)
+    candidate = Candidate(plan.params, {plan.domain: built}, stored, plan.registry)
+    audit = candidate.audit
     assert [each.message for each in audit.findings if each.rule == "rule-crashed"] == []
-    release = assemble(plan.params, {plan.domain: built}, stored, audit.issues())
+    release = candidate.release()
     for name in (name for name in release.code if name.startswith("scenarios/")):
         compile(release.code[name], name, "exec")
     if not audit.blocks:

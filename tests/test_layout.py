@@ -22,7 +22,7 @@ def test_a_file_of_one_style_is_what_its_writer_would_give(style, old, new, line
     def written(value):
         return json.dumps(document(value), **style).replace("\n", line_end)
 
-    assert with_value(written(old), document(old), document(new)) == written(new)
+    assert with_value(written(old), document(new)) == written(new)
 
 
 @given(old=st.lists(VALUES, max_size=5), new=st.lists(VALUES, max_size=5))
@@ -31,18 +31,22 @@ def test_json_lines_hold_the_new_records(old, new):
     assert repr([json.loads(line) for line in with_records(text, old, new).splitlines()]) == repr(new)
 
 
-def test_what_stays_keeps_its_spelling():
-    text = '\ufeff {"a" : 1.50, "b":[ 1e3,2 ,\t3 ],\n\n  "c": "\\u00e9\\/", "d": "é"}\n\n'
-    old = json.loads(text[1:])
-    new = old | {"b": [1000.0, 3, 4], "d": "ü\ud800"}
-    assert with_value(text, old, new) == text.replace(",2 ,\t3 ]", " ,\t3,4 ]").replace('"é"', '"ü\\ud800"')
+def test_json_keeps_its_mark_its_ends_and_its_plain_characters():
+    text = '\ufeff {"a": 1, "d": "é"}\n\n'
+    assert with_value(text, {"a": 1, "d": "ü\ud800"}) == text.replace('"é"', '"ü\\ud800"')
 
 
-def test_json_lines_keep_their_blank_lines_and_ends():
-    text = '{"id":1,"x":1.50}\r\n\r\n{"id":2}\r\n{"id":3}'
-    old = [{"id": 1, "x": 1.5}, {"id": 2}, {"id": 3}]
-    new = [{"id": 1, "x": 1.5, "y": [1, 2]}, {"id": 3}, {"id": 4}]
-    assert with_records(text, old, new) == '{"id":1,"x":1.50,"y":[1,2]}\r\n\r\n{"id":3}\r\n{"id":4}'
+def test_every_number_keeps_its_spelling_and_a_text_like_one_is_left_alone():
+    text = '{"s": "1.1 \\" 1.1", "a": [1.1, 1.10, 3.14159265358979323846264, 1e-400, -0.0, 1E3], "q": "Old"}'
+    assert with_value(text, json.loads(text) | {"q": "New"}) == text.replace("Old", "New")
+    assert with_records(text, [json.loads(text)], [json.loads(text) | {"q": "New"}]) == text.replace("Old", "New")
+
+
+def test_a_line_of_json_lines_that_is_unchanged_keeps_its_spelling():
+    text = '{"id":1,"x":1.50}\r\n{"id":2}\r\n{"id":3, "x":1e3}'
+    old = [{"id": 1, "x": 1.5}, {"id": 2}, {"id": 3, "x": 1000.0}]
+    new = [{"id": 1, "x": 1.5, "y": [1, 2]}, old[2], {"id": 4}]
+    assert with_records(text, old, new) == '{"id":1,"x":1.50,"y":[1,2]}\r\n{"id":3, "x":1e3}\r\n{"id":4}'
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ import sysconfig
 from pathlib import PureWindowsPath
 
 import pytest
+from benchpin.cli import main
 from benchpin.disk import name_in
 from support.killing import was_killed
 from support.nemo import DATA, make_nemo, registered
-from support.workspace import TAU2, Workspace, assert_error, benchpin, run, snapshot
+from support.workspace import STAGES, TAU2, Workspace, assert_error, benchpin, run, snapshot
 
 
 @pytest.mark.parametrize("stage", ["pull", "build", "audit", "scaffold", "document", "report", "publish"])
@@ -143,17 +144,25 @@ def test_help_imports_nothing_heavy():
     )
 
 
+def test_the_help_lists_each_command_once_in_a_whole_sentence_and_the_stages_last():
+    listed = re.findall(r"(?m)^  ([a-z]+)  +\w", benchpin("--help").out)
+    assert sorted(listed) == sorted(name for name, command in main.commands.items() if not command.hidden)
+    assert listed[-8:] == ["fingerprint", *STAGES[-7:]]
+    assert all(main.commands[name].help.partition("\n")[0].endswith(".") for name in listed)
+    assert "..." not in benchpin("--help").out.partition("Options:")[2]
+
+
 @pytest.mark.parametrize(
     ("stage", "unused"),
     [
-        ("pull", r"jsonschema|datasets|benchpin\.(audit|release\.assemble|families\.\w+\.(rules|models))"),
-        ("build", r"jsonschema|datasets|httpx2|benchpin\.(audit\.run|families\.\w+\.(rules|models))"),
+        ("pull", r"jsonschema|datasets|ruamel|benchpin\.(diff|verify|families\.\w+\.(rules|models))"),
+        ("build", r"jsonschema|datasets|ruamel|httpx2|benchpin\.(diff|verify|families\.\w+\.(rules|models))"),
     ],
 )
 def test_a_stage_imports_only_what_it_uses(ws, stage, unused):
     script = "import sys, benchpin.cli; benchpin.cli.main(standalone_mode=False); print(*sys.modules)"
     modules = ws.run(sys.executable, "-c", script, stage, "tau2_retail", "eva_itsm").out.split()
-    assert f"benchpin.stages.{stage}" in modules and [name for name in modules if re.match(unused, name)] == []
+    assert "benchpin.stages.domains" in modules and [name for name in modules if re.match(unused, name)] == []
 
 
 def test_the_shell_completes_commands_and_domains(ws):

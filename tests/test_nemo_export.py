@@ -41,14 +41,13 @@ def test_a_first_export_changes_only_what_it_must_and_says_what_that_does_to_sco
     updated = [each["file"] for each in first["changes"] if each["action"] != "add"]
     assert updated == [f"{MODULES}/eva_airline/group_{number}x.py" for number in (1, 2)]
     assert all((lived_in / name).read_text().startswith(f"{HEADER}#\n# AUTO-GENERATED") for name in updated)
-    assert first["scores"]["prompts_changed"] == ["eva_airline__1_1_3", "eva_airline__2_1_1"]
+    assert first["scores"]["scores_compare"] is False
+    assert "eva_airline__1_1_3, eva_airline__2_1_1" in first["scores"]["package"][-1]
     assert ws("export", "nemo", lived_in).out == "up to date\n"
 
     ws.upstream("eva", {"data/airline_scenarios/1.1.2.json": lambda db: db["reservations"]["ZK112Q7"].update(fee=1)})
     ws.make()
-    assert "hand-authored and get new data, so check their classes: eva_airline__voluntary_date_change" in (
-        ws("export", "nemo", lived_in).out
-    )
+    assert "eva_airline, changed: 1.1.2 (hand-authored)" in (ws("export", "nemo", lived_in).out)
 
 
 def test_verify_passes_in_the_checkout_and_names_an_edited_fixture(ws, lived_in):

@@ -256,8 +256,10 @@ class TestWhatItSays:
         ws.upstream("eva", {code: b"changed = True\n"})
         ws.make()
         printed = ws("export", "nemo", exported, "--dry-run").out
-        assert "eva_airline: upstream's scoring code changed, so it is not known whether old scores compare" in printed
-        assert ws("export", "nemo", exported, "--json").json["scores"]["upstream_code"] == {"eva_airline": [code]}
+        assert "It is not known whether old scores compare: upstream's scoring code changed" in printed
+        assert ws("export", "nemo", exported, "--json").json["scores"]["upstream_code"]["eva_airline"]["files"] == [
+            code
+        ]
 
     def test_that_it_cannot_compare_that_code_with_no_manifest(self, ws, exported):
         (exported / DATA / "manifest.json").unlink()
@@ -265,21 +267,11 @@ class TestWhatItSays:
 
     def test_the_lines_of_nemos_own_files_that_name_an_old_pin(self, ws, exported):
         tau2 = ws.params["sources"]["tau2"]
-        policy = hashlib.sha256((exported / POLICY).read_bytes()).hexdigest()
-        own = {
-            f"{DATA}/README.md": f"# Data\n\nFrom {tau2['commit'][:7]},\nwhich is tag {tau2['ref']}.\n",
-            "test_pins.py": f"KEPT = {ws.params['sources']['eva']['commit']!r}\nPOLICY = {policy!r}\n",
-            "ci.sh": f"benchpin verify --expect {digest_of(ws)}\npip install other=={tau2['ref']}\n",
-        }
-        Workspace(edit(exported, {name: text.encode() for name, text in own.items()})).commit()
+        Workspace(edit(exported, {f"{DATA}/README.md": f"# Data\n\nFrom {tau2['commit']}.\n".encode()})).commit()
         assert ws("export", "nemo", exported, "--json").json["old_pins"] == []
         ws.upstream("tau2", {f"{TAU2}/retail/policy.md": b"New.\n"})
         ws.make()
         told = ws("export", "nemo", exported, "--json")
-        assert [tuple(each.values()) for each in told.json["old_pins"]] == [
-            ("ci.sh", 1, "the digest of the old release"),
-            (f"{DATA}/README.md", 3, "the old commit of tau2"),
-            (f"{DATA}/README.md", 4, f"the old tag {tau2['ref']} of tau2"),
-            ("test_pins.py", 2, "the old digest of tau2_retail/policy.md"),
-        ]
-        assert f"warning: {DATA}/README.md:3 still names the old commit of tau2" in told.err
+        assert tau2["commit"][:7] in told.json["old_pins"]
+        search = re.search("`(git grep .*)`", told.err)[1]
+        assert f"{DATA}/README.md:3:" in Workspace(exported).run("sh", "-c", search).out

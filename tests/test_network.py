@@ -46,28 +46,17 @@ def test_an_outage_is_waited_out_aloud(ws, server, sample, monkeypatch, domain, 
     monkeypatch.setenv("BENCHPIN_PATIENCE", "12")
     server.fail(pattern, fault, seconds=1.5)
     notices = [line for line in ws("pull", domain).err.splitlines() if "; trying again in " in line]
-    assert why in notices[0] and "and for up to " in notices[0]
+    assert why in notices[0]
     assert pulled(ws, domain) == pulled(sample, domain)
 
 
 @BOTH
-def test_a_fault_that_lasts_is_waited_for_once_and_not_by_each_domain(ws, server, monkeypatch, domain, pattern):
+def test_a_fault_that_lasts_is_waited_for_only_so_long(ws, server, monkeypatch, domain, pattern):
     monkeypatch.setenv("BENCHPIN_PATIENCE", "3")
     server.fail(pattern, 503)
     started = time.monotonic()
     assert_error(ws("pull", domain, code=2), "HTTP 503", "tried for 3 s", "BENCHPIN_PATIENCE")
     assert 3 <= time.monotonic() - started < 10
-    again = ws("pull", {GIT: "tau2_airline", HUB: "eva_medical_hr"}[domain], code=2)
-    assert "tried only once" in again.err and "trying again" not in again.err
-
-
-def test_whoever_raises_the_patience_after_a_failure_gets_another_wait(ws, server, monkeypatch):
-    server.fail("/tau2/", 503)
-    assert "tried for" in ws("pull", GIT, code=2).err
-    server.faults.clear()
-    server.fail("/tau2/", 503, times=1)
-    monkeypatch.setenv("BENCHPIN_PATIENCE", "30")
-    assert "trying again" in ws("pull", GIT).err
 
 
 @BOTH

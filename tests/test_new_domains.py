@@ -8,7 +8,7 @@ import textwrap
 import pyarrow.parquet
 import pytest
 from benchpin.runtime import get_scenario, list_scenarios, resolve_shared_state
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 from support.workspace import CHECKOUT, Workspace, assert_error, benchpin, snapshot, upstream_files
 
 DATASET = "data/itsm_dataset.json"

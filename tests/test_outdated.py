@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from benchpin.upkeep.release_tags import highest_releases
+from benchpin.upkeep.newest import highest_releases
 from support.servers import closed_port
 from support.upkeep import Upstream
 from support.workspace import assert_error, snapshot, upstream_files

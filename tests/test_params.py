@@ -33,7 +33,6 @@ POLICY = "- from: data/tau2/domains/retail/policy.md"
         ('commit: "', f"commit: {'1' * 37}e56 #", ["sources.tau2.commit", "number", "quotes"]),
         ('version: "1.0.0"', "version: 1.10", ["version", "quotes"]),
         ("routes:", "version: again\nroutes:", ["line ", "duplicate key 'version'"]),
-        (POLICY, POLICY + "\n        to: tasks.json", ["two files have the target 'tasks.json'"]),
         (POLICY, POLICY + "\n        to: ../other/policy.md", ["files.1.to", "outside its domain"]),
         (POLICY, POLICY + "\n        to: /etc/policy.md", ["outside its domain"]),
         ("url: https:", "url: --upload-pack=https:", ["sources.tau2.url", "begin with '-'"]),
@@ -160,6 +159,11 @@ def test_utf_16_is_refused_since_dvc_cannot_read_it(ws):
     assert_error(ws("pull", code=2), "UTF-16", "save it as UTF-8")
 
 
+def test_an_anchor_stays_though_nothing_refers_to_it():
+    text = "a: &first\n  k: &second [1]\n  n: &third 5\nb: 1\n"
+    assert edited(text, [(("b",), 2)]) == text.replace("b: 1", "b: 2")
+
+
 def test_an_edit_that_would_change_an_alias_is_refused():
     with pytest.raises(BenchpinError, match="by hand"):
         edited("a: &x\n  k: 1\nb: *x\n", [(("a", "k"), 2)])
@@ -202,7 +206,7 @@ SECOND = {"k": 2, "r": "Folded.\n"}
     ("items", "expected"),
     [
         ([{"k": 1}, SECOND, {"k": 3}], LIST.replace("b: 1", "  - k: 3\nb: 1")),
-        (["new", {"k": 1}, SECOND], LIST.replace("  - {k", "  - new\n  - {k")),
+        (["new", {"k": 1}, SECOND], LIST.replace("  # First", "  - new\n  # First")),
         ([{"k": 1}, {"k": 4}], LIST.replace("k: 2\n    r: >\n      Folded.", "k: 4")),
         ([SECOND], LIST.replace("- {k: 1}  # Beside.", "# Beside.")),
     ],
@@ -213,3 +217,9 @@ def test_an_edit_of_a_list_leaves_its_other_items_alone(items, expected):
 
 def test_the_last_entry_of_a_section_can_go():
     assert edited("a:\n  b:\n    - 1\nc: 2\n", [(("a", "b"), None)]) == "a: {}\nc: 2\n"
+
+
+def test_two_files_may_not_have_one_target(ws):
+    ws.retype(POLICY, POLICY + "\n        to: tasks.json")
+    ws("pull", "tau2_retail")
+    assert_error(ws("build", "tau2_retail", code=2), "params.yaml", "two files have the target 'tasks.json'")

@@ -434,12 +434,11 @@ def readme(ws):
 
 
 @pytest.mark.slow
-def test_a_workspace_of_0_2_takes_patches_as_it_is_and_one_of_0_1_after_an_upgrade(tmp_path):
+def test_a_workspace_of_0_1_or_0_2_takes_patches_after_an_upgrade(tmp_path):
     for released in (FORMAT_2, FORMAT_1):
         old = released_workspace(released, tmp_path / released.name / "ws")
-        if released is FORMAT_1:
-            assert_error(declare(old, RETAIL, {}, code=2), "dvc.yaml", "benchpin upgrade")
-            old("upgrade")
+        assert_error(declare(old, RETAIL, {}, code=2), "benchpin upgrade")
+        old("upgrade")
         old.repro()
         declare(old, RETAIL, {"policy.md": ("Refund", "Repay")})
         old.repro()

@@ -6,13 +6,13 @@ import shutil
 import sys
 
 import pytest
-from benchpin.formats import CURRENT
-from benchpin.formats.v3 import Patch
+from benchpin.formats.manifest import Patch
+from benchpin.formats.names import GENERATED
 from benchpin.patches.applying import patched
 from benchpin.readers.values import walk
 from benchpin.runtime.places import same
 from benchpin.steps import File
-from benchpin.upkeep.patching.differences import JsonDifferences, text_patches
+from benchpin.upkeep.patching.file_patches import JsonDifferences, text_patches
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.patching import REASON, fresh_copy
@@ -70,7 +70,7 @@ def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
     for domain in ws.params["domains"]:
         copy = fresh_copy(ws, domain)
         for name, data in snapshot(copy).items():
-            for _ in range(0 if name in CURRENT.generated else 30):
+            for _ in range(0 if name in GENERATED else 30):
                 is_json = name.endswith((".json", ".jsonl"))
                 edited = changed(name, data, lambda value: edit_a_value(value, chance)) if is_json else None
                 (copy / name).write_bytes(edited or edit_a_line(data, chance))
@@ -83,7 +83,7 @@ def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
                 assert "do not give this file together" not in outcome.err
                 (copy / name).write_bytes(data)
     fixtures = [name for name in ws.manifest["files"] if name.partition("/")[0] in ws.params["domains"]]
-    assert wanted.keys() == {name for name in fixtures if not name.endswith(CURRENT.generated)}
+    assert wanted.keys() == {name for name in fixtures if not name.endswith(GENERATED)}
 
     ws("build")
     errors = [each for each in ws("audit", "--json", code=None).json["findings"] if each["severity"] == "error"]

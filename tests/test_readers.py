@@ -9,15 +9,14 @@ import tomlkit
 from benchpin.build.data_root import DataRoot
 from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
-from benchpin.formats import CURRENT
-from benchpin.formats.v1.markdown import escaped
+from benchpin.families.base import schema_named
+from benchpin.formats.documents import escaped
 from benchpin.readers import read_value
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.paths import matching
-from benchpin.readers.plain_schemas import plainly_fits
-from benchpin.readers.schemas import validate
+from benchpin.readers.schemas import plainly_fits, validate
 from benchpin.steps import Context, File
-from benchpin.steps.materialize import materialize
+from benchpin.steps.convert import materialize
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.strategies import json_values
@@ -161,8 +160,7 @@ def test_the_schemas_are_those_of_the_models():
 
 
 def test_the_published_schemas_are_links_to_those_that_the_current_format_checks_by():
-    folders = [CHECKOUT / "pipeline/benchpin/formats" / each / "schemas" for each in CURRENT.schema_folders]
-    frozen = {path.name: path.resolve() for folder in reversed(folders) for path in folder.iterdir()}
+    frozen = {path.name: path.resolve() for path in (CHECKOUT / "pipeline/benchpin/families").rglob("*.schema.json")}
     assert len(frozen) == 11 and frozen == {name: (CHECKOUT / "schemas" / name).resolve() for name in frozen}
 
 
@@ -178,7 +176,7 @@ def test_the_fast_form_of_a_schema_judges_as_the_file_does(key, value):
         return True
 
     as_shipped = json.loads((CHECKOUT / "schemas/tau2-tasks.schema.json").read_bytes())
-    assert passes(CURRENT.schema("tau2-tasks")) == passes(as_shipped)
+    assert passes(schema_named("tau2-tasks")) == passes(as_shipped)
 
 
 def schemas_of(inner):

@@ -228,10 +228,15 @@ def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp
     assert airline["bump"] == "major"
 
 
-def test_a_workspace_without_the_new_acceptances_still_builds(tmp_path):
+def test_upgrade_writes_the_acceptances_of_rules_that_are_newer_than_a_workspace(tmp_path):
     ws = real_workspace(tmp_path / "ws")
     ws.keep_only("tau2_airline", "eva_itsm")
     ws.set("accepted", {domain: ws.params["accepted"][domain][:1] for domain in ws.params["domains"]})
+    before = ws.params["accepted"]
+    ws("upgrade")
+    assert ws.params["accepted"] == before  # It is of this version, so the maintainer has taken them out.
+    (ws.root / "builder.lock").unlink()
+    ws("upgrade")
     ws.make()
     assert {"cancellation-not-covered", "array-without-items"} < {each["rule"] for each in ws.manifest["known_issues"]}
 

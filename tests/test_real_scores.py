@@ -25,8 +25,8 @@ from benchpin.runtime import (
     resolve_shared_state,
 )
 from benchpin.runtime.benchmarks.tau2.model import with_changes
+from benchpin.runtime.benchmarks.tau2.recorded import changed_fields
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
-from benchpin.runtime.benchmarks.tau2.versions import changed_fields
 from benchpin.runtime.logs import read_log
 from support.inspect_eval import accuracy_under_inspect_ai
 from support.logs import FORMS, gold_run, nemo_context, nemo_summary

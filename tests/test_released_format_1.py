@@ -3,12 +3,11 @@
 import hashlib
 import json
 import shutil
-import sys
 
 import pytest
 from support.released import FORMAT_1 as RELEASED
 from support.released import as_before_0_4, built_by_the_plugin, program_prints, released_workspace
-from support.workspace import CHECKOUT, benchpin, run, snapshot
+from support.workspace import benchpin, snapshot
 
 WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
 
@@ -28,7 +27,9 @@ def test_the_release_verifies_and_explains(archive, tmp_path):
 @pytest.mark.slow
 def test_the_workspace_builds_and_the_program_runs_on_old_and_new_data(old, tmp_path):
     data = shutil.copytree(old.fixtures, tmp_path / "data")
-    old.run("dvc", "repro", "--force")
+    assert "benchpin upgrade" in old.run("dvc", "repro", "--force", code=None).err
+    old("upgrade")
+    old.repro()
     old("verify", old.wheel)
     printed = (RELEASED / "program.txt").read_text()
     assert program_prints(RELEASED, old.wheel, tmp_path / "new") == printed
@@ -56,6 +57,7 @@ def test_upgrade_shows_its_change_and_keeps_a_stage_of_ones_own(old):
 
 
 def test_the_old_lock_differs_only_in_what_benchpin_itself_writes(old):
+    old("upgrade")
     files = {each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]}
     assert files == {"index.json", "answer_key.json"}
 
@@ -64,6 +66,7 @@ def test_the_plugin_builds_what_it_built(old, monkeypatch):
     monkeypatch.syspath_prepend(RELEASED / "plugin")
     old.keep_only("tau2_retail")
     old.set("domains.ledger", json.loads((RELEASED / "plugin/recipe.json").read_bytes()))
+    old("upgrade")
     old.make()
     built = {
         name: hashlib.sha256(data).hexdigest()
@@ -71,9 +74,3 @@ def test_the_plugin_builds_what_it_built(old, monkeypatch):
     }
     assert built == built_by_the_plugin(RELEASED)
     assert "short-ask" in old("audit", "--all").out
-
-
-@pytest.mark.parametrize("row", ["build", "noop", "cold", "help", "verify", "scale"])
-def test_the_benchmark_still_takes_each_row_that_it_offered(row):
-    refused = run(sys.executable, "-m", "scripts.benchmarks.run", "--only", row, cwd=CHECKOUT, code=2)
-    assert "set BENCHPIN_MIRROR" in refused.err

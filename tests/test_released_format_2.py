@@ -27,7 +27,7 @@ def export(tmp_path):
 
 
 @pytest.mark.parametrize(("archive", "copied"), [(WHEEL, 32), (TARBALL, 32), (WITH_CODE, 1)])
-def test_the_release_alone_verifies_so_its_documents_render_as_they_did(archive, copied, tmp_path):
+def test_the_release_alone_verifies(archive, copied, tmp_path):
     told = benchpin("verify", shutil.copy(archive, tmp_path), "--json", code=1).json
     assert (told["problems"], told["files"]["verbatim"]) == ([], copied)
 
@@ -51,7 +51,7 @@ def test_an_edit_to_its_runtime_counts(tmp_path):
     shutil.unpack_archive(WHEEL, tmp_path, "zip")
     module = tmp_path / "eval_fixtures/store.py"
     module.write_bytes(module.read_bytes() + b"LIMIT = 1\n")
-    assert benchpin("diff", TARBALL, tmp_path, "--json").json["bump"] == "major"
+    assert benchpin("diff", TARBALL, tmp_path, "--json").json["demands"] == "major"
 
 
 def test_the_export_verifies(export):
@@ -67,8 +67,9 @@ def test_the_release_explains_and_compares():
 
 
 @pytest.mark.slow
-def test_the_workspace_builds_as_it_is_and_the_programs_run_on_old_and_new_data(old, tmp_path):
+def test_the_workspace_builds_after_an_upgrade_and_the_programs_run_on_old_and_new_data(old, tmp_path):
     data = shutil.copytree(old.fixtures, tmp_path / "data")
+    old("upgrade")
     old.repro()
     assert old("verify", old.wheel, "--json").json["unproven"] == []
     printed = (RELEASED / "program.txt").read_text()
@@ -77,6 +78,7 @@ def test_the_workspace_builds_as_it_is_and_the_programs_run_on_old_and_new_data(
 
 
 def test_the_lock_holds_but_for_each_index(old):
+    old("upgrade")
     files = [each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]]
     assert files == ["index.json"] * 8
 
@@ -84,6 +86,7 @@ def test_the_lock_holds_but_for_each_index(old):
 def test_the_plugin_builds_what_it_built(old, monkeypatch):
     monkeypatch.syspath_prepend(RELEASED / "plugin")
     old.set("domains", {"quiz": json.loads((RELEASED / "plugin/recipe.json").read_bytes())})
+    old("upgrade")
     old.make()
     built = {
         name: hashlib.sha256(data).hexdigest() for name, data in as_before_0_4(snapshot(old.fixtures / "quiz")).items()

@@ -4,10 +4,8 @@ import re
 
 from benchpin.audit.findings import Audit, Coverage
 from benchpin.build.registry import Registry
-from benchpin.release.opening import open_release
+from benchpin.release.model import open_release
 from benchpin.report.render import render_report
-from benchpin.report.room import ITEM_BYTES
-from benchpin.report.scenarios import Row, Texts
 from support.pages import tabs_to
 from support.workspace import STAGES, TAU2
 
@@ -128,7 +126,7 @@ def test_a_large_release_gives_a_small_page_that_says_what_it_leaves_out(own, vi
     for stage in STAGES[:-2]:
         ws(stage)
     note = ws("report").err
-    assert 15e6 < (ws.root / "data/reports/index.html").stat().st_size < 20e6
+    assert 5e6 < (ws.root / "data/reports/index.html").stat().st_size < 15e6
     page = visit(ws.root / "data/reports/index.html")
     missing = int(re.fullmatch(r"note: .* leaves out ([\d,]+) of 5,002 scenarios of d\n", note)[1].replace(",", ""))
     assert f"{missing:,} of 5,002 scenarios of d." in page.inner_text("#left-out")
@@ -145,14 +143,6 @@ def test_a_very_long_prompt_is_cut_where_it_stands(own, visit):
     ws.make()
     page = visit(ws.root / "data/reports/index.html")
     assert "leaves out 7 more characters" in page.inner_text("#scenario") and page.is_hidden("#left-out")
-
-
-def test_a_text_that_came_with_a_scenario_too_large_for_the_page_is_there_for_the_next():
-    texts = Texts()
-    texts.settle(Row("large", "1", 0, 0, texts.number("Be kind.\nBe brief."), {"actions": "x" * ITEM_BYTES}))
-    assert not texts.lines
-    number = texts.number("Be kind.\nBe brief.")
-    assert [list(texts.lines)[line] for line in list(texts.texts)[number]] == ["Be kind.", "Be brief."]
 
 
 def test_a_large_diff_gives_a_small_page_with_the_whole_counts(own, visit, tmp_path):

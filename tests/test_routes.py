@@ -1,7 +1,9 @@
 """When the hub fails, EVA's records come from git, and scores still compare."""
 
+import shutil
+
 import pytest
-from support.workspace import assert_error
+from support.workspace import Workspace, assert_error
 
 COMMAND = "benchpin route eva_records eva_2 && dvc repro"
 ROWS = "data/itsm.jsonl"
@@ -122,6 +124,14 @@ def another_answer(rows):
 )
 def test_a_column_of_one_route_changes_no_score_unless_something_reads_it(ws, tmp_path, change, expected):
     assert verdicts(ws, tmp_path, change) == {expected}
+
+
+def test_only_the_source_of_the_records_says_which_route_they_took(ws, tmp_path):
+    files = ws.params["domains"]["eva_itsm"]["files"]
+    for order, folder in ((files, "one"), (files[::-1], "other")):
+        copy = Workspace(shutil.copytree(ws.root, tmp_path / folder / "ws", symlinks=True))
+        copy.set("domains.eva_itsm.files", order)
+        assert verdicts(copy, tmp_path / folder, in_every_row(domain="itsm")) == {("patch", True)}
 
 
 def test_the_columns_that_did_not_count_are_named(ws, tmp_path):

@@ -7,7 +7,7 @@ from benchpin.families import Domain, naming
 from benchpin.families.base import stored_index
 from benchpin.families.eva.scenarios import make_entries
 from benchpin.readers.values import strings
-from benchpin.release.scaffolds.modules import Attribution
+from benchpin.release.scaffolds import Attribution
 from benchpin.runtime import get_scenario
 from hypothesis import example, given
 from hypothesis import strategies as st

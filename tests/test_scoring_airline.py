@@ -4,8 +4,7 @@ from copy import deepcopy
 
 import pytest
 from benchpin.runtime.benchmarks.tau2.airline import AIRLINE
-from benchpin.runtime.benchmarks.tau2.model import with_changes
-from benchpin.runtime.benchmarks.tau2.numbers import lax_float, lax_int
+from benchpin.runtime.benchmarks.tau2.model import lax_float, lax_int, with_changes
 from benchpin.runtime.logs import Call
 from hypothesis import example, given
 from hypothesis import strategies as st

@@ -9,7 +9,8 @@ import pytest
 from benchpin.runtime import Check, Score
 from benchpin.runtime.benchmarks.tau2.tasks import gold_calls, normalized
 from benchpin.runtime.catalog import make_scenario
-from benchpin.runtime.runs import BadRun, score_files
+from benchpin.runtime.errors import BadRun
+from benchpin.runtime.runs.command import score_files
 from benchpin.runtime.runs.text import describe
 from benchpin.runtime.store import open_store
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from benchpin.families.tau2 import models
+from benchpin.runtime.benchmarks.tau2.recorded import LOADED_KEYS, changed_fields
 from benchpin.runtime.benchmarks.tau2.tasks import UNSCORED_FIELDS
-from benchpin.runtime.benchmarks.tau2.versions import LOADED_KEYS, changed_fields
-from benchpin.runtime.runs import score_files
+from benchpin.runtime.runs.command import score_files
 from benchpin.runtime.runs.text import describe
 from support.runs import results, trials
 

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 from benchpin.runtime import get_scenario
-from benchpin.runtime.runs import BadRun, score_files
+from benchpin.runtime.errors import BadRun
+from benchpin.runtime.runs.command import score_files
 from benchpin.runtime.runs.files import MOST_BYTES
 from benchpin.runtime.runs.text import describe
 from hypothesis import given

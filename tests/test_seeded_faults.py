@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 
 import pytest
-from benchpin.release.opening import open_release
+from benchpin.release.model import open_release
 from support.workspace import CHECKOUT, Workspace, run
 
 SCRIPT = CHECKOUT / "scripts/seed_faults.py"

@@ -3,7 +3,7 @@ import json
 import pytest
 from benchpin.readers.cards import front_matter
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 from support.tables import load_unchanged
 from support.workspace import assert_error, snapshot
 

@@ -10,11 +10,11 @@ import zipfile
 
 import pytest
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.v1 import Digest
+from benchpin.formats.manifest import Digest
 from benchpin.readers import limits
 from benchpin.readers.json_format import write_json
 from benchpin.release.archives.reading import read_archive, read_members
-from benchpin.release.opening import open_release
+from benchpin.release.model import open_release
 from benchpin.sources.git_objects import parse_tree
 from benchpin.verify.contents import check_contents
 from hypothesis import given

@@ -6,11 +6,13 @@ import sys
 
 import pytest
 from benchpin.build.code_files import builder_files
-from benchpin.disk import write_file
-from benchpin.formats.v2 import Code
-from benchpin.formats.v3 import BUILDER_FOLDER, EXTENSIONS_FOLDER
+from benchpin.disk import write_file, write_folder
+from benchpin.formats.manifest import Code
+from benchpin.formats.names import BUILDER_FOLDER, EXTENSIONS_FOLDER
+from benchpin.release.exporting import export_of
+from benchpin.release.model import open_release
 from support import tiny_releases as tiny
-from support.forging import add_a_line, carry_builder, forge, forge_code, forged_manifest, members_of, pack
+from support.forging import add_a_line, carry_builder, forge, forge_code, forged_manifest, members_of, pack, receipt_of
 from support.later import INDEX_WRITER
 from support.verifying import assert_fails, copy_of, copy_with_sources, partly_proven, proven, unpacked
 
@@ -60,6 +62,25 @@ class TestAnExtension:
         assert_fails(root, {sources.name: "is not the code"}, "--allow-code")
         assert not mark.exists()
 
+    def test_may_have_no_other_file_beside_it(self, built, root, tmp_path):
+        sources = pack(tmp_path / built.sources.name, members_of(built.sources) | {f"{EXTENSIONS_FOLDER}json.py": b""})
+        assert_fails(root, {sources.name: "is not the code"}, "--allow-code")
+
+    def test_that_is_not_allowed_leaves_the_rest_of_an_export_proven(self, built, tmp_path):
+        files = export_of(open_release(built.tarball), "nemo", ["d"], is_released=True).data.files
+        write_folder(tmp_path / "export", files)
+        told = partly_proven(tmp_path / "export", "--sources", built.sources, code=2)
+        assert "d/notes.json" in told.unproven and "d/t.jsonl" not in told.unproven
+
+    def test_that_is_not_allowed_may_have_its_file_patched(self, own):
+        mappings = [tiny.CONVERTED, {"from": "notes.json", "steps": ["mine:loud"]}]
+        ws = own({"t.csv": tiny.QUESTIONS, "notes.json": {"note": "quiet"}}, mappings, **tiny.OPTIONS)
+        ws.extension("mine.py", tiny.EXTENSION)
+        patch = {"reason": "A test.", "file": "notes.json", "operations": [{"op": "add", "path": "/more", "value": 1}]}
+        write_file(ws.root / "patches/d/more.json", json.dumps(patch).encode())
+        ws.make()
+        assert "d/t.jsonl" not in partly_proven(ws.tarball).unproven
+
     def test_that_fails_here_says_nothing_against_the_release(self, root, monkeypatch):
         monkeypatch.setenv("EXTENSION_FAILS", "1")
         assert "a library is missing" in partly_proven(root, "--allow-code", code=2).summary
@@ -108,9 +129,26 @@ class TestWithOtherExtensionsThanItsOwn:
             MANIFEST,
         ]
 
-    def test_a_domain_that_they_had_no_say_in_still_fails(self, root, here):
-        add_a_line(root, "e/index.json")
-        assert_fails(root, {"e/index.json": DIFFERS}, *self.OPTIONS, cwd=here)
+    @pytest.mark.parametrize("name", ["e/index.json", "d/t.jsonl"])
+    def test_a_file_that_they_had_no_say_in_still_fails(self, root, here, name):
+        add_a_line(root, name)
+        assert_fails(root, {name: DIFFERS}, *self.OPTIONS, cwd=here)
+
+    @pytest.mark.parametrize("stops_the_build", [False, True])
+    def test_such_a_file_may_not_be_dropped_either(self, root, here, stops_the_build):
+        if stops_the_build:
+            (here / "extensions/mine.py").write_text("def loud(file, context):\n    return {}")
+        with forged_manifest(root) as manifest:
+            receipt_of(manifest, "d/t.jsonl").outputs.clear()
+            (root / "d/t.jsonl").unlink()
+        assert_fails(root, {"d/t.jsonl": "is not in the release"}, *self.OPTIONS, cwd=here)
+
+    def test_a_domain_that_has_none_cannot_hide_behind_them(self, root, here):
+        with forged_manifest(root) as manifest:
+            manifest.domains["e"].code = manifest.domains["d"].code
+        add_a_line(root, "e/t.jsonl")
+        (here / "extensions/mine.py").write_text(tiny.EXTENSION)
+        assert_fails(root, dict.fromkeys(["e/t.jsonl", MANIFEST, "README.md"], DIFFERS), *self.OPTIONS, cwd=here)
 
     @pytest.mark.parametrize("name", ["store.py", "scenarios/e/group_0x.py"])
     def test_code_that_they_had_no_say_in_still_fails(self, built, here, tmp_path, name):

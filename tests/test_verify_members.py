@@ -1,11 +1,14 @@
 """A release has exactly the files that its manifest lists, with their digests, sizes and modes, under its own name."""
 
+import json
 import shutil
 
 import pytest
 from benchpin.disk import write_file
+from benchpin.formats.names import RELEASE_MANIFEST
+from benchpin.readers.json_format import write_json
 from support import tiny_releases as tiny
-from support.forging import add_file, as_export, forged_manifest, members_of, pack
+from support.forging import add_file, as_export, forged_json_of_the_manifest, forged_manifest, members_of, pack
 from support.verifying import assert_fails, copy_of, partly_proven, unpacked
 from support.workspace import assert_error, benchpin, snapshot
 
@@ -49,6 +52,37 @@ def test_a_changed_a_deleted_and_an_added_file_are_named(root):
 def test_the_manifest_is_written_in_one_way(root):
     (root / "manifest.json").write_bytes((root / "manifest.json").read_bytes() + b"\n")
     assert_fails(root, {"manifest.json": ""})
+
+
+def test_a_value_of_the_manifest_has_its_own_type_since_the_runtime_converts_none(root):
+    with forged_json_of_the_manifest(root) as stored:
+        stored["domains"]["d"]["tasks"] = "1"
+    assert_fails(root, {"manifest.json": "is not as benchpin writes it"})
+
+
+def test_a_key_of_an_earlier_format_is_unknown_now(root):
+    stored = json.loads((root / "manifest.json").read_bytes())
+    (root / "manifest.json").write_bytes(write_json(stored | {"runtime": {}}))
+    assert_error(benchpin("verify", root, code=1), "unknown key 'runtime'")
+
+
+def test_only_an_export_may_carry_another_manifest(root):
+    with forged_manifest(root) as manifest:
+        add_file(root, manifest, RELEASE_MANIFEST)
+    assert_fails(root, {RELEASE_MANIFEST: "has no receipt"})
+
+
+def test_the_right_digest_excuses_no_wrong_file(root):
+    digest = partly_proven(root).manifest_sha256
+    (root / "d/list.json").unlink()
+    assert_fails(root, {"d/list.json": "is missing"}, "--expect", digest)
+
+
+def test_other_line_ends_fail_and_are_named_as_the_only_cause(root):
+    (root / "d/policy.md").write_bytes(b"Refund nothing.\r\n")
+    (root / "d/list.json").unlink()
+    told = assert_fails(root, {"d/policy.md": "only in its line ends", "d/list.json": "is missing"})
+    assert [each["file"] for each in told.problems].count("d/policy.md") == 1
 
 
 @pytest.mark.parametrize("text", ["{", "{}", None])
@@ -156,8 +190,7 @@ class TestNames:
         [
             ("tarball", "eval-fixtures-1.0.1.tar.gz", True),
             ("tarball", "eval-fixtures-1.0.0rc1.tgz", True),
-            ("tarball", "fixtures_v2.0.tar.gz", True),
-            ("tarball", "old-2.0-eval-fixtures.tar.gz", True),
+            ("tarball", "eval_fixtures_v2.0.tar.gz", True),
             ("tarball", "backup-1.0.0-eval-fixtures-2.0.0.tar.gz", True),
             ("tarball", "eval_fixtures-1.0.0-py3-none-any.whl", True),
             ("tarball", "backup-2026.12.26-eval-fixtures-1.0.0.tar.gz", False),

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from benchpin.formats.v1 import Digest, Input
+from benchpin.formats.manifest import Digest, Input
 from benchpin.sources.git_objects import object_id
 from support import tiny_releases as tiny
 from support.forging import add_file, as_format, forge, forge_json, forged_manifest, receipt_of

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from benchpin.formats.v1 import Input, StepRecord
+from benchpin.formats.manifest import Input, StepRecord
 from benchpin.sources.git_objects import object_id
 from support import tiny_releases as tiny
 from support.forging import (
@@ -77,7 +77,7 @@ class TestByThisBenchpin:
     def test_forged_code_fails(self, built, tmp_path):
         forge_code(unpacked(built.wheel, tmp_path), "store.py")
         expected = dict.fromkeys(["eval_fixtures/store.py", MANIFEST, "README.md"], DIFFERS)
-        assert_fails(tmp_path, expected, "--sources", built.sources)
+        assert_fails(tmp_path, expected | {built.sources.name: "is not the builder"}, "--sources", built.sources)
 
     def test_a_missing_index_fails(self, root):
         with forged_manifest(root) as manifest:
@@ -103,12 +103,42 @@ class TestByThisBenchpin:
 
     def test_an_export_is_proven_by_the_sources_of_its_release(self, root):
         as_export(root)
-        proven(root)
+        assert proven(root).notes == []
+
+    def test_the_code_that_a_tarball_names_is_checked_with_no_builder_at_hand(self, built, root):
+        with forged_manifest(root) as manifest:
+            manifest.code["store.py"] = manifest.code["errors.py"]
+        assert_fails(root, {MANIFEST: DIFFERS, "README.md": DIFFERS}, "--rebuild", cwd=built.root)
+
+    def test_a_vouch_and_an_accepted_position_are_built_again(self, own):
+        ws = own({"t.json": [{"q": "Why?"}, {"q": ""}]}, file="t.json", input="q", id="{@position}")
+        ws("accept", "d", "empty-input", "--reason", "It is a test.")
+        commit = ws.params["sources"]["up"]["commit"]
+        ws.set("sources.up.compares", {"since": "1" * 40, "commit": commit, "reason": "A log line."})
+        ws.make()
+        proven(ws.tarball)
+        root = copy_of(ws, ws.root.parent)
+        with forged_manifest(root) as manifest:  # As 0.3 wrote it, with no mark.
+            manifest.accepted["d"][0]["scenario"] = ["1"]
+        proven(root, "--sources", ws.sources)
 
 
 class TestByAnotherBenchpin:
     def test_the_same_bytes_are_proven(self, by_another):
         proven(by_another)
+
+    def test_its_runtime_may_have_other_modules_if_it_carries_those(self, built, root):
+        with forged_manifest(root) as manifest:
+            del manifest.code["earlier.py"]
+        sources = carry_builder(root, built.sources, OTHER_BUILDER)
+        assert_fails(root, {sources.name: "is not the builder"})
+        carry_builder(root, built.sources, OTHER_BUILDER | {"runtime/earlier.py": None})
+        proven(root)
+
+    def test_settings_that_only_it_knows_are_no_failure(self, by_another):
+        with forged_manifest(by_another) as manifest:
+            manifest.accepted["d"] = [{"rule": "no-answer", "reason": "It is known.", "until": "May"}]
+        assert "Another builder may be the cause" in partly_proven(by_another).summary
 
     def test_what_benchpin_itself_writes_may_differ_and_is_then_unproven(self, built, by_another):
         add_a_line(by_another, INDEX)
@@ -117,6 +147,9 @@ class TestByAnotherBenchpin:
         assert told.confirmed == [] and "pass --allow-code" in told.summary
         partly_proven(by_another, "--strict", code=1)
         partly_proven(by_another, "--sources", by_another.parent / built.sources.name, code=2)
+        partly_proven(
+            by_another, "--sources", by_another.parent / built.sources.name, "--expect", told.manifest_sha256
+        )
         partly_proven(by_another, "--rebuild", code=2, cwd=built.root)
         partly_proven(by_another, "--rebuild", "--allow-code", code=2, cwd=built.root)
 
@@ -209,6 +242,20 @@ class TestEarlierFormats:
             receipt.inputs = [Input.pulled("marked/read.md", object_id("blob", marked), marked)]
         as_format(root, 1)
         assert partly_proven(root).unproven.isdisjoint({"d/read.md", "d/t.jsonl"})
+
+    def test_format_1_saved_as_utf8_what_we_now_copy(self, own, tmp_path):
+        ws = own(
+            {"t.csv": tiny.QUESTIONS, "a.md": tiny.BOM + b"Marked."},
+            [tiny.CONVERTED, {"from": "a.md"}],
+            **tiny.OPTIONS,
+        )
+        ws.make()
+        root = copy_with_sources(ws, tmp_path)
+        with forged_manifest(root) as manifest:
+            (root / "d/a.md").write_bytes(b"Marked.")
+            receipt_of(manifest, "d/a.md").steps = [StepRecord(name="utf-8", note="")]
+        as_format(root, 1)
+        assert "d/a.md" not in partly_proven(root).unproven
 
 
 class TestFromUpstream:

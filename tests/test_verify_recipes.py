@@ -1,11 +1,17 @@
 """Receipts must follow the recipe. These forgeries hold only upstream's bytes, and say truly where they are from."""
 
+import json
+
 import pytest
-from benchpin.formats.v1 import StepRecord
+from benchpin.formats.manifest import Proof, StepRecord
+from benchpin.release.model import open_release
 from benchpin.sources.git_objects import object_id
+from benchpin.verify.proofs import Prover, RecipeCheck
+from benchpin.workspace.create import write_repository
 from support import tiny_releases as tiny
 from support.forging import add_file, as_format, forge_json, forged_manifest, receipt_of, remove_file
 from support.verifying import assert_fails, copy_of, partly_proven
+from support.workspace import OwnBenchmark, benchpin
 
 POLICY = "d/policy.md"
 TRIMMED = "d/trimmed/padded.txt"
@@ -176,6 +182,10 @@ class TestHubs:
         assert {"listed/rows/a.json", "listed/.note", "provenance/licenses/listed.txt"} < told.unproven
         assert told.unproven.isdisjoint({"carded/rows/a.json", "listed/policy.md", "provenance/licenses/carded.txt"})
 
+    def test_the_text_says_which_sources_are_proven(self, hubs):
+        lines = benchpin("verify", hubs, code=1).out.splitlines()
+        assert [line.partition(":")[0] for line in lines[1:4]] == ["proven carded", "NOT proven listed", "proven up"]
+
     def test_a_file_cannot_come_from_another_source(self, hubs):
         with forged_manifest(hubs) as manifest:
             receipt_of(manifest, "carded/policy.md").source = "listed"
@@ -186,8 +196,10 @@ class TestHubs:
             remove_file(hubs, manifest, "carded/rows/b.json")
         assert_fails(hubs, {"carded/rows/b.json": NO_RECEIPT})
 
-    def test_with_no_card_at_hand_a_config_needs_some_file(self, hubs):
+    def test_only_an_earlier_format_may_lack_the_card_and_its_config_still_needs_some_file(self, hubs):
         forge_json(hubs, "provenance/proofs/carded.json", lambda it: it["objects"].pop(object_id("blob", tiny.CARD)))
+        assert_fails(hubs, {"manifest.json": "the proof lacks"})
+        as_format(hubs, 3)
         partly_proven(hubs)
         with forged_manifest(hubs) as manifest:
             remove_file(hubs, manifest, "carded/rows/a.json")
@@ -201,3 +213,62 @@ class TestHubs:
                 receipt_of(manifest, name).steps.append(StepRecord(name="trim", note=""))
                 receipt_of(manifest, name).inputs += receipt_of(manifest, "listed/.note").inputs
         partly_proven(hubs)
+
+
+def test_a_glob_with_steps_skips_hidden_files(own):
+    ws = own({"t/a.json": [], "t/.b.json": []}, [{"from": "t/*.json", "steps": ["trim"]}])
+    ws.make()
+    ws("verify", "--strict", ws.tarball)
+
+
+CONFIGS = [
+    {"config_name": "a", "data_files": [{"split": "test", "path": "*1.txt"}, {"split": "train", "path": "x2.txt"}]},
+    {"config_name": "b", "data_files": [{"split": "test", "path": ["x3.txt", "y[1].txt"]}]},
+    {"config_name": "c", "data_dir": "in", "data_files": [{"split": "test", "path": "x1.txt"}]},
+    {"config_name": "d", "data_files": [{"split": "test", "path": "*/x1.txt"}]},
+    {"config_name": "e", "data_files": [{"split": "train", "path": "x1.txt"}]},
+]
+
+
+@pytest.fixture(scope="module")
+def carded(tmp_path_factory):
+    """Its recipe names every file of the hub outright, and has one configuration, so that the card is in the proof."""
+    home = tmp_path_factory.mktemp("carded")
+    files = {path: path.encode() for path in ("x1.txt", "y1.txt", "x2.txt", "x3.txt", "in/x1.txt", "__old__/x1.txt")}
+    card = f"---\nconfigs: {json.dumps(CONFIGS)}\n---\n".encode()
+    commit = write_repository(home / "datasets/us/up", {"next": files | {"README.md": card}})["next"]
+    ws = OwnBenchmark(home, {"a": b""}, [{"from": path, "to": path} for path in files])
+    ws.set("sources.up", {"type": "hub", "url": "../datasets/us/up", "commit": commit, "license": "MIT"})
+    ws.set("domains.e", {"family": "generic", "source": "up", "files": [{"config": "a"}]})
+    ws.make()
+    return open_release(ws.tarball)
+
+
+@pytest.mark.parametrize(
+    ("config", "taken", "is_right"),
+    [
+        ("a", "x1 y1", True),
+        ("a", "x1", False),
+        ("a", "x1 y1 x2", False),
+        ("b", "x3 y1", True),
+        ("b", "x3", False),
+        ("a", "x1 y1 x3", False),
+        ("c", "in/x1", True),
+        ("c", "x1", False),
+        ("d", "in/x1", True),
+        ("e", "x1", False),
+        ("a train", "x2", True),
+        ("a train", "x2 x1", False),
+    ],
+)
+def test_the_receipts_of_a_config_are_held_against_the_card(carded, config, taken, is_right):
+    manifest = carded.manifest.model_copy(deep=True)
+    domain = manifest.domains["d"]
+    domain.recipe["files"] = [
+        manifest.domains["e"].recipe["files"][0] | dict(zip(("config", "split"), config.split(), strict=False))
+    ]
+    domain.receipts = [receipt_of(manifest, f"d/{stem}.txt") for stem in taken.split()]
+    for receipt in domain.receipts:
+        receipt.outputs[0].path = receipt.outputs[0].path.replace("in/", "")
+    prover = Prover(Proof(**carded.data.load("provenance/proofs/up.json")), manifest.sources["up"].commit)
+    assert (list(RecipeCheck(manifest, "d", {"up": prover}).problems()) == []) is is_right

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from benchpin.formats.v3 import BUILDER_FOLDER, EXTENSIONS_FOLDER
+from benchpin.formats.names import BUILDER_FOLDER, EXTENSIONS_FOLDER
 from benchpin.sources.git_objects import object_id
 from support import tiny_releases as tiny
 from support.forging import as_format, carry_builder, forged_manifest, members_of, pack

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchpin.readers.json_format import write_json, write_json_lines
-from benchpin.workspace.create import create_workspace
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import create_workspace, write_repository
 from benchpin.workspace.yaml_edits import edit_params
 
 TIMES = 10

@@ -8,8 +8,7 @@ import sys
 from pathlib import Path
 
 from benchpin.readers.json_format import write_json_lines
-from benchpin.workspace.create import create_workspace
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import create_workspace, write_repository
 from benchpin.workspace.yaml_edits import edit_params
 
 root = Path(sys.argv[1])

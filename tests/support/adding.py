@@ -6,7 +6,7 @@ import shlex
 
 import pyarrow.parquet
 from benchpin.runtime import get_scenario, list_scenarios
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 
 MIT = {"LICENSE": b"MIT License\n"}
 

@@ -4,8 +4,8 @@ import json
 from functools import cache
 from typing import NamedTuple
 
-from benchpin.formats.v1 import Digest
-from benchpin.release.opening import open_release
+from benchpin.formats.manifest import Digest
+from benchpin.release.model import open_release
 
 from support.released import FORMAT_2
 from support.workspace import benchpin, changed
@@ -43,7 +43,6 @@ def none(scores_compare=True):
 
 
 def verdict_of(told):
-    assert told["scores_comparable"] is bool(told["scores_compare"])
     domains = told["domains"].values()
 
     def all_of(key):

@@ -7,13 +7,19 @@ import tarfile
 import zipfile
 from contextlib import contextmanager
 
+from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
 from benchpin.disk import write_file, write_folder
-from benchpin.formats import FORMATS, v1, v3, wheel_members
-from benchpin.formats.v1 import Digest
-from benchpin.release.assemble import add_documents
+from benchpin.formats.digests import code_digest
+from benchpin.formats.earlier import _ADDED
+from benchpin.formats.manifest import Digest
+from benchpin.formats.names import BUILDER_FOLDER
+from benchpin.formats.packing import wheel_members, with_documents
+from benchpin.readers.json_format import write_json
 from benchpin.release.exporting import export_of
-from benchpin.release.opening import open_release
+from benchpin.release.model import open_release
+from benchpin.runtime.places import select
+from benchpin.sources.folder import git_tree_id
 from benchpin.sources.git_objects import object_id
 
 from support.workspace import snapshot
@@ -22,18 +28,40 @@ from support.workspace import snapshot
 @contextmanager
 def forged_manifest(root):
     """Afterwards every rendering and digest agrees with the manifest and with the files that are there."""
-    manifest = open_release(root).manifest
+    release = open_release(root)
+    manifest = release.manifest
     yield manifest
-    _write_manifest(root, manifest)
+    _write_manifest(root, as_stored(manifest, release.stored_manifest))
 
 
-def _write_manifest(root, manifest):
+@contextmanager
+def forged_json_of_the_manifest(root):
+    stored = open_release(root).stored_manifest
+    yield stored
+    _write_manifest(root, stored)
+
+
+def as_stored(manifest, before):
+    """Returns the JSON of a manifest in its own format, which has no key of a later one."""
+    stored = manifest.model_dump()
+    for version in range(manifest.format_version + 1, 5):
+        for path, added in _ADDED[version].items():
+            for holder in [value for _, value in select(stored, path)] if path else [stored]:
+                for key in added:
+                    holder.pop(key, None)
+    if manifest.format.is_current:
+        return stored
+    stored |= {key: before.get(key, "0" * 64) for key in ("prompt_layout", "runtime") if key in before}
+    return {key: stored[key] for key in [*before, *stored] if key in stored}
+
+
+def _write_manifest(root, stored):
     for parts in root.glob("provenance/*.parts"):
         shutil.rmtree(parts)
     files = snapshot(root)
-    manifest.files = {name: Digest.of(files[name]) for name in manifest.files if name in files}
+    stored["files"] = {name: Digest.of(files[name]).model_dump() for name in stored["files"] if name in files}
     del files["manifest.json"]
-    for name, data in add_documents(manifest, DataRoot(files).read_or_empty).items():
+    for name, data in with_documents(stored, DataRoot(files).read_or_empty).items():
         write_file(root / name, data)
 
 
@@ -51,8 +79,9 @@ def forge(root, name, data):
         listed[name.removeprefix("../")] = Digest.of(data or b"")
     if data is not None and path.read_bytes() != data:  # A document, which was just rendered again.
         path.write_bytes(data)
-        manifest.files[name] = Digest.of(data)
-        (root / "manifest.json").write_bytes(manifest.to_json())
+        stored = json.loads((root / "manifest.json").read_bytes())
+        stored["files"][name] = Digest.of(data).model_dump()
+        (root / "manifest.json").write_bytes(write_json(stored))
 
 
 def receipt_of(manifest, path):
@@ -109,20 +138,12 @@ def as_export(root):
 def as_format(root, version, builder="benchpin 0.0.1"):
     """Makes a release one of an earlier format, by dropping what that format does not record."""
     manifest = open_release(root).manifest
-    kind = FORMATS[version].manifest
-    fields = manifest.model_dump(include=set(kind.model_fields)) | {"format_version": version, "builder": builder}
+    manifest.format_version, manifest.builder, manifest.builder_sha256 = version, builder, "0" * 64
     for path in root.glob("provenance/licenses/*.md"):
         name = path.relative_to(root).as_posix()
-        fields["files"][name.replace(".md", ".txt")] = fields["files"].pop(name)
+        manifest.files[name.replace(".md", ".txt")] = manifest.files.pop(name)
         path.rename(path.with_suffix(".txt"))
-    for domain in fields["domains"].values():
-        del domain["patches"], domain["own_steps"], domain["extensions"], domain["has_all_watched"]
-        if kind is v1.Manifest:
-            del domain["watched"], domain["code"]
-        for receipt in domain["receipts"]:
-            if receipt["source"] is None:
-                receipt["outputs"][0]["schema"] = None  # Today's index does not fit an earlier schema.
-    _write_manifest(root, kind.model_validate(fields))
+    _write_manifest(root, as_stored(manifest, {}))
 
 
 def members_of(archive):
@@ -151,9 +172,11 @@ def pack(path, members, modes=None):
 
 def carry_builder(root, sources, builder):
     """Makes a release name these files as its builder. Writes an archive of sources with them beside it."""
+    runtime = {name: data for name, data in builder_files().items() if name.startswith("runtime/")}
+    builder = {name: data for name, data in (runtime | builder).items() if builder and data is not None}
     with forged_manifest(root) as manifest:
         manifest.builder = "benchpin 9.0.0"
-        manifest.builder_sha256 = v3.code_digest(builder)
-        manifest.builder_tree = v3.git_tree_id(builder)
-    members = {name: data for name, data in members_of(sources).items() if not name.startswith(v3.BUILDER_FOLDER)}
-    return pack(root.parent / sources.name, members | {v3.BUILDER_FOLDER + name: builder[name] for name in builder})
+        manifest.builder_sha256 = code_digest(builder)
+        manifest.builder_tree = git_tree_id(builder)
+    members = {name: data for name, data in members_of(sources).items() if not name.startswith(BUILDER_FOLDER)}
+    return pack(root.parent / sources.name, members | {BUILDER_FOLDER + name: builder[name] for name in builder})

@@ -8,7 +8,7 @@ import sys
 from benchpin.cli import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["benchpin.stages.publish", "benchpin.stages.report", "benchpin.exports.nemo.export"])
+_CONTEXT.set_forkserver_preload(["benchpin.stages.publish", "benchpin.stages.release", "benchpin.exports.nemo.export"])
 _CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir")
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from benchpin.workspace.sample import tau2
+from benchpin.families.tau2 import sample as tau2
 
 from support.workspace import TAU2, benchpin
 

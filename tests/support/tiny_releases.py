@@ -4,7 +4,7 @@ from functools import wraps
 
 from benchpin.readers.json_format import write_json
 from benchpin.readers.marks import mark_of
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import write_repository
 
 from support.workspace import OwnBenchmark, run
 

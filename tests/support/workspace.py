@@ -11,8 +11,7 @@ import yaml
 from benchpin.cli import main
 from benchpin.readers.json_format import write_json
 from benchpin.runtime.store import Store
-from benchpin.workspace.sample import sample_repositories
-from benchpin.workspace.sample.repositories import write_repository
+from benchpin.workspace.create import sample_repositories, write_repository
 from benchpin.workspace.yaml_edits import edit_params
 from click.testing import CliRunner
 

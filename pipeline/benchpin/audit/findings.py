@@ -9,13 +9,12 @@ from pydantic import Field, model_serializer
 
 from benchpin.errors import counted
 from benchpin.families.rules import Severity
-from benchpin.formats.v2 import Issue
+from benchpin.formats.manifest import Issue
 from benchpin.params import PARAMS_FILE, Acceptance
-from benchpin.params.values import PLACEHOLDER_REASON
-from benchpin.readers.marks import identity_of, with_mark
+from benchpin.params.model import PLACEHOLDER_REASON
+from benchpin.readers.marks import Unrecorded, identity_of, with_mark
 from benchpin.readers.models import Model
 from benchpin.readers.values import pointer
-from benchpin.release.assemble import Issues
 
 STALE = "stale-acceptance"
 UNKNOWN_DOMAIN = "unknown-domain"
@@ -25,6 +24,23 @@ DOMAIN_WIDE = {
     "trip-to-its-own-origin": ("reservation", "with one airport as origin and destination"),
 }
 """These rules say one thing about many records, and it decides no score. Each has the words that sum it up."""
+
+# These find a task whose score says nothing of the agent.
+_UNSOUND = (
+    *("idle-agent-passes", "empty-input", "conflicting-answers", "missing-answer", "placeholder-answer"),
+    *("answer-not-a-choice", "right-choice-twice"),
+)
+# These rest on a task's wording, so they count once a maintainer has read and accepted them.
+_UNSOUND_IF_ACCEPTED = ("cancellation-not-covered", "asserted-amount", "caller-cannot-log-in")
+
+
+class Issues(Model):
+    """What the audit adds to a manifest."""
+
+    known_issues: list[Issue]
+    warnings: list[Issue]
+    accepted: dict[str, list[dict[str, Any]]]
+    unsound: dict[str, list[str]]
 
 
 class Finding(Model):
@@ -48,6 +64,12 @@ class Finding(Model):
     @property
     def blocks(self) -> bool:
         return self.status == "error"
+
+    @property
+    def voids_its_task(self) -> bool:
+        return self.rule in _UNSOUND or (
+            self.accepted and (self.severity == "error" or self.rule in _UNSOUND_IF_ACCEPTED)
+        )
 
     @property
     def subject(self) -> dict[str, str | None]:
@@ -124,15 +146,23 @@ class Audit(Model):
     def blocks(self) -> bool:
         return any(finding.blocks for finding in self.findings)
 
-    def accept(self, accepted: Mapping[str, Sequence[Acceptance]], *, report_stale: bool = True) -> None:
+    def check_marks(self, accepted: Mapping[str, Sequence[Acceptance]]) -> None:
+        """Refuses an acceptance that names a scenario only by its position."""
+        for finding in (finding for finding in self.findings if finding.mark):
+            for acceptance in accepted.get(finding.domain, []):
+                if finding.scenario in acceptance.names.get("scenario", ()) and covers(acceptance, finding):
+                    what = f"the scenario {finding.scenario}"
+                    remedy = f'write it as "{finding.subject["scenario"]}"'
+                    raise Unrecorded(what, finding.value, remedy, file=PARAMS_FILE, place=f"accepted.{finding.domain}")
+
+    def accept(self, accepted: Mapping[str, Sequence[Acceptance]]) -> None:
         """Marks the findings that these acceptances cover. One that covers nothing becomes a warning itself."""
         stale: list[Finding] = []
         for domain, acceptances in sorted(accepted.items()):
             in_domain = [finding for finding in self.findings if finding.domain == domain]
             for position, acceptance in enumerate(acceptances):
                 covered = [finding for finding in in_domain if covers(acceptance, finding)]
-                if report_stale:
-                    stale += _stale_warning(domain, position, acceptance, covered)
+                stale += _stale_warning(domain, position, acceptance, covered)
                 newly_covered = [finding for finding in _within_its_limit(acceptance, covered) if not finding.accepted]
                 if newly_covered:
                     self.accepted.setdefault(domain, []).append(acceptance)
@@ -145,7 +175,17 @@ class Audit(Model):
         known = [finding for finding in self.findings if finding.accepted]
         warnings = [group.summary for group in grouped(each for each in self.findings if each.status == "warning")]
         accepted = {name: [entry.model_dump() for entry in self.accepted[name]] for name in sorted(self.accepted)}
-        return Issues(_distinct_issues(known), _distinct_issues(warnings), accepted)
+        unsound: dict[str, list[str]] = {}
+        for domain, task in sorted(
+            {(each.domain, each.scenario) for each in self.findings if each.scenario and each.voids_its_task}
+        ):
+            unsound.setdefault(domain, []).append(task)
+        return Issues(
+            known_issues=_distinct_issues(known),
+            warnings=_distinct_issues(warnings),
+            accepted=accepted,
+            unsound=unsound,
+        )
 
     def lines_to_accept(self) -> str:
         """Returns the YAML that would accept every blocking finding, and no other."""

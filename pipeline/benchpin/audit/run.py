@@ -14,15 +14,14 @@ from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
 from benchpin.families import FAMILIES, Domain, Family
 from benchpin.families.rules import Fault, Rule, Severity
-from benchpin.formats import v1, v2
-from benchpin.formats.v3 import patches_of, shipped_licences, stored_license
+from benchpin.formats.documents import shipped_licences
+from benchpin.formats.manifest import DomainRecord, SourceRecord
 from benchpin.patches.applying import value_before
 from benchpin.readers import READERS, suffix_of
 from benchpin.readers.json_format import DuplicateKey
 from benchpin.readers.licences import doubt_about, identify, licence_faults
-from benchpin.readers.text import same_under_any_python
+from benchpin.readers.text import as_readable, same_under_any_python
 from benchpin.readers.values import pointer
-from benchpin.release.model import Release
 from benchpin.runtime.places import value_at
 from benchpin.runtime.store import INDEX
 
@@ -31,7 +30,7 @@ def audit_build(fixtures: Mapping[str, bytes], built: Mapping[str, BuildRecord],
     """Audits domains that are built, and not yet assembled into a release."""
     audit = Audit()
     domains = DataRoot(fixtures).domains()
-    for name, domain in built.items():
+    for name, domain in sorted(built.items()):
         sources = {source: evidence.source for source, evidence in domain.evidence.items()}
         texts = {source: base64.b64decode(evidence.license or "") for source, evidence in domain.evidence.items()}
         # Popped, so that one domain's parsed files are freed before the next one's are read.
@@ -39,23 +38,16 @@ def audit_build(fixtures: Mapping[str, bytes], built: Mapping[str, BuildRecord],
     return audit
 
 
-def audit_release(release: Release, domains: Iterable[str], registry: Registry) -> Audit:
+def audit_stored(data: DataRoot, domains: Iterable[Domain], registry: Registry) -> Audit:
     """Audits some domains of a release, or of a folder of fixtures that has no manifest."""
     audit = Audit()
-    manifest = release.optional_manifest
-    for name in domains:
-        record = manifest.domains.get(name) if manifest else None
-        sources = _sources_of(record, manifest) if manifest and record else {}
-        texts = {source: release.data.read_or_empty(stored_license(release.manifest, source)) for source in sources}
-        _DomainAudit(release.domains[name], registry, audit).run(record, sources, texts)
+    manifest = data.typed_manifest
+    for domain in domains:
+        record = manifest.domains.get(domain.name) if manifest else None
+        sources = manifest.sources_of(record) if manifest and record else {}
+        texts = {source: data.read_or_empty(manifest.stored_license(source)) for source in sources if manifest}
+        _DomainAudit(domain, registry, audit).run(record, sources, texts)
     return audit
-
-
-def _sources_of(record: v1.DomainRecord, manifest: v1.Manifest) -> dict[str, v1.SourceRecord]:
-    """Returns the sources that a domain reads, and those whose licence texts these refer to."""
-    used = {receipt.source for receipt in record.receipts}
-    used |= {source.license_from for name, source in manifest.sources.items() if name in used}
-    return {name: source for name, source in manifest.sources.items() if name in used}
 
 
 class _DomainAudit:
@@ -69,11 +61,11 @@ class _DomainAudit:
         self._reported_files: set[str] = set()
 
     def run(
-        self, record: v1.DomainRecord | None, sources: Mapping[str, v1.SourceRecord], licences: Mapping[str, bytes]
+        self, record: DomainRecord | None, sources: Mapping[str, SourceRecord], licences: Mapping[str, bytes]
     ) -> None:
         domain = self._domain
-        domain.watched = record.watched if isinstance(record, v2.DomainRecord) else None
-        patches = patches_of(record) if record else []
+        domain.watched = record.watched if record else None
+        patches = record.patches if record else []
         for name in domain.files.keys() & {patch.file for patch in patches}:
             own = [patch for patch in patches if patch.file == name]
             domain.unpatched[name] = partial(value_before, domain.files[name], own)
@@ -102,26 +94,26 @@ class _DomainAudit:
                 for finding in findings:
                     finding.mark = positions.mark(finding.scenario or "")
 
-    def _check_licences(self, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]) -> None:
+    def _check_licences(self, sources: Mapping[str, SourceRecord], texts: Mapping[str, bytes]) -> None:
         for name, source in sources.items():
             if source.license:
                 text = texts.get(name) or texts.get(source.license_from or "", b"")
-                for rule, message, value in licence_faults(source.license, text.decode(errors="replace")):
+                for rule, message, value in licence_faults(source.license, as_readable(text)):
                     self._add(rule, "error", Fault(f"source {name}: {message}", "", value=value))
 
     def _check_licences_beside_the_data(
-        self, record: v1.DomainRecord, sources: Mapping[str, v1.SourceRecord], texts: Mapping[str, bytes]
+        self, record: DomainRecord, sources: Mapping[str, SourceRecord], texts: Mapping[str, bytes]
     ) -> None:
         for shipped in shipped_licences(self._domain.name, record):
             source = sources[shipped.source]
             file = shipped.path.partition("/")[2]
-            stated = source.license or identify(texts[shipped.source].decode(errors="replace"))
+            stated = source.license or identify(as_readable(texts[shipped.source]))
             # A text further up is that of the code around the data.
             own_folders = PurePosixPath(source.license_file or "").parent.parents
             is_further_up = PurePosixPath(shipped.upstream_path).parent in own_folders
             if is_further_up or not stated or file not in self._domain.files:
                 continue
-            if doubt := doubt_about(stated, self._domain.file(file).data.decode(errors="replace")):
+            if doubt := doubt_about(stated, as_readable(self._domain.file(file).data)):
                 fault = Fault(f"{shipped.upstream_path}: {doubt}", file, value=stated)
                 self._add("data-licence-differs", "warning", fault)
 

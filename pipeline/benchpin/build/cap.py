@@ -4,7 +4,8 @@ from typing import Any
 
 from benchpin.build.data_root import DataRoot
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.v1 import StepRecord, in_parts
+from benchpin.formats.manifest import StepRecord
+from benchpin.formats.packing import in_parts
 from benchpin.readers.json_format import write_json
 from benchpin.readers.paths import check_file_stems
 from benchpin.readers.values import pointer

@@ -10,10 +10,11 @@ import msgspec
 
 from benchpin.errors import Mismatch
 from benchpin.families import Domain
-from benchpin.formats import read_manifest, v1
+from benchpin.formats.manifest import Manifest, parse_manifest
 from benchpin.formats.names import PROVENANCE
+from benchpin.readers.json_format import read_json
 from benchpin.runtime.errors import FixtureError
-from benchpin.runtime.store import PARTS, Store, is_junk_file, whole_name
+from benchpin.runtime.store import MANIFEST, PARTS, Store, is_junk_file, whole_name
 from benchpin.steps import File
 
 
@@ -47,12 +48,12 @@ class DataRoot(Store):
         return super()._decode(name, data)
 
     @cached_property
-    def typed_manifest(self) -> v1.Manifest | None:
+    def typed_manifest(self) -> Manifest | None:
         try:
             data = self.manifest_bytes
         except FixtureError as error:
             raise Mismatch(str(error), fix="get the release again, or upgrade benchpin") from None
-        return None if data is None else read_manifest(data)
+        return None if data is None else parse_manifest(read_json(data, MANIFEST))
 
     def domains(self) -> dict[str, Domain]:
         """Returns each top-level folder as a domain, with its parts joined."""

@@ -1,31 +1,32 @@
 """Turns one domain's upstream files into fixtures. No byte is written that a receipt does not account for."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchpin.build import cap
 from benchpin.build.code_files import EXTENSIONS
-from benchpin.build.identity import build_of
-from benchpin.build.index import generate_files
-from benchpin.build.mapping import Batch, Reader, files_in, make_batches
+from benchpin.build.mapping import Batch, Reader, files_in, foreign_code, make_batches
 from benchpin.build.patching import apply_patches, blaming_patches, recorded_patches
-from benchpin.build.plan import BuildPlan, in_recipe
+from benchpin.build.plan import BuildPlan, fingerprint, in_recipe
 from benchpin.build.positions import followed_recipe
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord, PullRecord
 from benchpin.build.registry import foreign_steps
-from benchpin.errors import BadData, BenchpinError
-from benchpin.families import Domain
-from benchpin.formats import CURRENT
-from benchpin.formats.v1 import Digest, Output, Receipt
-from benchpin.formats.v3 import code_digest
-from benchpin.formats.v4 import DomainRecord
+from benchpin.errors import BadData, BenchpinError, counted, suggest
+from benchpin.families import FAMILIES, Domain, naming
+from benchpin.families.base import schema_named
+from benchpin.families.index import Build, Index
+from benchpin.families.records import BadRecord
+from benchpin.formats.digests import code_digest
+from benchpin.formats.manifest import Digest, DomainRecord, Output, Patch, Receipt, StepRecord
+from benchpin.formats.names import GENERATED
 from benchpin.readers import READERS, suffix_of
+from benchpin.readers.marks import mark_of, with_mark
 from benchpin.readers.paths import clash, target_fault
 from benchpin.readers.schemas import validate
-from benchpin.runtime.store import PARTS
+from benchpin.runtime.store import INDEX, PARTS, whole_name
 from benchpin.steps import File
 
 
@@ -52,7 +53,7 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
         _check_upstream(plan, domain, unpatched)
         receipts, stored, executables = _fit_under_cap(plan, batches)
         digests = {name: Digest.of(data) for name, data in stored.items()}
-        identity = build_of(plan.domain, digests, applied.values()) if plan.format is CURRENT else None
+        identity = build_of(plan.domain, digests, applied.values()) if plan.format.is_current else None
         with plan.in_working_directory():
             generated = generate_files(replace(plan, recipe=recipe), domain, identity)
     _check_targets(plan.domain, files_in([*batches, *generated.batches]))
@@ -140,7 +141,7 @@ def _check_targets(domain: str, files: list[File]) -> None:
             cause = f"two files have the target {first!r}"
             if first != second:
                 cause = f"the targets {first!r} and {second!r} differ only by case, or one is inside the other"
-            ours = " and ".join(CURRENT.generated)
+            ours = " and ".join(GENERATED)
             raise BenchpinError(cause, fix=f"give one of them another `to`; {ours} are benchpin's own")
 
 
@@ -152,16 +153,85 @@ def _check_content(plan: BuildPlan, file: File) -> None:
     if not file.data or file.data.isspace():
         raise BadData("the file is empty", file=file.origin, fix="pin a commit where it is whole")
     if file.schema:
-        validate(file.value, plan.schemas.get(file.schema) or CURRENT.schema(file.schema), file.origin, file.schema)
+        validate(file.value, plan.schemas.get(file.schema) or schema_named(file.schema), file.origin, file.schema)
     elif suffix_of(file.name) in READERS:
         _ = file.value  # Parsing it is the check.
 
 
-def build_at_pins(plans: Iterable[BuildPlan]) -> tuple[dict[str, BuildRecord], dict[str, bytes]]:
-    """Returns each domain's record, and all their files. A ref that has moved says nothing about the pin's data."""
-    built = {}
-    fixtures: dict[str, bytes] = {}
-    for plan in plans:
-        built[plan.domain], files = pull_and_build(plan, check_refs=False)
-        fixtures |= files
-    return built, fixtures
+@dataclass(frozen=True)
+class Generated:
+    """The index and the answer key as files. It holds no `Index`, so that a large one is freed before sharding."""
+
+    batches: list[Batch]
+    tasks: int
+    scenarios: int
+
+
+def generate_files(plan: BuildPlan, domain: Domain, build: Build | None) -> Generated:
+    family = plan.family
+    is_plugin = FAMILIES.get(family.name) is not family
+    with (
+        in_recipe(plan.domain, "scenarios"),
+        foreign_code(f"the family {family.name}", plan.domain, is_foreign=is_plugin),
+    ):
+        try:
+            index = family.index(domain, plan.recipe.scenarios, plan.recipe.language)
+        except BadRecord as error:
+            if positions := family.positions(domain, plan.recipe.scenarios):
+                error.advise(with_mark(error.record, positions.mark(error.record)))
+            raise
+        answer_key = family.answer_key(domain)
+        if index.records.file and not index.scenarios:
+            raise BenchpinError("the domain has no scenarios", fix="check its tasks and its split")
+    _apply_recipe(plan, index, domain.left_out)
+    index.build = build
+
+    batches = []
+    if answer_key is not None:
+        index.answer_key = answer_key.name
+        step = StepRecord(name="answer-key", note="replayed each task's gold actions")
+        batches.append(Batch([answer_key], inputs=[], steps=[step]))
+    file = File(INDEX, index.to_json(), f"{plan.domain}/{INDEX}")
+    file.schema = "index"
+    note = f"listed {counted(len(index.scenarios), 'scenario')} from the domain's other files"
+    batches.append(Batch([file], inputs=[], steps=[StepRecord(name="index", note=note)]))
+    task_ids = {entry.upstream_id for entry in index.scenarios}
+    return Generated(batches, tasks=len(task_ids), scenarios=len(index.scenarios))
+
+
+def finish_index(index: Index, left_out: Collection[str] = ()) -> Index:
+    """Drops the scenarios with these ids from a family's index, and gives the others distinct names."""
+    index.left_out = sorted(left_out)
+    index.scenarios = [entry for entry in index.scenarios if entry.upstream_id not in left_out]
+    naming.make_distinct(index.scenarios, reserved=index.scaffold.base_classes.values())
+    return index
+
+
+def _apply_recipe(plan: BuildPlan, index: Index, left_out: set[str]) -> None:
+    """Applies what a recipe can say of any family's scenarios: `leave_out`, `aliases` and `hand_authored`."""
+    first_with_id = {entry.upstream_id: entry for entry in reversed(index.scenarios)}
+    ids_by_key = {
+        "leave_out": left_out - set(index.left_out),
+        "aliases": set(plan.recipe.aliases.values()),
+        "hand_authored": set(plan.recipe.hand_authored),
+    }
+    for key, ids in ids_by_key.items():
+        if unknown := sorted(ids - first_with_id.keys()):
+            with in_recipe(plan.domain, key):
+                raise BenchpinError(f"there is no scenario {unknown[0]!r}", fix=suggest(unknown[0], first_with_id))
+    finish_index(index, left_out)
+    for alias, upstream_id in sorted(plan.recipe.aliases.items()):
+        entry = first_with_id[upstream_id]
+        entry.aliases = [*entry.aliases, f"{plan.domain}__{alias}"]
+
+
+def build_of(domain: str, files: Mapping[str, Digest], patches: Iterable[Patch]) -> Build:
+    """Takes the stored files, which may include those of other domains, and the patches as they were applied."""
+    generated = {f"{domain}/{name}" for name in GENERATED}
+    own = [name for name in files if name.startswith(f"{domain}/") and whole_name(name) not in generated]
+    digest = fingerprint({name: files[name].sha256 for name in own})
+    return Build(files=digest, patches=sorted(map(mark_of_patch, patches)))
+
+
+def mark_of_patch(patch: Patch) -> str:
+    return mark_of(patch.model_dump(include=Patch.model_fields.keys() - {"reason"}))

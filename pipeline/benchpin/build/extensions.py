@@ -16,7 +16,7 @@ from typing import Any
 import benchpin
 from benchpin.build.code_files import EXTENSIONS, files_on_disk, with_stored_line_ends
 from benchpin.disk import under, write_folder
-from benchpin.formats.v3 import code_digest
+from benchpin.formats.digests import code_digest
 
 _OF_THE_SYSTEM = ("/usr", "/lib", "/etc", "/proc", "/sys", "/System", "/Library", "/nix/store", "C:/Windows")
 _OF_A_LIBRARY = ("site-packages", "dist-packages", ".dist-info", ".egg-info")

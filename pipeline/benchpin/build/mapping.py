@@ -8,13 +8,12 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchpin.build.lines import without_lines
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
-from benchpin.build.positions import names_lines_of
+from benchpin.build.positions import names_lines_of, without_lines
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import BUILTIN_STEPS, CodeFailed
 from benchpin.errors import BenchpinError, some
-from benchpin.formats.v1 import Input, StepRecord
+from benchpin.formats.manifest import Input, StepRecord
 from benchpin.params import FileMapping
 from benchpin.readers import TEXT_SUFFIXES, suffix_of
 from benchpin.readers.paths import glob_base

@@ -8,12 +8,11 @@ from benchpin.build.mapping import Batch, files_in
 from benchpin.build.plan import BuildPlan
 from benchpin.errors import BadData, BenchpinError, counted, some, suggest
 from benchpin.families import Domain
-from benchpin.formats.v1 import StepRecord
-from benchpin.formats.v3 import LICENSES_FOLDER, PATCH_STEP, AppliedPatch, Patch
-from benchpin.patches.applying import changes_of, patched
+from benchpin.formats.manifest import PATCH_STEP, AppliedPatch, Patch, StepRecord
+from benchpin.formats.names import LICENSES_FOLDER
+from benchpin.patches.applying import changes_of, patched, touched_scenarios
 from benchpin.patches.change import Conflict
 from benchpin.patches.positions import Follower, plain
-from benchpin.patches.scenarios import touched_scenarios
 from benchpin.readers.text import same_under_any_python
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File

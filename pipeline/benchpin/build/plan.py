@@ -12,17 +12,15 @@ from benchpin.build.code_files import build_code_digest
 from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
 from benchpin.families import Family
-from benchpin.formats import CURRENT, Format
-from benchpin.formats.v2 import Code
-from benchpin.formats.v3 import Patch
+from benchpin.formats.earlier import CURRENT, Format
+from benchpin.formats.manifest import Code, Patch
 from benchpin.params import PARAMS_FILE, FileMapping, Params, Recipe
 from benchpin.params.model import LeftOut
-from benchpin.readers.paths import is_glob
 from benchpin.steps import Step
 
 # It stands for the code that pulls, so that a new benchpin downloads nothing again. Change it when a pull of the
 # same pins must give other files or another record.
-_PULL_EPOCH = 2
+_PULL_EPOCH = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class PlannedMapping:
 
     @property
     def is_copy(self) -> bool:
+        """Only a copy's glob takes hidden files. A step expects files of one kind, which a `.gitkeep` is not."""
         return all(step.name == "copy" for step, _ in self.calls)
 
 
@@ -124,14 +123,9 @@ def make_plan(
     with in_recipe(domain, "family"):
         family = registry.family(recipe.family)
     mappings = []
-    targets = set()
     for mapping in recipe.files:
         with in_recipe(domain, f"files, {mapping.path or mapping.config}"):
             calls = _checked_calls(mapping, family, registry)
-            if target := _plain_target(mapping):
-                if target in targets:
-                    raise BenchpinError(f"two files have the target {target!r}", fix="give one of them another `to`")
-                targets.add(target)
         mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), calls))
     schema_files = [mapping.schema_file for mapping in recipe.files]
     schemas = {path: registry.schema(path) for path in schema_files if path}
@@ -157,12 +151,3 @@ def _checked_calls(mapping: FileMapping, family: Family, registry: Registry) -> 
         if step.name == "materialize":
             registry.model(options["model"])
     return calls
-
-
-def _plain_target(mapping: FileMapping) -> str | None:
-    """Returns the mapping's target, if that is known before the steps run."""
-    if mapping.to and not mapping.to.endswith("/"):
-        return mapping.to
-    if not mapping.path or mapping.steps or mapping.format or is_glob(mapping.path):
-        return None
-    return mapping.to + mapping.path.rpartition("/")[2]

@@ -1,13 +1,19 @@
-"""Follows the lines and records that a recipe names by position to where upstream has them now."""
+"""Follows the lines and records that a recipe names by position to where upstream has them, and drops such lines."""
+
+import gzip
 
 from benchpin.build.plan import BuildPlan, in_recipe
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain
-from benchpin.families.positions import Positions
+from benchpin.families.records import Positions
 from benchpin.params import Recipe
 from benchpin.params.model import LeftOut
+from benchpin.readers.json_format import read_json_lines
+from benchpin.readers.limits import read_gzip
 from benchpin.readers.marks import Lost, Unrecorded, marks_of, split_mark, with_mark
 from benchpin.readers.paths import matching
+from benchpin.readers.text import UTF16_MARKS, as_utf8
+from benchpin.steps import File
 
 _WRITE_ANEW = "remove the entry, and write a new one if it is still needed"
 
@@ -84,3 +90,26 @@ def _renamed(recipe: Recipe, names: dict[str, str]) -> Recipe:
     aliases = {alias: names[name] for alias, name in recipe.aliases.items()}
     hand_authored = [names[name] for name in recipe.hand_authored]
     return recipe.model_copy(update={"leave_out": leave_out, "aliases": aliases, "hand_authored": hand_authored})
+
+
+_GZIP_ZIP_OR_PARQUET = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1")
+
+
+def _lines_in(data: bytes, origin: str, *, is_zipped: bool) -> list[bytes]:
+    if is_zipped:
+        data = read_gzip(data, origin)
+    if data.startswith(_GZIP_ZIP_OR_PARQUET):
+        fix = "leave out a `record` instead; or, for gzip, make `gunzip` the first step"
+        raise BenchpinError("it is not text, so it has no lines to leave out", file=origin, fix=fix)
+    return (as_utf8(data, origin) if data.startswith(UTF16_MARKS) else data).splitlines(keepends=True)
+
+
+def without_lines(plan: BuildPlan, path: str, file: File, *, is_zipped: bool) -> tuple[bytes, set[int]]:
+    """Returns the data and the lines that went. They are blanked, so that every other line keeps its number."""
+    lines = _lines_in(file.data, file.origin, is_zipped=is_zipped)
+    numbers = lines_to_leave_out(plan, path, lines)
+    text = b"".join(b"\n" if number in numbers else line for number, line in enumerate(lines, 1))
+    if is_zipped and file.name.lower().endswith(".jsonl.gz"):  # The blanks go, once any other fault has its number.
+        read_json_lines(text, file.origin)
+        text = b"".join(line for number, line in enumerate(lines, 1) if number not in numbers)
+    return gzip.compress(text, compresslevel=0) if is_zipped else text, numbers

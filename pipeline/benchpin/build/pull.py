@@ -2,23 +2,24 @@
 
 import base64
 import json
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchpin.build.plan import BuildPlan, PlannedMapping, in_recipe
 from benchpin.build.records import Evidence, PullRecord, Selection, in_base64
-from benchpin.build.routes import offering_other_route
 from benchpin.errors import BadData, BenchpinError, notify, some
+from benchpin.formats.manifest import Input, SourceRecord
 from benchpin.formats.names import LICENSE_FILES, usual_license_file
-from benchpin.formats.v1 import Input, SourceRecord
-from benchpin.params import PARAMS_FILE
-from benchpin.readers.cards import CARD
+from benchpin.params import PARAMS_FILE, Params
+from benchpin.patches.change import BadPatch, Conflict
 from benchpin.readers.paths import is_glob, matching
 from benchpin.sources.archive import NotArchived
 from benchpin.sources.git_objects import EXECUTABLE, NOT_FILES, TreeEntry
+from benchpin.sources.hub_configs import SETTINGS, unfollowed_key
 from benchpin.sources.licence_files import licence_files, mapping_of_licence
-from benchpin.sources.location import published_url
-from benchpin.sources.snapshot import Snapshot, open_snapshot
+from benchpin.sources.snapshot import Snapshot, open_snapshot, published_url
 
 
 def pull_domain(
@@ -88,9 +89,12 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
     mapping = planned.mapping
     origin = f"{snapshot.name}:{planned.label}"
     if mapping.path:
-        main = paths(mapping.path, dotfiles=plan.format.takes_dotfiles(mapping.model_dump()))
+        main = paths(mapping.path, dotfiles=plan.format.has_sources and planned.is_copy)
         hidden = set(paths(mapping.path, dotfiles=True)) - set(main)
     else:
+        if error := unfollowed_key(snapshot.settings(), mapping.config or ""):
+            error.file = f"{snapshot.name}:{error.file}"
+            plan.refuse(error)
         main = snapshot.config_paths(mapping.config or "", mapping.split)
         hidden = set()
     for entry in plan.recipe.leave_out:
@@ -176,7 +180,7 @@ def _evidence(snapshot: Snapshot, paths: set[str], watched: Collection[str]) -> 
     objects = snapshot.evidence()
     taken = None
     if snapshot.is_folder:
-        card = snapshot.entries(CARD) if source.type == "hub" else {}
+        card = [name for name in SETTINGS if source.type == "hub" and snapshot.entries(name)]
         taken = {each: snapshot.file(each) for each in sorted({*paths, *watched, *card, *filter(None, [path])})}
         objects = {oid: data for oid, data in objects.items() if oid not in snapshot.trees.used}
     return Evidence(
@@ -185,4 +189,42 @@ def _evidence(snapshot: Snapshot, paths: set[str], watched: Collection[str]) -> 
         listing=snapshot.listing() if snapshot.proof == "listing" else None,
         license=base64.b64encode(blob.data).decode() if blob else None,
         taken=taken,
+        configs=snapshot.configs,
     )
+
+
+def route_offer(params: Params, domain: str, failed_source: str | None = None) -> str | None:
+    """Returns words and a command that do without the failed source. With None, any routed source may be at fault."""
+    recipe = params.domains[domain]
+    always_read = {recipe.source_of(mapping) for mapping in recipe.files if not mapping.route}
+    choices = {(mapping.route, recipe.source_of(mapping)) for mapping in recipe.files if mapping.route}
+    for route, other in sorted(choices):
+        chosen = params.routes[route]
+        if other != chosen and chosen not in always_read and failed_source in (None, chosen):
+            return (
+                f"or, if only {chosen} is at fault, do without it: "
+                f"this sets {route}: {other} in {PARAMS_FILE}, and finishes the release\n"
+                f"  {_command(route, other)}"
+            )
+    return None
+
+
+@contextmanager
+def offering_other_route(params: Params, domain: str, source: str | None = None) -> Iterator[None]:
+    """Ends any error's fix with that offer. Without `source`, the error's file may name the one at fault."""
+    try:
+        yield
+    except (BadPatch, Conflict):
+        raise
+    except BenchpinError as error:
+        named = error.file.partition(":")[0]
+        if offer := route_offer(params, domain, source or (named if named in params.sources else None)):
+            error.fix += f"\n{offer}"
+        raise
+
+
+def _command(route: str, source: str) -> str:
+    # Whoever runs `scripts/repro` has no benchpin on the PATH, so that script says how it was called.
+    if script := os.environ.get("BENCHPIN_REPRO_SCRIPT"):
+        return f"{script} --route {route} {source}"
+    return f"benchpin route {route} {source} && dvc repro"

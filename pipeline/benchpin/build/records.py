@@ -4,8 +4,7 @@ import base64
 from collections.abc import Mapping
 from typing import Literal
 
-from benchpin.formats.v1 import Digest, Input, SourceRecord
-from benchpin.formats.v4 import DomainRecord
+from benchpin.formats.manifest import Digest, DomainRecord, Input, SourceRecord
 from benchpin.readers.models import Model
 from benchpin.sources.folder import commit_of_taken
 from benchpin.sources.git_objects import TreeEntry
@@ -19,6 +18,7 @@ class Evidence(Model):
     listing: dict[str, str] | None
     license: str | None
     contents: str | None = None
+    configs: dict[str, dict[str, list[str]]]
     taken: dict[str, TreeEntry] | None
     """For a plain folder, the files that were used. They stand in for `objects`, which would name its other files."""
     folder: str | None = None
@@ -43,6 +43,11 @@ class PullRecord(Model):
     selections: list[Selection]
     watched: dict[str, str]
     has_all_watched: bool = True
+
+    def stored_inputs(self) -> dict[str, Input]:
+        return {
+            self.stored_name(name, path): item for name, items in self.inputs.items() for path, item in items.items()
+        }
 
     def stored_name(self, source: str, path: str) -> str:
         """Returns where a pulled file is stored: at its upstream path, unless an earlier source has that path too."""
@@ -84,6 +89,7 @@ def _joined(pulls: list[Evidence]) -> Evidence:
     joined = next((pull for pull in pulls if pull.source.proof == "listing"), pulls[0]).model_copy()
     joined.objects = dict(sorted(pair for pull in pulls for pair in pull.objects.items()))
     joined.contents = next((pull.contents for pull in pulls if pull.contents), None)
+    joined.configs = dict(sorted(dict(pair for pull in pulls for pair in pull.configs.items()).items()))
     if joined.taken is not None:
         joined.folder = joined.source.commit
         taken = {path: entry for pull in pulls for path, entry in (pull.taken or {}).items()}

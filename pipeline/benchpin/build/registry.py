@@ -11,20 +11,18 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from benchpin.build.code_files import EXTENSIONS
+from benchpin.build.code_files import EXTENSIONS, imported_packages, locations_of, package_digest
 from benchpin.build.extensions import Extensions
-from benchpin.build.imports import imported_packages, locations_of, package_digest
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.families import FAMILIES, Domain, Family
-from benchpin.formats.v1 import Receipt
-from benchpin.formats.v2 import Code
-from benchpin.formats.v3 import PATCH_STEP, code_digest
+from benchpin.formats.digests import code_digest
+from benchpin.formats.manifest import PATCH_STEP, Code, Receipt
 from benchpin.readers import read_value
 from benchpin.readers.schemas import check_schema
 from benchpin.readers.text import read_file
 from benchpin.runtime.store import INDEX
 from benchpin.steps import STEPS, Step
-from benchpin.steps.functions import as_step
+from benchpin.steps.base import as_step
 
 IMPORT_PREFIX = "import "
 """The prefix for a package that a recipe does not name, but that its code imports."""

@@ -1,11 +1,12 @@
 """Defines the command line. Commands import their work only when they run, so that `--help` is quick."""
 
+from itertools import chain
 from typing import Any
 
 import click
 
 from benchpin import __version__
-from benchpin.cli import add, audit, diff, export, stages, upkeep, verify, workspace
+from benchpin.cli import add, export, review, stages, upkeep, workspace
 from benchpin.cli.output import Group, with_debug
 
 
@@ -34,7 +35,7 @@ def main() -> None:
     """
 
 
-@main.command()
+@click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
     """Print the script for shell completion.
@@ -47,8 +48,14 @@ def completion(shell: str) -> None:
         click.echo(completer(main, {}, "benchpin", "_BENCHPIN_COMPLETE").source())
 
 
-for module in (add, audit, diff, export, stages, upkeep, verify, workspace):
-    for name, command in vars(module).items():
-        if isinstance(command, click.Command) and not name.startswith("_"):
-            main.add_command(command)
+main.sections = {
+    "Set up a workspace": [workspace.init, add.add, workspace.route, workspace.upgrade],
+    "Keep it current": [upkeep.outdated, upkeep.bump, workspace.pin, upkeep.accept, upkeep.patch, upkeep.propose],
+    "Check and release": [workspace.check, workspace.release, workspace.sign],
+    "Examine a release": [review.verify, review.explain, review.diff],
+    "Work with other tools": [export.export, export.shard, workspace.mirror, completion],
+    "Stages, which `dvc repro` runs in this order": stages.STAGES,
+}
+for command in (*chain.from_iterable(main.sections.values()), review.rebuild_for_a_later_version):
+    main.add_command(command)
 with_debug(main)

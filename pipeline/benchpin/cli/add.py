@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import changes_the_workspace, json_option, show
+from benchpin.cli.output import show, workspace_command
 from benchpin.draft.request import FieldFlags, Fork, NoDataNamed, Request
 from benchpin.errors import BenchpinError, notify
 
 _ALWAYS_SHOWN = ("input", "expected", "tools")
 
 
-@click.command()
+@workspace_command
 @click.argument("subject", metavar="[RECIPE | URL]", required=False)
 @click.option("--language", "languages", multiple=True, help="A language of the recipe's data. May repeat.")
 @click.option("--in-place", is_flag=True, help="With one --language: change the domain RECIPE, and keep its pin.")
@@ -51,8 +51,6 @@ _ALWAYS_SHOWN = ("input", "expected", "tools")
     "--leave-out", nargs=2, multiple=True, metavar="WHAT REASON", help="A record's id, FILE or FILE:LINE. May repeat."
 )
 @click.option("--license", "licence", metavar="SPDX-ID", help="The licence, where it cannot be found.")
-@json_option
-@changes_the_workspace
 def add(
     *,
     subject: str | None,
@@ -61,23 +59,16 @@ def add(
     url: str | None,
     name: str | None,
     ref: str | None,
-    paths: tuple[str, ...],
-    configs: tuple[str, ...],
-    answers: tuple[str, ...],
-    columns: str | None,
-    delimiter: str | None,
-    multiline: bool,
-    leave_out: tuple[tuple[str, str], ...],
     licence: str | None,
-    **field_flags: Any,
+    **data_flags: Any,
 ) -> None:
     """Add a shipped recipe, or draft one for the benchmark at a URL or in a folder.
 
     With no argument it lists the shipped recipes. A fork of tau2 gets tau2's recipes.
     """
-    from benchpin.workspace.shipped import shipped
+    from benchpin.workspace.catalogue import shipped
 
-    describes_data = any([paths, configs, answers, columns, delimiter, leave_out, *field_flags.values()])
+    describes_data = any(data_flags.values())
     has_draft_options = describes_data or any([name, ref, licence])
     if subject is None:
         if languages or in_place or has_draft_options or url:
@@ -94,20 +85,8 @@ def add(
 
         name = name or _name_of(subject)
         location = subject.replace(os.sep, "/")  # So that a recipe from Windows builds anywhere.
-        request = Request(
-            url=location,
-            name=name,
-            ref=ref or "HEAD",
-            paths=list(paths),
-            configs=list(configs),
-            answers=list(answers),
-            columns=[column.strip() for column in columns.split(",")] if columns else [],
-            delimiter=delimiter,
-            multiline=multiline,
-            license=licence,
-            field_flags=FieldFlags(**field_flags),
-            left_out=dict(leave_out),
-        )
+        field_flags = FieldFlags(**{flag: data_flags.pop(flag) for flag in FieldFlags._fields})
+        request = Request(location, name, ref or "HEAD", licence, field_flags, **data_flags)
         try:
             drafted = draft(Path(), request)
         except NoDataNamed:
@@ -161,7 +140,7 @@ def _added_lines(domains: Iterable[str], added: list[str]) -> list[str]:
 
 
 def _list_recipes() -> None:
-    from benchpin.workspace.shipped import shipped
+    from benchpin.workspace.catalogue import shipped
 
     catalogue = shipped()
     names = sorted(catalogue["domains"])

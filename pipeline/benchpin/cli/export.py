@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from benchpin.cli.output import PATH, expect_option, holding, json_option, say, show
+from benchpin.cli.output import PATH, expect_option, here, holding, json_option, say, show
 
 
 @click.group()
@@ -13,7 +13,7 @@ def export() -> None:
     """Write the release for another tool."""
 
 
-@click.command("nemo")
+@export.command("nemo")
 @click.argument("checkout", type=PATH)
 @click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
 @click.option("--release", metavar="PATH_OR_VERSION", help="Export this release, and not the workspace's build.")
@@ -35,16 +35,15 @@ def _nemo(
     check: bool,
 ) -> None:
     """Export to a checkout of NeMo Labs Voice Agent."""
+    from benchpin.diff.summary import summary_lines
     from benchpin.errors import Mismatch, notify
     from benchpin.exports.nemo.checkout import EVALUATION
-    from benchpin.exports.nemo.export import plan_export
-    from benchpin.exports.nemo.text import notes
+    from benchpin.exports.nemo.export import notes, plan_export
 
     applies = not (dry_run or check)
     click.get_current_context().with_resource(holding(checkout / EVALUATION, if_it_writes=applies))
     planned = plan_export(Path(), checkout, domains, release, data_only=data_only, expect=expect)
     changes = planned.changes
-    effects = planned.effects
     actions = changes.actions()
     try:
         if not force:
@@ -57,40 +56,35 @@ def _nemo(
     if applies:
         changes.apply()
     listed = [{"action": action, "file": name} for name, action in actions.items()]
-    lines = [*(f"{action} {name}" for name, action in actions.items()), *effects.lines()]
+    lines = [*(f"{action} {name}" for name, action in actions.items()), *summary_lines(planned.diff)]
     lines.append(f"{len(actions)} changes {'made' if applies else 'to make'}")
-    result = {"applied": applies, "changes": listed, "scores": vars(effects)}
+    result = {"applied": applies, "changes": listed, "scores": planned.diff.as_json()}
     result |= {
         "release": planned.manifest.model_dump(include={"name", "version", "exported_from"}),
         "unreleased": planned.manifest.is_unreleased_export,
         "left_out": planned.left_out,
-        "old_pins": [mention._asdict() for mention in planned.old_pins],
+        "old_pins": planned.old_pins,
     }
     show(result, lines if actions else ["up to date"], failed=check and bool(actions))
 
 
-@click.command("table")
+@export.command("table")
 @click.argument("folder", metavar="DIR", type=PATH)
 @json_option
 def _table(folder: Path) -> None:
     """Export tables that `datasets` and Inspect AI load."""
-    from benchpin.exports.table.export import export_table
-    from benchpin.workspace import Workspace
-    from benchpin.workspace.outputs import read_release
+    from benchpin.exports.table import export_table
+    from benchpin.workspace.freshness import read_release
 
-    release = read_release(Workspace(Path()))
+    release = read_release(here())
     with holding(folder):
         tables, left_out = export_table(release, folder)
     lines = (f"wrote {folder / name} ({rows:,} rows)" for name, rows in tables.items())
     show({"tables": tables, "left_out": left_out}, lines)
 
 
-export.add_command(_nemo)
-export.add_command(_table)
-
-
 def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
-    from benchpin.params.values import parse_size
+    from benchpin.params.model import parse_size
 
     try:
         return parse_size(value)
@@ -105,7 +99,7 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 @json_option
 def shard(file: Path, *, keep_source: bool, max_bytes: int) -> None:
     """Split one DB into a file for each table."""
-    from benchpin.exports.nemo.sharding import shard_file
+    from benchpin.exports.nemo.scripts import shard_file
 
     with holding(file.parent / file.stem):
         sizes = shard_file(file, max_bytes, keep_source=keep_source)

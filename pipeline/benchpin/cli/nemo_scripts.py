@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from benchpin.cli.export import shard
-from benchpin.cli.output import PATH, Command, holding, say
+from benchpin.cli.output import PATH, Command, here, holding, say
 from benchpin.exports.nemo import scripts as work
 from benchpin.exports.nemo.checkout import EVALUATION
-from benchpin.stages.scaffold import scaffold
-from benchpin.workspace import Workspace
+from benchpin.stages.release import scaffold
 
 _force_option = click.option("--force", is_flag=True, help="Overwrite edits, and files that benchpin did not write.")
 shard_db = Command("shard_db", params=shard.params, callback=shard.callback, help=shard.help)
@@ -36,7 +35,7 @@ def scaffold_generator(domain: str) -> Command:
                 folder = work.rewrite_scaffolds(domain, force=force)
         else:
             with holding(Path()):
-                workspace = Workspace(Path())
+                workspace = here()
                 scaffold(workspace)
             folder = workspace.scenarios / domain
         say(f"wrote {folder}")

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import inspect
 import os
 import re
 import sys
@@ -10,11 +11,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import click
 
 from benchpin.errors import BenchpinError, Bug, without_secrets
+
+if TYPE_CHECKING:
+    from benchpin.workspace import Workspace
 
 _P = ParamSpec("_P")
 PATH = click.Path(path_type=Path)
@@ -22,6 +26,7 @@ PATH = click.Path(path_type=Path)
 _DEBUG = "BENCHPIN_DEBUG"
 _FORMAT = "benchpin.format"
 _STDOUT = "benchpin.stdout"
+_PACKAGES = {"ruamel": "ruamel.yaml", "cryptography": "securesystemslib cryptography", "yaml": "pyyaml"}
 _FIXES = {
     errno.ENOSPC: "free some space, and run the command again",
     errno.EDQUOT: "free some space, and run the command again",
@@ -67,15 +72,22 @@ expect_option = click.option(
 )
 
 
-def changes_the_workspace(command: Callable[_P, None]) -> Callable[_P, None]:
-    """Makes a command wait for any other that is changing the workspace."""
+def workspace_command(work: Callable[_P, None]) -> click.Command:
+    """Makes a command that changes the workspace, and so waits for any other that does. It takes --json."""
 
-    @wraps(command)
+    @wraps(work)
     def run(*arguments: _P.args, **options: _P.kwargs) -> None:
         with holding(Path()):
-            command(*arguments, **options)
+            work(*arguments, **options)
 
-    return run
+    command: click.Command = json_option(click.command()(run))
+    return command
+
+
+def here() -> "Workspace":
+    from benchpin.workspace import Workspace
+
+    return Workspace(Path())
 
 
 def holding(folder: Path, *, if_it_writes: bool = True) -> AbstractContextManager[None]:
@@ -106,7 +118,18 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    """Does the same for all of its subcommands."""
+    """Does the same for all of its subcommands, and lists them under the titles of its `sections`."""
+
+    sections: dict[str, list[click.Command]] = {}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in self.sections.items():
+            with formatter.section(title):
+                summaries = (inspect.cleandoc(each.help or "").partition("\n")[0] for each in commands)
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", text) for each, text in zip(commands, summaries, strict=True)]
+                )
 
 
 def with_debug(command: click.Command) -> None:
@@ -150,6 +173,11 @@ def _as_our_error(error: Exception) -> BenchpinError:
     if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
         traceback.clear_frames(error.__traceback__)  # They hold what filled the memory.
         return BenchpinError("there is not enough memory", fix="free some, or split the data into several releases")
+    if isinstance(error, ModuleNotFoundError) and not str(error.name).startswith("benchpin"):
+        module = str(error.name).partition(".")[0]
+        package = _PACKAGES.get(module, module)
+        fix = f"run `{sys.executable} -m pip install {package}`; or install benchpin with all of its dependencies"
+        return BenchpinError(f"this needs {module}, which is not installed", fix=fix)
     from benchpin.runtime import FixtureError
 
     if isinstance(error, FixtureError):

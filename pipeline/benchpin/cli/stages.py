@@ -1,5 +1,6 @@
 """The commands that `dvc.yaml` runs. Each also works by hand."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TypeVar
 
 import click
 
-from benchpin.cli.output import changes_the_workspace, json_option, names_in, say, show
+from benchpin.cli.output import PATH, here, holding, json_option, names_in, say, show, workspace_command
 from benchpin.errors import BenchpinError, counted
 
 T = TypeVar("T")
@@ -33,28 +34,22 @@ def _for_each(domains: Iterable[str], stage: Callable[[str], T]) -> Iterator[tup
         raise errors[last]
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def fingerprint() -> None:
     """Write a digest of each stage's inputs, for DVC."""
-    from benchpin.stages.fingerprint import write_fingerprints
-    from benchpin.workspace import Workspace
+    from benchpin.stages.domains import write_fingerprints
 
-    digests = write_fingerprints(Workspace(Path()))
+    digests = write_fingerprints(here())
     show({"fingerprints": digests}, [f"wrote {len(digests)} fingerprints"])
 
 
-@click.command()
+@workspace_command
 @domains_argument
-@json_option
-@changes_the_workspace
 def pull(domains: tuple[str, ...]) -> None:
     """Fetch and check the upstream files of some domains, or all."""
-    from benchpin.stages.pull import pull
-    from benchpin.workspace import Workspace
+    from benchpin.stages.domains import pull
 
-    workspace = Workspace(Path())
+    workspace = here()
     result = {}
     lines = []
     for domain, pulled in _for_each(domains or workspace.domains, partial(pull, workspace)):
@@ -66,16 +61,13 @@ def pull(domains: tuple[str, ...]) -> None:
     show({"domains": result}, lines)
 
 
-@click.command()
+@workspace_command
 @domains_argument
-@json_option
-@changes_the_workspace
 def build(domains: tuple[str, ...]) -> None:
     """Turn pulled files into fixtures, for some domains or all."""
-    from benchpin.stages.build import build
-    from benchpin.workspace import Workspace
+    from benchpin.stages.domains import build
 
-    workspace = Workspace(Path())
+    workspace = here()
     result = {}
     for domain, built in _for_each(domains or workspace.domains, partial(build, workspace)):
         result[domain] = {"tasks": built.record.tasks, "scenarios": built.record.scenarios, "files": len(built.files)}
@@ -83,55 +75,76 @@ def build(domains: tuple[str, ...]) -> None:
     show({"domains": result}, lines)
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def scaffold() -> None:
     """Generate the scenario modules."""
-    from benchpin.stages.scaffold import scaffold
-    from benchpin.workspace import Workspace
+    from benchpin.stages.release import scaffold
 
-    workspace = Workspace(Path())
+    workspace = here()
     modules = scaffold(workspace)
     show({"modules": list(modules)}, [f"wrote {len(modules)} modules to {workspace.scenarios}"])
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def document() -> None:
     """Write the manifest, proofs, README and notices."""
-    from benchpin.stages.document import document
-    from benchpin.workspace import Workspace
+    from benchpin.stages.release import document
 
-    domains = document(Workspace(Path())).domains.values()
+    domains = document(here()).domains.values()
     tasks = sum(domain.tasks for domain in domains)
     scenarios = sum(domain.scenarios for domain in domains)
     result = {"domains": len(domains), "tasks": tasks, "scenarios": scenarios}
     show(result, [f"documented {_counts(result)}"])
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def report() -> None:
     """Write the report page."""
-    from benchpin.stages.report import report
-    from benchpin.workspace import Workspace
+    from benchpin.stages.release import report
 
-    workspace = Workspace(Path())
+    workspace = here()
     report(workspace)
     show({"report": workspace.report}, [f"wrote {workspace.report}"])
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def publish() -> None:
     """Pack the tarball, the wheel and the sources, with their attestation."""
     from benchpin.stages.publish import publish
-    from benchpin.workspace import Workspace
 
-    tarball, wheel, sources = publish(Workspace(Path()))
+    tarball, wheel, sources = publish(here())
     lines = (f"wrote {path} ({path.stat().st_size:,} bytes)" for path in (tarball, wheel, sources))
     show({"archives": [tarball, wheel], "sources": sources}, lines)
+
+
+@click.command()
+@click.argument("root", required=False, type=PATH)
+@click.option("--all", "in_full", is_flag=True, help="List warnings and accepted findings one by one.")
+@json_option
+def audit(root: Path | None, *, in_full: bool) -> None:
+    """Find faults in the data: in this workspace's, or in any ROOT.
+
+    Exits 1 on an error that is not accepted.
+    """
+    from benchpin.audit.text import audit_lines
+
+    offers = []
+    if root is None:
+        from benchpin.stages.release import audit, route_offers
+
+        with holding(Path()):
+            workspace = here()
+            result = audit(workspace)
+        offers = route_offers(workspace, result)
+    else:
+        from benchpin.release.auditing import audit_folder_or_archive
+
+        result = audit_folder_or_archive(root, Path())
+    show(result.model_dump(include={"findings", "rules"}), audit_lines(result, in_full=in_full))
+    for offer in offers:  # Apart from the result, which ends with lines to paste.
+        say(offer, err=True)
+    if result.blocks:
+        sys.exit(1)
+
+
+STAGES = [fingerprint, pull, build, audit, scaffold, document, report, publish]

@@ -7,13 +7,14 @@ import click
 
 from benchpin.cli.output import (
     PATH,
-    changes_the_workspace,
     format_option,
+    here,
     json_option,
     names_in,
     output_format,
     say,
     show,
+    workspace_command,
 )
 
 _PROPOSED = {
@@ -33,24 +34,21 @@ def outdated(*, exit_code: bool) -> None:
     It downloads no data, and writes nothing. It exits 2 if a source could not be checked.
     """
     from benchpin.upkeep.outdated import news_lines, outdated
-    from benchpin.workspace import Workspace
 
-    found = outdated(Workspace(Path()))
+    found = outdated(here())
     result = {"sources": {name: news.as_json() for name, news in found.items()}}
     show(result, news_lines(found), failed=exit_code and any(news.is_due for news in found.values()))
     if any(news.error for news in found.values()):
         sys.exit(2)
 
 
-@click.command()
+@workspace_command
 @click.argument("source", shell_complete=names_in("sources"))
 @click.argument("ref", required=False)
 @click.option(
     "--compares", metavar="REASON", help="You have read upstream's change, and vouch that it moves no score."
 )
-@json_option
 @format_option("markdown", "Print the summary for a pull request.")
-@changes_the_workspace
 def bump(source: str, ref: str | None, compares: str | None) -> None:
     """Move a pin, and do all that follows up to the commit.
 
@@ -65,41 +63,35 @@ def bump(source: str, ref: str | None, compares: str | None) -> None:
     show(summary.as_json(outcome), lines, failed=bool(outcome.errors))
 
 
-@click.command()
+@workspace_command
 @click.argument("domain", shell_complete=names_in("domains"))
 @click.argument("rule")
 @click.option("--scenario", "scenarios", multiple=True, metavar="ID", help="Only in this task. May repeat.")
 @click.option("--reason", required=True, metavar="TEXT", help="Why the fault may ship. The release shows it.")
-@json_option
-@changes_the_workspace
 def accept(domain: str, rule: str, scenarios: tuple[str, ...], reason: str) -> None:
     """Let the faults that a rule finds ship as they are."""
     from benchpin.audit.text import finding_line
-    from benchpin.upkeep.acceptances import accept
-    from benchpin.workspace import Workspace
+    from benchpin.workspace.acceptances import accept
 
-    findings = accept(Workspace(Path()), domain, rule, scenarios, reason)
+    findings = accept(here(), domain, rule, scenarios, reason)
     lines = [f"accepted: {finding_line(finding)}" for finding in findings]
     show({"accepted": [finding.model_dump() for finding in findings]}, lines or ["That is accepted already."])
 
 
-@click.command()
+@workspace_command
 @click.argument("domain", shell_complete=names_in("domains"))
 @click.argument("folder", type=PATH)
 @click.option("--reason", required=True, metavar="TEXT", help="Why upstream's data is changed. The release shows it.")
-@json_option
-@changes_the_workspace
 def patch(domain: str, folder: Path, reason: str) -> None:
     """Declare the edits in a copy of a domain's fixtures.
 
     FOLDER is an edited copy of data/fixtures/DOMAIN. Each changed record or text becomes a file in patches/DOMAIN/,
     which the next `dvc repro` applies.
     """
-    from benchpin.formats.v3.documents import reach_of
+    from benchpin.formats.documents import reach_of
     from benchpin.upkeep.patching.declaring import declare_edits
-    from benchpin.workspace import Workspace
 
-    declared = declare_edits(Workspace(Path()), domain, folder, reason)
+    declared = declare_edits(here(), domain, folder, reason)
     lines = [f"note: {note}" for note in declared.notes]
     lines += [f"{name} changed the same place, so it is joined with the new edit" for name in declared.joined]
     lines += [f"wrote {each.name}, which touches {reach_of(each)}" for each in declared.written]
@@ -111,9 +103,7 @@ def patch(domain: str, folder: Path, reason: str) -> None:
     show(result | {"notes": declared.notes}, lines)
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def propose() -> None:
     """Open or update a pull request for each outdated source.
 
@@ -121,9 +111,8 @@ def propose() -> None:
     """
     from benchpin.upkeep.outdated import news_lines, outdated
     from benchpin.upkeep.propose import propose
-    from benchpin.workspace import Workspace
 
-    found = outdated(Workspace(Path()))
+    found = outdated(here())
     say("\n".join(news_lines(found)), err=True)
     actions: dict[str, str] = {name: "failed" for name, news in found.items() if news.error}
     for name, action in propose(Path(), found):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchpin.cli.output import PATH, changes_the_workspace, holding, json_option, names_in, say, show
+from benchpin.cli.output import PATH, here, holding, json_option, names_in, say, show, workspace_command
 from benchpin.cli.stages import domains_argument
 
 _WORKFLOW_OFFER = (
@@ -39,13 +39,11 @@ def init(folder: Path, *, sample: bool, empty: bool, name: str) -> None:
     show({"workspace": folder, "sample": sample, "before_the_workflow": steps}, lines)
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def upgrade() -> None:
     """Pin the installed benchpin and plugins, bring dvc.yaml up to date, and show what changed."""
+    from benchpin.workspace.create import BUMP_WORKFLOW
     from benchpin.workspace.upgrade import upgrade
-    from benchpin.workspace.workflows import BUMP_WORKFLOW
 
     changes = upgrade(Path())
     diff = [line for lines in changes.values() for line in lines]
@@ -54,11 +52,9 @@ def upgrade() -> None:
     show({"changed": bool(diff), "diff": diff}, [*diff, *offer, last])
 
 
-@click.command()
+@workspace_command
 @click.argument("source", shell_complete=names_in("sources"))
 @click.argument("ref")
-@json_option
-@changes_the_workspace
 def pin(source: str, ref: str) -> None:
     """Move a source to a tag, branch or commit."""
     from benchpin.workspace.pins import advice_after_pin, pin
@@ -70,11 +66,9 @@ def pin(source: str, ref: str) -> None:
         say(advice, err=True)
 
 
-@click.command()
+@workspace_command
 @click.argument("name", metavar="ROUTE", shell_complete=names_in("routes"))
 @click.argument("source", shell_complete=names_in("sources"))
-@json_option
-@changes_the_workspace
 def route(name: str, source: str) -> None:
     """Take the files of a route from another source, such as EVA's records from git."""
     from benchpin.workspace.pins import choose_route
@@ -88,10 +82,9 @@ def route(name: str, source: str) -> None:
 @json_option
 def mirror(folder: Path) -> None:
     """Write the pinned objects as a mirror for BENCHPIN_MIRROR."""
-    from benchpin.workspace import Workspace
     from benchpin.workspace.pins import mirror
 
-    workspace = Workspace(Path())
+    workspace = here()
     folder.mkdir(parents=True, exist_ok=True)
     with holding(folder):
         places = mirror(workspace, folder)
@@ -99,16 +92,13 @@ def mirror(folder: Path) -> None:
     show({"mirror": folder, "sources": places}, lines)
 
 
-@click.command()
-@json_option
-@changes_the_workspace
+@workspace_command
 def release() -> None:
     """Push the data to the DVC remote, and tag the release."""
-    from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import release
     from benchpin.workspace.versions.tags import shared_remote
 
-    tags = release(Workspace(Path()))
+    tags = release(here())
     new = [tag for tag, is_new in tags.items() if is_new]
     old = [tag for tag in tags if tag not in new]
     lines = [
@@ -121,16 +111,13 @@ def release() -> None:
     show({"tags": list(tags), "new_tags": new}, [*lines, f"Next: {push}"])
 
 
-@click.command()
+@workspace_command
 @click.option("--key", required=True, type=PATH, help="An Ed25519 private key in PEM.")
-@json_option
-@changes_the_workspace
 def sign(key: Path) -> None:
     """Sign the attestation. No byte of the release changes."""
-    from benchpin.workspace import Workspace
     from benchpin.workspace.versions.releasing import sign
 
-    envelope = sign(Workspace(Path()), key)
+    envelope = sign(here(), key)
     show({"signature": envelope}, [f"wrote {envelope}"])
 
 
@@ -142,11 +129,11 @@ def sign(key: Path) -> None:
 def check(domains: tuple[str, ...], *, record: bool, recorded: bool) -> None:
     """Rebuild from scratch, and compare with fixtures.lock."""
     from benchpin.errors import notify
-    from benchpin.verify.text import problem_lines
-    from benchpin.workspace import Workspace, check, fixtures_lock
+    from benchpin.verify.verdict import problem_lines
+    from benchpin.workspace import check, fixtures_lock
 
     click.get_current_context().with_resource(holding(Path(), if_it_writes=record))
-    workspace = Workspace(Path())
+    workspace = here()
     in_lock = fixtures_lock.recorded_domains(fixtures_lock.read_lock(workspace.root, skip_damage=True))
     chosen = workspace.domains if record else sorted({*workspace.domains, *in_lock})
     if domains:

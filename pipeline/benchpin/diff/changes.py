@@ -1,14 +1,16 @@
 """The result of a diff. The text, the JSON, the Markdown and the page are all rendered from it."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product, zip_longest
 from typing import Any, Literal, NamedTuple, get_args
 
 from benchpin.audit.findings import Finding
-from benchpin.diff.alignment import aligned
 from benchpin.errors import some
+from benchpin.readers.values import walk
 from benchpin.runtime.places import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -174,6 +176,11 @@ class Diff:
     package: list[str] = field(default_factory=list)
     """What changed outside the domains, or about the way in which they were made."""
     package_bump: Bump = "none"
+    """What that takes of every domain."""
+    rescored: set[str] = field(default_factory=set)
+    """The domains that the runtime poses or scores differently."""
+    unknown_runtime: dict[str, list[str]] = field(default_factory=dict)
+    """For each reason why that is not known, the domains."""
     upstream_code: dict[str, UpstreamCode] = field(default_factory=dict)
     """The watched files that changed, by domain."""
     caveats: list[str] = field(default_factory=list)
@@ -191,12 +198,22 @@ class Diff:
     new_findings: list[Finding] = field(default_factory=list)
     fixed_findings: list[Finding] = field(default_factory=list)
 
+    def rescore(self, domain: str, cause: str) -> None:
+        self.package.append(f"{domain}: {cause}")
+        self.rescored.add(domain)
+        self.bump = "major"
+
+    def add_harmless(self, change: str) -> None:
+        self.package.append(change)
+        self.package_bump = "patch"
+
     @property
     def doubts(self) -> list[str]:
         """Returns each reason why it is not known whether scores compare, besides `upstream_code`."""
         cause = "upstream may have changed more than data and documents, and not all of its scoring code is watched"
         unwatched = [f"{some(dict.fromkeys(self.unwatched))}: {cause}"] if self.unwatched else []
-        return [*dict.fromkeys(self.caveats), *unwatched]
+        runtimes = [f"{some(dict.fromkeys(names))}: {reason}" for reason, names in self.unknown_runtime.items()]
+        return [*dict.fromkeys(self.caveats), *runtimes, *unwatched]
 
     @property
     def remarks(self) -> list[str]:
@@ -209,9 +226,11 @@ class Diff:
 
     def of_domain(self, name: str) -> "Diff":
         """Returns the part that decides one domain's verdict. A caveat casts its doubt on every domain."""
+        own: Bump = "major" if name in self.rescored else self.domains.get(name, DomainDiff()).bump
         return replace(
             self,
-            bump=highest([self.package_bump, self.domains.get(name, DomainDiff()).bump]),
+            bump=highest([self.package_bump, own]),
+            unknown_runtime={reason: [name] for reason, names in self.unknown_runtime.items() if name in names},
             upstream_code={name: self.upstream_code[name]} if name in self.upstream_code else {},
             unwatched=[name] if name in self.unwatched else [],
         )
@@ -246,7 +265,6 @@ class Diff:
             "demands": self.demands,
             "vouched": self.vouched,
             "scores_compare": self.scores_compare,
-            "scores_comparable": self.scores_compare is True,
             "upstream_code": {name: code._asdict() for name, code in self.upstream_code.items()},
             "caveats": self.remarks,
             "not_compared": self.not_compared,
@@ -261,3 +279,46 @@ class Diff:
                 "fixed": [finding.model_dump() for finding in self.fixed_findings],
             },
         }
+
+
+Pair = tuple[int | None, int | None]
+_LEAST_LIKENESS = 0.3
+_MOST_PAIRS = 2500
+
+
+def aligned(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+    """Yields the positions of the items that differ. None stands on the side that lacks one."""
+    matcher = difflib.SequenceMatcher(None, _as_texts(old), _as_texts(new))
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag == "equal":
+            continue
+        olds = range(old_start, old_end)
+        news = range(new_start, new_end)
+        if len(olds) * len(news) > _MOST_PAIRS or len(olds) == len(news) == 1:
+            yield from zip_longest(olds, news)
+        else:
+            was = {at: _features(old[at]) for at in olds}
+            now = {at: _features(new[at]) for at in news}
+            likeness = {(a, b): 2 * len(was[a] & now[b]) / (len(was[a]) + len(now[b]) or 1) for a in was for b in now}
+            yield from _best_pairs(likeness, olds, news)
+
+
+def _as_texts(items: list[Any]) -> list[str]:
+    return [json.dumps(item, sort_keys=True, default=str) for item in items]
+
+
+def _features(item: Any) -> set[tuple[Any, ...]]:
+    """Returns each word with its place. Ids that only number the items say nothing of likeness."""
+    leaves = ((place, leaf) for place, leaf in walk(item) if place[-1:] != ("action_id",))
+    return {(place, word) for place, leaf in leaves for word in str(leaf).lower().split()}
+
+
+def _best_pairs(likeness: dict[tuple[int, int], float], olds: range, news: range) -> list[Pair]:
+    """Pairs the two items that are most alike, and then does the same before them and after them."""
+    best = max(product(olds, news), key=likeness.__getitem__, default=None)
+    if best is None or likeness[best] < _LEAST_LIKENESS:
+        return [*((at, None) for at in olds), *((None, at) for at in news)]
+    old_at, new_at = best
+    before = _best_pairs(likeness, range(olds.start, old_at), range(news.start, new_at))
+    after = _best_pairs(likeness, range(old_at + 1, olds.stop), range(new_at + 1, news.stop))
+    return [*before, best, *after]

@@ -1,17 +1,22 @@
 """Compares two releases: their domains, their pins, the code that scores them, and what the audit finds in them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
+from contextlib import suppress
 
 from benchpin.audit.findings import Finding
-from benchpin.audit.run import audit_release
+from benchpin.audit.run import audit_stored
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, changed_fields, highest
-from benchpin.diff.code import add_upstream_code, comparison_url, runtime_caveats, runtime_changes
+from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, UpstreamCode, changed_fields, highest
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
-from benchpin.formats import v1, v3, v4
+from benchpin.errors import some
+from benchpin.families import Domain
+from benchpin.formats.digests import untaken_contents
+from benchpin.formats.manifest import DomainRecord, Manifest, Scoring, SourceRecord, digests
 from benchpin.release.model import Release
+from benchpin.release.scaffolds import scoring_of
+from benchpin.runtime.errors import FixtureError
+from benchpin.runtime.store import INDEX, is_junk_file
 
 
 def compare(old: Release, new: Release, registry: Registry) -> Diff:
@@ -37,26 +42,21 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
 
     common = sorted((old.domains.keys() & new.domains.keys()) - skipped)
     diff.in_both = common
-    package: dict[str, Bump] = {}
+    add_runtime(old, new, registry, diff)
     if old.optional_manifest and new.optional_manifest:
         was = _without_domains(old.manifest, skipped)
         now = _without_domains(new.manifest, skipped)
         diff.pins = changed_fields(_pins(was), _pins(now))
         diff.moves = list(_moves(was, now))
-        add_upstream_code(was, now, diff)
-        package = runtime_changes(old, new, common)
-        if was.prompt_layout != now.prompt_layout:
-            package["the runtime lays out every prompt differently"] = "major"
-        if _known_issues(was) != _known_issues(now):
-            package["the known issues changed"] = "patch"
-        package |= dict.fromkeys(_licence_changes(was, now), "patch")
         diff.patches = list(_patch_changes(was, now))
-    for release in (old, new):
-        diff.caveats += runtime_caveats(release, common, registry)
-    diff.package = [*package, *_uncounted_columns(diff)]
-    diff.package_bump = highest(["none", *package.values()])
+        add_upstream_code(was, now, diff)
+        if was.known_issues != now.known_issues:
+            diff.add_harmless("the known issues changed")
+        for change in _licence_changes(was, now):
+            diff.add_harmless(change)
+    diff.package += _uncounted_columns(diff)
     pins: Bump = "patch" if diff.pins or diff.patches else "none"
-    diff.bump = highest([pins, diff.package_bump, *(domain.bump for domain in diff.domains.values())])
+    diff.bump = highest([diff.bump, pins, diff.package_bump, *(domain.bump for domain in diff.domains.values())])
 
     # Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay.
     audited = sorted({*diff.domains, *(common if diff.pins else [])})
@@ -77,35 +77,35 @@ def _files_and_modes(release: Release, domain: str) -> tuple[dict[str, bytes], s
     return release.files_of(domain), {name for name in release.executables if name.startswith(f"{domain}/")}
 
 
-def _without_domains(manifest: v1.Manifest, skipped: Collection[str]) -> v1.Manifest:
+def _without_domains(manifest: Manifest, skipped: Collection[str]) -> Manifest:
     """Drops these domains, their known issues, and the sources that only they read."""
     if not skipped:
         return manifest
     domains = {name: domain for name, domain in manifest.domains.items() if name not in skipped}
-    read = {receipt.source for domain in domains.values() for receipt in domain.receipts}
+    read = {name for domain in domains.values() for name in domain.sources_read}
     sources = {name: source for name, source in manifest.sources.items() if name in read}
     issues = [issue for issue in manifest.known_issues if issue.domain not in skipped]
     return manifest.model_copy(update={"domains": domains, "sources": sources, "known_issues": issues})
 
 
-def _pins(manifest: v1.Manifest) -> dict[str, str]:
+def _pins(manifest: Manifest) -> dict[str, str]:
     return {name: source.url_of() for name, source in manifest.sources.items()}
 
 
-def _moves(old: v1.Manifest, new: v1.Manifest) -> Iterator[Move]:
-    def shown(manifest: v1.Manifest, name: str) -> str:
+def _moves(old: Manifest, new: Manifest) -> Iterator[Move]:
+    def shown(manifest: Manifest, name: str) -> str:
         ref = manifest.sources[name].ref
-        commit = v4.pinned_commit(manifest, name)
+        commit = manifest.pinned_commit(name)
         return f"{ref} ({commit})" if ref else commit
 
     for name, now in new.sources.items():
         was = old.sources.get(name)
-        if was and v4.pinned_commit(old, name) != v4.pinned_commit(new, name):
+        if was and old.pinned_commit(name) != new.pinned_commit(name):
             yield Move(name, shown(old, name), shown(new, name), comparison_url(was, now))
 
 
-def _licence_changes(old: v1.Manifest, new: v1.Manifest) -> Iterator[str]:
-    def text_of(source: v1.SourceRecord) -> str | None:
+def _licence_changes(old: Manifest, new: Manifest) -> Iterator[str]:
+    def text_of(source: SourceRecord) -> str | None:
         return source.license_text.oid if source.license_text else None
 
     for name, now in new.sources.items():
@@ -113,9 +113,9 @@ def _licence_changes(old: v1.Manifest, new: v1.Manifest) -> Iterator[str]:
             yield f"{name}: upstream's licence text changed, and the release states {now.license_name}"
 
 
-def _patch_changes(old: v1.Manifest, new: v1.Manifest) -> Iterator[PatchChange]:
-    was = {patch.name: patch.declared() for domain in old.domains.values() for patch in v3.patches_of(domain)}
-    now = {patch.name: patch.declared() for domain in new.domains.values() for patch in v3.patches_of(domain)}
+def _patch_changes(old: Manifest, new: Manifest) -> Iterator[PatchChange]:
+    was = {patch.name: patch.declared() for patch in old.patches}
+    now = {patch.name: patch.declared() for patch in new.patches}
     for name, patch in sorted((was | now).items()):
         if name not in now:
             yield PatchChange(name, "removed", patch.reason)
@@ -123,15 +123,13 @@ def _patch_changes(old: v1.Manifest, new: v1.Manifest) -> Iterator[PatchChange]:
             yield PatchChange(name, "changed" if name in was else "added", patch.reason)
 
 
-def _known_issues(manifest: v1.Manifest) -> list[dict[str, Any]]:
-    return [issue.model_dump(exclude={"severity"}) for issue in manifest.known_issues]  # Format 1 has no severity.
-
-
 def _findings(
     release: Release, domains: Iterable[str], registry: Registry, later_changes: Mapping[str, DomainDiff]
 ) -> dict[object, Finding]:
     """Returns the audit's findings by what they are about, since a message may change while the fault stays."""
-    audit = audit_release(release, [name for name in domains if name in release.domains], registry)
+    audit = audit_stored(
+        release.data, [release.domains[name] for name in domains if name in release.domains], registry
+    )
     removed = {(name, key) for name, domain in later_changes.items() for key in domain.removed}
     findings: dict[object, Finding] = {}
     for found in audit.findings:
@@ -140,3 +138,113 @@ def _findings(
         subject = later_changes.get(found.domain, DomainDiff()).moved.get(subject, subject)
         findings[found.domain, found.rule, subject, found.value, is_removed] = found
     return findings
+
+
+def add_runtime(old: Release, new: Release, registry: Registry, diff: Diff) -> None:
+    """Adds, for each domain that both have, whether their own libraries pose and score its tasks alike."""
+    for release in (old, new):
+        listed = release.optional_manifest.code if release.optional_manifest else {}
+        code = {name: data for name, data in release.code.items() if not is_junk_file(name)}
+        if edited := [name for name, digest in digests(code).items() if listed.get(name) != digest]:
+            diff.caveats.append(f"{release.label} was edited in {some(edited, 3)}, and its code is not run here")
+    was, now = (release.optional_manifest.library if release.optional_manifest else {} for release in (old, new))
+    is_one_library = bool(was) and was == now
+    if was and now and was != now:
+        diff.add_harmless("the runtime library changed")
+    for name in diff.in_both:
+        before, after = _scoring(old, name), _scoring(new, name)
+        if before and after:
+            differing = {part for part, _ in before.versions.items() ^ after.versions.items()}
+            if raised := sorted(differing & before.versions.keys() & after.versions.keys()):
+                diff.rescore(name, f"the runtime has another version of {some(raised)}")
+            elif differing and not is_one_library:
+                cause = f"only one side's runtime has a version of {some(sorted(differing))}"
+                diff.unknown_runtime.setdefault(cause, []).append(name)
+            elif before.prompts != after.prompts and not is_one_library:
+                _add_prompts(old, new, name, diff)
+        elif not is_one_library:
+            for release in (each for each in (old, new) if not _scoring(each, name)):
+                if _has_scenarios(release.domains[name], registry):
+                    cause = f"{release.label} does not say which version of the runtime poses and scores its tasks"
+                    diff.unknown_runtime.setdefault(cause, []).append(name)
+
+
+def _add_prompts(old: Release, new: Release, name: str, diff: Diff) -> None:
+    """The scenarios were compared as today's runtime renders them, which says nothing of another's prompts."""
+    if old.files_of(name) == new.files_of(name):
+        diff.rescore(name, "the runtime renders its prompts differently")
+        return
+    for release in (old, new):
+        with suppress(FixtureError):
+            if scoring_of(release.data, name).prompts == release.manifest.scoring[name].prompts:
+                continue
+        cause = f"the runtime of {release.label} renders other prompts than the one here"
+        diff.unknown_runtime.setdefault(cause, []).append(name)
+
+
+def _scoring(release: Release, domain: str) -> Scoring | None:
+    return release.optional_manifest.scoring.get(domain) if release.optional_manifest else None
+
+
+def add_upstream_code(old: Manifest, new: Manifest, diff: Diff) -> None:
+    """Adds what may have changed with a pin besides the data: watched files, or else any but upstream's documents."""
+    for name in sorted(old.domains.keys() & new.domains.keys()):
+        before = old.domains[name]
+        after = new.domains[name]
+        # The manifest does not even show a moved pin of a source that gives no file.
+        if after.recipe.get("watch") and after.recipe["source"] not in after.sources_read:
+            diff.caveats.append(f"{name}: its `watch` has no effect until it takes a file from its `source` too")
+        for was, now in _moved_sources(old, before, new, after):
+            files = []
+            is_all_watched = False
+            if now == after.recipe["source"] and (before.watched or after.watched):
+                files = sorted({path for path, _ in before.watched.items() ^ after.watched.items()})
+                is_all_watched = before.has_all_watched and after.has_all_watched
+            untaken = untaken_contents(old, was)
+            has_the_same_files = untaken is not None and untaken == untaken_contents(new, now)
+            if not files and (is_all_watched or has_the_same_files):
+                continue
+            since = diff.doubted_moves[now] = old.pinned_commit(was)
+            vouch = new.pin(now).vouch
+            if vouch and vouch.since == since:
+                diff.vouched[now] = vouch.reason
+            elif files:
+                diff.upstream_code[name] = UpstreamCode(files, comparison_url(old.sources[was], new.sources[now]))
+            else:
+                diff.unwatched.append(name)
+
+
+def _moved_sources(
+    old: Manifest, before: DomainRecord, new: Manifest, after: DomainRecord
+) -> Iterator[tuple[str, str]]:
+    """Yields the old and the new name of each source of a domain that is at another commit now."""
+    earlier = before.sources_read
+    later = after.sources_read
+    commits = {old.pinned_commit(name) for name in earlier}
+    main = after.recipe["source"]
+    for name in later:
+        url = new.sources[name].url
+        forerunners = [before.recipe["source"]] if name == main else []
+        forerunners += [name, *(each for each in earlier if old.sources[each].url == url)]
+        if name == main or main not in later:  # Any other new source, such as another route's, brings only data.
+            forerunners += earlier
+        was = next((each for each in forerunners if each in earlier), None)
+        unmoved = {old.pinned_commit(was)} if was and name == main else commits
+        if was and new.pinned_commit(name) not in unmoved:
+            yield was, name
+
+
+def _has_scenarios(domain: Domain, registry: Registry) -> bool:
+    if INDEX in domain.files:
+        return True
+    family = registry.family_of(domain)
+    records = family.where_records(domain) if family else None
+    return records is not None and records.file in domain.files
+
+
+def comparison_url(was: SourceRecord, now: SourceRecord) -> str | None:
+    """Returns the page on which upstream compares two pins. A hub has none, so that is its list of commits."""
+    if not now.url.startswith("http") or was.url != now.url:
+        return None
+    page = f"commits/{now.commit}" if now.type == "hub" else f"compare/{was.commit}...{now.commit}"
+    return f"{now.url.removesuffix('.git')}/{page}"

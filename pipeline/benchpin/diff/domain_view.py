@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from benchpin.build.data_root import DataRoot
-from benchpin.build.index import finish_index
+from benchpin.build.domain import finish_index
 from benchpin.build.registry import Registry
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain, Family
+from benchpin.families.base import schema_named
 from benchpin.families.records import Surroundings, place_of
-from benchpin.formats import CURRENT, v1
+from benchpin.formats.manifest import Digest
+from benchpin.formats.names import GENERATED
 from benchpin.readers import READERS, TEXT_SUFFIXES, suffix_of
 from benchpin.readers.schemas import validate
 from benchpin.release.explain import files_of
@@ -52,7 +54,7 @@ class DomainView:
         """Whether a file is not as a manifest lists it, so that the stored index may be stale."""
         manifest = self.release.optional_manifest
         files = self.release.files_of(self.domain.name)
-        return manifest is None or any(manifest.files.get(name) != v1.Digest.of(files[name]) for name in files)
+        return manifest is None or any(manifest.files.get(name) != Digest.of(files[name]) for name in files)
 
     @cached_property
     def fresh_listing(self) -> Listing | None:
@@ -104,7 +106,7 @@ class DomainView:
         dbs = [name for name in self.family.shared_dbs if self.domain.has_db(name)]
         shards = {file for db in dbs for file in self.domain.shards(db).values()}
         in_records = self.family.files_in_records(self.domain) if self.domain.files else set()
-        return {*dbs, *self.domain.files} - {*CURRENT.generated, *in_records, *shards}
+        return {*dbs, *self.domain.files} - {*GENERATED, *in_records, *shards}
 
     @cached_property
     def files_in_use(self) -> set[str]:
@@ -212,7 +214,7 @@ class DomainView:
         for name, file in self.domain.files.items():
             schema = "index" if name == INDEX else self.family.schema_for(self.domain.name, name)
             if schema:
-                validate(file.value, CURRENT.schema(schema), f"{self.release.label}: {file.origin}", schema)
+                validate(file.value, schema_named(schema), f"{self.release.label}: {file.origin}", schema)
 
     def _check_usable(self, listing: Listing) -> None:
         """Checks an edited index for what its schema cannot say, such as that each policy it names is there."""

@@ -1,13 +1,59 @@
-"""Sums up a diff for those who must act on it: at the end of a bump, in its pull request, and in a release's tag."""
+"""Sums up a diff for those who must act on it: in a pull request, at the end of a bump, and in a release's tag."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
 from benchpin.diff.changes import Diff, DomainDiff
-from benchpin.diff.markdown import inert, short_list, with_folded_sections
-from benchpin.diff.text import counts_of, details_of, finding_lines, listed_ids, patch_lines
-from benchpin.formats.v1.markdown import table
+from benchpin.diff.text import Line, counts_of, details_of, finding_lines, listed_ids, patch_lines
+from benchpin.formats.documents import escaped, table
+
+ROOM_OF_A_LIST = 8_000
+_COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters.
+_FRAME = 200
+"""Room for a section's title and its last line."""
+
+
+def as_markdown(diff: Diff) -> str:
+    return summary_markdown(diff, [f"### Fixtures: **{diff.demands}**", f"{inert(diff.old)} → {inert(diff.new)}"])
+
+
+def inert(text: str) -> str:
+    """Returns upstream's text as Markdown that does nothing. It names no issue either, which a merge could close."""
+    return re.sub(r"(?i)(\\#|\bgh-)(?=\d)", r"\1&#8203;", escaped(text))
+
+
+def with_folded_sections(blocks: Sequence[str], sections: Mapping[str, list[Line]]) -> str:
+    """Joins the blocks, and shares the room that is left among the sections."""
+    joined = list(blocks)
+    filled = {title: lines for title, lines in sections.items() if lines}
+    for position, (title, lines) in enumerate(filled.items()):
+        room_left = _COMMENT_LIMIT - sum(map(len, joined))
+        if room_left < _FRAME:
+            joined.append(f"{len(filled) - position} more sections: see `benchpin diff --html`")
+            break
+        items = _bullets(lines, room_left // (len(filled) - position) - _FRAME)
+        joined.append(f"<details><summary>{inert(title)}</summary>\n\n{items}\n\n</details>")
+    return "\n\n".join(joined)
+
+
+def short_list(texts: Iterable[str]) -> str:
+    return _bullets([Line(text) for text in texts], ROOM_OF_A_LIST)
+
+
+def _bullets(lines: Sequence[Line], room: int) -> str:
+    """Lists as many lines as there is room for, and counts the rest."""
+    items: list[str] = []
+    for line in lines:
+        item = f"{'  ' * line.depth}- {inert(line.text)}"
+        room -= len(item) + 1
+        if room < 0:
+            items.append(f"- {len(lines) - len(items)} more lines: see `benchpin diff --html`")
+            break
+        items.append(item)
+    return "\n".join(items)
+
 
 _NOT_KNOWN = "it is not known whether scores compare"
 

@@ -9,9 +9,8 @@ from typing import Any
 from benchpin.draft.usual_names import FILES, MEDIA, has_word, plain
 from benchpin.errors import some
 from benchpin.families import Domain
-from benchpin.families.generic.attachments import FileFinder, names_in
-from benchpin.families.generic.field_names import is_about_the_answer, is_like_an_id
-from benchpin.families.generic.table import Table
+from benchpin.families.generic.table import Table, is_about_the_answer, is_like_an_id
+from benchpin.families.generic.tasks import FileFinder, names_in
 from benchpin.readers import suffix_of
 from benchpin.readers.values import strings
 from benchpin.sources.snapshot import Snapshot

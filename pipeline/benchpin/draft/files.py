@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import PurePosixPath
@@ -11,11 +12,11 @@ from typing import Any, NamedTuple
 from benchpin.build.mapping import initial_name
 from benchpin.draft.attachments import is_media
 from benchpin.errors import BenchpinError, counted
-from benchpin.formats import CURRENT
+from benchpin.formats.names import GENERATED
 from benchpin.params import FileMapping
 from benchpin.readers import suffix_of
-from benchpin.readers.gzip_format import read_gzip
 from benchpin.readers.json_format import NotFinite, read_json
+from benchpin.readers.limits import read_gzip
 from benchpin.readers.paths import glob_base, is_glob
 from benchpin.sources.git_objects import FOLDER
 from benchpin.sources.snapshot import Snapshot
@@ -104,7 +105,7 @@ def likely_data(snapshot: Snapshot) -> str:
     return "\n  ".join(["these files look like data:", *lines])
 
 
-def choose_files(snapshot: Snapshot, paths: list[str]) -> ChosenFiles:
+def choose_files(snapshot: Snapshot, paths: Sequence[str]) -> ChosenFiles:
     """Returns the file mappings for the values of --path."""
     patterns = _patterns(snapshot, paths)
     matched = [path for pattern in patterns for path in snapshot.entries(pattern)]
@@ -123,7 +124,7 @@ def choose_files(snapshot: Snapshot, paths: list[str]) -> ChosenFiles:
     return chosen
 
 
-def add_answers(snapshot: Snapshot, chosen: ChosenFiles, answers: list[str]) -> None:
+def add_answers(snapshot: Snapshot, chosen: ChosenFiles, answers: Sequence[str]) -> None:
     """A file of answers in no known format has one on each line."""
     already_taken = len(chosen.taken)
     chosen.answers = add_mappings(snapshot, chosen, _patterns(snapshot, answers), "answers/")
@@ -133,9 +134,10 @@ def add_answers(snapshot: Snapshot, chosen: ChosenFiles, answers: list[str]) -> 
             chosen.answers.append(mapping["to"] + built_name(initial_name(mapping["from"], mapping["from"]), ".jsonl"))
 
 
-def set_table_options(chosen: ChosenFiles, columns: list[str], delimiter: str | None) -> None:
+def set_table_options(chosen: ChosenFiles, columns: str | None, delimiter: str | None) -> None:
     """They are for the tables of records or, if there are none, for those of answers."""
-    options = {key: value for key, value in {"delimiter": delimiter, "columns": columns}.items() if value}
+    names = [name.strip() for name in columns.split(",")] if columns else []
+    options = {key: value for key, value in {"delimiter": delimiter, "columns": names}.items() if value}
     taken = [each for each in chosen.taken if each.table_options is not None]
     tables = [each.mapping for each in [each for each in taken if each.built in chosen.records] or taken]
     if options and not tables:
@@ -144,7 +146,7 @@ def set_table_options(chosen: ChosenFiles, columns: list[str], delimiter: str | 
         mapping["steps"][-1] = {"csv": options}
 
 
-def _patterns(snapshot: Snapshot, given: list[str]) -> list[str]:
+def _patterns(snapshot: Snapshot, given: Sequence[str]) -> list[str]:
     """Returns globs as a recipe takes them: `{a,b}` becomes one for each choice, and a folder all that is in it."""
     patterns = []
     for argument in given:
@@ -207,7 +209,7 @@ def add_mappings(snapshot: Snapshot, chosen: ChosenFiles, patterns: list[str], f
         mapping = {"from": pattern, **reading}
         to = folder + glob_base(pattern).removeprefix(shared_folder)
         names = {built_name(initial_name(path, pattern), suffix or "") for path in paths}
-        if not to and not names.isdisjoint(CURRENT.generated):
+        if not to and not names.isdisjoint(GENERATED):
             to = "data/"
         if to:
             mapping["to"] = to

@@ -1,36 +1,32 @@
-"""Adds tau2's shipped recipes for a fork, which has upstream's layout at another URL."""
+"""Adds a family's shipped recipes for a fork, which has upstream's layout at another URL."""
 
 from pathlib import Path
 from posixpath import basename
 from typing import Any
 
 from benchpin.build.pull import licences_left_behind
-from benchpin.draft.licences import choose_licences
 from benchpin.draft.request import Fork
-from benchpin.draft.source import pinned_source
+from benchpin.draft.source import choose_licences, pinned_source
 from benchpin.errors import BenchpinError, counted, some
-from benchpin.families.tau2 import layout
+from benchpin.families import FAMILIES
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
+from benchpin.params.loading import Edit
 from benchpin.sources.licence_files import mapping_of_licence
 from benchpin.sources.snapshot import Snapshot, open_snapshot
-from benchpin.workspace.acceptances import audit_with_params
-from benchpin.workspace.shipped import shipped
-from benchpin.workspace.stale_acceptances import without_stale
-from benchpin.workspace.trial import build_in_memory, with_edits
-from benchpin.workspace.yaml_edits import Edit, edit_params
+from benchpin.workspace.acceptances import build_in_memory, without_stale
+from benchpin.workspace.catalogue import shipped
+from benchpin.workspace.yaml_edits import edit_params, with_edits
 
-BY_HAND = 'to add one, write a recipe with `family: tau2`, as the manual shows under "A fork of tau2"'
-_DOMAINS = "data/tau2/domains"
-_OPTIONAL = (layout.VOICE, layout.SPLITS)
-"""tau2's early versions lack these files, and so do their forks."""
+_FAMILY, _LAYOUT = next((name, family.fork_layout) for name, family in FAMILIES.items() if family.fork_layout)
+BY_HAND = f'to add one, write a recipe with `family: {_FAMILY}`, as the manual shows under "A fork of {_FAMILY}"'
 
 
 def recipes_in(root: Path, fork: Fork) -> tuple[list[str], list[str]]:
-    """Returns the shipped recipes whose folders a repository has, and its other folders of tau2 tasks."""
+    """Returns the shipped recipes whose folders a repository has, and its other folders of tasks."""
     _, source = _source_of(root, load_params(root), fork)
     with open_snapshot(fork.repository, Source.model_validate(source), root) as snapshot:
         folders = _folders_in(snapshot)
-    known = {_folder_read_by(recipe): recipe for recipe in _tau2_recipes()}
+    known = {_folder_read_by(recipe): recipe for recipe in _shipped_recipes()}
     return [known[folder] for folder in sorted(folders & known.keys())], sorted(folders - known.keys())
 
 
@@ -38,7 +34,7 @@ def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None
     """Adds the source, the recipes, and the shipped acceptances that still match, unless they fail to build."""
     params = load_params(root)
     source_name, source = _source_of(root, params, fork)
-    domains = {domain_name or f"{fork.repository}_{recipe.removeprefix('tau2_')}": recipe for recipe in recipes}
+    domains = {domain_name or f"{fork.repository}_{recipe.partition('_')[2]}": recipe for recipe in recipes}
     for domain in domains.keys() & params.domains.keys():
         if params.domains[domain].source != source_name:
             raise BenchpinError(f"it has a domain {domain} already", file=PARAMS_FILE, fix="choose another --name")
@@ -48,19 +44,23 @@ def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None
     edits: list[Edit] = []
     with open_snapshot(source_name, Source.model_validate(source), root) as snapshot:
         folders = _folders_in(snapshot)
-        licences = choose_licences(snapshot, [f"{_DOMAINS}/{layout.TASKS}"], fork.license or source.get("license"))
+        licences = choose_licences(
+            snapshot, [f"{_LAYOUT.folder}/{_LAYOUT.tasks}"], fork.license or source.get("license")
+        )
         if source_name not in params.sources:
             edits.append((("sources", source_name), source | licences.keys))
             notes += licences.notes
         for domain, recipe in new.items():
             if (folder := _folder_read_by(recipe)) not in folders:
-                fix = f"choose one that it has: {', '.join(sorted(folders))}" if folders else "give a fork of tau2"
-                raise BenchpinError(f"it has no tasks in {_DOMAINS}/{folder}", file=fork.url, fix=fix)
-            files, lacking = _files_at(snapshot, _tau2_recipe(recipe)["files"])
+                fix = (
+                    f"choose one that it has: {', '.join(sorted(folders))}" if folders else f"give a fork of {_FAMILY}"
+                )
+                raise BenchpinError(f"it has no tasks in {_LAYOUT.folder}/{folder}", file=fork.url, fix=fix)
+            files, lacking = _files_at(snapshot, _shipped_recipe(recipe)["files"])
             files += licences.mappings
             shipped_paths = [licences.keys.get("license_file", ""), *(mapping["from"] for mapping in files)]
             files += map(mapping_of_licence, licences_left_behind(snapshot, list(filter(None, shipped_paths))))
-            edits.append((("domains", domain), {"family": "tau2", "source": source_name, "files": files}))
+            edits.append((("domains", domain), {"family": _FAMILY, "source": source_name, "files": files}))
             notes += [f"{domain}: the fork has no {some(lacking)}, so every task is a scenario"] if lacking else []
     accepted, errors = _audited(root, edits, new)
     edit_params(root, [*edits, *accepted])
@@ -70,25 +70,27 @@ def add_fork(root: Path, fork: Fork, recipes: list[str], domain_name: str | None
 
 
 def _folders_in(snapshot: Snapshot) -> set[str]:
-    return {_folder_of(path) for path in snapshot.entries(f"{_DOMAINS}/*/{layout.TASKS}")}
+    return {_folder_of(path) for path in snapshot.entries(f"{_LAYOUT.folder}/*/{_LAYOUT.tasks}")}
 
 
 def _folder_read_by(recipe: str) -> str:
-    return _folder_of(_tau2_recipe(recipe)["files"][0]["from"])
+    return _folder_of(_shipped_recipe(recipe)["files"][0]["from"])
 
 
 def _folder_of(path: str) -> str:
-    return path.removeprefix(f"{_DOMAINS}/").partition("/")[0]
+    return path.removeprefix(f"{_LAYOUT.folder}/").partition("/")[0]
 
 
-def _tau2_recipes() -> dict[str, dict[str, Any]]:
-    return {name: recipe for name, recipe in shipped()["domains"].items() if recipe["family"] == "tau2"}
+def _shipped_recipes() -> dict[str, dict[str, Any]]:
+    return {name: recipe for name, recipe in shipped()["domains"].items() if recipe["family"] == _FAMILY}
 
 
-def _tau2_recipe(name: str) -> dict[str, Any]:
-    recipes = _tau2_recipes()
+def _shipped_recipe(name: str) -> dict[str, Any]:
+    recipes = _shipped_recipes()
     if name not in recipes:
-        raise BenchpinError(f"{name} is none of tau2's recipes", file="--url", fix=f"use one of: {', '.join(recipes)}")
+        raise BenchpinError(
+            f"{name} is none of {_FAMILY}'s recipes", file="--url", fix=f"use one of: {', '.join(recipes)}"
+        )
     return recipes[name]
 
 
@@ -108,7 +110,7 @@ def _source_of(root: Path, params: Params, fork: Fork) -> tuple[str, dict[str, A
 def _files_at(snapshot: Snapshot, mappings: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[str]]:
     """Returns the mappings without the optional files that the fork lacks, and the names of those."""
     paths = [mapping["from"] for mapping in mappings]
-    lacking = [path for path in paths if basename(path) in _OPTIONAL and not snapshot.entries(path)]
+    lacking = [path for path in paths if basename(path) in _LAYOUT.optional and not snapshot.entries(path)]
     kept = []
     for mapping in mappings:
         needs_what_is_lacking = any(path in lacking for path in mapping.get("with", {}).values())
@@ -121,7 +123,7 @@ def _audited(root: Path, edits: list[Edit], domains: dict[str, str]) -> tuple[li
     """Builds the domains. Returns the edits that accept the faults which they share with upstream, and what blocks."""
     accepted = {domain: shipped()["accepted"].get(recipe, []) for domain, recipe in domains.items()}
     trial = with_edits(root, [*edits, *((("accepted", domain), each or None) for domain, each in accepted.items())])
-    audit = audit_with_params(trial.params, *build_in_memory(trial, domains), trial.registry)
+    audit = build_in_memory(trial, domains).audit
     kept: dict[tuple[str, ...], Any] = {("accepted", domain): each for domain, each in accepted.items()}
     for domain in domains:
         kept |= dict(edit for edit, _ in without_stale({"accepted": accepted}, audit, domain))

@@ -1,5 +1,7 @@
 """Drafts a recipe for a benchmark, builds it in memory, and adds it to `params.yaml`."""
 
+import re
+import shlex
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -11,19 +13,20 @@ from benchpin.build.mapping import files_in, make_batches
 from benchpin.build.plan import BuildPlan, make_plan
 from benchpin.build.pull import licences_left_behind, pull_domain
 from benchpin.build.registry import Registry
-from benchpin.draft import review, rows
-from benchpin.draft.advice import advise_flags, doubt_the_header
+from benchpin.draft import review
 from benchpin.draft.fields import ChosenFields, choose_fields
 from benchpin.draft.files import ChosenFiles, add_answers, choose_files, likely_data, set_table_options
-from benchpin.draft.hub import card_of, files_from_card
-from benchpin.draft.licences import choose_licences
-from benchpin.draft.request import NoDataNamed, OpenChoice, Request
-from benchpin.draft.source import pinned_source
-from benchpin.errors import BenchpinError, notify, some
+from benchpin.draft.request import NoDataNamed, OpenChoice, Request, typed
+from benchpin.draft.source import card_of, choose_licences, files_from_card, pinned_source
+from benchpin.draft.usual_names import ANSWER, ID, MAY_BE_ASKED, named
+from benchpin.errors import BadData, BenchpinError, notify, some
 from benchpin.families import Domain, records
+from benchpin.families.generic.tasks import BadAttachment
+from benchpin.families.records import BadRecord
 from benchpin.params import PARAMS_FILE, Source, load_params
 from benchpin.params.loading import checked_params
 from benchpin.readers.cards import CARD, classes_in_card
+from benchpin.readers.csv_format import DuplicateColumn, UnclearDelimiter
 from benchpin.readers.json_format import NotFinite
 from benchpin.readers.marks import Unrecorded
 from benchpin.readers.paths import glob_base, matching
@@ -106,7 +109,9 @@ class _Draft:
             add_answers(snapshot, chosen, request.answers)
             set_table_options(chosen, request.columns, request.delimiter)
             self.files = chosen
-            self._left_out = [_leave_out_entry(snapshot, what, reason) for what, reason in request.left_out.items()]
+            self._left_out = [
+                _leave_out_entry(snapshot, what, reason) for what, reason in dict(request.leave_out).items()
+            ]
             # A licence inside a task's folder is one of that task's files.
             paths = [glob_base(chosen.mappings[0]["from"])] if chosen.folders else chosen.paths
             licences = choose_licences(snapshot, paths, request.license)
@@ -125,14 +130,14 @@ class _Draft:
             return self.read()
         if self._add_steps_for_classes(domain):
             domain = self._converted()
-        rows.check_no_header_is_repeated(domain, self.files)
-        self._notes += rows.notes_on_titles(domain)
+        review.check_no_header_is_repeated(domain, self.files)
+        self._notes += review.notes_on_titles(domain)
         return domain
 
     def choose_fields(self, domain: Domain) -> ChosenFields:
         if not (self.files.records or self.files.folders):
             raise BenchpinError("it gives no scenario", file=some(self.files.unread), fix=_HOW_TO_GET_SCENARIOS)
-        doubts = [] if self._request.multiline else list(rows.doubts_about_quotes(domain))
+        doubts = [] if self._request.multiline else list(review.doubts_about_quotes(domain))
         try:
             with self._snapshot() as snapshot:
                 fields = choose_fields(domain, snapshot, self.files, self._request.field_flags, doubts)
@@ -247,3 +252,49 @@ def _leave_out_entry(snapshot: Snapshot, what: str, reason: str) -> dict[str, An
     if "." in what and snapshot.entries(what, dotfiles=True):
         return {"file": what, "reason": reason}
     return {"record": what, "reason": reason}
+
+
+_NO_HEADER = "if the first row is no header, name the columns, as in --columns question,answer"
+
+
+def advise_flags(error: BenchpinError, chosen: ChosenFiles) -> None:
+    if isinstance(error, UnclearDelimiter):
+        error.fix = f"if each row is one cell, pass --delimiter none; else {typed('--delimiter', [error.delimiter])}"
+    elif isinstance(error, DuplicateColumn):
+        error.fix = f"{_NO_HEADER}; if it is one, also leave it out with --leave-out FILE:LINE REASON"
+    elif isinstance(error, BadData):
+        error.fix = "correct --columns, or the file" if "`columns`" in error.cause else "correct it at its source"
+        if what := _what_to_leave_out(error, chosen):
+            error.fix += f", or pass `--leave-out {shlex.quote(what)} REASON`"
+        elif len(chosen.paths) > 1:
+            error.fix += ", or narrow --path"
+        if isinstance(error, BadAttachment):
+            error.fix += "\nor go without the files that the records name, with --attachment none"
+        elif chosen.answers and not isinstance(error, BadRecord):
+            error.fix += "\nif the answers have no ids, leave out the same row of the other file too"
+
+
+def _what_to_leave_out(error: BadData, chosen: ChosenFiles) -> str | None:
+    """Returns the least that gets past the fault: its record, its line, or its file if its glob takes others."""
+    if isinstance(error, BadRecord):
+        return error.record
+    path = error.file.partition(":")[2]
+    line = re.match(r"line (\d+)", error.place)
+    for taken in chosen.taken:
+        if path in taken.paths and line and taken.has_a_record_per_line:
+            return f"{path}:{line[1]}"
+        if path in taken.paths and len(taken.paths) > 1:
+            return path
+    return None
+
+
+def doubt_the_header(question: OpenChoice, domain: Domain, chosen: ChosenFiles) -> None:
+    names = _header(domain, chosen)
+    if names and not named(MAY_BE_ASKED | ANSWER | ID, names):
+        question.fix = f"{_NO_HEADER}; else {question.fix}"
+
+
+def _header(domain: Domain, chosen: ChosenFiles) -> list[str]:
+    """Returns the names that the first table has from its first row."""
+    tables = (file for file in domain.files.values() if file.origin.partition(":")[2] in chosen.with_a_header)
+    return next((list(filter(None, file.value[0])) for file in tables if file.value), [])

@@ -33,16 +33,16 @@ class Request(NamedTuple):
     url: str
     name: str
     ref: str
-    paths: list[str]
-    configs: list[str]
-    answers: list[str]
-    columns: list[str]
-    delimiter: str | None
-    multiline: bool
     license: str | None
     field_flags: FieldFlags
-    left_out: dict[str, str]
-    """Maps a record's id, an upstream FILE or FILE:LINE to the reason."""
+    paths: Sequence[str]
+    configs: Sequence[str]
+    answers: Sequence[str]
+    columns: str | None
+    delimiter: str | None
+    multiline: bool
+    leave_out: Sequence[tuple[str, str]]
+    """Each has a record's id, an upstream FILE or FILE:LINE, and the reason."""
 
 
 class Fork(NamedTuple):

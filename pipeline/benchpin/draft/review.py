@@ -12,10 +12,12 @@ from benchpin.families import Domain, records
 from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import Question, is_predictable, questions_of
 from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of
+from benchpin.families.records import BadRecord
 from benchpin.runtime.catalog import make_scenario, splits_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.prompts import first_turn
 from benchpin.runtime.store import INDEX
+from benchpin.steps.convert import Rows
 
 _ROLES = ("id", "input", "turns", "choices", "classes", "expected", "answer_is", "tools", "attachments")
 _VETOES = {
@@ -96,3 +98,29 @@ def summary(listing: Listing, scenarios: dict[str, Any]) -> dict[str, Any]:
         "scenarios": len(listing.entries),
         "example": {key: getattr(first, key) for key in ("name", "input", "choices", "expected", "right_choices")},
     }
+
+
+def check_no_header_is_repeated(domain: Domain, chosen: ChosenFiles) -> None:
+    with_a_header = chosen.with_a_header
+    for file in (file for file in _tables(domain) if file.origin.partition(":")[2] in with_a_header):
+        for position, record in enumerate(file.value):
+            address = f"{file.name}#{position}"
+            if list(record) == list(record.values()) and address not in domain.left_out:
+                place = f"record {position + 1}"
+                raise BadRecord("it repeats the header", file=file.origin, place=place, record=address)
+
+
+def doubts_about_quotes(domain: Domain) -> Iterator[str]:
+    for file in (file for file in _tables(domain) if file.joined):
+        cause = f"a quote on line {file.joined[0]} of {file.origin} joins lines that could each be a record"
+        yield f"{cause}: if one cell really spans them, say `--multiline`"
+
+
+def notes_on_titles(domain: Domain) -> Iterator[str]:
+    for file in _tables(domain):
+        for line, text in file.titles.items():
+            yield f"{file.origin}: line {line} is taken for a title, and skipped: {text!r}"
+
+
+def _tables(domain: Domain) -> list[Rows]:
+    return [file for file in domain.files.values() if isinstance(file, Rows)]

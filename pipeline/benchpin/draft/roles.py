@@ -9,16 +9,16 @@ from benchpin.draft.attachments import Attachments
 from benchpin.draft.request import NONE, FieldFlags, typed
 from benchpin.draft.usual_names import has_word, named, plain
 from benchpin.errors import BenchpinError, some, suggest
-from benchpin.families.generic.field_names import (
+from benchpin.families.generic.questions import best_readings
+from benchpin.families.generic.table import (
+    Table,
     holds_prose,
     is_about_the_answer,
     is_like_an_id,
     lists_accepted_answers,
 )
-from benchpin.families.generic.questions import best_readings
-from benchpin.families.generic.table import Table
-from benchpin.runtime.conversations import is_conversation, is_one_prompt
 from benchpin.runtime.places import as_text
+from benchpin.runtime.prompts import is_conversation, is_one_prompt
 from benchpin.runtime.questions import WRONG_ANSWERS, choices_in, choices_of, is_blank, is_marked, right_positions
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from string import ascii_lowercase
 
-from benchpin.families.generic.field_names import words_of
-from benchpin.families.generic.table import TEXT_SUFFIXES
+from benchpin.families.generic.table import TEXT_SUFFIXES, words_of
 from benchpin.readers import suffix_of
 
 

@@ -1,21 +1,26 @@
 """Defines what a family supplies. The defaults suit a benchmark of which only `index.json` is known."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, suggest
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
-from benchpin.families.positions import Positions
+from benchpin.families.records import Positions
 from benchpin.families.rules import Rule
 from benchpin.params import Recipe
+from benchpin.readers.schemas import SUFFIX, fast_schema
 from benchpin.runtime.places import Place, without
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File, Step
 
 MAX_DURATION = 900
+FAMILIES_FOLDER = Path(__file__).parent
 
 
 class Solution(NamedTuple):
@@ -25,6 +30,16 @@ class Solution(NamedTuple):
     """Each field of the DB that changes, with both values. None where that is not known."""
     actions: list[tuple[str, str | None]]
     """Each gold action, and why it fails if it does."""
+
+
+class ForkLayout(NamedTuple):
+    """Where a fork of a benchmark keeps a folder for each domain."""
+
+    folder: str
+    tasks: str
+    """The file that each such folder has."""
+    optional: Sequence[str]
+    """The files that upstream's early versions lack, and so their forks."""
 
 
 class Family:
@@ -39,6 +54,7 @@ class Family:
     """The DBs that a whole domain shares. One over the size limit is sharded by table."""
     ids_may_be_a_count: ClassVar[bool] = False
     """Whether upstream may number its records anew, where their ids are consecutive numbers."""
+    fork_layout: ClassVar[ForkLayout | None] = None
     task_tables: ClassVar[Mapping[str, str]] = {}
     """For a shared file that has an entry under each task's id, the JSON pointer of those entries."""
 
@@ -136,17 +152,36 @@ class Family:
 
     def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
         """Returns what a correct agent does in one of `records`, for the report page."""
-        return Solution(None, [(line, None) for line in self.expected_change(record)])
+        return Solution(None, [])
 
     def pass_conditions(self, record: dict[str, Any]) -> list[str]:
         """Returns a line for each thing by which a run of one of `records` is judged, to show beside its solution."""
-        return []
-
-    def expected_change(self, record: dict[str, Any]) -> list[str]:
-        """Returns a line for each thing that a correct agent does in one of `records`."""
         return []
 
 
 def stored_index(domain: Domain) -> Index:
     file = domain.file(INDEX)
     return Index.from_json(file.data, file.origin, "build the domain again")
+
+
+@cache
+def schema_named(name: str) -> dict[str, Any]:
+    """Returns one of our JSON Schemas. Releases name them, so none may come to refuse what it once took."""
+    paths = {path.name.removesuffix(SUFFIX): path for path in FAMILIES_FOLDER.rglob(f"schemas/*{SUFFIX}")}
+    if name not in paths:
+        raise BenchpinError(f"unknown schema {name!r}", fix=suggest(name, paths))
+    return fast_schema(paths[name])
+
+
+class _Deferred:
+    def __init__(self, module: str, name: str) -> None:
+        self._module = module
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return getattr(import_module(self._module), self._name)
+
+
+def deferred(module: str, name: str) -> Any:
+    """Returns a class attribute that stands for a name in a module, and imports the module when it is read."""
+    return _Deferred(module, name)

@@ -1,14 +1,17 @@
-"""Finds the records of any benchmark in its files, and gives each an id."""
+"""Finds a domain's records and their ids, and finds a record again where its name is only a position."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from benchpin.errors import BadData, BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.readers import suffix_of
+from benchpin.readers.marks import marks_of
 from benchpin.readers.paths import is_glob, matching
 from benchpin.runtime.places import Place, members, same, select, value_at
 from benchpin.runtime.questions import OUTWARDS, enclosing
@@ -173,7 +176,7 @@ def is_keyed(holder: dict[str, Any]) -> bool:
     return bool(holder) and all(isinstance(value, dict) for value in holder.values())
 
 
-def usual_id(found: list[Candidate], several_files: bool) -> str:  # noqa: FBT001 (plugins may pass it by position)
+def usual_id(found: list[Candidate], *, several_files: bool) -> str:
     """Returns the default template of ids: the field `id`, else the file's name, the key, or the position."""
     if not found or any(value_at(candidate.value, "id") is not None for candidate in found):
         return "id"
@@ -266,3 +269,56 @@ def task_folders(domain: Domain, pattern: str) -> dict[str, dict[str, str]]:
             files = folders.setdefault(folder.removeprefix(fixed_part) or folder, {})
             files[name.removeprefix(f"{folder}/")] = name
     return folders
+
+
+@dataclass
+class Positions:
+    """Each list has an item for every record, also for one that is left out."""
+
+    ids: list[str | None]
+    addresses: list[str]
+    """Each is FILE#POSITION."""
+    contents: list[Any]
+    """The records without their ids."""
+    setting: Callable[[int], Any]
+    """Returns what else tells a record from an equal one."""
+    ids_are_positions: bool
+    """Also where upstream's own ids only count the rows."""
+
+    def has(self, name: str) -> bool:
+        return name in self._by_name
+
+    def mark(self, name: str) -> str:
+        """Returns the mark of the record that has this name now, or nothing if the name is no position."""
+        is_a_position = self.has(name) and (self.ids_are_positions or self._is_an_address(name))
+        return self._marks[self._by_name[name]] if is_a_position else ""
+
+    def content(self, name: str) -> Any:
+        return self.contents[self._by_name[name]]
+
+    def name_now(self, name: str, mark: str) -> str | None:
+        """Returns the name that the record with this mark has now. An address stays one, as its id may be shared."""
+        if mark not in self._by_mark:
+            return None
+        position = self._by_mark[mark]
+        is_an_address = name.rpartition("#")[0] in self._files
+        return self.addresses[position] if is_an_address else self.ids[position] or self.addresses[position]
+
+    def _is_an_address(self, name: str) -> bool:
+        return self.addresses[self._by_name[name]] == name
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {name: at for names in (self.ids, self.addresses) for at, name in enumerate(names) if name}
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return {address.rpartition("#")[0] for address in self.addresses}
+
+    @cached_property
+    def _marks(self) -> list[str]:
+        return marks_of(self.contents, self.setting)
+
+    @cached_property
+    def _by_mark(self) -> dict[str, int]:
+        return {mark: position for position, mark in enumerate(self._marks)}

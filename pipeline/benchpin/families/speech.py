@@ -19,21 +19,18 @@ _DATE_LABEL = re.compile(r"(?i)(?<![a-z])(dates?|dob|birthday|year)$|date.of")
 END_THE_CALL = "When the call is over, say goodbye and end the call yourself."
 
 
-def lines(value: Any, label: str = "", spell: bool = False) -> list[str]:  # noqa: FBT001, FBT002 (it is public)
+def lines(value: Any, label: str = "", *, spell: bool = False) -> list[str]:
     """Returns a line for each leaf, whatever its key is called. Items of a plain list share its label."""
     if value in (None, "", [], {}):
         return []
     result = []
     for place, leaf in walk(value):
         leaf_label = _label(label, place)
-        written = text(leaf)
+        written = as_text(leaf)
         if spell and _is_code(leaf, leaf_label):
             written += f" (spoken as: {spelling(leaf)})"
         result.append(": ".join(filter(None, [leaf_label, written])))
     return result
-
-
-text = as_text
 
 
 def spelling(code: str) -> str:

@@ -1,11 +1,24 @@
-"""Names a release's own files. Every format has these, so they are frozen too."""
+"""Names a release's own files, and its archives."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-MANIFEST = "manifest.json"
+from benchpin.runtime.store import INDEX
+
 README = "README.md"
+EXPORT_README = "PROVENANCE.md"
+"""In a harness's folder, the README is the harness's own."""
 NOTICES = "THIRD_PARTY_NOTICES.md"
 PROVENANCE = "provenance"
+RELEASE_MANIFEST = f"{PROVENANCE}/release-manifest.json"
+"""In an export, the manifest of the release that it was taken from."""
+GENERATED = (INDEX, "answer_key.json")
+"""The files of a domain that come from its other files."""
+LICENSES_FOLDER = "licenses/"
+"""The folder of a domain that holds licence texts besides its sources' own."""
+# In the archive of sources. No source can have a hyphen in its name, so no upstream file can be there.
+BUILDER_FOLDER = "build-code/benchpin/"
+EXTENSIONS_FOLDER = "build-code/extensions/"
 ATTRIBUTES = ".gitattributes"
 DEFAULT_NAME = "eval-fixtures"
 LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")
@@ -20,8 +33,8 @@ def proof_file(source: str) -> str:
     return f"{PROVENANCE}/proofs/{source}.json"
 
 
-def license_file(source: str) -> str:
-    return f"{PROVENANCE}/licenses/{source}.txt"
+def license_file(source: str, suffix: str = ".txt") -> str:
+    return f"{PROVENANCE}/licenses/{source}{suffix}"
 
 
 def package_of(name: str) -> str:
@@ -29,6 +42,38 @@ def package_of(name: str) -> str:
     return name.replace("-", "_")
 
 
-def is_runtime_module(name: str) -> bool:
-    """Returns whether a file of the wheel's package is the library's own code, and no generated scenario module."""
-    return name.endswith(".py") and not name.startswith("scenarios/")
+CHECKSUMS = "SHA256SUMS"
+CROISSANT = "croissant.json"
+
+
+class Names(NamedTuple):
+    name: str
+    version: str
+
+    @property
+    def stem(self) -> str:
+        return f"{self.name}-{self.version}"
+
+    @property
+    def tarball(self) -> str:
+        return f"{self.stem}.tar.gz"
+
+    @property
+    def wheel(self) -> str:
+        return f"{package_of(self.name)}-{self.version}-py3-none-any.whl"
+
+    @property
+    def sources(self) -> str:
+        return f"{self.stem}.sources.zip"
+
+    @property
+    def statement(self) -> str:
+        return f"{self.stem}.intoto.json"
+
+    @property
+    def envelope(self) -> str:
+        return f"{self.stem}.dsse.json"
+
+    @property
+    def archives(self) -> list[str]:
+        return [self.tarball, self.wheel, self.sources]

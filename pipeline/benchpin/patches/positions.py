@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from benchpin.formats.v3 import Patch
-from benchpin.patches.change import Conflict, State
-from benchpin.patches.operations import ValueChange, value_changes
+from benchpin.formats.manifest import Patch
+from benchpin.patches.change import Conflict, State, ValueChange, value_changes
 from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
 from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
 from benchpin.readers.values import pointer

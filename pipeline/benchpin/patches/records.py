@@ -7,7 +7,7 @@ from typing import Any
 from jsonpointer import JsonPointer
 
 from benchpin.errors import BenchpinError
-from benchpin.formats.v3 import Patch
+from benchpin.formats.manifest import Patch
 from benchpin.readers.values import pointer
 from benchpin.runtime.places import child, copied, value_at
 

@@ -13,12 +13,14 @@ CARD = "README.md"
 DEFAULT_CONFIG = "default"
 
 
-def front_matter(card: bytes) -> dict[str, Any]:
-    """Returns the YAML at the top of a card, or nothing where it is missing or unreadable."""
+def front_matter(card: bytes, *, strict: bool = False) -> dict[str, Any]:
+    """Returns the YAML at the top of a card, or nothing where it is missing or, unless `strict`, unreadable."""
     found = re.match(rb"(?s)\s*---[\r\n]+(.*?)[\r\n]+---", card)
     try:
         value = read_yaml(found[1], CARD) if found else None
     except BenchpinError:
+        if strict:
+            raise
         return {}
     return value if isinstance(value, dict) else {}
 

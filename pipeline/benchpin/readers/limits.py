@@ -1,9 +1,12 @@
 """Bounds on input: far above real data, and low enough to refuse a runaway file quickly."""
 
 import gc
+import gzip
+import io
+import zlib
 from typing import Any
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BadData, BenchpinError
 
 FILE_BYTES = 1_000_000_000
 MEMBER_BYTES = 250_000_000
@@ -40,3 +43,14 @@ def check_depth(value: Any, file: str, place: str = "") -> None:
             return
     if any(isinstance(item, dict | list) for item in level):
         raise too_deep(file, place)
+
+
+def read_gzip(data: bytes, file: str) -> bytes:
+    """Measures the content before it returns it, so that a small file cannot fill the memory."""
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            check_expansion(stream.seek(FILE_BYTES + 1), file)
+            stream.seek(0)
+            return stream.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadData(f"not valid gzip: {error}", file=file) from None

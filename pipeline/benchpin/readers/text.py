@@ -16,10 +16,10 @@ def read_file(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def read_text(data: bytes, file: str) -> str:
+def read_text(data: bytes, file: str, errors: str = "strict") -> str:
     encoding = "UTF-16" if data.startswith(UTF16_MARKS) else "UTF-8"
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding, errors).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BenchpinError(
@@ -28,6 +28,11 @@ def read_text(data: bytes, file: str) -> str:
             place=f"line {line}",
             fix="save the file as UTF-8",
         ) from None
+
+
+def as_readable(data: bytes) -> str:
+    """Returns text to search or to quote, where a bad byte is no reason to stop."""
+    return read_text(data, "", errors="replace")
 
 
 def as_utf8(data: bytes, file: str) -> bytes:

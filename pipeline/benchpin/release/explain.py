@@ -4,9 +4,7 @@ from typing import Any
 
 from benchpin.build.data_root import DataRoot
 from benchpin.errors import BenchpinError, suggest
-from benchpin.formats import v2
-from benchpin.formats.v1 import Manifest, Output, Receipt
-from benchpin.formats.v3 import patches_of
+from benchpin.formats.manifest import Manifest, Output, Receipt
 from benchpin.readers.paths import matching
 from benchpin.runtime.catalog import names_of
 from benchpin.runtime.listing import Listing
@@ -30,10 +28,10 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
         chain = chain_of(manifest, *outputs[file])
         domain, _, name = chain["file"].partition("/")
         is_made_from_all = chain["source"] is None
-        patches = [each for each in patches_of(manifest.domains[domain]) if each.file == name or is_made_from_all]
+        patches = [each for each in manifest.domains[domain].patches if each.file == name or is_made_from_all]
         found = [patch.model_dump() for patch in patches]
         return {"subject": file, "scenario": None, "files": [chain], "patches": found, "known_issues": []}
-    if isinstance(manifest, v2.Manifest) and manifest.export:
+    if manifest.export:
         fix = f"ask the release that it is exported from; or, for a file, {suggest(subject, outputs)}"
         raise BenchpinError(f"{subject!r} is no file from upstream, and an export lists no scenarios", fix=fix)
     scenarios = names_of(data_root)
@@ -53,7 +51,7 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
         "subject": name,
         "scenario": {"domain": domain, "upstream_id": entry["upstream_id"]},
         "files": [chain_of(manifest, *outputs[path]) for path in paths],
-        "patches": [patch.model_dump() for patch in patches_of(manifest.domains[domain]) if patch.touches(name)],
+        "patches": [patch.model_dump() for patch in manifest.domains[domain].patches if patch.touches(name)],
         "known_issues": [issue.model_dump() for issue in issues if issue.scenario == entry["upstream_id"]],
     }
 

@@ -4,12 +4,18 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.data_root import DataRoot
-from benchpin.errors import Mismatch
+from benchpin.errors import BenchpinError, Mismatch
 from benchpin.families import Domain
-from benchpin.formats import v1, v2, v3, v4
+from benchpin.formats.digests import code_digest
+from benchpin.formats.earlier import Stored
+from benchpin.formats.manifest import DomainRecord, Manifest
+from benchpin.formats.names import README
+from benchpin.params import PARAMS_FILE
+from benchpin.release.archives.reading import Members, read_members
 from benchpin.runtime.store import MANIFEST
 
 
@@ -41,26 +47,19 @@ class Release:
     """The domains that are left out because their build is out of date."""
 
     @property
-    def optional_manifest(self) -> v1.Manifest | None:
+    def optional_manifest(self) -> Manifest | None:
         return self.data.typed_manifest
 
     @property
-    def manifest(self) -> v1.Manifest:
+    def manifest(self) -> Manifest:
         if self.optional_manifest is None:
             raise Mismatch(f"{MANIFEST} is missing", file=self.label, fix="name a release, or run `dvc repro`")
         return self.optional_manifest
 
     @property
-    def current_manifest(self) -> v4.Manifest:
-        """The manifest of a release that this benchpin assembled, which is in the current format."""
-        assert isinstance(self.manifest, v4.Manifest)
-        return self.manifest
-
-    @property
-    def export_manifest(self) -> v3.Manifest:
-        """The manifest of an export that names its release, or was just made. That of an old release has format 3."""
-        assert isinstance(self.manifest, v3.Manifest)
-        return self.manifest
+    def stored_manifest(self) -> Stored:
+        assert self.manifest and self.data.manifest
+        return self.data.manifest
 
     @property
     def digest(self) -> str:
@@ -74,11 +73,11 @@ class Release:
     @property
     def export(self) -> str | None:
         """The harness that the release was exported to, if any."""
-        return self.optional_manifest.export if isinstance(self.optional_manifest, v2.Manifest) else None
+        return self.optional_manifest.export if self.optional_manifest else None
 
     @cached_property
     def executables(self) -> set[str]:
-        return set(self.optional_manifest.executables) if isinstance(self.optional_manifest, v2.Manifest) else set()
+        return set(self.optional_manifest.executables) if self.optional_manifest else set()
 
     @cached_property
     def domains(self) -> dict[str, Domain]:
@@ -89,22 +88,47 @@ class Release:
         return {name: data for name, data in self.data.files.items() if name.startswith(f"{folder}/")}
 
 
-def recorded_code(*domains: v1.DomainRecord) -> list[v2.Code]:
-    """Returns the plugins and extensions that built these domains. Format 1 records none."""
-    return [code for domain in domains if isinstance(domain, v2.DomainRecord) for code in domain.code]
+def has_its_extensions(domain: DomainRecord, files: Mapping[str, bytes]) -> bool:
+    """Whether these files of `extensions/` include those that built a domain."""
+    names = files.keys() - {README} if domain.extensions is None else domain.extensions
+    digest = code_digest({name: files[name] for name in names if name in files})
+    return all(code.sha256 == digest for code in domain.code if code.package == EXTENSIONS)
 
 
-def declared_patches(domain: v1.DomainRecord) -> dict[str, v3.Patch]:
-    """Returns the patches that built a domain, as its workspace had them."""
-    return {patch.name: patch.declared() for patch in v3.patches_of(domain)}
+def open_release(source: Path | Mapping[str, bytes], label: str = "", *, lenient: bool = False) -> Release:
+    """Opens a tarball, a wheel or a folder, or members that are in memory already.
+
+    `lenient` is for review, and never for proof: the folder may then hold links, and hidden folders such as `.git`.
+    """
+    if isinstance(source, Path):
+        if lenient and (source / PARAMS_FILE).exists():
+            fix = f"name its data root, {source / 'data/fixtures'}"
+            raise BenchpinError("this is a workspace", file=source, fix=fix)
+        return open_release(read_members(source, lenient=lenient), label or str(source))
+
+    root, package = _find_data_root(source)
+    data: dict[str, bytes] = {}
+    code: dict[str, bytes] = {}
+    others: dict[str, bytes] = {}
+    for name, content in source.items():
+        if name.startswith(root):
+            data[name.removeprefix(root)] = content
+        elif package and name.startswith(f"{package}/"):
+            code[name.removeprefix(f"{package}/")] = content
+        else:
+            others[name] = content
+    modes = source.modes if isinstance(source, Members) else None
+    return Release(label, DataRoot(data, label), code, root=root, package=package, other_members=others, modes=modes)
 
 
-def has_its_extensions(domain: v1.DomainRecord, files: Mapping[str, bytes]) -> bool:
-    """Whether these files of `extensions/` include those that built a domain. Before format 4, all of them counted."""
-    names = domain.extensions if isinstance(domain, v4.DomainRecord) else files.keys() - {"README.md"}
-    digest = v3.code_digest({name: files[name] for name in names if name in files})
-    return all(code.sha256 == digest for code in recorded_code(domain) if code.package == EXTENSIONS)
-
-
-def published_extensions(manifest: v4.Manifest) -> list[str]:
-    return sorted({name for domain in manifest.domains.values() for name in domain.extensions})
+def _find_data_root(members: Mapping[str, bytes]) -> tuple[str, str | None]:
+    """Returns the shortest folder that holds a manifest where one belongs, and the package if that is a wheel's."""
+    packages: dict[str, str | None] = {}
+    for name in members:
+        match name.split("/"):
+            case [leaf] | [_, leaf] if leaf == MANIFEST:
+                packages[name.removesuffix(MANIFEST)] = None
+            case [package, "data", leaf] if leaf == MANIFEST and f"{package}/__init__.py" in members:
+                packages[f"{package}/data/"] = package
+    root = min(packages, key=len, default="")
+    return root, packages.get(root)

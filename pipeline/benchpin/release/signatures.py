@@ -14,10 +14,10 @@ from securesystemslib.exceptions import Error as SigningError
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from benchpin.errors import BenchpinError
+from benchpin.formats.names import Names
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.readers.text import as_utf8, read_file
 from benchpin.release.model import Release
-from benchpin.release.names import Names
 
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 

@@ -10,14 +10,21 @@ from benchpin.audit.findings import Audit
 from benchpin.build.registry import Registry
 from benchpin.errors import notify
 from benchpin.families import Domain, Family
-from benchpin.formats import v3
-from benchpin.formats.v1 import Manifest
+from benchpin.formats.manifest import Manifest
 from benchpin.release.model import Release
-from benchpin.report.changes import Changes
-from benchpin.report.files import domain_of, file_rows
-from benchpin.report.findings import finding_rows
-from benchpin.report.room import Part, as_page_json, fill
-from benchpin.report.scenarios import Texts, scenario_rows
+from benchpin.report.rows import (
+    SCENARIO_BYTES,
+    Room,
+    Row,
+    Texts,
+    as_page_json,
+    domain_of,
+    file_rows,
+    finding_rows,
+    fitted_diff,
+    scenario_rows,
+    size_of,
+)
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import INDEX
 
@@ -31,36 +38,39 @@ _LARGEST_SHOWN = 10
 def render_report(release: Release, audit: Audit, registry: Registry, diff: dict[str, Any] | None = None) -> bytes:
     """Returns the page. With `diff`, which `diff.page` makes, it shows the changes on top."""
     manifest = release.optional_manifest
-    changes = Changes(diff, audit) if diff else None
+    room = Room()
     texts = Texts()
     patches = _patches(manifest)
+    domains = release.data.domains()
     scenarios = {}
-    for name, domain in release.data.domains().items():
+    left = SCENARIO_BYTES
+    # The small domains go first, and leave to the others what they do not need.
+    for done, name in enumerate(sorted(domains, key=lambda name: len(_entries(release, name)))):
         first_ids = {finding.scenario for finding in audit.findings if finding.domain == name and finding.scenario}
-        first_ids |= changes.changed_ids.get(name, set()) if changes else set()
+        first_ids |= {change["id"] for change in (diff or {}).get("domains", {}).get(name, {}).get("changes", [])}
         first_ids |= {patch["record"] for patch in patches if patch["domain"] == name and patch["record"]}
-        scenarios[name] = _scenarios(release, domain, registry, texts, first_ids)
-    findings = Part.of("rows of findings", finding_rows(audit.findings, manifest))
-    files = Part("files", len(release.data.files), file_rows(release))
-    listed_patches = Part.of("patches", patches)
-    left_out = fill([findings, listed_patches, files, *scenarios.values(), *(changes.parts if changes else [])])
-    if left_out:
-        notify(f"note: to stay small, the page leaves out {'; '.join(left_out)}")
+        share = (left - texts.size) // (len(domains) - done)
+        scenarios[name] = _scenarios(release, domains[name], registry, texts, first_ids, share)
+        left -= size_of(scenarios[name])
+        room.count(f"scenarios of {name}", len(scenarios[name]), len(_entries(release, name)))
+
     data = {
         "release": manifest.model_dump(include={"name", "version", "max_file_bytes", "sources"}) if manifest else None,
-        "totals": _totals(release, list(scenarios), audit),
-        "sourcesOf": _sources_of_domains(manifest),
-        "leftOut": left_out,
-        "files": files.kept,
-        "scenarios": {name: _in_the_order_of_the_index(release, name, part) for name, part in scenarios.items()},
+        "totals": _totals(release, list(domains), audit),
+        "sourcesOf": {name: record.sources_read for name, record in manifest.domains.items()} if manifest else {},
+        "files": room.fit("files", list(file_rows(release))),
+        "scenarios": dict(sorted(scenarios.items())),
         "lines": list(texts.lines),
         "texts": list(texts.texts),
-        "findings": findings.kept,
-        "patches": listed_patches.kept,
-        "alterations": manifest.alterations() if isinstance(manifest, v3.Manifest) else [],
+        "findings": room.fit("rows of findings", finding_rows(audit.findings, manifest)),
+        "patches": room.fit("patches", patches),
+        "alterations": manifest.alterations() if manifest else [],
         "rules": {name: dict(coverage) for name, coverage in audit.rules.items()},
-        "diff": changes.as_kept() if changes else None,
+        "diff": fitted_diff(diff, audit, room) if diff else None,
+        "leftOut": room.left_out(),
     }
+    if room.left_out():
+        notify(f"note: to stay small, the page leaves out {'; '.join(room.left_out())}")
     # A manifest's name and version are checked, so they need no escaping.
     head, _, tail = _page(f"{manifest.name} {manifest.version}" if manifest else "Fixtures").partition(b"@DATA@")
     return b"".join([head, as_page_json(data), tail])
@@ -100,35 +110,22 @@ def _totals(release: Release, domains: list[str], audit: Audit) -> dict[str, Any
     }
 
 
-def _sources_of_domains(manifest: Manifest | None) -> dict[str, list[str]]:
-    domains = manifest.domains if manifest else {}
-    return {
-        name: sorted({receipt.source for receipt in record.receipts if receipt.source})
-        for name, record in domains.items()
-    }
-
-
 def _entries(release: Release, domain: str) -> dict[str, dict[str, Any]]:
     return Listing.of(release.data, domain).entries if release.data.exists(f"{domain}/{INDEX}") else {}
 
 
-def _scenarios(release: Release, domain: Domain, registry: Registry, texts: Texts, first_ids: set[str]) -> Part:
-    noun = f"scenarios of {domain.name}"
+def _scenarios(
+    release: Release, domain: Domain, registry: Registry, texts: Texts, first_ids: set[str], room: int
+) -> list[Row]:
     if INDEX not in domain.files:
-        return Part.of(noun, [])
+        return []
     listing = Listing.of(release.data, domain.name)
     domain.files[INDEX].value = listing.index  # Parsed once for both.
     family = registry.family_of(domain) or Family()
-    return Part(noun, len(listing.entries), scenario_rows(listing, domain, family, texts, first_ids))
-
-
-def _in_the_order_of_the_index(release: Release, domain: str, scenarios: Part) -> list[Any]:
-    rows = {row.name: row for row in scenarios.kept}
-    return [rows[name] for name in _entries(release, domain) if name in rows]
+    rows = {row.name: row for row in scenario_rows(listing, domain, family, texts, first_ids, room)}
+    return [rows[name] for name in listing.entries if name in rows]
 
 
 def _patches(manifest: Manifest | None) -> list[dict[str, Any]]:
     domains = manifest.domains if manifest else {}
-    return [
-        {"domain": name, **patch.model_dump()} for name, record in domains.items() for patch in v3.patches_of(record)
-    ]
+    return [{"domain": name, **patch.model_dump()} for name, record in domains.items() for patch in record.patches]

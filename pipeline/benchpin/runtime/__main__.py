@@ -11,10 +11,9 @@ from typing import Any
 
 from .catalog import get_scenario, list_scenarios
 from .errors import FixtureError, UnknownNameError
-from .integrity import check_store
-from .runs import score_files
+from .runs.command import score_files
 from .runs.text import describe
-from .store import open_store
+from .store import check_store, open_store
 
 
 def _list(options: argparse.Namespace) -> tuple[dict[str, Any], str]:

@@ -1,23 +1,11 @@
 """Finds scenarios by name, in the data root as it is now."""
 
 from .benchmarks import scenario_class
+from .earlier import unsound_by_findings
 from .errors import UnknownNameError
 from .listing import Listing
 from .scenario import Scenario
 from .store import INDEX, Store, open_store
-
-# The audit's warnings about a task whose score says nothing of the agent.
-_UNSOUND = (
-    "idle-agent-passes",
-    "empty-input",
-    "conflicting-answers",
-    "missing-answer",
-    "placeholder-answer",
-    "answer-not-a-choice",
-    "right-choice-twice",
-)
-# These rest on a task's wording, so they count once a maintainer has read and accepted them.
-_UNSOUND_IF_ACCEPTED = ("cancellation-not-covered", "asserted-amount", "caller-cannot-log-in")
 
 
 def list_domains() -> list[str]:
@@ -45,8 +33,9 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
     names = []
     for listing in listings:
         ids = _ids_of_complete_split(listing, split) if split is not None else None
+        left_out = unsound_tasks(listing) if sound else set()
         for name, entry in listing.entries.items():
-            if (ids is None or entry["upstream_id"] in ids) and (not sound or is_sound(listing, entry["upstream_id"])):
+            if (ids is None or entry["upstream_id"] in ids) and entry["upstream_id"] not in left_out:
                 names.append(name)
     return names
 
@@ -112,8 +101,8 @@ def says_what_is_sound(store: Store) -> bool:
     return "warnings" in (store.manifest or {})
 
 
-def is_sound(listing: Listing, upstream_id: str) -> bool:
-    accepted = listing.issues("known_issues", upstream_id)
-    if any(issue.severity == "error" or issue.rule in _UNSOUND_IF_ACCEPTED for issue in accepted):
-        return False
-    return not any(issue.rule in _UNSOUND for issue in accepted + listing.issues("warnings", upstream_id))
+def unsound_tasks(listing: Listing) -> set[str]:
+    manifest = listing.store.manifest or {}
+    if "unsound" in manifest:
+        return set(manifest["unsound"].get(listing.domain, []))
+    return unsound_by_findings(manifest, listing.domain)

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from .conversations import as_turns
 from .places import as_text, child, value_at
-from .prompts import first_turn
+from .prompts import as_turns, first_turn
 
 OUTWARDS = "../"
 ANSWER_READINGS = ("marks", "label", "text", "position", "number")

@@ -15,6 +15,8 @@ from .questions import field_of, input_of, messages_of, offered_choices
 from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
+VERSION = 1
+"""Raise it with any change to what every scenario hands out, or to how checks add up."""
 POLICY_SEPARATOR = "\n\n---\n\n"
 
 
@@ -256,6 +258,10 @@ class Scenario:
 
     def _checks(self, run: Run) -> Iterator[Check]:
         yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")
+
+    def _versions(self) -> dict[str, int]:
+        """Returns the version of each part of this library that has a say in this scenario's verdict."""
+        return {"scenarios": VERSION}
 
     @classmethod
     def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:

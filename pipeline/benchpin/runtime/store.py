@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from .errors import FixtureError, MissingFileError
 
@@ -222,3 +222,41 @@ def _why_it_has_no_data() -> str:
 @lru_cache(maxsize=8)
 def _store(root: Path, manifest_stamp: tuple[int, ...] | None) -> Store:
     return Store(root)
+
+
+Difference = Literal["extra", "missing", "altered"]
+AGAINST_MANIFEST: dict[Difference, str] = {
+    "extra": "is not in the manifest",
+    "missing": "is missing",
+    "altered": "differs from the manifest",
+}
+
+
+def differences(expected: Mapping[str, T], found: Mapping[str, T]) -> Iterator[tuple[str, Difference]]:
+    """Yields each file that is extra, missing or altered. Both mappings hold bytes, or both hold digests."""
+    for name in sorted({*expected, *found}):
+        if name not in expected:
+            if not is_junk_file(name):
+                yield name, "extra"
+        elif name not in found:
+            yield name, "missing"
+        elif expected[name] != found[name]:
+            yield name, "altered"
+
+
+def check_store(store: Store) -> list[tuple[str, str]]:
+    """Returns the name and the problem of each file that does not match the manifest."""
+    if store.manifest is None:
+        raise FileNotFoundError(f"the data root {store.root} has no {MANIFEST} to check against")
+    listed = {name: entry["sha256"] for name, entry in store.manifest["files"].items()}
+    in_parts = store.manifest_bytes != store.stored(MANIFEST)
+    own = {MANIFEST, *(store.load(MANIFEST)["parts"] if in_parts else [])}
+    names = (name for name in _walk(store.children, "") if name not in own)
+    found = {name: hashlib.sha256(store.stored(name) or b"").hexdigest() for name in names}
+    return [(name, AGAINST_MANIFEST[difference]) for name, difference in differences(listed, found)]
+
+
+def _walk(children: Callable[[str], list[str] | None], folder: str) -> Iterator[str]:
+    for child in children(folder) or []:
+        name = f"{folder}/{child}".lstrip("/")
+        yield from [name] if children(name) is None else _walk(children, name)

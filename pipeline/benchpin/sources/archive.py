@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.v4 import SourcesIndex
+from benchpin.formats.manifest import SourcesIndex
 from benchpin.params import Source
 from benchpin.readers.json_format import read_json
 from benchpin.readers.limits import check_size
@@ -25,8 +25,6 @@ class NotArchived(Mismatch):
 
 class ArchivedOrigin:
     """Serves one source's objects from the archive, and checks each against its id."""
-
-    is_live_hub = False
 
     def __init__(self, name: str, path: Path, source: Source) -> None:
         self._name = name
@@ -53,6 +51,11 @@ class ArchivedOrigin:
     def contents(self) -> str | None:
         """The archive holds only some of the commit's trees, so it states their digest."""
         return self._index.contents.get(self._source.commit)
+
+    @property
+    def configs(self) -> dict[str, dict[str, list[str]]]:
+        """What `datasets` answered at the pull. `verify` checks the receipts against the card itself."""
+        return self._index.configs.get(self._source.commit, {})
 
     @property
     def has_git(self) -> bool:

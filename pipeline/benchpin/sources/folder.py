@@ -39,7 +39,6 @@ class FolderOrigin:
     """Serves a folder's files as the git objects that a commit of it would have."""
 
     has_git = True
-    is_live_hub = False
     listing: dict[str, str] = {}
 
     def __init__(self, name: str, folder: Path) -> None:
@@ -107,3 +106,8 @@ def _add(kind: str, data: bytes, objects: dict[str, bytes]) -> str:
     oid = object_id(kind, data)
     objects[oid] = data
     return oid
+
+
+def git_tree_id(files: Mapping[str, bytes]) -> str:
+    """Returns the id that git gives a folder of these files, none of them executable."""
+    return _add_tree({path: TreeEntry(FILE, object_id("blob", data)) for path, data in files.items()}, {})

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, debug, some
-from benchpin.params.values import SHA256_FIX, SHA256_REPOSITORY
+from benchpin.params.model import SHA256_FIX, SHA256_REPOSITORY
 from benchpin.readers.limits import check_size
 from benchpin.sources.network import (
     NoConnection,
@@ -18,13 +18,13 @@ from benchpin.sources.network import (
     http_error,
     proxy_error,
     proxy_refusal,
+    retrying,
+    run_watched,
     silence_timeout,
     stall_timeout,
     unreadable_certificates,
     untrusted_certificate,
 )
-from benchpin.sources.process import run_watched
-from benchpin.sources.retries import retrying
 
 # Set inside a git hook, these would point every command at the user's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")

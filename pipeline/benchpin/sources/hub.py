@@ -9,8 +9,7 @@ from urllib.parse import quote
 from benchpin.errors import BenchpinError, notify
 from benchpin.readers.json_format import read_json
 from benchpin.readers.text import read_file
-from benchpin.sources.network import Denied, Gated, SourceError, Unreachable
-from benchpin.sources.retries import retrying
+from benchpin.sources.network import Denied, Gated, SourceError, Unreachable, retrying
 
 _HUGGING_FACE = "https://huggingface.co"
 _MOST_PAGES = 1000

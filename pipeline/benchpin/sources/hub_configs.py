@@ -1,26 +1,60 @@
-"""Asks `datasets` which files a hub configuration has, where the card does not name them outright.
+"""Asks `datasets` which files a hub configuration has.
 
 `datasets` never reads the data: `load_dataset` turns dates into datetimes and changes floats.
 """
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from zipfile import ZipFile
 
 from benchpin.disk import write_folder
-from benchpin.errors import BenchpinError
-from benchpin.readers.cards import CARD
+from benchpin.errors import BenchpinError, some
+from benchpin.readers.cards import CARD, front_matter
 from benchpin.readers.paths import path_fault
+from benchpin.readers.values import strings
+from benchpin.runtime.places import select
+
+SETTINGS = (CARD, ".huggingface.yaml")
+"""The files that define a data set's configurations. A key of the second replaces the first one's."""
+_FOLLOWED_KEYS = {"config_name", "data_files", "data_dir", "default", "description", "version"}
 
 
-def resolve_config(paths: Iterable[str], settings: dict[str, bytes], config: str) -> dict[str, list[str]]:
+def configs_in(settings: Mapping[str, bytes], *, strict: bool = False) -> list[dict[str, Any]]:
+    card, standalone = (settings.get(name, b"") for name in SETTINGS)
+    front = front_matter(card, strict=strict) | front_matter(b"---\n%s\n---" % standalone, strict=strict)
+    return [entry for _, entry in select(front, "configs.*") if isinstance(entry, dict)]
+
+
+def unfollowed_key(settings: Mapping[str, bytes], config: str) -> BenchpinError | None:
+    """Returns an error if `datasets` would read the files otherwise than we do, as with `filters` or `sep`."""
+    fix = "name the files with --path, or `from` in a recipe, and do what the card says with options or a step"
+    try:
+        entries = [entry for entry in configs_in(settings, strict=True) if str(entry.get("config_name")) == config]
+    except BenchpinError as error:
+        return BenchpinError(f"its settings cannot be read: {error.cause}", file=CARD, fix=fix)
+    if keys := sorted({key for entry in entries for key in entry} - _FOLLOWED_KEYS):
+        cause = (
+            f"it sets {some(keys)}, which benchpin does not follow, so the rows may be others than `datasets` gives"
+        )
+        return BenchpinError(cause, file=CARD, place=f"config {config}", fix=fix)
+    return None
+
+
+def resolve_config(paths: Iterable[str], settings: Mapping[str, bytes], config: str) -> dict[str, list[str]]:
     """Returns the files of each split. It looks at a skeleton of the repository, where all but `settings` is empty."""
+    for entry in configs_in(settings):
+        for _, given in strings([entry.get("data_files"), entry.get("data_dir")]):
+            if re.search(r"://|::|^[/~]|^\w:|(^|/)\.\.(/|$)|\\", given):  # `datasets` would go and look.
+                cause = f"it names {given}, which is outside the data set, so no commit pins it"
+                raise BenchpinError(cause, file=CARD, fix="name the files with --path, or `from` in a recipe")
     # Not in the user's cache: `datasets` reads paths as globs, and pyarrow fails on some accented ones.
     with TemporaryDirectory(prefix="benchpin-") as scratch:
         skeleton = Path(scratch).resolve() / "skeleton"
-        write_folder(skeleton, {path: b"" for path in paths if _is_data(path)} | settings)
+        write_folder(skeleton, {path: b"" for path in paths if _is_data(path)} | dict(settings))
         for path in skeleton.rglob("*.zip"):  # `datasets` looks inside these to choose a reader.
             if path.is_file():
                 with ZipFile(path, "w") as archive:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from posixpath import dirname, join, normpath, splitext
 
-from benchpin.formats.v3 import LICENSES_FOLDER
+from benchpin.formats.names import LICENSES_FOLDER
 from benchpin.readers.paths import is_glob
 from benchpin.sources.git_objects import LINK, NOT_FILES, TreeEntry
 from benchpin.sources.snapshot import Snapshot

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
-from benchpin.readers.cards import CARD
 from benchpin.readers.json_format import write_json
 from benchpin.sources.git_objects import lfs_path, lfs_pointer, object_id
 from benchpin.sources.snapshot import Snapshot
@@ -26,7 +25,7 @@ def write_mirror(snapshot: Snapshot, paths: Iterable[str], repository: Path) -> 
     """Adds one pin to a repository, beside any that it holds."""
     _claim(repository)
     source = snapshot.source
-    card = snapshot.entries(CARD) if source.type == "hub" else {}  # `datasets` finds the configurations in it.
+    card = snapshot.settings() if source.type == "hub" else {}
     blobs = snapshot.read([*paths, *card]).values()
     if not snapshot.origin.has_git:
         for blob in blobs:

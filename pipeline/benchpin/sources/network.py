@@ -1,11 +1,18 @@
-"""Deadlines, and what each kind of network failure means."""
+"""Watches transfers: their deadlines and progress, what each kind of failure means, and how long one is waited out."""
 
 import os
-from collections.abc import Mapping
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import TypeVar
 
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, debug, notify, without_secrets
 
 _USE_A_MIRROR = "set BENCHPIN_MIRROR to a mirror"
 _TRY_THE_SAMPLE = "to try benchpin offline, run `scripts/repro --sample` or `benchpin init DIR --sample`"
@@ -55,7 +62,6 @@ class TimedOut(Unreachable):
     def __init__(self, url: str, seconds: float) -> None:
         fix = f"try again later, raise BENCHPIN_TIMEOUT for a slow server, or {_USE_A_MIRROR}"
         super().__init__(f"timed out: no answer in {seconds:g} s", file=url, fix=fix)
-        self.seconds = seconds
 
 
 def silence_timeout() -> float:
@@ -170,3 +176,120 @@ def _setting(name: str, default: float) -> float:
     if not 0 <= seconds < 1e7:
         raise BenchpinError("not a positive number", file=name, fix=f"set it to seconds, such as {default:g}")
     return seconds
+
+
+_LONGEST_WAIT = 310  # The hub counts requests in windows of five minutes.
+_hosts_that_answered: set[str] = set()
+
+T = TypeVar("T")
+
+
+def retrying(url: str, attempt: Callable[[], T]) -> T:
+    """Calls `attempt` until it succeeds, is refused, or has failed for `patience()` seconds."""
+    host = "/".join(url.split("/")[:3])
+    began = time.monotonic()
+    first_wait = min(patience() / 60, 1)
+    granted = 0.0  # The first wait that the server asks for may be longer than all our patience.
+    failures = 0
+    while True:
+        started = time.monotonic()
+        try:
+            result = attempt()
+            _hosts_that_answered.add(host)
+            return result
+        except (Unreachable, Denied) as error:
+            failures += 1
+            if not isinstance(error, NoConnection | Denied):
+                _hosts_that_answered.add(host)
+            if not (patience() and _may_pass(error, host, is_the_first=failures == 1)):
+                raise
+            asked = getattr(error, "retry_after", 0)
+            deadline = began + patience() + granted
+            if started >= deadline or (granted and asked > max(deadline - time.monotonic(), 0)):
+                error.cause += f"; tried for {time.monotonic() - began:.0f} s (BENCHPIN_PATIENCE sets that)"
+                raise
+            granted = granted or asked
+            backoff = min(first_wait * 2 ** min(failures - 1, 4), deadline - time.monotonic())
+            wait = max(asked, backoff, first_wait)
+            notify(f"{error.summary}; trying again in {wait:.3g} s")
+            time.sleep(wait)
+
+
+def _may_pass(error: Unreachable | Denied, host: str, *, is_the_first: bool) -> bool:
+    if isinstance(error, Denied):  # A busy server may answer 403 once, and serve the next request.
+        return is_the_first and error.status == 403 and not isinstance(error, Gated)
+    if isinstance(error, NoConnection):  # A host that has answered is restarting, or the network has dropped.
+        return is_the_first or host in _hosts_that_answered
+    return error.retry_after is not None and error.retry_after <= _LONGEST_WAIT
+
+
+@contextmanager
+def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that takes the bytes so far. Only a terminal gets a bar."""
+    if not label or not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task(without_secrets(label), total=total)
+        yield lambda done: progress.update(task, completed=done)
+
+
+def run_watched(
+    command: list[str], env: dict[str, str], folder: Path, url: str, timeout: float, stdin: bytes
+) -> subprocess.CompletedProcess[bytes]:
+    """Runs a command, and kills it once `folder` has kept its size for `timeout` seconds."""
+    debug(" ".join(command), url)
+    pipe = subprocess.PIPE
+    # Stdin is a file: with a pipe, `communicate` never sends the rest of its input after a timeout.
+    with tempfile.TemporaryFile() as request:
+        request.write(stdin)
+        request.seek(0)
+        # In a session of its own, ssh has no terminal to ask on. Windows has no sessions.
+        process = subprocess.Popen(
+            command, env=env, stdin=request, stdout=pipe, stderr=pipe, start_new_session=os.name == "posix"
+        )
+    started = changed = time.monotonic()
+    size = 0
+    with process, progress_bar(url) as show:
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(timeout=0.2)
+                    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+                now = time.monotonic()
+                before = size
+                size = _size(folder)
+                show(size)
+                if size != before:
+                    changed = now
+                if now - changed > timeout:
+                    raise TimedOut(url, timeout)
+                if now - started > total_timeout():
+                    raise too_slow(url)
+        finally:
+            if process.poll() is None:
+                _kill_with_children(process.pid)
+
+
+def _kill_with_children(pid: int) -> None:
+    """Git leaves the transfer to its child processes, which hold the connection and the pipes."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # A temporary file may be gone by now.
+                total += Path(parent, name).stat().st_size
+    return total

@@ -1,25 +1,26 @@
-"""A source at its pinned commit. Whatever it returns has been checked against upstream's own object id."""
+"""Opens a source at its pin, from its URL, a checkout or the mirror. All that it returns is checked against its id."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from benchpin.errors import BadData, BenchpinError, suggest
-from benchpin.formats.v4 import contents_digest
+from benchpin.formats.digests import contents_digest
+from benchpin.formats.manifest import LOCAL
 from benchpin.params import Source
-from benchpin.readers.cards import CARD
 from benchpin.readers.paths import glob_base, is_glob, matching, path_fault
 from benchpin.sources.archive import ArchivedOrigin
-from benchpin.sources.card import STANDALONE_SETTINGS, files_in_card, splits_in_card
 from benchpin.sources.folder import FolderOrigin, is_folder_commit, is_plain_folder
 from benchpin.sources.git_objects import FILE, NOT_FILES, TooManyFiles, TreeEntry, Trees, lfs_content_id
-from benchpin.sources.hub_configs import resolve_config
-from benchpin.sources.location import location_of, mirror_path
+from benchpin.sources.hub_configs import SETTINGS, resolve_config
 
 if TYPE_CHECKING:
-    from benchpin.sources.origin import LiveOrigin
+    from benchpin.sources.origin import Cache, LiveOrigin
 
 
 class Blob(NamedTuple):
@@ -38,11 +39,10 @@ def open_snapshot(
     elif isinstance(location, Path) and _is_local(source) and is_plain_folder(location):
         yield Snapshot(name, source, FolderOrigin(name, location))
     else:
-        from benchpin.sources.cache import locked_cache
-        from benchpin.sources.origin import LiveOrigin
+        from benchpin.sources.origin import LiveOrigin, locked_cache
 
         with locked_cache(source.url, cache_home) as cache:
-            yield Snapshot(name, source, LiveOrigin(name, source, location, cache))
+            yield Snapshot(name, source, LiveOrigin(name, source, location, cache), cache)
 
 
 def _is_local(source: Source) -> bool:
@@ -53,12 +53,21 @@ def _is_local(source: Source) -> bool:
 class Snapshot:
     """Finds and reads the files of one source at its pin."""
 
-    def __init__(self, name: str, source: Source, origin: "LiveOrigin | ArchivedOrigin | FolderOrigin") -> None:
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        origin: "LiveOrigin | ArchivedOrigin | FolderOrigin",
+        cache: "Cache | None" = None,
+    ) -> None:
         self.name = name
         self.source = source
         self.origin = origin
         self._commit = origin.commit if isinstance(origin, ArchivedOrigin) else source.commit
         self.trees = Trees(self._commit, origin.objects)
+        self.configs: dict[str, dict[str, list[str]]] = {}
+        """The hub's configurations that were looked up."""
+        self._cache = cache
         self._cards: dict[str, bytes] = {}
 
     @property
@@ -122,30 +131,28 @@ class Snapshot:
 
     def config_paths(self, config: str, split: str) -> list[str]:
         """Returns the data files of one split of a hub configuration."""
-        paths = files_in_card(self._card(), config, split, self.listing()) or self._resolved(config).get(split)
-        if paths is None:
-            fix = "correct `config` or `split`"
-            raise BenchpinError(f"it has no split {split!r}", place=f"config {config}", fix=fix)
+        if (paths := self.config_splits(config).get(split)) is None:
+            raise BenchpinError(
+                f"it has no split {split!r}", place=f"config {config}", fix="correct `config` or `split`"
+            )
         return paths
 
     def config_splits(self, config: str) -> dict[str, list[str]]:
-        """Returns the data files of each split of a hub configuration."""
-        names = splits_in_card(self._card(), config)
-        return {split: self.config_paths(config, split) for split in names} or self._resolved(config)
+        """Returns what `datasets` finds in each split. It is slow to import, so its answer is kept by commit."""
+        paths, settings = self.listing(), self.settings()  # They are evidence, also where the answer is known.
+        question = ("config", f"{self.source.commit} {config}")
+        known = self.origin.configs.get(config) if isinstance(self.origin, ArchivedOrigin) else None
+        splits = known or (self._cache and self._cache.recall(*question)) or resolve_config(paths, settings, config)
+        if self._cache:
+            self._cache.remember(*question, splits)
+        self.configs[config] = splits
+        return splits
 
-    def _card(self) -> bytes:
-        if not self.entries(CARD):
-            return b""
-        oid, data = self.read([CARD])[CARD]
-        self._cards[oid] = data
-        return data
-
-    def _resolved(self, config: str) -> dict[str, list[str]]:
-        oids = self.listing()
-        settings = {CARD: self._card()} if CARD in oids else {}
-        if STANDALONE_SETTINGS in oids and self.origin.is_live_hub:  # Mirrors and archives hold only the card.
-            settings[STANDALONE_SETTINGS] = self.read([STANDALONE_SETTINGS])[STANDALONE_SETTINGS].data
-        return resolve_config(oids, settings, config)
+    def settings(self) -> dict[str, bytes]:
+        """Returns a hub's card, and any other file that defines its configurations."""
+        blobs = self.read(name for name in SETTINGS if self.entries(name))
+        self._cards |= dict(blobs.values())
+        return {name: blob.data for name, blob in blobs.items()}
 
     def file(self, path: str) -> TreeEntry:
         """Returns the entry of a path, which must be a safe one and name a regular file."""
@@ -161,3 +168,52 @@ class Snapshot:
             fix = "name the files themselves, or leave it out with `leave_out`"
             raise BadData(f"it is {NOT_FILES[entry.mode]}, not a file", file=origin, fix=fix)
         return entry
+
+
+_URL = re.compile(r"(?:https?|ssh|git)://(?:[^/@]*@)?(?P<host>[^/]+)/(?P<path>.+)")
+_SCP_LIKE_URL = re.compile(r"(?:[^/@]*@)?(?P<host>[^/:]{2,}):(?!//)/?(?P<path>.+)")
+
+
+def mirror_path(url: str) -> str | None:
+    """Returns `<host>/<path>`, or None for a repository on this machine."""
+    found = _URL.fullmatch(url) or _SCP_LIKE_URL.fullmatch(url)
+    if not found:
+        return None
+    path = f"{found['host']}/{found['path'].removesuffix('.git')}"
+    if fault := path_fault(path):
+        raise BenchpinError(f"the URL {fault}", file=url, fix="write the repository's plain URL")
+    return path
+
+
+def published_url(url: str) -> str:
+    """A release names no path of the machine that built it."""
+    return url if mirror_path(url) else LOCAL
+
+
+def location_of(source: Source, workspace: Path) -> Path | str:
+    """Returns the folder, archive of sources or URL from which to read a source."""
+    path = mirror_path(source.url)
+    mirror = os.environ.get("BENCHPIN_MIRROR", "")
+    if mirror and _local_path(mirror).is_file():
+        return _local_path(mirror).absolute()
+    if source.checkout or path is None:
+        return workspace / _local_path(source.checkout or source.url)
+    if mirror.startswith(("http://", "https://")):
+        return f"{mirror.rstrip('/')}/{path}"
+    if not mirror:
+        return source.url
+    folder = _local_path(mirror).absolute()
+    if not folder.is_dir():
+        raise BenchpinError(
+            f"{folder} is no folder, and no archive of sources", file="BENCHPIN_MIRROR", fix="correct it, or unset it"
+        )
+    with_suffix = folder / f"{path}.git"
+    return with_suffix if with_suffix.is_dir() and not (folder / path).is_dir() else folder / path
+
+
+def _local_path(location: str) -> Path:
+    if not location.startswith("file://"):
+        return Path(location).expanduser()
+    from urllib.request import url2pathname  # It knows Windows' drives, and is slow to import.
+
+    return Path(url2pathname(urlsplit(location).path))

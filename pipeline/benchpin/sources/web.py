@@ -17,6 +17,7 @@ from benchpin.sources.network import (
     Unreachable,
     cut_off,
     http_error,
+    progress_bar,
     proxy_error,
     proxy_refusal,
     silence_timeout,
@@ -25,7 +26,6 @@ from benchpin.sources.network import (
     unreadable_certificates,
     untrusted_certificate,
 )
-from benchpin.sources.progress import progress_bar
 
 
 def get(url: str, token: str | None = None, timeout: float | None = None) -> tuple[bytes, str | None]:

@@ -1,1 +1,1 @@
-"""One module for each stage of `dvc.yaml`."""
+"""A function for each stage of `dvc.yaml`."""

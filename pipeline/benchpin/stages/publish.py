@@ -1,28 +1,32 @@
 """data/fixtures/, data/scenarios/ and data/upstream/ -> data/dist/"""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from benchpin.build.code_files import builder_files
+from benchpin.build.data_root import DataRoot
 from benchpin.disk import remove, write_file
 from benchpin.errors import BenchpinError, Mismatch, notify
-from benchpin.formats import v3, v4, wheel_members
-from benchpin.formats.v1 import Input
+from benchpin.formats.manifest import Input, Manifest
+from benchpin.formats.names import BUILDER_FOLDER, CHECKSUMS, CROISSANT, EXTENSIONS_FOLDER, Names
+from benchpin.formats.packing import wheel_members
 from benchpin.params import PARAMS_FILE
 from benchpin.release.archives.reading import check_readable
 from benchpin.release.archives.writing import pack_sources, pack_tarball, pack_wheel
-from benchpin.release.attestation import library_versions, render_checksums, render_statement
-from benchpin.release.croissant import render_croissant
-from benchpin.release.model import published_extensions
-from benchpin.release.names import CHECKSUMS, CROISSANT, Names
-from benchpin.release.opening import open_release
-from benchpin.release.smoke_test import smoke_test
+from benchpin.release.attestation import library_versions, render_checksums, render_croissant, render_statement
+from benchpin.release.model import open_release
+from benchpin.runtime import FixtureError, Scenario
+from benchpin.runtime.catalog import domains_of, make_scenario, names_of
+from benchpin.runtime.listing import Listing
+from benchpin.runtime.loading import patched
 from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
-from benchpin.workspace.outputs import read_builds, read_pull, read_release, read_unedited
-from benchpin.workspace.remotes import make_pulls_verify
+from benchpin.workspace.freshness import read_builds, read_pull, read_release, read_unedited
 from benchpin.workspace.versions import tags
-from benchpin.workspace.versions.ignored_files import check_none_is_ignored
+from benchpin.workspace.versions.dvc_storage import make_pulls_verify
+from benchpin.workspace.versions.fresh_clone import check_none_is_ignored
 
 
 def publish(workspace: Workspace) -> list[Path]:
@@ -30,7 +34,7 @@ def publish(workspace: Workspace) -> list[Path]:
     names = workspace.names
     built = read_builds(workspace, workspace.domains)
     release = read_release(workspace, built)
-    manifest = release.current_manifest
+    manifest = release.manifest
     members = wheel_members(manifest, release.data.files, release.code)
     check_readable(members, names.wheel)
     build_code = _build_code(workspace, manifest)
@@ -65,11 +69,11 @@ def publish(workspace: Workspace) -> list[Path]:
     return [workspace.dist / name for name in archives]
 
 
-def _build_code(workspace: Workspace, manifest: v4.Manifest) -> dict[str, bytes]:
+def _build_code(workspace: Workspace, manifest: Manifest) -> dict[str, bytes]:
     """Returns the code that the archive of sources carries, by its names there."""
-    code = {v3.BUILDER_FOLDER + name: data for name, data in builder_files().items()}
-    for name in published_extensions(manifest):
-        code[v3.EXTENSIONS_FOLDER + name] = workspace.registry.extensions.files[name]
+    code = {BUILDER_FOLDER + name: data for name, data in builder_files().items()}
+    for name in manifest.published_extensions:
+        code[EXTENSIONS_FOLDER + name] = workspace.registry.extensions.files[name]
     return code
 
 
@@ -98,3 +102,49 @@ def _digest_of(path: Path) -> str | None:
         return open_release(path).digest
     except (BenchpinError, KeyError):
         return None
+
+
+def smoke_test(files: Mapping[str, bytes]) -> None:
+    """Raises a Mismatch if a harness could not use one of the scenarios in these files."""
+    store = DataRoot(files, "of the new release", strict=True)
+    names_of(store)
+    for domain in domains_of(store):
+        seeded: set[str] = set()
+        for name, entry in Listing.of(store, domain).entries.items():
+            try:
+                scenario = make_scenario(store, domain, name)
+                _use(scenario)
+                seeds = entry["seeds"]
+                has_own_patch = any("patch" in seed for seed in seeds.values())
+                if has_own_patch or repr(seeds) not in seeded:
+                    seeded.add(repr(seeds))
+                    _seed(scenario, store)
+            except (FixtureError, LookupError, TypeError, UnicodeError) as error:
+                cause = f"a harness could not use the scenario {name}: {error}"
+                raise Mismatch(cause, file=domain, fix="correct the recipe's `scenarios`, or its family") from error
+
+
+def _use(scenario: Scenario) -> None:
+    for attribute in (
+        "record",
+        "input",
+        "expected",
+        "messages",
+        "right_choices",
+        "tool_schemas",
+        "splits",
+        "files",
+        "voice",
+    ):
+        getattr(scenario, attribute)
+    scenario.get_user_prompt()
+    scenario.get_agent_prompt()
+    scenario.score()
+
+
+def _seed(scenario: Scenario, store: DataRoot) -> None:
+    for side in ("agent", "user"):
+        state: dict[str, Any] = {}
+        scenario.setup_shared_state(state, side)
+        if "db_path" in state:
+            patched(store.shared_db(state["db_path"]), state.get("db_patch") or {})

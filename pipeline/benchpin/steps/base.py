@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -132,3 +133,24 @@ class Step:
 def step(name: str, *, gathers: bool = False) -> Callable[[Callable[..., Result]], Step]:
     """Declares `run(file, context, **options)`, or `run(files, context, **options)` for a step that gathers."""
     return lambda run: Step(name, run, gathers)
+
+
+def as_step(name: str, found: Any) -> Step:
+    """Wraps a `function(file, context, **options)`, which may return a Result, a File, or a value to write as JSON."""
+    if isinstance(found, Step):
+        return Step(name, found.run, found.gathers)
+    if not callable(found):
+        raise BenchpinError(f"{name!r} is not a function", fix="name a `function(file, context)` in extensions/")
+
+    @wraps(found)
+    def run(file: File, context: Context, **options: Any) -> Result:
+        made = found(file, context, **options)
+        if isinstance(made, Result):
+            return made
+        if made is None:
+            raise TypeError("it returned nothing")
+        if not isinstance(made, File):
+            made = File.of(str(PurePosixPath(file.name).with_suffix(".json")), made, file.origin)
+        return Result([made], "ran the function")
+
+    return Step(name, run, gathers=False)

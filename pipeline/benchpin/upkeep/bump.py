@@ -1,36 +1,45 @@
 """Implements `benchpin bump`. It decides all in memory, then writes `params.yaml` once, so a rerun can finish it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchpin.audit.findings import Finding
-from benchpin.build.domain import build_at_pins, run_mappings
+from benchpin.build.domain import run_mappings
 from benchpin.build.patching import IdlePatch, apply_patches
 from benchpin.build.plan import BuildPlan
 from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord
 from benchpin.diff.changes import Diff
-from benchpin.errors import BenchpinError, notify, suggest
-from benchpin.params import PARAMS_FILE, Params
-from benchpin.params.values import require_reason
-from benchpin.release.assemble import assemble
+from benchpin.diff.compare import compare
+from benchpin.disk import remove
+from benchpin.disk.transaction import transaction
+from benchpin.errors import BenchpinError, notify, some, suggest
+from benchpin.params import PARAMS_FILE, Params, parse_params
+from benchpin.params.loading import Edit
+from benchpin.params.model import require_reason
+from benchpin.readers.yaml_format import read_yaml
+from benchpin.release.assemble import Candidate
 from benchpin.release.model import Release
+from benchpin.sources.network import Unreachable
 from benchpin.sources.origin import RefMoved
-from benchpin.upkeep.applying import apply_and_build
 from benchpin.upkeep.newest import Pin, Upstream
-from benchpin.upkeep.next_version import Choice, next_version
-from benchpin.workspace import Workspace
-from benchpin.workspace.acceptances import audit_with_params
+from benchpin.workspace import Workspace, check
+from benchpin.workspace.acceptances import without_stale
+from benchpin.workspace.builder_lock import BUILDER_LOCK
+from benchpin.workspace.fixtures_lock import LOCK
+from benchpin.workspace.graph import GRAPH
 from benchpin.workspace.pins import resolve_ref
 from benchpin.workspace.recording import fields_before_a_move
-from benchpin.workspace.stale_acceptances import without_stale
-from benchpin.workspace.tools import is_committed
-from benchpin.workspace.trial import params_as_written, with_edits
-from benchpin.workspace.yaml_edits import Edit
+from benchpin.workspace.tools import dvc, git_blob, is_committed
+from benchpin.workspace.versions import tags
+from benchpin.workspace.versions.dvc_storage import DVC_LOCK, stages_missing_from_lock
+from benchpin.workspace.versions.numbering import highest_up_to, lowest_version, numbers, raised
+from benchpin.workspace.versions.revisions import committed_release
+from benchpin.workspace.yaml_edits import edited_params, params_as_written, with_edits
 
 
 @dataclass
@@ -67,26 +76,23 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD", c
 
     trial = with_edits(root, edits)
     plans = [replace(trial.pinned_plan(domain), tolerated=(IdlePatch,)) for domain in trial.domains]
-    built, fixtures = build_at_pins(plans)
-    taken = [patch for plan in plans for patch in _taken_by_upstream(workspace, plan, built[plan.domain])]
+    candidate = Candidate.at_pins(trial.params, plans, trial.registry)
+    taken = [patch for plan in plans for patch in _taken_by_upstream(workspace, plan, candidate.built[plan.domain])]
     outcome.notes += [f"dropped {patch}, since upstream has what it would give" for patch in taken]
-    audit = audit_with_params(trial.params, built, fixtures, trial.registry)
-    outcome.errors = [finding for finding in audit.findings if finding.blocks]
+    outcome.errors = [finding for finding in candidate.audit.findings if finding.blocks]
     if not outcome.errors:  # Or one who goes back to the old pin would miss what is dropped here.
         for domain in trial.readers_of(name):
-            for edit, lines in without_stale(params_as_written(root), audit, domain):
+            for edit, lines in without_stale(params_as_written(root), candidate.audit, domain):
                 edits.append(edit)
                 outcome.notes += lines
         if (narrowed := with_edits(root, edits)).params != trial.params:
-            trial = narrowed
-            audit = audit_with_params(trial.params, built, fixtures, trial.registry)
+            candidate = replace(candidate, params=narrowed.params)
 
     def choose_version(*, may_lower: bool = False) -> Choice:
         params = with_edits(root, edits).params
 
         def release_as(version: str) -> Release:
-            versioned = params.model_copy(update={"version": version})
-            return assemble(versioned, built, fixtures, audit.issues(), label=str(outcome.pin))
+            return candidate.release(str(outcome.pin), params.model_copy(update={"version": version}))
 
         return next_version(workspace, name, release_as, base, may_lower=may_lower)
 
@@ -170,3 +176,116 @@ def _edits_for_moved_branches(workspace: Workspace, outcome: Bump) -> Iterator[E
                 if source.ref not in snapshot.origin.tags():
                     outcome.notes.append(f"{name}: it keeps its commit and loses `ref`, since {source.ref} has moved")
                     yield ("sources", name, "ref"), None
+
+
+def apply_and_build(root: Path, edits: list[Edit], patches_to_drop: list[str], *, is_finished: bool) -> None:
+    before = (root / PARAMS_FILE).read_bytes()
+    changes = {PARAMS_FILE: edited_params(root, edits).encode(), **dict.fromkeys(patches_to_drop)}
+    try:
+        with transaction(root, [changes], generated=(DVC_LOCK, LOCK, BUILDER_LOCK)):
+            _build(root, is_finished=is_finished)
+    except BaseException:
+        if (root / PARAMS_FILE).read_bytes() == before:
+            _restore_outputs(root)
+        else:
+            notify(f"the bump failed, and stays, since {PARAMS_FILE} was edited meanwhile; run it again to finish")
+        raise
+
+
+def _build(root: Path, *, is_finished: bool) -> None:
+    _remove_broken_dvc_lock(root)
+    notify("running `dvc repro`")
+    if not is_finished:
+        dvc(root, "repro", "build")  # So that the findings can be looked up.
+        return
+    dvc(root, "repro")
+    workspace = Workspace(root)
+    check.record(workspace, workspace.domains)
+
+
+def _remove_broken_dvc_lock(root: Path) -> None:
+    """A kill or a merge can leave one that DVC cannot read. Its stages then all run again."""
+    try:
+        is_whole = not (root / DVC_LOCK).exists() or "stages" in read_yaml((root / DVC_LOCK).read_bytes(), DVC_LOCK)
+    except (BenchpinError, TypeError):
+        is_whole = False
+    if not is_whole:
+        remove(root / DVC_LOCK)
+
+
+def _restore_outputs(root: Path) -> None:
+    with suppress(BenchpinError):
+        dvc(root, "checkout", "--force", GRAPH)
+    notify("the bump failed, and was undone")
+    with suppress(BenchpinError):
+        if stale := stages_missing_from_lock(root):
+            notify(f"note: DVC's cache could not restore the outputs of {some(stale)}; `dvc repro` builds them again")
+
+
+class Choice(NamedTuple):
+    version: str
+    diff: Diff | None
+    reason: str
+    is_demanded: bool = True
+
+
+def next_version(
+    workspace: Workspace, source: str, release_as: Callable[[str], Release], base: str, *, may_lower: bool = False
+) -> Choice:
+    """`workspace` is as it was before the bump, and `release_as` assembles the new data under a version."""
+    committed = _params_at(workspace, base)
+    floor = workspace.params.version
+    new = release_as(floor)
+    if committed and source in committed.sources and source in new.manifest.sources:
+        pinned = workspace.params.sources[source].commit
+        if pinned not in (committed.sources[source].commit, new.manifest.pinned_commit(source)):
+            floor = committed.version  # This bump replaces one that was never committed, and so its version too.
+    released = tags.released(workspace.root, workspace.params.name)
+    if last := highest_up_to(released, floor):
+        choice = _since_release(workspace, release_as, released, last)
+    elif committed:
+        choice = _since_commit(workspace, new, committed.version, base)
+    else:
+        choice = Choice(floor, None, "nothing is released or committed, so there is nothing to compare with")
+    if numbers(floor) > numbers(choice.version) and not may_lower:
+        reason = f"it was that already, and the change asks only for {choice.version}"
+        return Choice(floor, choice.diff, reason, is_demanded=False)
+    return choice
+
+
+def _since_release(
+    workspace: Workspace, release_as: Callable[[str], Release], released: dict[str, tags.Tag], last: str
+) -> Choice:
+    new = release_as(last)
+    if new.digest == released[last].digest:
+        return Choice(last, Diff(last, new.label, in_both=sorted(new.domains)), "the bytes are those of that release")
+    version, diff = lowest_version(workspace, new, released, last)
+    return Choice(version, diff, _reason(diff))
+
+
+def _since_commit(workspace: Workspace, new: Release, version: str, base: str) -> Choice:
+    try:
+        diff = compare(committed_release(workspace.root, base, f"the unreleased {version}"), new, workspace.registry)
+    except Unreachable:
+        raise
+    except BenchpinError as error:
+        return Choice(version, None, f"nothing is released, and what is committed does not build ({error.summary})")
+    if not diff.pins:
+        return Choice(version, diff, "nothing is released, and no pin has moved since the last commit")
+    return Choice(raised(version, diff.demands), diff, _reason(diff))
+
+
+def _reason(diff: Diff) -> str:
+    if diff.scores_compare is None:
+        cause = "upstream's scoring code changed" if diff.upstream_code else diff.doubts[0]
+        return f"a major version, since it is not known whether scores compare with those of {diff.old}: {cause}"
+    if diff.bump == "none":
+        return f"a patch version, since the bytes differ from those of {diff.old}, though not in meaning"
+    return f"a {diff.bump} version, as the change since {diff.old} demands"
+
+
+def _params_at(workspace: Workspace, revision: str) -> Params | None:
+    try:
+        return parse_params(git_blob(workspace.root, f"{revision}:./{PARAMS_FILE}"))
+    except BenchpinError:
+        return None

@@ -1,17 +1,63 @@
 """Finds what a source should move to: its newest release, or else the head of its branch."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from packaging.version import InvalidVersion, Version
 
 from benchpin.errors import BenchpinError, some
 from benchpin.params import Source
 from benchpin.sources.network import Unreachable
 from benchpin.sources.origin import UnknownRef
 from benchpin.sources.snapshot import Snapshot, open_snapshot
-from benchpin.upkeep.release_tags import highest_releases, numbered, of_other_series
+
+_PRE_RELEASE = re.compile(r"(?i)(?<![a-z])(a|b|rc|alpha|beta|pre|preview|dev|nightly|snapshot)(?![a-z])")
+_PLAIN_SERIES = ("versions", "years")
+_FIRST_YEAR = 1990
+
+
+class Numbered(NamedTuple):
+    series: str
+    """Numbers compare only within one: 2024.1 is not above v1.2, nor data-3 above it."""
+    number: Version
+    is_final: bool
+
+
+def numbered(tag: str) -> Numbered | None:
+    """Returns nothing for a tag such as `latest`."""
+    if not re.search("[0-9]", tag):
+        return None
+    if version := _plain_version(tag):
+        return Numbered("years" if version.major >= _FIRST_YEAR else "versions", version, not version.is_prerelease)
+    spelling = re.sub(r"[0-9]+(\.[0-9]+)*", "0", tag)
+    return Numbered(spelling, Version(".".join(re.findall("[0-9]+", tag))), not _PRE_RELEASE.search(tag))
+
+
+def highest_releases(tags: Iterable[str], pinned: str | None) -> dict[str, str]:
+    """Returns the highest tag of each series that counts: the plain versions, and those spelt like the pinned tag."""
+    own = numbered(pinned or "")
+    finals = {tag: found for tag in tags if (found := numbered(tag)) and found.is_final}
+    rising = sorted(finals, key=lambda tag: (finals[tag].number, tag == pinned, tag))
+    highest = {finals[tag].series: tag for tag in rising}
+    return {series: tag for series, tag in highest.items() if series in (*_PLAIN_SERIES, own and own.series)}
+
+
+def of_other_series(tags: Iterable[str], counted: Container[str]) -> list[str]:
+    """Returns the tags that upstream may mean as releases, though they are spelt otherwise."""
+    return [tag for tag in tags if (found := numbered(tag)) and found.is_final and found.series not in counted]
+
+
+def _plain_version(tag: str) -> Version | None:
+    number = re.sub(r"(?i)^(release|version)[-_/]?", "", tag)
+    try:
+        version = Version(number)
+    except InvalidVersion:
+        return None
+    # A bare number may be anything, and what follows a hyphen is a pre-release in semantic versioning.
+    return None if tag.isdigit() or ("-" in number and not version.is_prerelease) else version
 
 
 class Pin(NamedTuple):

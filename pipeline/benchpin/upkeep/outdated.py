@@ -7,16 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
-from benchpin.build.plan import BuildPlan
+from benchpin.build.plan import BuildPlan, PlannedMapping
 from benchpin.build.pull import licences_left_behind, license_path
 from benchpin.errors import BenchpinError, Mismatch, counted, some
-from benchpin.formats.v4 import is_document
+from benchpin.formats.digests import is_document
 from benchpin.params import FileMapping, Source
 from benchpin.readers.paths import matching
 from benchpin.sources.git_objects import TreeEntry
-from benchpin.sources.location import mirror_path
 from benchpin.sources.network import Denied, SourceError, Unreachable
-from benchpin.sources.snapshot import Snapshot
+from benchpin.sources.snapshot import Snapshot, mirror_path
 from benchpin.upkeep.newest import Newest, Pin, Upstream
 from benchpin.workspace import Workspace
 
@@ -148,9 +147,9 @@ def _used(plans: list[BuildPlan], snapshot: Snapshot) -> _Used:
     used = _Used({}, {})
     is_all_watched = True
     for plan in plans:
-        mappings = [planned.mapping for planned in plan.mappings if planned.source == snapshot.name]
-        for mapping in mappings:
-            used.files.update(_taken(plan, mapping, snapshot))
+        mappings = [planned for planned in plan.mappings if planned.source == snapshot.name]
+        for planned in mappings:
+            used.files.update(_taken(plan, planned, snapshot))
         patterns = plan.watch if plan.recipe.source == snapshot.name else []
         watched = {path: entry for pattern in patterns for path, entry in snapshot.entries(pattern).items()}
         used.code.update(watched)
@@ -164,9 +163,10 @@ def _used(plans: list[BuildPlan], snapshot: Snapshot) -> _Used:
     return used
 
 
-def _taken(plan: BuildPlan, mapping: FileMapping, snapshot: Snapshot) -> _Entries:
+def _taken(plan: BuildPlan, planned: PlannedMapping, snapshot: Snapshot) -> _Entries:
+    mapping = planned.mapping
     if mapping.path:
-        entries = snapshot.entries(mapping.path, dotfiles=plan.format.takes_dotfiles(mapping.model_dump()))
+        entries = snapshot.entries(mapping.path, dotfiles=planned.is_copy)
     else:
         entries = {path: snapshot.file(path) for path in _config_paths(mapping, snapshot)}
     for entry in plan.recipe.leave_out:

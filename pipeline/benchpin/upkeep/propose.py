@@ -1,14 +1,16 @@
 """Implements `benchpin propose`: one branch and one pull request for each source that is outdated."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
 
 from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.params import PARAMS_FILE
-from benchpin.upkeep import pull_requests, summary
+from benchpin.upkeep import summary
 from benchpin.upkeep.bump import Bump, bump
 from benchpin.upkeep.newest import Pin
 from benchpin.upkeep.outdated import News
@@ -16,9 +18,8 @@ from benchpin.workspace.builder_lock import BUILDER_LOCK
 from benchpin.workspace.fixtures_lock import LOCK
 from benchpin.workspace.graph import GRAPH
 from benchpin.workspace.patch_files import PATCHES
-from benchpin.workspace.remotes import DVC_CONFIG
-from benchpin.workspace.tools import git
-from benchpin.workspace.versions.dvc_storage import DVC_LOCK, locked_outputs
+from benchpin.workspace.tools import gh, git
+from benchpin.workspace.versions.dvc_storage import DVC_CONFIG, DVC_LOCK, locked_outputs
 from benchpin.workspace.versions.tags import folder_in_refs
 
 Action = Literal["opened", "updated", "unchanged", "declined"]
@@ -62,7 +63,7 @@ def _check_is_clean(root: Path) -> None:
 
 def _propose(root: Path, base: str, name: str, pin: Pin) -> Action:
     branch = "/".join(filter(None, ["benchpin", folder_in_refs(root), name]))
-    pulls = pull_requests.of_branch(root, branch)
+    pulls = of_branch(root, branch)
     pull = next((each for each in pulls if each.is_open), None)
     if pull is None and any(_mark(pin) in each.body for each in pulls):
         return "declined"
@@ -84,11 +85,11 @@ def _propose(root: Path, base: str, name: str, pin: Pin) -> Action:
     mark = f"{_mark(outcome.pin)}, at {tip} -->"
     body = f"{summary.as_markdown(outcome)}\n\n{mark}\n"
     if pull is None:
-        pull_requests.create(root, branch, base, _title(outcome), body, is_draft=bool(outcome.errors))
+        create(root, branch, base, _title(outcome), body, is_draft=bool(outcome.errors))
         return "opened"
     if mark in pull.body:
         return "unchanged"
-    pull_requests.update(root, pull, _title(outcome), body, is_draft=bool(outcome.errors))
+    update(root, pull, _title(outcome), body, is_draft=bool(outcome.errors))
     return "updated"
 
 
@@ -133,3 +134,39 @@ def _commit(root: Path, outcome: Bump) -> None:
     git(root, "update-index", "--remove", "-z", "--stdin", stdin=changed.encode())
     if git(root, "diff", "--cached", "--name-only"):
         git(root, "commit", "--quiet", "--message", _title(outcome), env=_IDENTITY)
+
+
+class PullRequest(NamedTuple):
+    number: str
+    is_open: bool
+    is_draft: bool
+    body: str
+
+
+def of_branch(root: Path, branch: str) -> list[PullRequest]:
+    """Returns the open and closed pull requests from a branch of this repository, the newest first."""
+    fields = "number,state,isDraft,body,isCrossRepository"
+    listed = json.loads(gh(root, "pr", "list", "--head", branch, "--state", "all", "--json", fields) or "[]")
+    return [
+        PullRequest(str(pull["number"]), pull["state"] == "OPEN", pull["isDraft"], pull["body"])
+        for pull in sorted(listed, key=lambda pull: pull["number"], reverse=True)
+        if not pull.get("isCrossRepository")  # Anyone's fork may have a branch of this name.
+    ]
+
+
+def create(root: Path, branch: str, base: str, title: str, body: str, *, is_draft: bool) -> None:
+    options = ["--head", branch, "--base", base, *(["--draft"] if is_draft else [])]
+    _with_text(root, ["create", *options], title, body)
+
+
+def update(root: Path, pull: PullRequest, title: str, body: str, *, is_draft: bool) -> None:
+    if pull.is_draft != is_draft:
+        gh(root, "pr", "ready", pull.number, *(["--undo"] if is_draft else []))
+    _with_text(root, ["edit", pull.number], title, body)
+
+
+def _with_text(root: Path, arguments: list[str], title: str, body: str) -> None:
+    with TemporaryDirectory(prefix="benchpin-") as folder:
+        file = Path(folder) / "body.md"
+        file.write_bytes(body.encode())
+        gh(root, "pr", *arguments, "--title", title, "--body-file", str(file))

@@ -5,11 +5,10 @@ from typing import Any
 
 from benchpin.audit.findings import Finding
 from benchpin.audit.text import finding_line
-from benchpin.diff.markdown import ROOM_OF_A_LIST, inert, short_list
-from benchpin.diff.summary import on_one_line, summary_lines, summary_markdown
+from benchpin.diff.summary import ROOM_OF_A_LIST, inert, on_one_line, short_list, summary_lines, summary_markdown
 from benchpin.errors import counted
-from benchpin.formats.v1.markdown import fenced
-from benchpin.params.values import PLACEHOLDER_REASON
+from benchpin.formats.documents import fenced
+from benchpin.params.model import PLACEHOLDER_REASON
 from benchpin.upkeep.bump import Bump
 
 

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from benchpin.build.registry import Registry
 from benchpin.disk import write_file, write_folder
 from benchpin.errors import BenchpinError, debug
+from benchpin.readers.json_format import write_json
 from benchpin.release.archives.reading import read_members
-from benchpin.release.model import Release
-from benchpin.release.opening import open_release
+from benchpin.release.model import Release, open_release
 from benchpin.runtime.store import MANIFEST
 from benchpin.verify.rebuild import Rebuilt, rebuild_release
 
@@ -30,7 +30,7 @@ def rebuild_with(builder: Mapping[str, bytes], release: Release, archive: Path, 
     with TemporaryDirectory(prefix="benchpin-") as scratch:
         home = Path(scratch)
         write_folder(home / "code/benchpin", builder)
-        write_file(home / "call" / MANIFEST, release.manifest.to_json())
+        write_file(home / "call" / MANIFEST, write_json(release.stored_manifest))
         search_path = os.pathsep.join(filter(None, [str(home / "code"), os.environ.get("PYTHONPATH")]))
         command = [sys.executable, "-P", "-m", "benchpin", "rebuild", str(home / "call"), str(archive.absolute())]
         debug(*command)

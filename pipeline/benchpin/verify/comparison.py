@@ -4,15 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from benchpin.errors import counted, some
-from benchpin.formats import v2, v3
 from benchpin.release.model import Release
-from benchpin.release.scaffolds.package import SCENARIOS
-from benchpin.runtime.integrity import differences
-from benchpin.runtime.store import MANIFEST
-from benchpin.verify.builtin_steps import made_by_builtin_steps
-from benchpin.verify.first_difference import first_difference
+from benchpin.release.scaffolds import SCENARIOS
+from benchpin.runtime.store import MANIFEST, differences
 from benchpin.verify.members import is_wheel_metadata, own_code, own_files, wheel_metadata
-from benchpin.verify.rebuild import Rebuilt
+from benchpin.verify.rebuild import Rebuilt, made_by_builtin_steps
 from benchpin.verify.verdict import Problem
 
 
@@ -80,7 +76,7 @@ def known_only_from_listings(release: Release) -> Iterator[str]:
     """Yields the files that depend on a hub which gave no git objects. Even a rebuild leaves them unproven."""
     manifest = release.manifest
     unproven_sources = {name for name, source in manifest.sources.items() if source.proof != "git"}
-    yield from (v3.stored_license(manifest, source) for source in unproven_sources)
+    yield from (manifest.stored_license(source) for source in unproven_sources)
     for name, domain in manifest.domains.items():
         if unproven_sources.isdisjoint(receipt.source for receipt in domain.receipts):
             continue
@@ -112,7 +108,7 @@ def _depends_on_plugins(name: str, release: Release) -> bool:
             return False
         name = name.removeprefix(f"{release.package}/{SCENARIOS}/")
     domain = release.manifest.domains.get(name.partition("/")[0])
-    return not isinstance(domain, v2.DomainRecord) or bool(domain.code)
+    return domain is None or bool(domain.code)
 
 
 def _described(rebuilt: bytes | None, found: bytes | None) -> str:
@@ -121,3 +117,20 @@ def _described(rebuilt: bytes | None, found: bytes | None) -> str:
     if found is None:
         return "comes out of a rebuild, and is not in the release"
     return f"differs from a rebuild, first at {first_difference(rebuilt, found)}"
+
+
+_CONTEXT = 30
+
+
+def first_difference(expected: bytes, found: bytes) -> str:
+    """Returns the line and column at which two files part, with what each has there."""
+    shorter = min(len(expected), len(found))
+    offset = next((at for at in range(shorter) if expected[at] != found[at]), shorter)
+    line = expected.count(b"\n", 0, offset) + 1
+    line_start = expected.rfind(b"\n", 0, offset) + 1
+
+    def excerpt(data: bytes) -> str:
+        around = data[max(line_start, offset - _CONTEXT) : offset + _CONTEXT]
+        return around.partition(b"\n")[0].decode(errors="replace").strip()
+
+    return f"line {line}, column {offset - line_start + 1}: expected {excerpt(expected)!r}, found {excerpt(found)!r}"

@@ -1,24 +1,35 @@
 """Checks a release with nothing but its own bytes, by the rules of its own format."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats import FORMATS, v1, v2, v3
-from benchpin.formats.names import proof_file, usual_license_file
+from benchpin.families.base import schema_named
+from benchpin.formats.earlier import claims_digest
+from benchpin.formats.manifest import (
+    Digest,
+    DomainRecord,
+    Input,
+    Manifest,
+    Output,
+    Proof,
+    Receipt,
+    SourceRecord,
+    shards_of,
+)
+from benchpin.formats.names import EXPORT_README, PROVENANCE, README, RELEASE_MANIFEST, proof_file, usual_license_file
+from benchpin.formats.packing import documents, is_own_document
 from benchpin.readers import read_value
 from benchpin.readers.json_format import read_json
 from benchpin.readers.models import parsed, require_shape
 from benchpin.readers.schemas import check_schema, validate
-from benchpin.release.assemble import render_documents
+from benchpin.release.exporting import checked_origin
 from benchpin.release.model import Release
 from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.sources.git_objects import EXECUTABLE, TreeEntry, is_object
-from benchpin.verify.exports import checked_origin
 from benchpin.verify.members import check_members
-from benchpin.verify.proofs import Prover
-from benchpin.verify.recipes import RecipeCheck, RecordedRecipe
+from benchpin.verify.proofs import Prover, RecipeCheck, RecordedRecipe
 from benchpin.verify.verdict import Kind, Verdict
 
 
@@ -30,7 +41,7 @@ def check_contents(release: Release, *, check_schemas: bool = True) -> Verdict:
     return _ContentsCheck(release, check_schemas=check_schemas).run()
 
 
-def manifest_to_verify(release: Release) -> v1.Manifest:
+def manifest_to_verify(release: Release) -> Manifest:
     """Returns the manifest. Here a broken one is a finding, and no mistake of the user's."""
     try:
         return release.manifest
@@ -51,12 +62,12 @@ class _ContentsCheck:
         manifest = self._manifest
         verdict = self._verdict
         check_members(self._release, verdict)
-        if manifest.shards != v1.shards_of(manifest.domains.values()):
+        if manifest.shards != shards_of(manifest.domains.values()):
             verdict.problems.append((MANIFEST, "its `shards` are not those of its receipts"))
         for name, source in manifest.sources.items():
             with self._checking(proof_file(name)):
                 self._load_proof(name, source)
-            with self._checking(v3.stored_license(manifest, name)):
+            with self._checking(manifest.stored_license(name)):
                 self._check_licence(name, source)
         for name, domain in manifest.domains.items():
             for receipt in domain.receipts:
@@ -65,8 +76,8 @@ class _ContentsCheck:
                 self._check_recipe(name, domain)
 
         need_no_receipt = {*self._check_documents(), *map(proof_file, manifest.sources)}
-        if isinstance(manifest, v3.Manifest) and manifest.exported_from:
-            need_no_receipt.add(v3.RELEASE_MANIFEST)
+        if manifest.exported_from:
+            need_no_receipt.add(RELEASE_MANIFEST)
             with self._checking(MANIFEST):
                 verdict.origin = checked_origin(self._release)
         for name in manifest.files:
@@ -91,18 +102,18 @@ class _ContentsCheck:
             reported = dict(self._verdict.problems)
             self._verdict.problems += [(file, "is missing, or not whole") for file in files if file not in reported]
 
-    def _load_proof(self, name: str, source: v1.SourceRecord) -> None:
+    def _load_proof(self, name: str, source: SourceRecord) -> None:
         if source.proof == "git":
             file = proof_file(name)
-            proof = parsed(v1.Proof, read_json(self._data.read(file), file), file, "")
+            proof = parsed(Proof, read_json(self._data.read(file), file), file, "")
             self._provers[name] = Prover(proof, source.commit)
             self._verdict.proven_sources.add(name)
         elif source.type == "git":
             raise Mismatch("is left out, and a git source always has a proof")
 
-    def _check_licence(self, name: str, source: v1.SourceRecord) -> None:
+    def _check_licence(self, name: str, source: SourceRecord) -> None:
         if source.license_text:
-            file = v3.stored_license(self._manifest, name)
+            file = self._manifest.stored_license(name)
             self._verdict.kinds[file] = "neither"
             is_proven = bool(self._prove(name, [source.license_text]))
             self._check_verbatim(file, source.license_text)
@@ -115,7 +126,7 @@ class _ContentsCheck:
             if recorded != expected:
                 raise Mismatch(f"must be upstream's {expected}" if expected else "is no licence file of upstream's")
 
-    def _prove(self, source: str, inputs: list[v1.Input]) -> list[TreeEntry]:
+    def _prove(self, source: str, inputs: list[Input]) -> list[TreeEntry]:
         """Returns the inputs' entries in the pinned commit, or none if the source has only a hub's listing."""
         if source not in self._manifest.sources or not inputs:
             raise Mismatch("its receipt names no known source and input")
@@ -125,13 +136,13 @@ class _ContentsCheck:
             raise Mismatch(f"is unproven, as {proof_file(source)} is missing or broken")
         return [self._provers[source].check(item.path, item.oid) for item in inputs]
 
-    def _check_verbatim(self, path: str, item: v1.Input) -> None:
+    def _check_verbatim(self, path: str, item: Input) -> None:
         data = self._data.read(path)
-        has_its_digest = v1.Digest.of(data) == v1.Digest(sha256=item.sha256, size=item.size)
+        has_its_digest = Digest.of(data) == Digest(sha256=item.sha256, size=item.size)
         if not (has_its_digest and is_object("blob", item.oid, data)):
             raise Mismatch(f"is not upstream's {item.path}, which the pinned commit holds as blob {item.oid}")
 
-    def _check_receipt(self, domain: v1.DomainRecord, receipt: v1.Receipt) -> None:
+    def _check_receipt(self, domain: DomainRecord, receipt: Receipt) -> None:
         proven: list[TreeEntry] = []
         if receipt.source is not None:
             with self._checking(*(output.path for output in receipt.outputs)):
@@ -148,13 +159,12 @@ class _ContentsCheck:
                     kind = "verbatim" if receipt.is_verbatim(output) else "derived"
             self._verdict.kinds |= dict.fromkeys(output.stored_as, kind)
 
-    def _check_mode(self, output: v1.Output, proven: list[TreeEntry]) -> None:
-        records_modes = self._manifest.format_version > 1
+    def _check_mode(self, output: Output, proven: list[TreeEntry]) -> None:
         is_executable = output.stored_as[0] in self._release.executables
-        if records_modes and proven and is_executable != (proven[0].mode == EXECUTABLE):
+        if self._manifest.format.has_sources and proven and is_executable != (proven[0].mode == EXECUTABLE):
             raise Mismatch("has another mode than upstream's")
 
-    def _check_storage(self, output: v1.Output) -> None:
+    def _check_storage(self, output: Output) -> None:
         if unlisted := [name for name in output.stored_as if name not in self._manifest.files]:
             raise Mismatch(f"has a receipt, but the manifest does not list {unlisted[0]}")
         if output.is_sharded:
@@ -164,29 +174,37 @@ class _ContentsCheck:
         if output.stored and output.path in self._data.files:
             raise Mismatch("is stored both whole and in parts")
 
-    def _check_schema(self, domain: v1.DomainRecord, output: v1.Output) -> None:
+    def _check_schema(self, domain: DomainRecord, output: Output) -> None:
         name = output.schema_name
         if name is None or not self._checks_schemas:
             return
         if name in domain.schemas:
             check_schema(domain.schemas[name], name)
-        schema = domain.schemas.get(name) or FORMATS[self._manifest.format_version].schema(name)
+        schema = domain.schemas.get(name) or schema_named(name)
         path = output.path
         value = self._data.load_db(path) if output.is_sharded else read_value(self._data.read(path), path)
         validate(value, schema, path, name)
 
-    def _check_recipe(self, name: str, domain: v1.DomainRecord) -> None:
+    def _check_recipe(self, name: str, domain: DomainRecord) -> None:
         require_shape(domain.recipe, RecordedRecipe, f"the recipe of {name}")
         self._verdict.problems += RecipeCheck(self._manifest, name, self._provers).problems()
         prover = self._provers.get(domain.recipe["source"])
-        if prover and isinstance(domain, v2.DomainRecord):
+        if prover:
             for path, oid in domain.watched.items():
                 prover.check(path, oid)
 
-    def _check_documents(self) -> Mapping[str, bytes]:
+    def _check_documents(self) -> Collection[str]:
+        """Returns their names. Those of an earlier wording only have to state this manifest's digest."""
+        stored = self._release.stored_manifest
         rendered: dict[str, bytes] = {}
         with self._checking(MANIFEST):
-            rendered = render_documents(self._manifest, self._data.read_or_empty)
+            if not self._manifest.format.has_our_documents:
+                readme = EXPORT_README if self._manifest.export else README
+                text = self._data.read_or_empty(f"{PROVENANCE}/{readme}") or self._data.read(readme)
+                if claims_digest(stored).encode() not in text:
+                    self._verdict.problems.append((readme, f"is not what {MANIFEST} renders"))
+                return list(filter(is_own_document, self._manifest.files))
+            rendered = documents(self._manifest, stored, self._data.read_or_empty)
         for name, text in rendered.items():
             if self._data.files.get(name) != text:
                 self._verdict.problems.append((name, f"is not what {MANIFEST} renders"))

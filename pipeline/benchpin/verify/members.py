@@ -1,15 +1,28 @@
-"""Checks that a release has exactly the files that its manifest lists, with their digests, modes and sizes."""
+"""Checks that a release has exactly the files that its manifest lists, with their digests, modes, sizes and names."""
 
+import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from benchpin.formats import v1, wheel_members
-from benchpin.formats.names import ATTRIBUTES, PROVENANCE, package_of
+from benchpin.formats.earlier import in_current_format
+from benchpin.formats.manifest import Digest, Manifest, digests
+from benchpin.formats.names import ATTRIBUTES, PROVENANCE, Names, package_of
+from benchpin.formats.packing import manifest_files, wheel_members
 from benchpin.release.model import Release
-from benchpin.runtime.integrity import AGAINST_MANIFEST, differences
-from benchpin.runtime.store import MANIFEST, is_junk_file
-from benchpin.verify import line_ends
-from benchpin.verify.file_names import folder_problems
+from benchpin.runtime.store import AGAINST_MANIFEST, MANIFEST, differences, is_junk_file
 from benchpin.verify.verdict import Problem, Verdict
+
+LINE_ENDS = "differs from the manifest only in its line ends"
+LINE_ENDS_ADVICE = (
+    "Line ends change in a clone with `core.autocrlf`: mark these files `-text` in .gitattributes, as "
+    "`benchpin export nemo` does, then delete them and run `git checkout -- .`"
+)
+
+
+def differs_only_in_line_ends(data: bytes, listed: Digest) -> bool:
+    with_lf = data.replace(b"\r\n", b"\n")
+    others = {with_lf, with_lf.replace(b"\n", b"\r\n")} - {data}
+    return any(Digest.of(other) == listed for other in others)
 
 
 def check_members(release: Release, verdict: Verdict) -> None:
@@ -18,14 +31,18 @@ def check_members(release: Release, verdict: Verdict) -> None:
     # An export's rules for git are no data, and not the harness's own either.
     others = [name for name in release.data.files if name not in data and name != ATTRIBUTES]
     verdict.not_checked = [name for name in others if not is_junk_file(name)]
-    _compare(manifest.files | _digests(v1.manifest_files(manifest)), data, verdict, cap=manifest.max_file_bytes)
+    _compare(
+        manifest.files | digests(manifest_files(release.stored_manifest)), data, verdict, cap=manifest.max_file_bytes
+    )
+    if in_current_format(release.stored_manifest) != manifest.model_dump():  # The runtime converts no type.
+        verdict.problems.append((MANIFEST, "is not as benchpin writes it"))
     metadata = {}
     if release.package:
         _compare(manifest.code, release.code, verdict, cap=manifest.max_file_bytes, prefix=f"{release.package}/")
         if release.package != package_of(manifest.name):
             verdict.problems.append((release.package, f"is not the package of {manifest.name}"))
         metadata = wheel_metadata(manifest, data, own_code(release))
-    _compare(_digests(metadata), release.other_members, verdict, cap=None)
+    _compare(digests(metadata), release.other_members, verdict, cap=None)
     verdict.problems += folder_problems(release)
     verdict.problems += _archive_problems(release, verdict.files)
 
@@ -53,7 +70,7 @@ def own_code(release: Release) -> dict[str, bytes]:
     return {name: data for name, data in release.code.items() if not is_junk_file(name)}
 
 
-def wheel_metadata(manifest: v1.Manifest, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
+def wheel_metadata(manifest: Manifest, data: Mapping[str, bytes], code: Mapping[str, bytes]) -> dict[str, bytes]:
     """Returns the `.dist-info` files that a wheel of this data and code must have."""
     return {name: content for name, content in wheel_members(manifest, data, code).items() if is_wheel_metadata(name)}
 
@@ -62,17 +79,13 @@ def is_wheel_metadata(name: str) -> bool:
     return name.partition("/")[0].endswith(".dist-info")
 
 
-def _digests(files: Mapping[str, bytes]) -> dict[str, v1.Digest]:
-    return {name: v1.Digest.of(data) for name, data in files.items()}
-
-
 def _compare(
-    listed: Mapping[str, v1.Digest], found: Mapping[str, bytes], verdict: Verdict, *, cap: int | None, prefix: str = ""
+    listed: Mapping[str, Digest], found: Mapping[str, bytes], verdict: Verdict, *, cap: int | None, prefix: str = ""
 ) -> None:
-    problems = {name: AGAINST_MANIFEST[difference] for name, difference in differences(listed, _digests(found))}
+    problems = {name: AGAINST_MANIFEST[difference] for name, difference in differences(listed, digests(found))}
     for name in listed.keys() & found.keys():
-        if name in problems and line_ends.differs_only_in_line_ends(found[name], listed[name]):
-            problems[name] = line_ends.PROBLEM
+        if name in problems and differs_only_in_line_ends(found[name], listed[name]):
+            problems[name] = LINE_ENDS
         if cap is not None and len(found[name]) > cap:
             problems.setdefault(name, f"has {len(found[name]):,} bytes, over the cap of {cap:,}")
     verdict.problems += [(prefix + name, message) for name, message in sorted(problems.items())]
@@ -89,3 +102,33 @@ def _archive_problems(release: Release, listed: set[str]) -> Iterator[Problem]:
         # Once it is unpacked, Python would run its bytecode or its `._x.pth`, and macOS applies a `._x` to `x`.
         if name not in listed and is_junk_file(name):
             yield member, AGAINST_MANIFEST["extra"]
+
+
+_VERSION = r"[_@ ]v?([0-9]+(?:\.[0-9]+)+(?:[a-z+][a-z0-9]*|\.(?:post|dev)[0-9]*)?)"
+_DOWNLOAD_COUNTER = re.compile(r" ?\([0-9]+\)")
+
+
+def folder_problems(release: Release) -> Iterator[Problem]:
+    """Checks the name of the folder that holds the data among the members."""
+    folder = release.root.removesuffix("/")
+    stem = Names(release.manifest.name, release.manifest.version).stem
+    is_wrong = folder != stem if release.is_archive else _names_another_version(folder, release.manifest)
+    if folder and not release.package and is_wrong:
+        yield folder, f"is the folder of {stem}, under another name"
+
+
+def path_problems(path: Path, release: Release) -> Iterator[Problem]:
+    """Checks the name of the file or folder itself, by which people and pip choose a version."""
+    names = Names(release.manifest.name, release.manifest.version)
+    name = path.absolute().name
+    is_wrong = _names_another_version(name, release.manifest)
+    if name.endswith(".whl") and name.count("-") >= 4:  # pip takes it, and goes by every part of the name.
+        is_wrong = not release.package or _DOWNLOAD_COUNTER.sub("", name) != names.wheel
+    if is_wrong:
+        yield name, f"has the name of another release; by its manifest it is {names.stem}"
+
+
+def _names_another_version(name: str, manifest: Manifest) -> bool:
+    """Only a version that follows the release's own name counts. `download.tar.gz` claims nothing."""
+    stated = re.search(package_of(manifest.name) + _VERSION, package_of(name))
+    return stated is not None and stated[1] != manifest.version

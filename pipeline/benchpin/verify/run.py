@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,21 +10,19 @@ from benchpin.build.code_files import EXTENSIONS, code_files
 from benchpin.build.registry import IMPORT_PREFIX, Registry
 from benchpin.disk import write_folder
 from benchpin.errors import BenchpinError
-from benchpin.formats import v1, v3
-from benchpin.formats.released_builders import released_commit
-from benchpin.release.model import Release, has_its_extensions, recorded_code
-from benchpin.release.names import Names
+from benchpin.formats.manifest import Manifest
+from benchpin.formats.names import Names
+from benchpin.release.exporting import checked_origin
+from benchpin.release.model import Release, has_its_extensions
 from benchpin.runtime import FixtureError
 from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.sources.archive import NotArchived
-from benchpin.verify import line_ends
 from benchpin.verify.carried_builder import rebuild_with
 from benchpin.verify.comparison import Comparison, compare_with_rebuild, known_only_from_listings
 from benchpin.verify.contents import check_contents, manifest_to_verify
-from benchpin.verify.exports import as_exported, checked_origin
-from benchpin.verify.file_names import path_problems
-from benchpin.verify.rebuild import Rebuilt, is_by_this_benchpin, names_other_code, rebuild_release
-from benchpin.verify.sources_archive import SourcesCheck, start_checking_sources
+from benchpin.verify.members import LINE_ENDS, LINE_ENDS_ADVICE, path_problems
+from benchpin.verify.rebuild import Rebuilt, as_exported, is_by_this_benchpin, names_other_code, rebuild_release
+from benchpin.verify.sources_archive import SourcesCheck, check_sources
 from benchpin.verify.verdict import Verdict
 
 
@@ -46,7 +43,7 @@ def verify(release: Release, path: Path, options: Options) -> Verdict:
     beside = path.absolute().parent / name
     in_dist = path.absolute().parent / "dist" / name
     # An export, and a release of format 1, have no archive of sources of their own.
-    has_own_archive = manifest.format_version > 1 and not release.export
+    has_own_archive = manifest.format.has_sources and not release.export
     if options.sources or options.from_upstream:
         verdict = _Rebuild(release, options.sources, options, is_its_own_archive=has_own_archive).run()
     elif beside.is_file():
@@ -63,14 +60,14 @@ def verify(release: Release, path: Path, options: Options) -> Verdict:
 
 def _blame_line_ends(verdict: Verdict) -> None:
     """Such a file fails every other check too, and those would hide the cause."""
-    blamed = {file: message for file, message in verdict.problems if message == line_ends.PROBLEM}
+    blamed = {file: message for file, message in verdict.problems if message == LINE_ENDS}
     if blamed:
         files = {*blamed, *map(whole_name, blamed)}
         verdict.problems = [
             *((file, message) for file, message in verdict.problems if file not in files),
             *blamed.items(),
         ]
-        verdict.advice = line_ends.ADVICE
+        verdict.advice = LINE_ENDS_ADVICE
 
 
 class _Rebuild:
@@ -87,11 +84,7 @@ class _Rebuild:
         self._is_its_own_archive = is_its_own_archive
         self._notes: list[str] = []
         """Why the carried builder did not run."""
-        self._checking_sources = start_checking_sources(archive, self._subject) if archive else None
-
-    @cached_property
-    def _sources(self) -> SourcesCheck:
-        return self._checking_sources.result() if self._checking_sources else SourcesCheck()
+        self._sources = check_sources(archive, self._subject) if archive else SourcesCheck()
 
     def run(self) -> Verdict:
         with self._extensions() as extensions_in:
@@ -105,7 +98,7 @@ class _Rebuild:
     def _with_a_released_builder(self, extensions_in: Path) -> Comparison | None:
         """Runs the carried builder unasked, if its code is a released benchpin's and it would import no other."""
         manifest = self._subject.manifest
-        is_known = released_commit(manifest) and self._sources.builder  # The latter has the manifest's digest.
+        is_known = manifest.released_commit and self._sources.builder  # The latter has the manifest's digest.
         if is_known and (self._options.allow_code or not names_other_code(manifest)):
             return self._with_its_builder(extensions_in)
         return None
@@ -128,7 +121,7 @@ class _Rebuild:
     @contextmanager
     def _extensions(self) -> Iterator[Path]:
         """Yields the folder that holds `extensions/`. The carried copy comes first: no unpinned file is beside it."""
-        runs_its_code = self._options.allow_code and bool(recorded_code(*self._subject.manifest.domains.values()))
+        runs_its_code = self._options.allow_code and bool(self._subject.manifest.other_code)
         if runs_its_code and self._needs_the_workspace():
             yield self._options.workspace
             return
@@ -142,7 +135,7 @@ class _Rebuild:
         domains = self._subject.manifest.domains.values()
         if not all(has_its_extensions(domain, self._sources.extensions) for domain in domains):
             return True
-        if not any(code.name.startswith(IMPORT_PREFIX) for code in recorded_code(*domains)):
+        if not any(code.name.startswith(IMPORT_PREFIX) for code in self._subject.manifest.other_code):
             return False
         here = code_files(self._options.workspace / EXTENSIONS)
         return all(has_its_extensions(domain, here) for domain in domains)
@@ -202,19 +195,19 @@ class _Rebuild:
             verdict.sources_archive = archive
 
 
-def _how_to_get_inputs(manifest: v1.Manifest) -> str:
-    if manifest.format_version == 1:
+def _how_to_get_inputs(manifest: Manifest) -> str:
+    if not manifest.format.has_sources:
         return "format 1 has no archive of sources; pass --rebuild"
     sources = Names(manifest.name, manifest.version).sources
     return f"the inputs are not at hand; put {sources} beside it, or pass --sources or --rebuild"
 
 
-def _how_to_settle(manifest: v1.Manifest, *, is_carried: bool) -> str:
+def _how_to_settle(manifest: Manifest, *, is_carried: bool) -> str:
     if is_carried:
         how = "pass --allow-code, which runs the builder that the release's own archive of sources carries"
-    elif isinstance(manifest, v3.Manifest) and manifest.builder_tree:
+    elif manifest.builder_tree:
         how = "name the release's own archive of sources with --sources, since that carries its builder"
-    elif commit := released_commit(manifest):
+    elif commit := manifest.released_commit:
         how = f"install {manifest.builder} from its commit {commit}, and verify with that too"
     else:
         how = f"ask the publisher for the commit of their {manifest.builder}, which is no released one"

@@ -1,19 +1,20 @@
 """Checks each member of an archive of sources against the release that it comes with."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchpin.errors import BenchpinError
-from benchpin.formats import v1, v2, v3, v4
-from benchpin.formats.names import proof_file
-from benchpin.release.archives.member_checks import MemberChecks
-from benchpin.release.archives.zip_members import zip_members
-from benchpin.release.model import Release, has_its_extensions, published_extensions, recorded_code
+from benchpin.formats.digests import code_digest
+from benchpin.formats.manifest import Manifest, SourcesIndex, digests
+from benchpin.formats.names import BUILDER_FOLDER, EXTENSIONS_FOLDER, README, proof_file
+from benchpin.release.archives.reading import MemberChecks, zip_members
+from benchpin.release.model import Release, has_its_extensions
+from benchpin.release.scaffolds import package_code
 from benchpin.runtime import FixtureError
 from benchpin.sources.archive import SOURCES_INDEX, decoded, read_index
+from benchpin.sources.folder import git_tree_id
 from benchpin.sources.git_objects import is_object
 
 # Upstream's files may be many times the size of what is made from them. Only one is in memory at a time.
@@ -31,16 +32,7 @@ class SourcesCheck:
     """The builder and the extensions are each empty, unless they are the code that the manifest names."""
 
 
-def start_checking_sources(path: Path, release: Release) -> Future[SourcesCheck]:
-    """Checks the archive in a thread. That is mostly zlib and hashing, so it can run beside a rebuild."""
-    v4.SourcesIndex.model_rebuild()  # Both use this model, and Pydantic must not complete it in two threads at once.
-    pool = ThreadPoolExecutor(1)
-    checking = pool.submit(_check_sources, path.absolute(), release)  # A rebuild may change the working directory.
-    pool.shutdown(wait=False)
-    return checking
-
-
-def _check_sources(path: Path, release: Release) -> SourcesCheck:
+def check_sources(path: Path, release: Release) -> SourcesCheck:
     found = SourcesCheck()
     manifest = release.manifest
     try:
@@ -54,15 +46,15 @@ def _check_sources(path: Path, release: Release) -> SourcesCheck:
     found.mismatches += _input_faults(index, manifest)
     found.mismatches += _object_faults(index, release)
     if not _is_its_builder(found.builder, manifest):
-        found.mismatches.append(f"{v3.BUILDER_FOLDER} is not the builder that the manifest names")
+        found.mismatches.append(f"{BUILDER_FOLDER} is not the builder that the manifest names")
         found.builder = {}
     if not _are_its_extensions(found.extensions, manifest):
-        found.mismatches.append(f"{v3.EXTENSIONS_FOLDER} is not the code that the manifest names")
+        found.mismatches.append(f"{EXTENSIONS_FOLDER} is not the code that the manifest names")
         found.extensions = {}
     return found
 
 
-def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> Iterator[str]:
+def _member_faults(path: Path, index: SourcesIndex, found: SourcesCheck) -> Iterator[str]:
     """Reads every member, and puts the code among them into `found`."""
     unseen = {name: oid for oid, name in index.files.items()}
     if len(unseen) < len(index.files):
@@ -72,10 +64,10 @@ def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> I
         for name, mode, data in zip_members(stream, checks):
             if mode & ~0o664:
                 yield f"{name} has the mode {mode:o}"
-            if name.startswith(v3.BUILDER_FOLDER):
-                found.builder[name.removeprefix(v3.BUILDER_FOLDER)] = data
-            elif name.startswith(v3.EXTENSIONS_FOLDER):
-                found.extensions[name.removeprefix(v3.EXTENSIONS_FOLDER)] = data
+            if name.startswith(BUILDER_FOLDER):
+                found.builder[name.removeprefix(BUILDER_FOLDER)] = data
+            elif name.startswith(EXTENSIONS_FOLDER):
+                found.extensions[name.removeprefix(EXTENSIONS_FOLDER)] = data
             elif name in unseen:
                 oid = unseen.pop(name)
                 if not is_object("blob", oid, data):
@@ -85,7 +77,7 @@ def _member_faults(path: Path, index: v2.SourcesIndex, found: SourcesCheck) -> I
     yield from (f"{name} is missing" for name in unseen)
 
 
-def _input_faults(index: v2.SourcesIndex, manifest: v1.Manifest) -> Iterator[str]:
+def _input_faults(index: SourcesIndex, manifest: Manifest) -> Iterator[str]:
     """A file that upstream has at two paths is held once, at either."""
     receipts = (receipt for domain in manifest.domains.values() for receipt in domain.receipts)
     inputs = {f"{receipt.source}/{item.path}": item.oid for receipt in receipts for item in receipt.inputs}
@@ -96,7 +88,7 @@ def _input_faults(index: v2.SourcesIndex, manifest: v1.Manifest) -> Iterator[str
     yield from (f"it does not hold {name}" for name, oid in inputs.items() if oid not in index.files)
 
 
-def _object_faults(index: v2.SourcesIndex, release: Release) -> Iterator[str]:
+def _object_faults(index: SourcesIndex, release: Release) -> Iterator[str]:
     sources = release.manifest.sources
     from_listings = {source.commit for source in sources.values() if source.proof == "listing"}
     yield from (f"the listing of {commit} is not this release's" for commit in index.listings.keys() - from_listings)
@@ -107,17 +99,17 @@ def _object_faults(index: v2.SourcesIndex, release: Release) -> Iterator[str]:
         yield from (f"the object {oid} is not this release's" for oid in sorted(index.objects.keys() - in_proofs))
 
 
-def _is_its_builder(files: dict[str, bytes], manifest: v1.Manifest) -> bool:
-    if not isinstance(manifest, v3.Manifest):
+def _is_its_builder(files: dict[str, bytes], manifest: Manifest) -> bool:
+    if not manifest.format.carries_its_builder:
         return not files
     has_its_version = manifest.builder.partition(" ")[2].encode() in files.get("__init__.py", b"")
-    has_its_ids = (v3.code_digest(files), v3.git_tree_id(files)) == (manifest.builder_sha256, manifest.builder_tree)
-    return has_its_version and has_its_ids
+    has_its_ids = (code_digest(files), git_tree_id(files)) == (manifest.builder_sha256, manifest.builder_tree)
+    has_its_runtime = bool(manifest.export) or digests(package_code({}, files)) == manifest.library
+    return has_its_version and has_its_ids and has_its_runtime
 
 
-def _are_its_extensions(files: dict[str, bytes], manifest: v1.Manifest) -> bool:
-    domains = manifest.domains.values()
-    if not isinstance(manifest, v3.Manifest) or not recorded_code(*domains):
+def _are_its_extensions(files: dict[str, bytes], manifest: Manifest) -> bool:
+    if not (manifest.builder_tree and manifest.other_code):
         return not files
-    named = published_extensions(manifest) if isinstance(manifest, v4.Manifest) else files.keys() - {"README.md"}
-    return files.keys() == set(named) and all(has_its_extensions(domain, files) for domain in domains)
+    named = manifest.published_extensions if manifest.format.is_current else files.keys() - {README}
+    return files.keys() == set(named) and all(has_its_extensions(each, files) for each in manifest.domains.values())

@@ -1,15 +1,14 @@
-"""The result of `verify`."""
+"""The result of `verify`, as JSON and for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from benchpin.build.registry import foreign_steps
 from benchpin.errors import counted, some
-from benchpin.formats import v1, v2, v3
-from benchpin.formats.released_builders import released_commit
+from benchpin.formats.manifest import Manifest, SourceRecord
 from benchpin.release.model import Release
 
 Problem = tuple[str, str]
@@ -21,7 +20,7 @@ Kind = Literal["verbatim", "derived", "neither"]
 
 @dataclass
 class Verdict:
-    manifest: v1.Manifest
+    manifest: Manifest
     digest: str
     problems: list[Problem] = field(default_factory=list)
     kinds: dict[str, Kind] = field(default_factory=dict)
@@ -72,10 +71,6 @@ class Verdict:
         return sorted(domains & {name.partition("/")[0] for name in self.not_checked if "/." not in name})
 
     @property
-    def patches(self) -> list[v3.AppliedPatch]:
-        return [patch for domain in self.manifest.domains.values() for patch in v3.patches_of(domain)]
-
-    @property
     def own_steps(self) -> list[str]:
         """Goes by the receipts, which every format has."""
         receipts = (receipt for domain in self.manifest.domains.values() for receipt in domain.receipts)
@@ -100,8 +95,8 @@ class Verdict:
             )
         total = len(self.files)
         claim = "files are proven to come from the commits above"
-        if self.patches:
-            claim += f", with the publisher's {counted(len(self.patches), 'patch')}"
+        if self.manifest.patches:
+            claim += f", with the publisher's {counted(len(self.manifest.patches), 'patch')}"
         if self.own_steps:
             claim += f", through the publisher's own {some(self.own_steps, 3)}, which may have changed the data"
         if self.not_checked:
@@ -129,9 +124,11 @@ class Verdict:
             "version": self.manifest.version,
             "manifest_sha256": self.digest,
             "exported_from": self.origin.digest if self.origin else None,
-            "unreleased": isinstance(self.manifest, v3.Manifest) and self.manifest.is_unreleased_export,
+            "unreleased": self.manifest.is_unreleased_export,
             "sources": [self._source_as_json(name, source) for name, source in self.manifest.sources.items()],
-            "patches": [patch.model_dump(include={"name", "file", "record", "reason"}) for patch in self.patches],
+            "patches": [
+                patch.model_dump(include={"name", "file", "record", "reason"}) for patch in self.manifest.patches
+            ],
             "own_steps": self.own_steps,
             "builder": self._builder_as_json(),
             "files": {"verbatim": counts["verbatim"], "derived": counts["derived"], "neither": counts["neither"]},
@@ -145,17 +142,69 @@ class Verdict:
             "summary": self.summary,
         }
 
-    def _source_as_json(self, name: str, source: v1.SourceRecord) -> dict[str, Any]:
+    def _source_as_json(self, name: str, source: SourceRecord) -> dict[str, Any]:
         pin = source.model_dump(include={"url", "commit", "proof"})
         return {"name": name, **pin, "proven": name in self.proven_sources}
 
     def _builder_as_json(self) -> dict[str, str | None]:
         manifest = self.manifest
-        tree = manifest.builder_tree if isinstance(manifest, v3.Manifest) else None
+        tree = manifest.builder_tree
         return {
             "name": manifest.builder,
-            "sha256": manifest.builder_sha256 if isinstance(manifest, v2.Manifest) else None,
-            "commit": released_commit(manifest),
+            "sha256": manifest.builder_sha256,
+            "commit": manifest.released_commit,
             "tree": tree,
             "find_commit": f"git log --all --reverse --oneline -m -s --find-object={tree}" if tree else None,
         }
+
+
+_MOST_SHOWN = 50
+
+
+def verdict_lines(verdict: Verdict) -> Iterator[str]:
+    result = verdict.as_json()
+    unreleased = ", unreleased build" if result["unreleased"] else ""
+    yield f"{verdict.manifest.name} {verdict.manifest.version}{unreleased}, manifest sha256 {verdict.digest}"
+    if verdict.origin:
+        yield f"exported from the manifest with sha256 {verdict.origin.digest}"
+    for name, source in verdict.manifest.sources.items():
+        status = "proven" if name in verdict.proven_sources else "NOT proven"
+        line = f"{status} {name}: {source.commit} of {source.url}"
+        if source.proof == "listing":
+            line += " (weaker level: checked at the pull against the hub's listing only)"
+        yield line
+    yield from (f"patched by {patch.name}: {patch.reason}" for patch in verdict.manifest.patches[:_MOST_SHOWN])
+    if len(verdict.manifest.patches) > _MOST_SHOWN:
+        yield f"and by {len(verdict.manifest.patches) - _MOST_SHOWN} more; --json lists them all"
+    yield from _builder_lines(result["builder"])
+    yield "files: {verbatim} copied from upstream, {derived} converted from it, {neither} others".format_map(
+        result["files"]
+    )
+    yield from verdict.confirmed
+    yield from (f"note: {note}" for note in verdict.notes)
+    if files := verdict.only_by_its_builder:
+        yield f"note: only the builder that the release carries proved {some(files, 3)}; find its commit, as above"
+    if verdict.differing:
+        yield f"differing from a rebuild, and so unproven: {some(verdict.differing, 20)}"
+    yield from problem_lines(verdict.problems) or [verdict.status]
+    yield verdict.summary
+
+
+def problem_lines(problems: list[Problem]) -> list[str]:
+    lines = [f"FAIL {file}: {message}" for file, message in dict.fromkeys(problems)]
+    if len(lines) > _MOST_SHOWN:
+        lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN} more; --json lists them all"]
+    return lines
+
+
+def _builder_lines(builder: dict[str, Any]) -> Iterator[str]:
+    line = f"names as its builder {builder['name']}"
+    if builder["sha256"]:
+        line += f" with code {builder['sha256'][:12]}"
+    if builder["commit"]:
+        yield f"{line}: commit {builder['commit']} of benchpin"
+    elif builder["find_commit"]:
+        yield f"{line}; in a clone of benchpin, this lists its commit first:"
+        yield f"  {builder['find_commit']}"
+    else:
+        yield f"{line}, which is no released commit of benchpin"

@@ -1,93 +1,106 @@
-"""Audits fixtures together with the acceptances that apply: a workspace's, the shipped ones, or a release's own."""
+"""Edits the acceptances in `params.yaml`: adds each as narrow as it can be, and takes out what matches no finding."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from benchpin.audit.findings import Audit, covers
-from benchpin.audit.run import audit_build, audit_release
-from benchpin.build.records import BuildRecord
-from benchpin.build.registry import Registry
-from benchpin.errors import BenchpinError
-from benchpin.families.rules import BY_WORDING
-from benchpin.formats import v1
-from benchpin.params import PARAMS_FILE, Acceptance, Params, load_params
-from benchpin.readers.marks import Unrecorded
-from benchpin.readers.text import same_under_any_python
-from benchpin.release.model import Release
-from benchpin.release.opening import open_release
-from benchpin.runtime.store import INDEX
-from benchpin.workspace.shipped import shipped
+from benchpin.audit.findings import STALE, Audit, Finding, covers, exact_entries, unmatched
+from benchpin.errors import BenchpinError, some, suggest
+from benchpin.params import Acceptance
+from benchpin.params.loading import Edit
+from benchpin.params.model import require_reason
+from benchpin.release.assemble import Candidate
+from benchpin.workspace import Workspace
+from benchpin.workspace.yaml_edits import edit_params, params_as_written
+
+Entry = dict[str, Any]
+"""An acceptance as `params.yaml` has it."""
 
 
-def audit_with_params(
-    params: Params,
-    built: Mapping[str, BuildRecord],
-    fixtures: Mapping[str, bytes],
-    registry: Registry,
-    *,
-    is_current: bool = True,
-) -> Audit:
-    """Audits a build of these params. Those of an earlier benchpin may accept a position that has no mark."""
-    audit = audit_build(fixtures, built, registry)
-    if is_current:
-        _check_marks(params, audit)
-    audit.accept(params.accepted)
-    audit.accept(_inherited_acceptances(built), report_stale=False)
-    return audit
+def without_stale(written: dict[str, Any], audit: Audit, domain: str) -> Iterator[tuple[Edit, list[str]]]:
+    """Yields the edit that takes out what matches no finding, if any does not, with a line for each loss."""
+    findings = [finding for finding in audit.findings if finding.domain == domain]
+    kept = []
+    dropped = []
+    for entry in written_entries(written, domain):
+        acceptance = Acceptance.model_validate(entry)
+        covered = [finding for finding in findings if covers(acceptance, finding)]
+        if acceptance.rule in audit.rules[domain].could_not_run:  # Its faults may well be there still.
+            kept.append(entry)
+        elif not covered:
+            subject = acceptance.scenario or acceptance.file or acceptance.value
+            dropped.append(f"{acceptance.rule} for {some(subject)}" if subject else acceptance.rule)
+        else:
+            narrowed, lost = _narrowed(entry, covered)
+            kept.append(narrowed)
+            dropped += [f"{acceptance.rule} for {some(lost)}"] if lost else []
+    if dropped:
+        lines = [f"{domain}: dropped the acceptance of {what}, which matches no finding now" for what in dropped]
+        yield (("accepted", domain), kept or None), lines
 
 
-def _check_marks(params: Params, audit: Audit) -> None:
-    for finding in (finding for finding in audit.findings if finding.mark):
-        for acceptance in params.accepted.get(finding.domain, []):
-            if finding.scenario in acceptance.names.get("scenario", ()) and covers(acceptance, finding):
-                what = f"the scenario {finding.scenario}"
-                remedy = f'write it as "{finding.subject["scenario"]}"'
-                raise Unrecorded(what, finding.value, remedy, file=PARAMS_FILE, place=f"accepted.{finding.domain}")
+def has_pairings(acceptance: Acceptance) -> bool:
+    """Whether it covers every pairing of two lists, as `benchpin accept` wrote it before 0.4."""
+    return sum(len(names) > 1 for names in (acceptance.scenario, acceptance.file, acceptance.value)) > 1
 
 
-def audit_folder_or_archive(path: Path, root: Path) -> Audit:
-    release = open_release(path, lenient=True)
-    registry = Registry(root)
-    if not any(INDEX in domain.files or registry.family_of(domain) for domain in release.domains.values()):
-        raise BenchpinError("it holds no domain's folder", file=path, fix="name a data root, such as data/fixtures")
-    return audit_any_release(release, root)
+def upgraded(written: dict[str, Any], audit: Audit, domain: str) -> list[Entry]:
+    """Returns a domain's entries, with exact ones for one that has such pairings, and a mark for each position."""
+    entries: list[Entry] = []
+    for entry in written_entries(written, domain):
+        acceptance = Acceptance.model_validate(entry)
+        covered = [each for each in audit.findings if each.domain == domain and covers(acceptance, each)]
+        marked = {each.scenario: each.subject["scenario"] for each in covered if each.mark}
+        names = [marked.get(name, name) for name in acceptance.scenario]
+        if covered and has_pairings(acceptance):
+            entries += exact_entries(covered, acceptance.reason)
+        elif names != acceptance.scenario:
+            entries.append(entry | {"scenario": names if len(names) > 1 else names[0]})
+        else:
+            entries.append(entry)
+    return entries
 
 
-def audit_any_release(release: Release, root: Path) -> Audit:
-    """Audits anyone's release. Its known issues count as accepted, and so do the acceptances of a workspace here."""
-    audit = audit_release(release, release.domains, Registry(root))
-    if (root / PARAMS_FILE).is_file():
-        accepted = load_params(root).accepted
-        audit.accept({name: entries for name, entries in accepted.items() if name in release.domains})
-    if release.optional_manifest:
-        _accept_known_issues(audit, release.manifest)
-    return audit
+def written_entries(written: dict[str, Any], domain: str) -> list[Entry]:
+    return list((written.get("accepted") or {}).get(domain) or [])
 
 
-def _accept_known_issues(audit: Audit, manifest: v1.Manifest) -> None:
-    def wording(message: str) -> str:
-        if manifest.format_version == 1:  # 0.1 worded findings otherwise.
-            return ""
-        return same_under_any_python(message).removesuffix(BY_WORDING)
-
-    reasons = {
-        (issue.rule, issue.domain, issue.scenario, issue.file, wording(issue.message)): issue.reason
-        for issue in manifest.known_issues
-    }
-    for finding in audit.findings:
-        reason = reasons.get((finding.rule, finding.domain, finding.scenario, finding.file, wording(finding.message)))
-        if reason and not finding.accepted:
-            finding.accept(reason)
+def _narrowed(entry: Entry, covered: list[Finding]) -> tuple[Entry, list[Any]]:
+    """Returns the entry with only the listed values that a finding has, and the values that went."""
+    narrowed = dict(entry)
+    lost = []
+    for key, values in entry.items():
+        if isinstance(values, list):
+            gone = unmatched(key, values, covered)
+            narrowed[key] = [value for value in values if value not in gone]
+            lost += gone
+    return narrowed, lost
 
 
-def _inherited_acceptances(built: Mapping[str, BuildRecord]) -> dict[str, list[Acceptance]]:
-    """Returns what the shipped recipes accept of the very same data, for rules that are newer than a workspace."""
-    catalogue = shipped()
-    inherited: dict[str, list[Acceptance]] = {}
-    for domain, build in built.items():
-        blobs = {item.oid for receipt in build.record.receipts for item in receipt.inputs}
-        for recipe, entry in catalogue["inherited"].items():
-            if blobs.issuperset(entry["blobs"]):
-                accepted = [given for given in catalogue["accepted"][recipe] if given["rule"] in entry["rules"]]
-                inherited.setdefault(domain, []).extend(map(Acceptance.model_validate, accepted))
-    return inherited
+def accept(workspace: Workspace, domain: str, rule: str, scenarios: Sequence[str], reason: str) -> list[Finding]:
+    """Accepts a rule's errors, or else its warnings, and returns them. It names only their tasks, files and values."""
+    require_reason(reason, "--reason")
+    audit = build_in_memory(workspace, [domain]).audit
+    named = _named_findings(audit, domain, rule, scenarios)
+    waiting = [finding for finding in named if finding.blocks] or [each for each in named if not each.accepted]
+    if waiting:
+        entries = written_entries(params_as_written(workspace.root), domain)
+        edit_params(workspace.root, [(("accepted", domain), [*entries, *exact_entries(waiting, reason.strip())])])
+    return waiting
+
+
+def _named_findings(audit: Audit, domain: str, rule: str, scenarios: Sequence[str]) -> list[Finding]:
+    in_domain = [finding for finding in audit.findings if finding.domain == domain and finding.rule != STALE]
+    of_rule = [finding for finding in in_domain if finding.rule == rule]
+    if not of_rule:
+        fix = suggest(rule, {finding.rule for finding in in_domain})
+        raise BenchpinError(f"{domain} has no finding of the rule {rule!r}", fix=fix)
+    found_in = {finding.scenario for finding in of_rule if finding.scenario}
+    for scenario in scenarios:
+        if scenario not in found_in:
+            fix = f"its findings are in {some(sorted(found_in), 20)}" if found_in else "leave out --scenario"
+            raise BenchpinError(f"{domain} has no finding of {rule} in the scenario {scenario!r}", fix=fix)
+    return [finding for finding in of_rule if not scenarios or finding.scenario in scenarios]
+
+
+def build_in_memory(workspace: Workspace, domains: Iterable[str]) -> Candidate:
+    return Candidate.at_pins(workspace.params, map(workspace.pinned_plan, domains), workspace.registry)

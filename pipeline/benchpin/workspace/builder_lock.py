@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from benchpin.build.code_files import BUILDER, EXTENSIONS, builder_digest, code_files
 from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
-from benchpin.formats.v2 import Code
-from benchpin.formats.v3 import code_digest
+from benchpin.formats.digests import code_digest
+from benchpin.formats.manifest import Code, Manifest
 from benchpin.readers.text import read_file
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import value_at
@@ -56,49 +57,52 @@ def parse_pins(data: bytes) -> Pins:
     return pins
 
 
-def pinned_builder(pins: Pins) -> str:
-    """Returns the digest of the pinned benchpin, if its pin is not a folder."""
-    return pins[_BENCHPIN].rpartition(" ")[2]
-
-
 def pinned_folder(pins: Pins) -> str | None:
-    return pins[_BENCHPIN].removeprefix(_FOLDER) if pins[_BENCHPIN].startswith(_FOLDER) else None
+    pin = pins.get(_BENCHPIN, "")
+    return pin.removeprefix(_FOLDER) if pin.startswith(_FOLDER) else None
 
 
-def other_than_pinned(pins: Pins, code: Iterable[Code]) -> list[str]:
-    """Returns the names of the plugins and packages that are not what these pins say."""
-    given = pins_of(code)
-    both = (given.keys() & pins.keys()) - {_BENCHPIN, _EXTENSIONS}
-    return sorted(name for name in both if given[name] != pins[name])
+def unpinned_code(manifest: Manifest, pins: Pins, root: Path) -> list[str]:
+    """Returns the names of the code that built a release, and is other than its pin in the workspace at `root`."""
+    given = pins_of(manifest.other_code) | {_BENCHPIN: f"{manifest.builder} {manifest.builder_sha256}"}
+    both = (given.keys() & pins.keys()) - {_EXTENSIONS}
+    return sorted(name for name in both if not _is_same(pins[name], given[name], root))
 
 
 class BuilderLock:
-    """A workspace's `builder.lock`. One of benchpin 0.1 or 0.2 has none, and then any code may build it."""
-
     def __init__(self, root: Path) -> None:
         self.path = root / BUILDER_LOCK
 
     def read(self) -> Pins:
-        return parse_pins(read_file(self.path)) if self.path.exists() else {}
+        if not self.path.exists():
+            raise BenchpinError(
+                "it is missing, as in a workspace of benchpin 0.1 or 0.2", file=self.path, fix=MOVE_THE_PIN
+            )
+        return parse_pins(read_file(self.path))
+
+    def pins_this_version(self) -> bool:
+        with suppress(BenchpinError):
+            return self.read()[_BENCHPIN].startswith((f"{BUILDER} ", _FOLDER))
+        return False
 
     def check(self, code: Iterable[Code]) -> None:
         """Raises if benchpin, or any of this code that is pinned, is other than its pin."""
         pinned = self.read()
         for name, here in pins_of(code).items():
             # The extensions are the workspace's own, and an edit there needs no command.
-            if name != _EXTENSIONS and name in pinned and not self._is_same(pinned[name], here):
+            if name != _EXTENSIONS and name in pinned and not _is_same(pinned[name], here, self.path.parent):
                 cause = f"it is out of date: it pins {_shown(pinned[name])}, and the code here is {_shown(here)}"
                 raise BenchpinError(cause, file=self.path, fix=f"install the pinned code; or {MOVE_THE_PIN}")
 
     def how_to_get(self, name: str) -> str | None:
-        pin = self.read().get(name)
+        pin = self.read().get(name) if self.path.exists() else None
         return f"install {_shown(pin)}, which {BUILDER_LOCK} pins" if pin else None
 
     def extend(self, code: Iterable[Code]) -> None:
         """Pins code that a recipe has come to use. It moves no pin but that of `extensions/`."""
         pinned = self.read()
         new = {name: pin for name, pin in pins_of(code).items() if name not in pinned or name == _EXTENSIONS}
-        if pinned and pinned | new != pinned:
+        if pinned | new != pinned:
             write_file(self.path, render_pins(pinned | new).encode())
 
     def moved_to(self, code: Iterable[Code], *, keep_others: bool) -> Pins:
@@ -108,14 +112,15 @@ class BuilderLock:
         except BenchpinError:  # Such as after a merge.
             pinned = {}
         pins = pins_of(code)
-        if _BENCHPIN in pinned and self._is_same(pinned[_BENCHPIN], pins[_BENCHPIN]):
+        if _BENCHPIN in pinned and _is_same(pinned[_BENCHPIN], pins[_BENCHPIN], self.path.parent):
             pins[_BENCHPIN] = pinned[_BENCHPIN]
         return pinned | pins if keep_others else pins
 
-    def _is_same(self, pin: str, here: str) -> bool:
-        if pin.startswith(_FOLDER):
-            return here.endswith(code_digest(code_files(self.path.parent / pin.removeprefix(_FOLDER))))
-        return pin == here
+
+def _is_same(pin: str, here: str, root: Path) -> bool:
+    if pin.startswith(_FOLDER):
+        return here.endswith(code_digest(code_files(root / pin.removeprefix(_FOLDER))))
+    return pin == here
 
 
 def _shown(pin: str) -> str:

@@ -1,4 +1,4 @@
-"""Adds the recipes that ship with benchpin to a workspace."""
+"""The sources, recipes and acceptances that ship with benchpin, and how they are added to a workspace."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,11 +6,24 @@ from typing import Any
 
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.families import FAMILIES
+from benchpin.families.base import FAMILIES_FOLDER
 from benchpin.params import PARAMS_FILE, Params, Source, load_params
+from benchpin.params.loading import Edit
+from benchpin.readers.yaml_format import read_yaml
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.steps import File
-from benchpin.workspace.shipped import shipped
-from benchpin.workspace.yaml_edits import Edit, edit_params, edited_params
+from benchpin.workspace.graph import TEMPLATE
+from benchpin.workspace.yaml_edits import edit_params, edited_params
+
+
+def shipped() -> dict[str, Any]:
+    """Returns the default `params.yaml`, joined with the recipes that each family offers to `benchpin add`."""
+    paths = [TEMPLATE / PARAMS_FILE, *sorted(FAMILIES_FOLDER.glob("*/recipes.yaml"))]
+    files = [read_yaml(path.read_bytes(), path.name) for path in paths]
+    sections = ("sources", "routes", "domains", "translated", "accepted", "inherited")
+    return {
+        section: {key: value for file in files for key, value in file.get(section, {}).items()} for section in sections
+    }
 
 
 def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:

@@ -9,27 +9,16 @@ from benchpin.build.plan import BuildPlan
 from benchpin.build.records import BuildRecord
 from benchpin.disk import under
 from benchpin.errors import BenchpinError, some
-from benchpin.formats import CURRENT
-from benchpin.formats.names import package_of
-from benchpin.release.assemble import assemble
-from benchpin.runtime.integrity import differences
+from benchpin.formats.names import GENERATED, package_of
+from benchpin.release.assemble import Candidate
+from benchpin.runtime.store import differences
+from benchpin.verify.comparison import first_difference
 from benchpin.verify.verdict import Problem
 from benchpin.workspace import Workspace
-from benchpin.workspace.acceptances import audit_with_params
 from benchpin.workspace.builder_lock import BUILDER_LOCK
-from benchpin.workspace.fixtures_lock import (
-    LOCK,
-    RELEASE,
-    VERSION,
-    Lock,
-    file_entry,
-    place_of_difference,
-    read_lock,
-    section,
-    write_lock,
-)
+from benchpin.workspace.fixtures_lock import LOCK, RELEASE, VERSION, Lock, file_entry, read_lock, section, write_lock
 from benchpin.workspace.patch_files import check_all_are_read
-from benchpin.workspace.remotes import make_pulls_verify
+from benchpin.workspace.versions.dvc_storage import make_pulls_verify
 
 _BLOCKED = "the audit finds errors that are not accepted; `benchpin audit` shows them"
 
@@ -62,11 +51,10 @@ class _Build:
     def add_release(self, version: str) -> Lock:
         """Adds nothing if the audit would stop the release."""
         params = self._workspace.params.model_copy(update={"version": version})
-        built = dict(sorted(self._built.items()))
-        audit = audit_with_params(params, built, self.files, self._workspace.registry)
-        if audit.blocks:
+        candidate = Candidate(params, self._built, self.files, self._workspace.registry)
+        if candidate.audit.blocks:
             return {}
-        release = assemble(params, built, self.files, audit.issues())
+        release = candidate.release()
         added = {name: data for name, data in release.data.files.items() if name not in self.files}
         added |= {f"{package_of(params.name)}/{name}": data for name, data in release.code.items()}
         return {VERSION: version} | self._add({f"{RELEASE}/{name}": data for name, data in added.items()})
@@ -155,10 +143,13 @@ def _differences(recorded: Lock, built: Lock, files: Mapping[str, bytes], fixtur
             message = "is built, and not recorded"
         elif key in files:
             last_build = under(fixtures, key.removeprefix(f"{RELEASE}/"))
-            message = f"differs, first {place_of_difference(recorded[key], files[key], last_build)}"
+            old = last_build.read_bytes() if last_build.is_file() else b""
+            message = f"differs; it had {recorded[key].split()[0]} bytes, and has {len(files[key])}"
+            if file_entry(old) == recorded[key]:
+                message = f"differs, first at {first_difference(old, files[key])}"
         else:
             message = f"is pinned at {built[key]}, and recorded at {recorded[key]}"
         folder, _, name = key.partition("/")
-        if folder == RELEASE or name in CURRENT.generated:
+        if folder == RELEASE or name in GENERATED:
             message += " (benchpin writes this file, so an upgrade can change it)"
         yield key, message

@@ -1,4 +1,4 @@
-"""Implements `benchpin init`, which makes a new workspace from the installed package."""
+"""Implements `benchpin init`, which makes a new workspace, with its GitHub workflows, from the installed package."""
 
 import json
 import re
@@ -8,15 +8,15 @@ from pathlib import Path
 from benchpin import __version__
 from benchpin.disk.transaction import apply_changes
 from benchpin.errors import BenchpinError
+from benchpin.families.eva import sample as eva
+from benchpin.families.tau2 import sample as tau2
 from benchpin.formats.names import DEFAULT_NAME
 from benchpin.params import PARAMS_FILE, parse_params
+from benchpin.params.loading import Edit
 from benchpin.workspace.builder_lock import BUILDER_LOCK, pins_of, render_pins
 from benchpin.workspace.graph import GRAPH, TEMPLATE, render_graph
-from benchpin.workspace.sample import SAMPLE_FOLDER, sample_edits
-from benchpin.workspace.sample.repositories import write_sample
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions.tags import folder_in_repository
-from benchpin.workspace.workflows import WORKFLOW_TEMPLATES, render_workflow
 from benchpin.workspace.yaml_edits import edited
 
 TEMPLATE_FILES = {
@@ -91,3 +91,87 @@ def _requirement() -> str | None:
     url = re.sub(r"(https?://)[^/]*@", r"\1", origin["url"])
     vcs = origin.get("vcs_info")
     return f"benchpin @ {vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else f"benchpin @ {url}"
+
+
+CHECK_WORKFLOW = ".github/workflows/fixtures.yml"
+BUMP_WORKFLOW = ".github/workflows/bump.yml"
+WORKFLOW_TEMPLATES = {CHECK_WORKFLOW: "workflow.yml", BUMP_WORKFLOW: "bump-workflow.yml"}
+
+
+def render_workflow(name: str, root: Path) -> str:
+    text = (TEMPLATE / WORKFLOW_TEMPLATES[name]).read_text(encoding="utf-8")
+    folder = json.dumps(folder_in_repository(root) or ".")
+    return text.replace("working-directory: .", f"working-directory: {folder}")
+
+
+def never_had_bump_workflow(root: Path) -> bool:
+    """One that was moved, renamed or deleted on purpose is not offered again."""
+    if (root / BUMP_WORKFLOW).exists():
+        return False
+    places = [".github/workflows", ":(top).github/workflows"]
+    return not git(root, "log", "-1", "--format=%H", "-Sbenchpin propose", "--", *places, ok_codes=(0, 128))
+
+
+SAMPLE_FOLDER = "sample-upstream"
+_LICENSE = {"LICENSE": b"MIT License\n\nThis sample data is part of benchpin, and is under benchpin's licence.\n"}
+_AUTHOR = b"benchpin sample <sample@sample.invalid> 1767225600 +0000"
+
+Revision = tuple[str, str, dict[str, bytes]]
+"""The source that pins it, its tag, and its files."""
+
+
+def sample_repositories() -> dict[str, list[Revision]]:
+    """Returns the revisions of each repository by `<host>/<path>`, so that the folder of them is also a mirror."""
+    return {
+        "sample.invalid/tau2": [("tau2", "v1", tau2.files() | _LICENSE)],
+        "sample.invalid/eva": [
+            ("eva", "v1", eva.git_files(["airline"]) | _LICENSE),
+            ("eva_2", "v2", eva.git_files(["airline", "itsm", "medical_hr"]) | _LICENSE),
+            ("eva_multilingual", "v3", eva.multilingual_files() | _LICENSE),
+        ],
+        "sample.invalid/datasets/sample/eva-bench": [("eva_bench", "v1", eva.hub_files())],
+    }
+
+
+def sample_edits() -> list[Edit]:
+    """Returns the other changes to the default `params.yaml`, each a path and a value. The recipes stay the same."""
+    fault = {"rule": "action-unknown-id", "scenario": "2", "value": "7000000009"}
+    return [
+        (("version",), "1.0.0"),
+        (("max_file_bytes",), 64_000),
+        (("domains", "eva_airline", "hand_authored"), ["1.1.2"]),
+        (("domains", "eva_airline", "aliases"), {"voluntary_date_change": "1.1.2"}),
+        (("accepted",), {"tau2_retail": [fault | {"reason": "The sample's one planted fault."}]}),
+    ]
+
+
+def write_sample(root: Path) -> list[Edit]:
+    """Writes the repositories into a workspace, and returns the edits to `params.yaml` that pin them."""
+    edits: list[Edit] = []
+    for path, revisions in sample_repositories().items():
+        folder = f"{SAMPLE_FOLDER}/{path}"
+        commits = write_repository(root / folder, {ref: files for _, ref, files in revisions})
+        for source, ref, _ in revisions:
+            pin = {"url": f"https://{path}", "checkout": folder, "ref": ref, "commit": commits[ref], "license": "MIT"}
+            edits += [(("sources", source, key), value) for key, value in pin.items()]
+    return edits
+
+
+def write_repository(folder: Path, revisions: dict[str, dict[str, bytes]]) -> dict[str, str]:
+    """Writes a bare repository with a tagged commit for each revision. Returns their ids, which never vary."""
+    commands = []
+    for mark, (ref, files) in enumerate(revisions.items(), 1):
+        message = _data(ref.encode())
+        commands.append(b"commit refs/heads/main\nmark :%d\ncommitter %s\n%sdeleteall\n" % (mark, _AUTHOR, message))
+        commands += [b"M 100644 inline %s\n%s" % (name.encode(), _data(content)) for name, content in files.items()]
+        commands.append(b"tag %s\nfrom :%d\ntagger %s\n%s" % (ref.encode(), mark, _AUTHOR, message))
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", "--object-format=sha1")
+    git(folder, "--git-dir=.", "fast-import", "--quiet", "--force", stdin=b"".join(commands))
+    commits = git(folder, "--git-dir=.", "rev-parse", *(f"refs/tags/{ref}^{{commit}}" for ref in revisions))
+    return dict(zip(revisions, commits.split(), strict=True))
+
+
+def _data(content: bytes) -> bytes:
+    """Returns the `data` command of `git fast-import`."""
+    return b"data %d\n%s\n" % (len(content), content)

@@ -2,13 +2,11 @@
 
 import hashlib
 import re
-from itertools import pairwise
 from pathlib import Path
 
 from benchpin.disk import write_file
 from benchpin.errors import BenchpinError
 from benchpin.readers.text import read_file, read_text
-from benchpin.verify.first_difference import first_difference
 
 LOCK = "fixtures.lock"
 RELEASE = "@release"
@@ -16,15 +14,13 @@ RELEASE = "@release"
 VERSION = f"{RELEASE}/@version"
 _HEADER = """\
 # What each domain builds to. `benchpin check --record` writes it; `benchpin check` tests it.
-# A pin is <domain>/@<source> and its commit. A file is its path, size, SHA-256, and marks that locate a difference.
+# A pin is <domain>/@<source> and its commit. A file is its path, size and SHA-256.
 # Under @release are the manifest and the other documents, and the code of the wheel, as they are at @version.
-format_version 2
+format_version 3
 """
 _PIN_LINE = re.compile(r"(\w+/@\w+)  ([0-9a-f]{40})")
 _VERSION_LINE = re.compile(rf"({VERSION})  (\d+\.\d+\.\d+)")
-_FILE_LINE = re.compile(r"(@?\w+/.+)  (\d{1,12}  [0-9a-f]{64}  [0-9a-f]{0,32})")
-_BLOCKS = 8
-_DIGITS_IN_A_MARK = 4
+_FILE_LINE = re.compile(r"(@?\w+/.+)  (\d{1,12}  [0-9a-f]{64})(?:  [0-9a-f]{32})?")  # Before format 3, marks followed.
 
 Lock = dict[str, str]
 """The rest of each line, by the pin or the path that it begins with."""
@@ -37,9 +33,9 @@ def read_lock(root: Path, *, skip_damage: bool = False) -> Lock:
     lines = ((number, line) for number, line in stripped if line and not line.startswith("#"))
     _, first_line = next(lines, (0, ""))
     is_only_damaged = skip_damage and not first_line.startswith("format_version")
-    if first_line not in ("format_version 1", "format_version 2") and not is_only_damaged:
+    if not re.fullmatch("format_version [123]", first_line) and not is_only_damaged:
         fix = "restore it from git, or upgrade benchpin if its format is newer"
-        raise BenchpinError("it does not open with `format_version 2`, or 1", file=LOCK, fix=fix)
+        raise BenchpinError("it does not open with `format_version 3`, or an earlier one", file=LOCK, fix=fix)
     lock: Lock = {}
     for number, line in lines:
         found = _PIN_LINE.fullmatch(line) or _VERSION_LINE.fullmatch(line) or _FILE_LINE.fullmatch(line)
@@ -70,25 +66,4 @@ def section(lock: Lock, name: str) -> Lock:
 
 
 def file_entry(data: bytes) -> str:
-    return f"{len(data)}  {hashlib.sha256(data).hexdigest()}  {''.join(_marks(data, len(data)))}"
-
-
-def place_of_difference(recorded: str, data: bytes, last_build: Path) -> str:
-    """Says where a file differs from its entry: exactly if the last build has the recorded bytes, else by marks."""
-    size, sha256, marks = recorded.split("  ")
-    old = last_build.read_bytes() if last_build.is_file() else None
-    if old is not None and hashlib.sha256(old).hexdigest() == sha256:
-        return f"at {first_difference(old, data)}"
-    now = enumerate(_marks(data, int(size)))
-    block = next((at for at, mark in now if not marks.startswith(mark, at * _DIGITS_IN_A_MARK)), _BLOCKS)
-    start = min(int(size) * block // _BLOCKS, len(data))
-    end = min(int(size) * (block + 1) // _BLOCKS, len(data))
-    first = data.count(b"\n", 0, start) + 1
-    last = data.count(b"\n", 0, end) + 1
-    return f"within lines {first} to {last} (bytes {start:,} to {end:,}); its size was {size}, and is {len(data)}"
-
-
-def _marks(data: bytes, size: int) -> list[str]:
-    """Returns a few digits of digest for each eighth of `size` bytes, so that CI can say where a file differs."""
-    edges = [size * block // _BLOCKS for block in range(_BLOCKS + 1)]
-    return [hashlib.sha256(data[start:end]).hexdigest()[:_DIGITS_IN_A_MARK] for start, end in pairwise(edges)]
+    return f"{len(data)}  {hashlib.sha256(data).hexdigest()}"

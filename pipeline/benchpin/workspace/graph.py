@@ -1,4 +1,4 @@
-"""Renders the `dvc.yaml` that this benchpin writes, and reads the one that a workspace has."""
+"""Renders the `dvc.yaml` that this benchpin writes, and reads a workspace's own."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Any
 from benchpin.formats.names import DEFAULT_NAME, package_of
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import value_at
-from benchpin.workspace.patch_files import PATCHES
 
 GRAPH = "dvc.yaml"
 TEMPLATE = Path(__file__).parent / "template"
@@ -31,12 +30,6 @@ def renamed(text: str, old: str, new: str) -> str:
 
 def read_graph(root: Path) -> Any:
     return read_yaml((root / GRAPH).read_bytes(), GRAPH) if (root / GRAPH).is_file() else None
-
-
-def sees_every_input(root: Path) -> bool:
-    """Whether `dvc repro` notices a change to all that a build reads. In 0.2's graph, the first stage always runs."""
-    stage = value_at(read_graph(root), f"stages.{FINGERPRINT}")
-    return bool(value_at(stage, "always_changed")) or PATCHES in (value_at(stage, "deps") or [])
 
 
 def artifacts(root: Path) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchpin.build.code_files import files_on_disk
 from benchpin.errors import BenchpinError, some
-from benchpin.formats.v3 import Patch
+from benchpin.formats.manifest import Patch
 from benchpin.patches.change import BadPatch
 from benchpin.patches.positions import DeclaredPatch
 from benchpin.readers.json_format import read_json

@@ -8,17 +8,16 @@ from pathlib import Path
 from benchpin.build.pull import missing_file_error, pull_domain
 from benchpin.errors import BenchpinError, InvalidValue, suggest
 from benchpin.params import PARAMS_FILE, Source
-from benchpin.params.loading import checked_params, read_params
-from benchpin.params.values import check_ref
+from benchpin.params.loading import Edit, checked_params, read_params
+from benchpin.params.model import check_ref
 from benchpin.readers.models import explained
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import dotted, value_at
-from benchpin.sources.location import mirror_path
 from benchpin.sources.mirror import write_mirror
-from benchpin.sources.snapshot import open_snapshot
+from benchpin.sources.snapshot import mirror_path, open_snapshot
 from benchpin.workspace import Workspace
 from benchpin.workspace.recording import fields_before_a_move
-from benchpin.workspace.yaml_edits import Edit, edit_params
+from benchpin.workspace.yaml_edits import edit_params
 
 
 def pin(root: Path, name: str, ref: str) -> tuple[str | None, str]:

@@ -9,12 +9,12 @@ from benchpin.build.records import BuildRecord
 from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.families.generic import Generic
 from benchpin.params import PARAMS_FILE
+from benchpin.params.loading import Edit
 from benchpin.patches.positions import DeclaredPatch, plain
 from benchpin.readers.marks import Unrecorded
 from benchpin.workspace import Workspace
 from benchpin.workspace.fixtures_lock import LOCK, read_lock
 from benchpin.workspace.patch_files import rendered
-from benchpin.workspace.yaml_edits import Edit
 
 
 def lacks_its_fields(workspace: Workspace, domain: str) -> bool:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, debug
@@ -20,18 +21,14 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
 ) -> str:
-    return git_bytes(root, *arguments, ok_codes=ok_codes, stdin=stdin, env=env).decode(errors="replace")
-
-
-def git_bytes(
-    root: Path,
-    *arguments: str,
-    ok_codes: tuple[int, ...] = (0,),
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-) -> bytes:
     environment = {**git_environment(), **(env or {})}
-    return _run(f"git {arguments[0]}", ["git", *arguments], root, environment, ok_codes, stdin)
+    return _run(f"git {arguments[0]}", ["git", *arguments], root, environment, ok_codes, stdin).decode(
+        errors="replace"
+    )
+
+
+def git_blob(root: Path, name: str, ok_codes: tuple[int, ...] = (0,)) -> bytes:
+    return _run("git cat-file", ["git", "cat-file", "blob", name], root, git_environment(), ok_codes, stdin=b"")
 
 
 def is_committed(root: Path, name: str) -> bool:
@@ -41,6 +38,7 @@ def is_committed(root: Path, name: str) -> bool:
 
 
 def dvc(root: Path, *arguments: str) -> str:
+    import_module("dvc")  # Where it is missing, the error then says what to install.
     _remove_torn_rwlock(root / ".dvc/tmp/rwlock")
     # DVC looks for `benchpin` on the PATH, and must find this one.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])

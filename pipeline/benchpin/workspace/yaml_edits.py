@@ -1,28 +1,32 @@
-"""Edits `params.yaml` or `dvc.yaml` as text, so that every byte outside the edit stays: comments, order and layout."""
+"""Edits `params.yaml` or `dvc.yaml` by parsing, assigning and writing. Every comment stays, and so does the order."""
 
-import json
+import io
 import re
-import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from benchpin.disk import write_file
-from benchpin.errors import BenchpinError
+from benchpin.errors import BenchpinError, some
 from benchpin.params import PARAMS_FILE
+from benchpin.params.loading import Edit, parse_params, read_params
 from benchpin.readers.text import read_file, read_text
-from benchpin.readers.yaml_format import compose, entry_of, line_of, read_yaml
-from benchpin.runtime.places import dotted
-
-Edit = tuple[tuple[str, ...], Any]
-"""The keys that lead to a value, and the new value. None deletes it."""
+from benchpin.readers.yaml_format import compose, line_of, read_yaml
+from benchpin.runtime.places import dotted, members
+from benchpin.workspace import Workspace
 
 Comments = Mapping[tuple[str, ...], str]
 """A comment to put above each of these keys."""
+_NO_CONTENT = re.compile(r"\s*(#.*)?")
 
 
 def edit_params(root: Path, edits: Iterable[Edit], comments: Comments | None = None) -> None:
@@ -40,22 +44,25 @@ def edited_params(root: Path, edits: Iterable[Edit], comments: Comments | None =
 
 
 def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
-    """Returns the text after the edits. Each is read back, to check that it changed nothing else."""
+    """Returns the text after the edits. It is read back, to check that they changed nothing else."""
+    wanted = current = read_yaml(text.encode(), file)
+    changed: dict[str, Any] = {}
     for keys, value in edits:
-        before = text.removesuffix("\n") + "\n"
-        current = read_yaml(before.encode(), file)
-        wanted = _with_value(current, keys, value)
-        if wanted == current:
-            continue
-        try:
-            text = _with_lost_comments(before, _splice(before, keys, current, wanted))
-            is_right = read_yaml(text.encode(), PARAMS_FILE) == wanted
-        except (BenchpinError, yaml.YAMLError):
-            is_right = False
-        if not is_right:
-            cause = "it cannot be edited here without changing something else, as where an anchor is shared"
-            raise BenchpinError(cause, file=file, place=dotted(keys), fix=f"set it by hand to {value}")
-    return text
+        before, wanted = wanted, _with_value(wanted, keys, value)
+        changed |= {dotted(keys): value} if wanted != before else {}
+    if wanted == current:
+        return text
+    with suppress(BenchpinError, YAMLError, yaml.YAMLError, LookupError, ValueError):
+        writer = _in_the_style_of(text)
+        bare = _without_comments(text)
+        stream = io.StringIO()
+        writer.dump(_updated(_with_all_anchors(writer.load(bare)), current, wanted), stream)
+        after = _with_comments_of(text, bare, stream.getvalue())
+        if read_yaml(after.encode(), file) == wanted:
+            return after
+    cause = "it cannot be edited here without changing something else, as where an anchor is shared"
+    fix = f"set it by hand to {some(changed.values())}"
+    raise BenchpinError(cause, file=file, place=some(changed), fix=fix)
 
 
 def _with_value(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, Any]:
@@ -67,113 +74,81 @@ def _with_value(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, An
     return changed
 
 
-def _splice(text: str, keys: tuple[str, ...], current: Any, wanted: Any) -> str:
-    """Goes down the mappings as far as the keys lead, and rewrites or adds one entry there."""
-    node: Any = compose(text, PARAMS_FILE)
-    for depth, name in enumerate(keys, 1):
-        _, child = entry_of(node, name) or (None, None)
-        if depth == len(keys) and _is_block_list(child) and isinstance(wanted.get(name), list) and wanted[name]:
-            return _splice_items(text, child, current[name], wanted[name])
-        if depth == len(keys) or not isinstance(child, yaml.MappingNode) or not child.value or not wanted[name]:
-            break
-        node = child
-        current = current[name]
-        wanted = wanted[name]
-    splice = _splice_in_flow if node.flow_style else _splice_in_block
-    return splice(text, node, name, wanted)
+def _in_the_style_of(text: str) -> YAML:
+    writer = YAML()
+    writer.preserve_quotes = True
+    writer.width = 1000
+    first_indent = re.search(r"(?m)^( +)[\w-]", text)
+    step = len(first_indent[1]) if first_indent else 2
+    offset = 0 if re.search(r"(?m)^( *)\w+:\n\1- ", text) else step
+    writer.indent(mapping=step, sequence=offset + len("- "), offset=offset)
+    return writer
 
 
-def _is_block_list(node: Any) -> bool:
-    return isinstance(node, yaml.SequenceNode) and not node.flow_style
+def _with_all_anchors(node: Any) -> Any:
+    """ruamel.yaml would drop one to which nothing refers."""
+    if getattr(node, "anchor", None):
+        node.anchor.always_dump = True
+    for _, member in members(node):
+        _with_all_anchors(member)
+    return node
 
 
-def _splice_items(text: str, node: Any, current: list[Any], wanted: list[Any]) -> str:
-    """Rewrites only the items of a list that differ, so that the others keep their layout and their comments."""
-    lines = text.split("\n")
-    starts = [item.start_mark.line for item in node.value]
-    indent = _indent_of(lines[starts[0]])
-    ends = [_end(item)[0] + 1 for item in node.value]
-    matcher = SequenceMatcher(None, list(map(repr, current)), list(map(repr, wanted)), autojunk=False)
-    for change, first, last, new_first, new_last in reversed(matcher.get_opcodes()):
-        if change != "equal":
-            new = [indent + line for item in wanted[new_first:new_last] for line in _dump_item(item)]
-            end = ends[last - 1] if last else starts[0]
-            lines[starts[first] if first < last else end : end] = new
-    return "\n".join(lines)
+def _updated(node: Any, current: Any, wanted: Any) -> Any:
+    """Assigns only what differs, since the rest carries its style."""
+    if isinstance(current, dict) and isinstance(wanted, dict) and current:
+        for key in current.keys() - wanted.keys():
+            del node[key]
+        for key in (key for key in wanted if key not in current or current[key] != wanted[key]):
+            node[key] = _updated(node.get(key), current.get(key), wanted[key])
+        return node
+    if isinstance(current, list) and isinstance(wanted, list) and current:
+        matcher = SequenceMatcher(None, list(map(repr, current)), list(map(repr, wanted)), autojunk=False)
+        for change, first, last, new_first, new_last in reversed(matcher.get_opcodes()):
+            if change != "equal":
+                del node[first:last]
+                for item in reversed(wanted[new_first:new_last]):
+                    node.insert(first, _styled(item))
+        return node
+    return _styled(wanted)
 
 
-def _splice_in_block(text: str, node: Any, name: str, wanted: dict[str, Any]) -> str:
-    lines = text.split("\n")
-    first_key, first_value = node.value[0]
-    indent = " " * first_key.start_mark.column
-    new = [indent + line for line in _dump({name: wanted[name]})] if name in wanted else []
-    entry = entry_of(node, name)
-    if entry is None:
-        end_of_first, _ = _end(first_value)
-        end, _ = _end(node)
-        has_blank_lines_between = len(node.value) > 1 and not lines[end_of_first + 1].strip()
-        if has_blank_lines_between:
-            new.insert(0, "")
-        return "\n".join(lines[: end + 1] + new + lines[end + 1 :])
-    key, value = entry
-    end, column = _end(value)
-    comment = lines[end][column:]
-    if new:
-        new[0] += comment
-    elif comment.strip():
-        new = [indent + comment.strip()]
-    lines[key.start_mark.line : end + 1] = new
-    return "\n".join(lines)
+def _styled(value: Any) -> Any:
+    """As in the template, a short list of words is on one line, and what could be a number is in quotes."""
+    if isinstance(value, dict):
+        return {key: _styled(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        items = CommentedSeq(map(_styled, value))
+        if all(isinstance(item, str) for item in value) and len(str(value)) < 90:
+            items.fa.set_flow_style()
+        return items
+    could_be_a_number = isinstance(value, str) and re.fullmatch(r"[-+.0-9=].*|[0-9a-f]{40}", value)
+    return DoubleQuotedScalarString(value) if could_be_a_number else value
 
 
-def _splice_in_flow(text: str, node: Any, name: str, wanted: dict[str, Any]) -> str:
-    """Writes the value as JSON, which is YAML too, so that a file that is JSON stays JSON."""
-
-    def offset(mark: Any) -> int:
-        return sum(len(line) + 1 for line in text.split("\n")[: mark.line]) + int(mark.column)
-
-    new = json.dumps(wanted.get(name), ensure_ascii=False)
-    entry = entry_of(node, name)
-    if entry is None:
-        first_key, _ = node.value[0]
-        _, last_value = node.value[-1]
-        end = offset(last_value.end_mark)
-        new_key = json.dumps(name) if first_key.style else name
-        return f"{text[:end]}, {new_key}: {new}{text[end:]}"
-    key, value = entry
-    after = text[offset(value.end_mark) :]
-    if name in wanted:
-        return f"{text[: offset(key.end_mark)]}: {new}{after}"
-    # A deleted entry takes one comma with it: the one after it, or else the one before.
-    before = text[: offset(key.start_mark)]
-    after, commas = re.subn(r"\A((?:\s|#.*)*), ?", r"\1", after)
-    if not commas:
-        before = re.sub(r",(\s*)\Z", r"\1", before)
-    return before + after
+def _without_comments(text: str) -> str:
+    """Comments are what lies between the tokens. ruamel.yaml would lose one with the entry above it, or move it."""
+    tokens = [(token.start_mark.index, token.end_mark.index) for token in yaml.scan(text)]
+    return "".join(text[at:end] + re.sub(" *#.*", "", text[end:to]) for (at, end), (to, _) in pairwise(tokens))
 
 
-def _comments(text: str) -> list[str]:
-    """Returns the comments, which are what remains when every token is blanked out."""
-    lines = [list(line) for line in text.split("\n")]
-    for token in yaml.scan(text):
-        start = token.start_mark
-        end = token.end_mark
-        for number in range(start.line, min(end.line + 1, len(lines))):
-            first = start.column if number == start.line else 0
-            last = end.column if number == end.line else None
-            lines[number][first:last] = " " * len(lines[number][first:last])
-    remains = ("".join(line).strip() for line in lines)
-    return [rest for rest in remains if rest.startswith("#")]
-
-
-def _with_lost_comments(before: str, after: str) -> str:
-    """Puts the comments from inside a replaced value above the first line that changed."""
-    lost = (Counter(_comments(before)) - Counter(_comments(after))).elements()
-    lines = after.split("\n")
-    pairs = zip(before.split("\n"), lines, strict=False)
-    first = next((number for number, (old, new) in enumerate(pairs) if old != new), 0)
-    indent = _indent_of(before.split("\n")[first])
-    lines[first:first] = [indent + comment for comment in lost]
+def _with_comments_of(before: str, bare: str, after: str) -> str:
+    """Gives each line that stays, or is changed in place, its comment again. Any other comment gets its own line."""
+    old, new = bare.split("\n"), after.split("\n")
+    whole = before.split("\n")
+    lines: list[str] = []
+    for change, first, last, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        comments = {at: whole[at].removeprefix(old[at]) for at in range(first, last)}
+        if list(map(bool, old[first:last])) == list(map(bool, new[start:end])):
+            lines += map(str.__add__, new[start:end], comments.values())
+        elif change == "insert":  # The comments above it belong to the next entry.
+            place = len(lines) - len(list(takewhile(_NO_CONTENT.fullmatch, reversed(lines))))
+            lines[place:place] = new[start:end]
+        else:
+            kept = {at: _indent_of(whole[at]) + each.strip() for at, each in comments.items() if each or not old[at]}
+            last_entry = max((at for at in comments if old[at]), default=-1)
+            lines += [comment for at, comment in kept.items() if at <= last_entry]
+            lines += [*new[start:end], *(comment for at, comment in kept.items() if at > last_entry)]
     return "\n".join(lines)
 
 
@@ -190,46 +165,11 @@ def _indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _end(node: Any) -> tuple[int, int]:
-    """Returns the line and column at which a node ends. A block's own mark is past the comments below it."""
-    if isinstance(node, yaml.MappingNode) and not node.flow_style:
-        _, last_value = node.value[-1]
-        return _end(last_value)
-    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
-        return _end(node.value[-1])
-    if node.end_mark.column == 0:  # A block scalar ends with its last line break.
-        return node.end_mark.line - 1, sys.maxsize
-    return node.end_mark.line, node.end_mark.column
+def params_as_written(root: Path) -> dict[str, Any]:
+    """Returns `params.yaml` with no defaults filled in, so that an edit adds none."""
+    return dict(read_yaml(read_params(root), PARAMS_FILE))
 
 
-class _Dumper(yaml.SafeDumper):
-    """Writes in the style of the template: lists are indented, and nothing is an alias."""
-
-    def increase_indent(self, *, flow: bool = False, indentless: bool = False) -> None:  # type: ignore[override]
-        super().increase_indent(flow=flow, indentless=False)
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _quote_numbers(dumper: _Dumper, text: str) -> yaml.Node:
-    could_be_number = re.fullmatch(r"[-+.0-9=].*|[0-9a-f]{40}", text)
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if could_be_number else None)
-
-
-def _inline_short_lists(dumper: _Dumper, items: list[Any]) -> yaml.Node:
-    fits_on_a_line = all(isinstance(item, str) for item in items) and len(str(items)) < 90
-    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=fits_on_a_line)
-
-
-_Dumper.add_representer(str, _quote_numbers)
-_Dumper.add_representer(list, _inline_short_lists)
-
-
-def _dump(value: Any) -> list[str]:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000).splitlines()
-
-
-def _dump_item(item: Any) -> list[str]:
-    first, *rest = _dump(item)
-    return [f"- {first}", *(f"  {line}" for line in rest if line != "...")]
+def with_edits(root: Path, edits: Iterable[Edit]) -> Workspace:
+    """Tries edits in memory, so that nothing is written until they are known to build."""
+    return Workspace(root, parse_params(edited_params(root, edits).encode()))

@@ -1,13 +1,15 @@
-"""Changes a checkout of NeMo so that nothing which a person wrote is lost."""
+"""Reads what the last export left in a checkout of NeMo, and changes that so that no person's work is lost."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
+from benchpin.build.data_root import DataRoot
 from benchpin.disk import under
 from benchpin.disk.transaction import apply_changes
-from benchpin.errors import Mismatch, notify, some
+from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.exports.nemo.checkout import DOMAINS, EVALUATION, SCENARIOS, Checkout
 from benchpin.exports.nemo.modules import (
     INIT,
@@ -16,6 +18,87 @@ from benchpin.exports.nemo.modules import (
     is_by_benchpin,
     is_generated,
 )
+from benchpin.families import Family
+from benchpin.formats.earlier import is_earlier_readme
+from benchpin.formats.manifest import Digest, DomainRecord, Manifest, digests
+from benchpin.formats.names import README
+from benchpin.formats.packing import manifest_files
+from benchpin.patches.applying import JSON_SUFFIXES
+from benchpin.readers import read_value, suffix_of
+from benchpin.readers.layout import lines_of
+from benchpin.readers.text import read_text
+from benchpin.runtime import FixtureError
+from benchpin.runtime.places import same
+from benchpin.verify.members import differs_only_in_line_ends
+
+
+class LastExport:
+    def __init__(self, present: dict[str, bytes]) -> None:
+        self.present = present
+        """Every file in the data folder."""
+
+    @cached_property
+    def manifest(self) -> Manifest | None:
+        with suppress(BenchpinError, FixtureError):
+            return DataRoot(self.present).typed_manifest
+        return None
+
+    @cached_property
+    def intact(self) -> set[str]:
+        """The files that are still as an export wrote them, but for their line ends."""
+        ours = {README} if is_earlier_readme(self.present.get(README, b"")) else set()
+        if self.manifest is None:
+            return ours
+        own_files = digests(manifest_files(DataRoot(self.present).manifest or {}))
+        for name, digest in (own_files | self.manifest.files).items():
+            data = self.present.get(name)
+            if data is not None and (Digest.of(data) == digest or differs_only_in_line_ends(data, digest)):
+                ours.add(name)
+        return ours
+
+    @cached_property
+    def edited(self) -> list[str]:
+        """The files that a person has changed since."""
+        return sorted((self.manifest.files.keys() & self.present.keys()) - self.intact) if self.manifest else []
+
+    def edits_lost_by(self, changes: Mapping[str, bytes | None]) -> list[str]:
+        return [name for name in self.edited if name in changes and not self._means_the_same(name, changes[name])]
+
+    def dropped_by(self, new: Manifest) -> list[str]:
+        """Returns the domains whose files stay, though the new manifest does not cover them."""
+        return sorted(self.manifest.domains.keys() - new.domains.keys()) if self.manifest else []
+
+    def is_altered(self, domain: str) -> bool:
+        """Whether the manifest shows that a domain here is not upstream's."""
+        is_edited = any(name.startswith(f"{domain}/") for name in self.edited)
+        record = self.manifest.domains[domain] if self.manifest else None
+        return is_edited or bool(record and (record.patches or record.own_steps))
+
+    def has(self, domain: DomainRecord, digests: Mapping[str, Digest]) -> bool:
+        names = domain.files_from_upstream
+        return all(name in self.present and Digest.of(self.present[name]) == digests[name] for name in names)
+
+    def data_of(self, name: str, family: Family) -> set[str]:
+        """Returns a domain's DBs in either layout, and the files of the records that the checkout has now."""
+        files = {path: data for path, data in self.present.items() if path.startswith(f"{name}/")}
+        domain = DataRoot(files).domains().get(name)
+        if domain is None:
+            return set()
+        owned = set(family.shared_dbs)
+        for db in family.shared_dbs:
+            owned.update(domain.under(db.removesuffix(".json"), ".json"))
+        with suppress(BenchpinError):  # Where the old records cannot be read, none of their files is known.
+            owned |= family.files_in_records(domain)
+        return {f"{name}/{file}" for file in owned} & self.present.keys()
+
+    def _means_the_same(self, name: str, new: bytes | None) -> bool:
+        def content(data: bytes) -> object:
+            return read_value(data, name) if suffix_of(name) in JSON_SUFFIXES else lines_of(read_text(data, name))
+
+        with suppress(BenchpinError):
+            return new is not None and same(content(self.present[name]), content(new))
+        return False
+
 
 _BACKUPS = ".benchpin-backups"
 _OR_FORCE = ", or export with --force; nothing was changed"

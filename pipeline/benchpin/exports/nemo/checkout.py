@@ -1,11 +1,16 @@
-"""A checkout of NeMo: where things are in it, and which of its files hold work that git does not have."""
+"""A checkout of NeMo: where things are in it, what git has of it, and what its wheel and its loader can take."""
 
 from collections.abc import Iterable
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from benchpin.disk import under
 from benchpin.errors import BenchpinError
+from benchpin.families import Domain
+from benchpin.formats.manifest import DomainRecord
+from benchpin.formats.names import ATTRIBUTES, EXPORT_README, NOTICES, PROVENANCE
+from benchpin.readers.text import as_readable
+from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.workspace.tools import git
 
 DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
@@ -64,5 +69,39 @@ class Checkout:
 
 
 def _leading_comments(source: bytes | None) -> list[str]:
-    lines = (source or b"").decode("utf-8-sig", errors="replace").splitlines()
+    lines = as_readable(source or b"").splitlines()
     return list(takewhile(lambda line: line.startswith("#"), lines))
+
+
+_IN_NEMOS_WHEEL = (".json", ".jsonl", ".md", ".yaml")
+_RULES = [
+    "# `benchpin verify` checks these files byte for byte, so git must not change their line ends.",
+    *(f"/{name} -text" for name in (MANIFEST, EXPORT_README, NOTICES)),
+    *(f"/{folder}/** -text" for folder in (PROVENANCE, *DOMAINS)),
+]
+
+
+def attributes_file(present: dict[str, bytes]) -> dict[str, bytes]:
+    """Returns the data folder's `.gitattributes`, if it lacks our rules. They come last, and so they win."""
+    old = present.get(ATTRIBUTES, b"")
+    missing = [line for line in map(str.encode, _RULES) if line not in old.splitlines()]
+    return {ATTRIBUTES: b"".join(line + b"\n" for line in [*old.splitlines(), *missing])} if missing else {}
+
+
+def not_in_the_wheel(names: Iterable[str]) -> list[str]:
+    paths = map(PurePosixPath, names)
+    return [str(path) for path in paths if path.suffix not in _IN_NEMOS_WHEEL or "/." in f"/{path}"]
+
+
+def check_loadable(domain: Domain, record: DomainRecord) -> None:
+    for _, output in record.outputs():
+        if output.stored and whole_name(output.stored[0]) == output.path:
+            raise BenchpinError(
+                f"it is over the cap and in parts, which NeMo's loader cannot join, so {domain.name} is refused",
+                file=output.path,
+                fix="raise `max_file_bytes`, or have NeMo read the data through the eval_fixtures wheel",
+            )
+    for name, file in domain.files.items():
+        if name.endswith(".yaml") and b"${" in file.data:
+            cause = "it holds `${`, which NeMo's OmegaConf would replace"
+            raise BenchpinError(cause, file=file.origin, fix="pin a commit without it, or take it out of your patch")

@@ -1,38 +1,53 @@
 """`benchpin export nemo`: fixtures, their proofs and scenario modules for a checkout of NeMo Labs Voice Agent."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from benchpin.build.data_root import DataRoot
+from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
+from benchpin.diff.changes import Diff
+from benchpin.diff.compare import compare
 from benchpin.errors import BenchpinError, Mismatch, some, suggest
-from benchpin.exports.nemo import origin, shipping
-from benchpin.exports.nemo.changes import Changes
-from benchpin.exports.nemo.checkout import DATA, DOMAINS, EVALUATION, Checkout
-from benchpin.exports.nemo.last_export import LastExport
-from benchpin.exports.nemo.modules import ModuleChanges, is_by_benchpin, module_changes
-from benchpin.exports.nemo.old_pins import Mention, mentions_of_old_pins
-from benchpin.exports.nemo.scores import Effects, effects_of
-from benchpin.formats import v3
-from benchpin.formats.names import MANIFEST, NOTICES
-from benchpin.formats.v2.documents import EXPORT_README
+from benchpin.exports.nemo.changes import Changes, LastExport
+from benchpin.exports.nemo.checkout import DATA, DOMAINS, Checkout, attributes_file, check_loadable, not_in_the_wheel
+from benchpin.exports.nemo.modules import ModuleChanges, module_changes
+from benchpin.formats.documents import origin_line
+from benchpin.formats.manifest import Digest, DomainRecord, Manifest, SourceRecord
+from benchpin.formats.names import EXPORT_README, NOTICES
+from benchpin.formats.packing import is_own_document
+from benchpin.params import PARAMS_FILE, Source
+from benchpin.params.loading import load_params
 from benchpin.release.exporting import export_of
-from benchpin.release.model import Release
-from benchpin.release.scaffolds.package import attribution_of
+from benchpin.release.model import Release, open_release
+from benchpin.release.scaffolds import attribution_of
 from benchpin.runtime.listing import Listing
+from benchpin.runtime.store import MANIFEST
+from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
+from benchpin.workspace.freshness import read_builds, read_candidate
+from benchpin.workspace.graph import TEMPLATE
+from benchpin.workspace.versions import tags
+from benchpin.workspace.versions.numbering import numbers
+from benchpin.workspace.versions.revisions import tagged_release
 
 _OUR_NOTICES = b"# Third-party notices\n"
 
 
 @dataclass(frozen=True)
 class Export:
-    manifest: v3.Manifest
+    manifest: Manifest
     changes: Changes
-    effects: Effects
+    diff: Diff
     left_out: dict[str, str]
     """Why each domain of the release or of NeMo is not exported."""
-    old_pins: list[Mention]
+    old_pins: list[str]
+    """The commits and tags that it leaves behind, and that NeMo's own files may name."""
     not_in_the_wheel: list[str]
     ignored_by_git: list[str]
     kept_edits: list[str]
@@ -48,9 +63,9 @@ def plan_export(
         workspace = Workspace(here)
         available: Collection[str] = workspace.params.domains
         chosen = _chosen(domains, available)
-        release, is_released = origin.built_here(workspace, chosen, last.has)
+        release, is_released = built_here(workspace, chosen, last.has)
     else:
-        release, is_released = origin.named(release_name, here)
+        release, is_released = named(release_name, here)
         available = release.manifest.domains
         chosen = _chosen(domains, available)
 
@@ -62,15 +77,15 @@ def plan_export(
     whole = release.manifest
     others = [name for name in DOMAINS if name in whole.domains and last.has(whole.domains[name], whole.files)]
     export = export_of(release, "nemo", {*chosen, *others}, is_released=is_released)
-    manifest = export.export_manifest
+    manifest = export.manifest
     for name, record in manifest.domains.items():
-        shipping.check_loadable(export.domains[name], record)
+        check_loadable(export.domains[name], record)
 
     registry = Registry(here)
     data = _data_changes(last, export, chosen, registry)
     modules = {} if data_only else {name: _module_changes(checkout, release, name) for name in chosen}
     files = {name: content for each in modules.values() for name, content in each.files.items()}
-    files |= {f"{DATA}/{name}": content for name, content in (shipping.attributes_file(last.present) | data).items()}
+    files |= {f"{DATA}/{name}": content for name, content in (attributes_file(last.present) | data).items()}
     lost_in_modules = [name for each in modules.values() for name in each.lost_edits]
     changes = Changes(
         checkout,
@@ -85,10 +100,10 @@ def plan_export(
     return Export(
         manifest,
         changes,
-        effects_of(chosen, last, export, modules, registry),
+        _diff(last, export, chosen, modules, registry),
         left_out=_left_out(available, chosen, manifest, last),
-        old_pins=_old_pins(changes, last, manifest, data),
-        not_in_the_wheel=shipping.not_in_the_wheel(export.data.files),
+        old_pins=_old_pins(last, manifest),
+        not_in_the_wheel=not_in_the_wheel(export.data.files),
         ignored_by_git=checkout.ignored({*files, *(f"{DATA}/{name}" for name in export.data.files)}),
         kept_edits=[name for each in modules.values() for name in each.kept_edits],
     )
@@ -118,7 +133,7 @@ def _data_changes(last: LastExport, export: Release, chosen: list[str], registry
     replaced = {name for name in last.intact if name.partition("/")[0] not in left_alone}
     if last.manifest and last.dropped_by(export.manifest):  # Their data stays, and so must its licence.
         only_theirs = last.manifest.sources.keys() - export.manifest.sources.keys()
-        replaced -= {v3.stored_license(last.manifest, source) for source in only_theirs}
+        replaced -= {last.manifest.stored_license(source) for source in only_theirs}
     for name in chosen:
         replaced |= last.data_of(name, registry.family(export.manifest.domains[name].recipe["family"]))
     changes: dict[str, bytes | None] = dict.fromkeys(sorted(replaced - wanted.keys()))
@@ -137,7 +152,7 @@ def _documents_by_hand(last: LastExport, data: Collection[str]) -> list[str]:
     return [name for name in overwritten if not last.present[name].startswith(_OUR_NOTICES)]
 
 
-def _left_out(available: Collection[str], chosen: list[str], new: v3.Manifest, last: LastExport) -> dict[str, str]:
+def _left_out(available: Collection[str], chosen: list[str], new: Manifest, last: LastExport) -> dict[str, str]:
     reasons = {}
     for name in sorted({*available, *DOMAINS} - set(chosen)):
         if name not in DOMAINS:
@@ -149,14 +164,142 @@ def _left_out(available: Collection[str], chosen: list[str], new: v3.Manifest, l
     return reasons
 
 
-def _old_pins(changes: Changes, last: LastExport, new: v3.Manifest, data: Mapping[str, bytes | None]) -> list[Mention]:
-    """Leaves out the files that an export writes, which are not NeMo's to keep current."""
-    checkout = changes.checkout
-    replaced = {name: last.present[name] for name in data if name in last.present}
-    ours = {*changes.files, *changes.ours, *(f"{DATA}/{name}" for name in new.files)}
+def _diff(
+    last: LastExport, export: Release, chosen: list[str], modules: Mapping[str, ModuleChanges], registry: Registry
+) -> Diff:
+    """Compares the data as `diff` does. NeMo poses the tasks by its own code, of which we write only the classes."""
+    new = {
+        name: data for name, data in export.data.files.items() if name.partition("/")[0] not in {*DOMAINS} - {*chosen}
+    }
+    ours = {*new, *last.intact, *last.edited}
+    old = {name: data for name, data in last.present.items() if name in ours or re.match(r"\w+/db\b", name)}
+    old = {
+        name: data
+        for name, data in old.items()
+        if name.partition("/")[0] in chosen or (last.manifest and is_own_document(name))
+    }
+    try:
+        diff = compare(Release("the checkout", DataRoot(old)), Release("this export", DataRoot(new)), registry)
+    except BenchpinError as error:
+        diff = Diff("the checkout", "this export", caveats=[f"the old data cannot be read: {error.summary}"])
+    diff.unknown_runtime.clear()
+    if unknown := [name for name in diff.in_both if not (last.manifest and name in last.manifest.domains)]:
+        diff.caveats.append(f"{some(unknown)}: no manifest has its old pin")
+    for name, changes in modules.items():
+        if classes := [scenario for scenario, was in changes.old.items() if changes.new.get(scenario) != was]:
+            diff.rescore(name, f"the classes of these scenarios change or go: {some(classes, 100)}")
+    return diff
 
-    def is_nemos(mention: Mention) -> bool:
-        name = mention.file.removeprefix(f"{EVALUATION}/")
-        return name not in ours and not (name.endswith(".py") and is_by_benchpin(checkout.read(name) or b""))
 
-    return list(filter(is_nemos, mentions_of_old_pins(checkout, last.manifest, new, replaced)))
+def _old_pins(last: LastExport, new: Manifest) -> list[str]:
+    """Before its first export a checkout has no manifest, but the shipped pins are those that NeMo began with."""
+    sources: Mapping[str, Source | SourceRecord] = (last.manifest or load_params(TEMPLATE)).sources
+    pins = {pin for source in sources.values() for pin in (source.commit[:7], source.ref) if pin}
+    return sorted(pins - {pin for source in new.sources.values() for pin in (source.commit[:7], source.ref)})
+
+
+def notes(export: Export) -> Iterator[str]:
+    manifest = export.manifest
+    if manifest.is_unreleased_export:
+        how = "Name a release with --release, and where its tag is not at hand, give the tag's digest with --expect."
+        yield f"warning: {origin_line(manifest)} {how}"
+    else:
+        yield f"note: {origin_line(manifest)}"
+    if alterations := manifest.alterations():
+        yield f"note: this is not upstream's data as it stands: {'; '.join(alterations)}"
+    for reason in dict.fromkeys(export.left_out.values()):
+        domains = [name for name, own in export.left_out.items() if own == reason]
+        yield f"note: left out {some(domains, 20)}, since {reason}"
+    if export.kept_edits:
+        yield f"warning: edited by hand outside its classes, and left so: {some(export.kept_edits)}"
+    if export.ignored_by_git:
+        yield f"warning: git ignores {some(sorted(export.ignored_by_git))}; add them with `git add --force`"
+    if export.not_in_the_wheel:
+        yield (
+            f"warning: NeMo's wheel would lack {some(export.not_in_the_wheel)}, and so fail `verify`; "
+            "add them to its package-data"
+        )
+    if export.old_pins:
+        search = shlex.join(["git", "grep", "-nF", *(word for pin in export.old_pins for word in ("-e", pin))])
+        yield f"note: NeMo's own files may still name an old pin; find them with `{search}`"
+
+
+IsThere = Callable[[DomainRecord, Mapping[str, Digest]], bool]
+"""Tells whether the checkout has a domain's files already, with these digests."""
+
+
+class Origin(NamedTuple):
+    release: Release
+    is_released: bool | None
+    """None where only a part of a workspace was assembled, which is no release's manifest."""
+
+
+def built_here(workspace: Workspace, chosen: Collection[str], is_there: IsThere) -> Origin:
+    """Takes the whole build if there is one, and else the chosen domains and those that the checkout has already."""
+    built = read_builds(workspace, chosen)
+    for name in workspace.params.domains.keys() - built.keys():
+        with suppress(BenchpinError):
+            built |= read_builds(workspace, [name])
+    if built.keys() == workspace.params.domains.keys():
+        with suppress(BenchpinError):  # The fault may be in a domain that is not exported.
+            whole = _assembled(workspace, built)
+            return Origin(whole, is_released=_tagged_digest(workspace.root, whole) == whole.digest)
+    part = {name: each for name, each in built.items() if name in chosen or is_there(each.record, each.files)}
+    return Origin(_assembled(workspace, part), is_released=None)
+
+
+def named(name: str, root: Path) -> Origin:
+    """Takes a tarball, a wheel or a folder; or else a version that the workspace at `root` has released."""
+    origin = _at_path(Path(name), root) if Path(name).exists() else Origin(_of_version(name, root), is_released=True)
+    manifest = origin.release.manifest
+    if not manifest.format.has_sources:
+        fix = "build its workspace with this benchpin, and export that"
+        raise BenchpinError("a release of format 1 records too little to be exported", file=name, fix=fix)
+    if origin.release.export:
+        raise BenchpinError("it is an export itself", file=name, fix="name the release that it was taken from")
+    return origin
+
+
+def _assembled(workspace: Workspace, built: Mapping[str, BuildRecord]) -> Release:
+    candidate = read_candidate(workspace, built)
+    if candidate.audit.blocks:
+        raise Mismatch("the audit finds errors that are not accepted", fix="run `benchpin audit` to see them")
+    return candidate.release()
+
+
+def _at_path(path: Path, root: Path) -> Origin:
+    """Only a tag says that it is released: one here, or one of the workspace that the file lies in."""
+    if (path / PARAMS_FILE).is_file():
+        raise BenchpinError("this is a workspace", file=path, fix="name one of its releases, as in data/dist/")
+    release = open_release(path)
+    if problems := check_contents(release).problems:
+        file, message = problems[0]
+        raise Mismatch(
+            message, file=path, place=file, fix=f"get the release again; `benchpin verify {path}` says more"
+        )
+    homes = [root, *(folder for folder in path.resolve().parents if (folder / PARAMS_FILE).is_file())]
+    return Origin(release, is_released=any(_tagged_digest(home, release) == release.digest for home in homes))
+
+
+def _of_version(name: str, root: Path) -> Release:
+    version = re.fullmatch(r"(?:.+@)?v?(\d+\.\d+\.\d+)", name)
+    if not version or not (root / PARAMS_FILE).is_file():
+        fix = "name a release's tarball or wheel; or, in its workspace, a released version such as v1.0.0"
+        raise BenchpinError("there is no such file", file=name, fix=fix)
+    workspace = Workspace(root)
+    released = tags.released(root, workspace.params.name)
+    if version[1] not in released:
+        known = some(sorted(released, key=numbers, reverse=True), 10) or "none"
+        fix = f"run `git fetch --tags`, or name one that is: {known}"
+        raise BenchpinError(f"{version[1]} is not a released version", place="--release", fix=fix)
+    tag = released[version[1]]
+    release = tagged_release(workspace, tag, version[1])
+    if release.digest != tag.digest:
+        cause = "DVC has no sound copy of it, and a rebuild from its tag does not give the digest that was tagged"
+        raise Mismatch(cause, file=tag.name, fix="check the DVC remote, or name the release's tarball")
+    return release
+
+
+def _tagged_digest(root: Path, release: Release) -> str | None:
+    tag = tags.released(root, release.manifest.name).get(release.manifest.version)
+    return tag.digest if tag else None

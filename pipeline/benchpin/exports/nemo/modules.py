@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 from benchpin.build.code_files import with_stored_line_ends
 from benchpin.exports.nemo.checkout import SCENARIOS, Checkout
 from benchpin.families import naming
-from benchpin.formats.v3 import meaning_of
-from benchpin.release.scaffolds.literals import import_lines
-from benchpin.release.scaffolds.modules import (
-    GENERATED,
+from benchpin.release.scaffolds import (
+    GENERATED_NOTE,
     PARTS,
     VOICE_RULE,
     Attribution,
@@ -22,13 +20,14 @@ from benchpin.release.scaffolds.modules import (
     class_lines,
     group_imports,
     grouped,
+    import_lines,
 )
 
 INTERRUPTED = b'raise ImportError("benchpin was stopped while it wrote this package; run the command again")\n'
 INIT = "__init__.py"
 _NEMO = "nemo_voice_agent.evaluation.scenarios"
 _GROUP = re.compile(r"group_(\d+)x")
-_MARKS = re.compile(rf"(?i)auto-generated|auto-scaffolded|{GENERATED}".encode())
+_MARKS = re.compile(rf"(?i)auto-generated|auto-scaffolded|{GENERATED_NOTE}".encode())
 _CHECKSUM_LINE = re.compile(rb"(?m)^# Checksum of the rest: (\w+)\n")
 
 
@@ -91,7 +90,7 @@ def nemo_package(
     def module(docstring: str, body: list[str]) -> bytes:
         head = [*licence_header, "#"] if licence_header else []
         head += [
-            f"# AUTO-GENERATED. {GENERATED}; to change a scenario, subclass it.",
+            f"# AUTO-GENERATED. {GENERATED_NOTE}; to change a scenario, subclass it.",
             f"# Adapted from {origin.url} ({origin.license})",
         ]
         before = as_source(head)
@@ -159,7 +158,7 @@ def _is_edited(source: bytes) -> bool:
 def _what_it_says(source: bytes) -> tuple[str, list[bytes]]:
     """Returns a module's meaning, and the comments below its header."""
     body = _CHECKSUM_LINE.split(with_stored_line_ends(source))[-1]
-    return meaning_of(source), re.findall(rb"(?m)(?:^|  )#.*", body)
+    return ast.dump(_parsed(source)), re.findall(rb"(?m)(?:^|  )#.*", body)
 
 
 def _with_a_new_checksum(source: bytes) -> bytes:

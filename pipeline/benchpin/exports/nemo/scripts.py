@@ -1,32 +1,35 @@
-"""The work behind the scripts of NeMo's maintainers, on files outside the pipeline."""
+"""The work behind `benchpin shard` and the scripts of NeMo's maintainers, on files outside the pipeline."""
 
 import json
 import os
 from pathlib import Path
 
-from benchpin.build.domain import build_domain
-from benchpin.build.index import finish_index
+from benchpin.build import cap
+from benchpin.build.data_root import DataRoot
+from benchpin.build.domain import build_domain, finish_index
 from benchpin.build.plan import make_plan
 from benchpin.build.records import PullRecord, Selection
 from benchpin.build.registry import Registry
 from benchpin.disk import under
-from benchpin.disk.own_files import write_own_files
+from benchpin.disk.own_files import write_own_files, written_in
+from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.exports.nemo import checkout as nemo
 from benchpin.exports.nemo.changes import Changes
 from benchpin.exports.nemo.modules import module_changes, nemo_classes
 from benchpin.families import FAMILIES, Domain, naming
+from benchpin.families.base import schema_named
 from benchpin.families.eva import scenarios as eva
 from benchpin.families.index import Records
-from benchpin.formats import CURRENT
-from benchpin.formats.v1 import Input, SourceRecord
+from benchpin.formats.manifest import Input, SourceRecord
 from benchpin.params import PARAMS_FILE, Params, load_params
+from benchpin.readers.json_format import read_json
 from benchpin.readers.schemas import validate
 from benchpin.readers.text import read_file
 from benchpin.release.archives.reading import read_members
-from benchpin.release.scaffolds.modules import Attribution
-from benchpin.runtime.store import INDEX
+from benchpin.release.scaffolds import Attribution
+from benchpin.runtime.store import INDEX, Store
 from benchpin.sources.git_objects import object_id
-from benchpin.sources.location import published_url
+from benchpin.sources.snapshot import published_url
 from benchpin.steps import File
 from benchpin.workspace.graph import TEMPLATE
 from benchpin.workspace.tools import git
@@ -93,7 +96,7 @@ def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[s
     """Returns NeMo's classes for the records of a dataset, and their ids."""
     path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
     file = File("records.jsonl", read_file(path), str(path))
-    validate(file.value, CURRENT.schema("eva-dataset"), str(path), "eva-dataset")
+    validate(file.value, schema_named("eva-dataset"), str(path), "eva-dataset")
     files = Domain(domain, {file.name: file})
     entries = eva.make_entries(files, Records(file=file.name).read(files), None)
     style = eva.scaffold_style(domain)
@@ -106,3 +109,31 @@ def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[s
 
 def _params() -> Params:
     return load_params(Path() if Path(PARAMS_FILE).is_file() else TEMPLATE)
+
+
+def shard_file(path: Path, max_bytes: int, *, keep_source: bool) -> dict[str, int]:
+    """Returns each shard's size. The source goes only after the shards have been read back from disk."""
+    if path.suffix != ".json" or "." in path.stem:
+        cause = "a DB's name must end in .json and hold no other dot, or NeMo would not find its shards"
+        raise BenchpinError(cause, file=path, fix="rename it")
+    db = read_json(read_file(path), str(path))
+    shards = cap.shard(path.name, db, str(path))
+    if not shards:
+        raise BenchpinError("the DB has no tables", file=path, fix="leave it whole")
+    for name, data in shards.items():
+        if len(data) > max_bytes:
+            cause = f"the table {Path(name).stem!r} takes {len(data):,} bytes, over the cap of {max_bytes:,}"
+            raise BenchpinError(cause, file=path, fix="raise --max-bytes; nothing was changed")
+    folder = path.with_suffix("")
+    tables = {name.partition("/")[2]: data for name, data in shards.items()}
+    known = {*tables, *written_in(folder)}
+    if others := sorted(file.name for file in folder.glob("*.json") if file.name not in known):
+        cause = f"it holds {some(others)}, which a loader would take for tables of this DB"
+        raise Mismatch(cause, file=folder, fix="move those files away; nothing was changed")
+    write_own_files(folder, tables)
+    on_disk = Store(path.parent)
+    if DataRoot({name: on_disk.stored(name) or b"" for name in shards}).load_db(path.name) != db:
+        raise Mismatch("the shards on disk do not read back as the source", file=path, fix="check the disk")
+    if not keep_source:
+        path.unlink()
+    return {str(path.parent / name): len(data) for name, data in shards.items()}

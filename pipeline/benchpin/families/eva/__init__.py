@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from benchpin.families.base import Family, Solution
-from benchpin.families.deferred import deferred
+from benchpin.families.base import Family, Solution, deferred
 from benchpin.families.domain import Domain
-from benchpin.families.eva import languages, layout, recipes, scenarios, steps
+from benchpin.families.eva import layout, scenarios
+from benchpin.families.eva.layout import eva_language, eva_rows, languages_of
 from benchpin.families.index import Index, Records
 from benchpin.params import Recipe
 from benchpin.runtime.places import changes
@@ -28,9 +28,10 @@ _SCORING_CODE = (
 
 class Eva(Family):
     name = "eva"
-    steps = (steps.eva_rows, languages.eva_language)
+    steps = (eva_rows, eva_language)
     rules = deferred("benchpin.families.eva.rules", "ALL_RULES")
     models = deferred("benchpin.families.eva.models", "MODELS")
+    recipe_changes = staticmethod(layout.recipe_changes)
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)
@@ -44,15 +45,6 @@ class Eva(Family):
             return None
         cause = "from 2.1.0 on, EVA keeps its records in several languages, which takes the multilingual recipe"
         return cause, f"run `benchpin add {domain} --language en --in-place`"
-
-    def recipe_changes(
-        self,
-        domain: str,
-        recipe: dict[str, Any],
-        is_read: Callable[[dict[str, Any]], bool],
-        exists: Callable[[str], bool],
-    ) -> dict[str, Any]:
-        return recipes.recipe_changes(domain, recipe, is_read, exists)
 
     def check_shape(self, domain: Domain) -> None:
         layout.check_shape(domain)
@@ -90,7 +82,7 @@ class Eva(Family):
         return (layout.BEHAVIORS,)  # The one persona that is used shows in the records.
 
     def languages(self, file: File) -> list[str]:
-        return languages.languages_of(file)
+        return languages_of(file)
 
     def solution(self, domain: Domain, upstream_id: str, record: dict[str, Any]) -> Solution:
         return Solution(list(changes(record[layout.SEED_COLUMN], layout.expected_db(record), into_lists=True)), [])

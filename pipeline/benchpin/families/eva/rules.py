@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout, tool_rules
-from benchpin.families.eva.languages import TOKEN
+from benchpin.families.eva.layout import TOKEN
 from benchpin.families.rules import (
     Fault,
     RuleSet,
@@ -20,7 +20,7 @@ from benchpin.families.rules import (
 )
 from benchpin.readers.values import strings
 from benchpin.runtime import Score, get_dict_hash
-from benchpin.runtime.benchmarks.eva.scoring import checks
+from benchpin.runtime.benchmarks.eva import checks
 from benchpin.runtime.loading import FRAME_BYTES
 from benchpin.runtime.places import ABSENT, Place, changes, child, dotted, select, value_at
 

@@ -8,11 +8,11 @@ from benchpin.families import index, naming, speech
 from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
-from benchpin.families.eva.languages import language_name
+from benchpin.families.eva.layout import language_name
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.paths import check_file_stems
 from benchpin.readers.values import sorted_keys
-from benchpin.runtime.benchmarks.eva.tools import GROUPS
+from benchpin.runtime.benchmarks.eva import GROUPS
 from benchpin.runtime.places import value_at
 
 _LABELS = {

@@ -7,7 +7,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.rules import Fault, RuleSet
 from benchpin.readers.schemas import fits, schema_fault
-from benchpin.runtime.benchmarks.eva.tools import GROUPS, property_schema
+from benchpin.runtime.benchmarks.eva import GROUPS, property_schema
 from benchpin.runtime.places import Place, select
 
 RULES = RuleSet()

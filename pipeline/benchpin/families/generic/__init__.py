@@ -1,20 +1,17 @@
 """Supports any other benchmark: the recipe says where its records are, and which fields make a scenario."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any, Literal
 
 from benchpin.errors import BenchpinError
 from benchpin.families import index, naming
-from benchpin.families.base import Family
-from benchpin.families.deferred import deferred
+from benchpin.families.base import Family, deferred
 from benchpin.families.domain import Domain
-from benchpin.families.generic import upstream
 from benchpin.families.generic.options import Options
-from benchpin.families.generic.table import Table
+from benchpin.families.generic.table import Table, facts, faults
 from benchpin.families.generic.tasks import Tasks
-from benchpin.families.positions import Positions
-from benchpin.formats.v3 import LICENSES_FOLDER
+from benchpin.families.records import Positions
+from benchpin.formats.names import LICENSES_FOLDER
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.models import explained
 from benchpin.readers.paths import matching
@@ -23,25 +20,22 @@ from benchpin.runtime.places import dotted, without
 from benchpin.runtime.questions import OUTWARDS
 from benchpin.runtime.store import INDEX
 
-__all__ = ["Generic", "Options"]
-
-_RULES_MODULE = "benchpin.families.generic.rules"
 _RECORDS_OF_UPSTREAM = ("unused", "unsplit", "paired")
 """These options only guard the build, so the index goes without them."""
 
 
 def __getattr__(name: str) -> Any:
-    """Plugins import these two from here. They load late, since most stages run no rule."""
-    if name in ("RULES", "ids_without_input"):
-        return getattr(import_module(_RULES_MODULE), name)
-    raise AttributeError(name)
+    """A plugin extends `generic.RULES`. They load late, since most stages run no rule."""
+    if name != "RULES":
+        raise AttributeError(name)
+    return Generic.rules
 
 
 class Generic(Family):
     """The family of every benchmark that has none of its own."""
 
     name = "generic"
-    rules = deferred(_RULES_MODULE, "RULES")
+    rules = deferred("benchpin.families.generic.rules", "RULES")
     ids_may_be_a_count = True
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> index.Index:
@@ -87,8 +81,8 @@ class Generic(Family):
         if not (chosen.file or chosen.folders):
             return {}
         table = Table(domain, chosen)
-        found = upstream.facts(table, chosen)
-        for fault in upstream.faults(table, chosen, found):
+        found = facts(table, chosen)
+        for fault in faults(table, chosen, found):
             refuse(fault)
         return found
 

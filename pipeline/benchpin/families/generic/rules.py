@@ -6,16 +6,17 @@ from typing import Any
 from benchpin.errors import counted, some
 from benchpin.families import naming
 from benchpin.families.domain import Domain
-from benchpin.families.generic import answers
-from benchpin.families.generic.questions import Question, questions_of
-from benchpin.families.generic.repeats import (
+from benchpin.families.generic.patterns import (
     Conflicts,
     answer_of,
     groups_of,
     loose_wording_of,
+    odd_forms,
     that_ask_something,
+    withheld,
     wording_of,
 )
+from benchpin.families.generic.questions import Question, questions_of
 from benchpin.families.rules import Fault, RuleSet, duplicate_ids
 from benchpin.runtime.places import as_text, shown, value_at
 from benchpin.runtime.questions import is_blank
@@ -158,7 +159,7 @@ def _right_choice_twice(domain: Domain) -> Iterator[Fault]:
 
 @RULES.warning("odd-answer-form", _has_answers)
 def _odd_answer_form(domain: Domain) -> Iterator[Fault]:
-    for question, usual in answers.odd_forms(questions_of(domain)):
+    for question, usual in odd_forms(questions_of(domain)):
         answer = shown(question.answer)
         yield _fault(question, f"its answer is {answer}, where nearly every other is {usual}", answer)
 
@@ -168,7 +169,7 @@ def conflicts_of(domain: Domain) -> Conflicts:
 
 
 def _withheld(domain: Domain) -> list[Question]:
-    return domain.once("withheld", lambda: list(answers.withheld(questions_of(domain))))
+    return domain.once("withheld", lambda: list(withheld(questions_of(domain))))
 
 
 def _repeats(domain: Domain) -> list[list[Question]]:

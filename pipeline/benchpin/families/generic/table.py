@@ -1,19 +1,23 @@
-"""Presents the records that a generic recipe leads to as columns, before any is checked or left out."""
+"""Presents the records that a generic recipe leads to as columns, and checks that it was written for those."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import islice
 from typing import Any
 
-from benchpin.errors import BenchpinError, counted
+from benchpin.errors import BenchpinError, Mismatch, counted, some
 from benchpin.families import records
 from benchpin.families.domain import Domain
 from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import task_value
-from benchpin.families.positions import Positions
-from benchpin.families.records import Candidate
+from benchpin.families.records import Candidate, Positions
 from benchpin.readers import suffix_of
-from benchpin.readers.marks import is_a_count
+from benchpin.readers.marks import Unrecorded, is_a_count, mark_of
+from benchpin.readers.paths import matching
+from benchpin.readers.values import strings
 from benchpin.runtime.places import without
+from benchpin.runtime.prompts import as_turns, is_one_prompt
 from benchpin.runtime.questions import OUTWARDS, enclosing, is_blank
 
 TEXT_SUFFIXES = (".md", ".txt")
@@ -171,3 +175,102 @@ class Table:
             files = self._folders.get(self.ids[position] or "", {}) if self._folders else {}
             rows.append((each.record | self.joined[position], around, files))
         return rows
+
+
+def facts(table: Table, chosen: Options) -> dict[str, Any]:
+    """Returns the options that record what upstream has now."""
+    table.check_pairs()
+    found: dict[str, Any] = {"unused": table.unused(chosen.fields)}
+    if unsplit := _files_in_no_split(table, chosen):
+        found["unsplit"] = unsplit
+    if table.answers and table.listed and (table.ids_are_positions or chosen.paired):
+        pairs = zip(table.listed, table.joined, strict=True)
+        answers = (mark_of([table.without_id(each.value), table.without_id(answer)]) for each, answer in pairs)
+        found["paired"] = mark_of(sorted(answers))
+    return found
+
+
+def faults(table: Table, chosen: Options, found: dict[str, Any]) -> Iterator[BenchpinError]:
+    yield from _faults_of_pairs(table, chosen, found.get("paired"))
+    if chosen.unused is not None:
+        if new := table.unused([*chosen.fields, *chosen.unused]):
+            fix = "read what it holds; then give it a role, or list it under `unused`"
+            yield Mismatch(f"the records have a field with no role: {some(new, 30)}", fix=fix)
+        if new := [file for file in found.get("unsplit", []) if file not in chosen.unsplit]:
+            yield Mismatch(f"the split of {some(new, 30)} is not known", fix="name it under `splits`, or `unsplit`")
+    yield from _faults_of_the_input(table, chosen)
+
+
+def _files_in_no_split(table: Table, chosen: Options) -> list[str]:
+    """Where no file has a split, and no name hints at one, there are none to tell apart."""
+    files = list(dict.fromkeys(each.file for each in table.listed)) if chosen.file and not chosen.split_by else []
+    if len(files) < 2 or not (chosen.splits or any(map(hints_at_a_split, files))):
+        return []
+    in_splits = {file for names in chosen.splits.values() for name in names for file in matching(name, files)}
+    return [file for file in files if file not in in_splits]
+
+
+def _faults_of_pairs(table: Table, chosen: Options, paired: str | None) -> Iterator[BenchpinError]:
+    if paired and chosen.paired is None:
+        last = [table.listed[-1].value, table.joined[-1]]
+        yield Unrecorded("the join of the answers, such as the last,", last, f'add `paired: "{paired}"`')
+    elif paired and chosen.paired != paired:
+        yield Mismatch(
+            "the records or their answers have changed, and only their order says which belong together",
+            fix="read upstream's change to both files. If a row was added, removed or moved in only one, keep the old "
+            f'pin. Only if they are still in step, set `paired: "{paired}"`',
+        )
+
+
+def _faults_of_the_input(table: Table, chosen: Options) -> Iterator[BenchpinError]:
+    for path in chosen.inputs:
+        if any(path == name or path.startswith(f"{name}.") for name in table.only_in_answers):
+            fix = "take the input from the files of questions; if they lack it, join the files with a step of your own"
+            yield BenchpinError(f"the input {path!r} comes from a file of answers", fix=fix)
+        if not chosen.turns and not all(map(is_one_prompt, table.values(path))):
+            cause = f"{path!r} holds a conversation, in which a reply or an annotation may give the answer away"
+            fix = "say which turns the model is given: `turns: first` for those before any reply, or `turns: all`"
+            yield BenchpinError(cause, fix=fix)
+    values = (value for path in chosen.inputs for value in table.values(path))
+    if chosen.turns and not any(as_turns(value, chosen.turns) is not value for value in values):
+        fix = "give each turn a `role` and a `content` with a step of your own, or go without `turns`"
+        yield BenchpinError("no input is a conversation in a form that benchpin knows", fix=fix)
+
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "qid", "pid", "sid", "key", "idx", "ind", "index", "no", "number", "slug"}
+_ABOUT_THE_ANSWER = re.compile(
+    r"answer|label|target|solution|expla|rationale|reasoning|gold|correct|output|expected|reference|truth|\bcot\b"
+)
+_SAMPLE = 200
+_LEAST_WORDS = 4
+
+
+def words_of(name: str) -> list[str]:
+    """Splits `answerKey`, `answer_key` and `Answer Key` alike, and `ans0` into `ans` and `0`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_A-Za-z]+", name)]
+
+
+def is_like_an_id(name: str) -> bool:
+    words = words_of(name)
+    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id" or words == ["name"])
+
+
+def is_about_the_answer(name: str) -> bool:
+    return bool(_ABOUT_THE_ANSWER.search(" ".join(words_of(name))))
+
+
+def holds_prose(values: Iterable[Any]) -> bool:
+    """Tells whether a field's values are sentences or code, and not labels. It looks at the first that have text."""
+    texts = filter(None, (max((text for _, text in strings(value)), key=len, default="") for value in values))
+    # Chinese and Thai put no spaces between words.
+    counts = [len(text.split()) + sum(char >= "\u0e00" for char in text[:50]) / 3 for text in islice(texts, _SAMPLE)]
+    return bool(counts) and sum(counts) / len(counts) >= _LEAST_WORDS
+
+
+def lists_accepted_answers(name: str) -> bool:
+    """Tells whether a list under this name holds answers of which any one is right."""
+    return not {"answers", "references", "aliases", "ideal"}.isdisjoint(words_of(name))
+
+
+def hints_at_a_split(name: str) -> bool:
+    return bool(re.search(r"(?i)train|(?<!la)test|(?<![a-z])(dev|val|held|hold)", name))

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchpin.families.base import Family, Solution
-from benchpin.families.deferred import deferred
+from benchpin.errors import BadData, BenchpinError, some, suggest
+from benchpin.families.base import Family, ForkLayout, Solution, deferred, schema_named
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
-from benchpin.families.tau2 import answers, layout, scenarios, steps, variants
-from benchpin.formats import CURRENT
+from benchpin.families.tau2 import layout, scenarios, variants
 from benchpin.params import Recipe
+from benchpin.readers.json_format import Undecoded, decoded, records_by_id, two_levels
 from benchpin.readers.models import require_shape
 from benchpin.readers.schemas import validate
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
@@ -21,7 +21,36 @@ from benchpin.runtime.benchmarks.tau2.model import with_changes
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
 from benchpin.runtime.benchmarks.tau2.tasks import UNSCORED_FIELDS, actions, criteria, normalized, reward_basis
 from benchpin.runtime.places import as_text, changes
-from benchpin.steps import File
+from benchpin.steps import Context, File, Result, step
+
+_SNIFFED_BYTES = 1000
+
+
+@step("keep-split")
+def keep_split(file: File, context: Context, split: str = "base") -> Result:
+    """Keeps one split of a list of tasks, or of a voice file's `configs`, in the file's own order."""
+    splits = context.extra("splits")[0]
+    known = splits.value if isinstance(splits.value, dict) else {}
+    if not isinstance(known.get(split), list):
+        raise BenchpinError(f"there is no split {split!r}", file=splits.origin, fix=suggest(split, known))
+    wanted = {str(task_id) for task_id in known[split]}
+
+    def keep(members: dict[str, Undecoded]) -> dict[str, Undecoded]:
+        if missing := sorted(wanted - members.keys()):
+            raise BadData(f"it lacks ids of the split {split!r}: {some(missing, 3)}", file=file.origin)
+        return {key: member for key, member in members.items() if key in wanted}
+
+    value: Any
+    if file.data[:_SNIFFED_BYTES].lstrip().startswith(b"["):
+        members = records_by_id(file.data, file.origin)
+        value = [decoded(task, file.origin, f"id {key}, ") for key, task in keep(members).items()]
+    else:
+        top = two_levels(file.data, file.origin)
+        members = top["configs"] if isinstance(top.get("configs"), dict) else {}
+        value = decoded(top | {"configs": keep(members)}, file.origin, "")
+    note = f"kept the {len(wanted)} tasks of {split}, dropped {len(members) - len(wanted)}"
+    return Result([File.of(file.name, value, file.origin)], note)
+
 
 _SCORING_CODE = (
     "src/tau2/evaluator/*.py",
@@ -41,17 +70,18 @@ _TELECOM_SCHEMAS = {layout.DB: "tau2-telecom-db", layout.USER_DB: "tau2-telecom-
 
 class Tau2(Family):
     name = "tau2"
-    steps = (steps.keep_split,)
+    steps = (keep_split,)
     rules = deferred("benchpin.families.tau2.rules", "RULES")
     models = deferred("benchpin.families.tau2.models", "MODELS")
     shared_dbs = (layout.DB, layout.USER_DB)
+    fork_layout = ForkLayout("data/tau2/domains", layout.TASKS, (layout.VOICE, layout.SPLITS))
     task_tables = {layout.VOICE: "/configs"}
 
     def index(self, domain: Domain, options: dict[str, Any], language: str | None) -> Index:
         return scenarios.make_index(domain, options, language)
 
     def answer_key(self, domain: Domain) -> File | None:
-        return answers.answer_key(domain)
+        return scenarios.answer_key(domain)
 
     def watch(self, domain: str, recipe: Recipe) -> list[str]:
         matches = (re.search(r"\bdomains/(\w+)/", mapping.path or "") for mapping in recipe.files)
@@ -69,7 +99,7 @@ class Tau2(Family):
             schema = "tau2-tasks" if is_copy else self.schema_for(domain.name, name)
             if schema:
                 value = [file.value] if name.startswith("tasks/") else file.value
-                validate(value, CURRENT.schema(schema), file.origin, schema)
+                validate(value, schema_named(schema), file.origin, schema)
         scenarios.check_scored_parts(domain)
         variant = variants.variant_of(domain)
         origin = f"{domain.name}/{layout.DB}"

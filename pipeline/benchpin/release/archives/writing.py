@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from benchpin.build.records import BuildRecord, evidence_of
-from benchpin.formats import v1, v2, v4
+from benchpin.formats.manifest import Input, Manifest, SourcesIndex
 from benchpin.formats.names import package_of
 from benchpin.sources.archive import SOURCES_INDEX
 
@@ -19,7 +19,7 @@ _TIMESTAMP = 315532800
 _CHUNK = 1 << 20
 
 
-def pack_tarball(manifest: v2.Manifest, data: Mapping[str, bytes]) -> bytes:
+def pack_tarball(manifest: Manifest, data: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     executables = set(manifest.executables)
     with (
@@ -37,22 +37,22 @@ def pack_tarball(manifest: v2.Manifest, data: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def pack_wheel(manifest: v2.Manifest, members: Mapping[str, bytes]) -> bytes:
+def pack_wheel(manifest: Manifest, members: Mapping[str, bytes]) -> bytes:
     executables = {f"{package_of(manifest.name)}/data/{name}" for name in manifest.executables}
     return _zip(members.items(), executables, level=6)
 
 
 def pack_sources(
-    built: Mapping[str, BuildRecord], read: Callable[[str, str, v1.Input], bytes], code: Mapping[str, bytes]
+    built: Mapping[str, BuildRecord], read: Callable[[str, str, Input], bytes], code: Mapping[str, bytes]
 ) -> bytes:
     """Packs every input at `<source>/<path>`, the git objects that prove it, and the code that built the release.
 
     `read` takes a domain, a source and an input. The inputs are read one at a time, as they are packed.
     """
-    index = v4.SourcesIndex(format_version=4, files={}, objects={}, listings={})
+    index = SourcesIndex(format_version=4, files={}, objects={}, listings={})
     readers: dict[str, Callable[[], bytes]] = {name: partial(bytes, data) for name, data in code.items()}
 
-    def add(source: str, item: v1.Input, reader: Callable[[], bytes]) -> None:
+    def add(source: str, item: Input, reader: Callable[[], bytes]) -> None:
         if item.oid not in index.files:
             name = f"{source}/{item.path}"
             index.files[item.oid] = name
@@ -65,6 +65,8 @@ def pack_sources(
             index.listings[commit] = evidence.listing
         if evidence.folder:
             index.folders[source] = commit
+        if evidence.configs:
+            index.configs[evidence.folder or commit] = evidence.configs
         if evidence.contents:
             index.contents[evidence.folder or commit] = evidence.contents
         if evidence.source.license_text:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words
-from .fields import is_list
+from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words, calls_with_outcomes, is_list
 from .forms import read
-from .outcomes import calls_with_outcomes
 
+VERSION = 1
+"""Raise it with any change to how a log is read, or a file of runs is added up."""
 __all__ = ["Call", "Log", "UnreadableLog", "read_log"]
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .figures import Figures
-from .rows import Row, is_a_trial
+from .trials import Figures, Row, is_a_trial
 
 _MOST_K = 8
 _MOST_TASKS = 50

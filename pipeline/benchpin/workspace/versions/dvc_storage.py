@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,7 +16,6 @@ from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import select
 from benchpin.workspace.graph import GRAPH
-from benchpin.workspace.remotes import DVC_CONFIG
 from benchpin.workspace.tools import dvc, git
 from benchpin.workspace.versions.tags import folder_in_repository
 
@@ -28,7 +28,7 @@ Objects = Mapping[str, Callable[[], bytes]]
 def stages_missing_from_lock(root: Path) -> list[str]:
     """Returns the stages whose last run `dvc.lock` does not record. They include any of the maintainer's own."""
     status = json.loads(dvc(root, "status", "--json") or "{}")
-    return [stage for stage, reasons in status.items() if reasons != ["always changed"]]  # As one is in 0.2's graph.
+    return [stage for stage, reasons in status.items() if reasons != ["always changed"]]
 
 
 def locked_objects(root: Path) -> Objects:
@@ -194,3 +194,23 @@ def _repository(root: Path) -> Iterator[Any]:
             yield repository
     except DvcException as error:
         raise BenchpinError(f"DVC failed: {error}", file=root.absolute(), fix="correct that, and try again") from None
+
+
+DVC_CONFIG = ".dvc/config"
+_REMOTE = re.compile(rb"""(?m)^(?P<header>\[['"]?remote .*?(?P<end>\r?\n))(?P<settings>(?:(?!\s*\[).*\n?)*)""")
+
+
+def make_pulls_verify(root: Path) -> None:
+    """Adds `verify = true` to each remote that does not set it, as text, so that the user's comments stay."""
+
+    def with_the_setting(remote: re.Match[bytes]) -> bytes:
+        if re.search(rb"(?m)^\s*verify\s*=", remote["settings"]):
+            return remote[0]
+        return remote["header"] + b"    verify = true" + remote["end"] + remote["settings"]
+
+    path = root / DVC_CONFIG
+    before = path.read_bytes() if path.is_file() else b""
+    after = _REMOTE.sub(with_the_setting, before)
+    if after != before:
+        write_file(path, after)
+        notify(f"set `verify = true` in {DVC_CONFIG}, so that `dvc pull` refuses a damaged object; commit it")

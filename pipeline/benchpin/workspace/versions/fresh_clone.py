@@ -1,15 +1,16 @@
-"""Builds the commit that is about to be tagged in a fresh clone, which has nothing that git does not have."""
+"""Makes sure that a fresh clone, which has nothing that git does not have, builds the release that is tagged."""
 
 import json
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.disk import name_in, under
 from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.formats.manifest import Manifest
 from benchpin.params import PARAMS_FILE
-from benchpin.release.model import Release, published_extensions
+from benchpin.release.model import Release
 from benchpin.runtime.store import MANIFEST
 from benchpin.sources.git_objects import SUBMODULE
 from benchpin.workspace import Workspace
@@ -29,7 +30,7 @@ def check_fresh_clone(workspace: Workspace, release: Release, commit: str) -> No
         top = Path(folder).resolve() / "clone"
         clone = _clone(workspace.root, top, commit)
         _check_nothing_is_missing(workspace.root, clone)
-        _check_links_stay_inside(clone, top, published_extensions(release.current_manifest))
+        _check_links_stay_inside(clone, top, release.manifest.published_extensions)
         env = {"BENCHPIN_MIRROR": str((workspace.dist / workspace.names.sources).absolute())}
         committed = read_lock(clone) if (clone / LOCK).exists() else None
         try:
@@ -97,3 +98,23 @@ def _check_links_stay_inside(clone: Path, top: Path, extensions: list[str]) -> N
             raise Mismatch(
                 cause, file=name_in(clone, path), fix="commit the files, or a relative link to committed ones"
             )
+
+
+def check_none_is_ignored(root: Path, manifest: Manifest) -> None:
+    """Raises if git ignores one. Such a file may be private, and a clone that lacks it builds another release."""
+    if not manifest.published_extensions or shutil.which("git") is None:
+        return
+    listing = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", EXTENSIONS, ok_codes=(0, 128))
+    ignored = {name.removesuffix("/") for name in listing.split("\0")}
+    paths = (PurePosixPath(EXTENSIONS, name) for name in manifest.published_extensions)
+    if found := [path for path in paths if _is_ignored(root, path, ignored)]:
+        raise Mismatch(
+            f"git ignores {some(found)}, and a step reads it, so the archive of sources would publish it",
+            fix="if it is private, let no step read it; otherwise add it with `git add --force`",
+        )
+
+
+def _is_ignored(root: Path, path: PurePosixPath, ignored: set[str]) -> bool:
+    """What DVC tracks is ignored by git, and a clone gets it all the same."""
+    places = [str(place) for place in (path, *path.parents)]
+    return any(place in ignored for place in places) and not any((root / f"{place}.dvc").is_file() for place in places)

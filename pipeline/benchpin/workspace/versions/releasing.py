@@ -9,20 +9,17 @@ from benchpin.errors import BenchpinError, Mismatch, counted, some
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.json_format import read_json
 from benchpin.release.attestation import render_statement
-from benchpin.release.model import Release
-from benchpin.release.opening import open_release
+from benchpin.release.model import Release, open_release
 from benchpin.runtime.places import value_at
 from benchpin.runtime.store import MANIFEST
 from benchpin.verify.comparison import known_only_from_listings
 from benchpin.verify.contents import check_contents
 from benchpin.verify.run import Options, verify
 from benchpin.workspace import Workspace, graph
-from benchpin.workspace.freshness import REPRO, read_output, require_fresh
-from benchpin.workspace.outputs import read_pull, read_release
+from benchpin.workspace.freshness import REPRO, read_output, read_pull, read_release, require_fresh
 from benchpin.workspace.tools import git
 from benchpin.workspace.versions import dvc_storage, tags
-from benchpin.workspace.versions.fresh_clone import check_fresh_clone
-from benchpin.workspace.versions.ignored_files import check_none_is_ignored
+from benchpin.workspace.versions.fresh_clone import check_fresh_clone, check_none_is_ignored
 from benchpin.workspace.versions.numbering import checked_change
 
 _ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/, and open them in Python, so that they ship"
@@ -34,7 +31,7 @@ def release(workspace: Workspace) -> dict[str, bool]:
     name, version = workspace.names
     commit = _clean_commit(root)
     new = _published_tarball(workspace)
-    check_none_is_ignored(root, new.current_manifest)
+    check_none_is_ignored(root, new.manifest)
     artifacts = [each for each in graph.artifacts(root) if each in (name, f"{name}-wheel", f"{name}-sources")]
     tags.check_all_are_fetched(root, artifacts)
     existing = {artifact: tags.released(root, artifact).get(version) for artifact in artifacts}
@@ -81,8 +78,8 @@ def sign(workspace: Workspace, key: Path) -> Path:
     # It may have been published on another machine, with other libraries.
     libraries = value_at(read_json(statement, str(path)), "predicate.runDetails.builder.version")
     libraries = libraries if isinstance(libraries, dict) else {}
-    expected = render_statement(tarball.current_manifest, tarball.digest, archives, libraries)
-    require_fresh(workspace, path, statement, expected)
+    expected = render_statement(tarball.manifest, tarball.digest, archives, libraries)
+    require_fresh(path, statement, expected)
     envelope = workspace.dist / workspace.names.envelope
     write_file(envelope, signatures.sign(statement, key, envelope))
     return envelope
@@ -101,7 +98,7 @@ def _published_tarball(workspace: Workspace) -> Release:
         current = read_release(workspace)
         read_output(path)
         tarball = open_release(path)
-        require_fresh(workspace, path, tarball.data.files.get(MANIFEST), current.data.files[MANIFEST])
+        require_fresh(path, tarball.data.files.get(MANIFEST), current.data.files[MANIFEST])
     except BenchpinError as error:
         raise Mismatch(f"the workspace is stale: {error.summary}", fix=f"{error.fix}, and commit dvc.lock") from None
     return tarball
@@ -120,7 +117,7 @@ def _verify_archives(workspace: Workspace, tarball: Release) -> None:
         names.tarball: check_contents(tarball, check_schemas=False),
     }
     for name, verdict in verdicts.items():
-        require_fresh(workspace, dist / name, verdict.digest, tarball.digest)
+        require_fresh(dist / name, verdict.digest, tarball.digest)
         if verdict.problems:
             file, message = verdict.problems[0]
             fix = f"run `dvc repro --force`; if it stays, and a step of yours makes that file, {_ONLY_CARRIED_FILES}"
@@ -146,8 +143,7 @@ def _check_dvc_stores_all(workspace: Workspace, new: Release) -> None:
     files = [under(workspace.fixtures, name) for name in new.data.files]
     for domain in workspace.domains:
         pulled = read_pull(workspace, workspace.plan(domain))
-        names = [pulled.stored_name(source, path) for source, inputs in pulled.inputs.items() for path in inputs]
-        files += [under(workspace.upstream / domain, name) for name in names]
+        files += [under(workspace.upstream / domain, name) for name in pulled.stored_inputs()]
     if skipped := dvc_storage.skipped_by_dvc(workspace.root, files):
         raise Mismatch(
             f"DVC does not store {some(skipped)}, so `dvc pull` would give an incomplete copy",
@@ -165,7 +161,7 @@ def _tag_message(workspace: Workspace, new: Release) -> str:
         lines += ["The first release.", "", "Domains"]
         lines += [f"  {domain}: {counted(record.tasks, 'task')}" for domain, record in domains.items()]
         lines += ["", "Upstream", *(f"  {each}: {source.url_of()}" for each, source in new.manifest.sources.items())]
-    if alterations := new.current_manifest.alterations():
+    if alterations := new.manifest.alterations():
         lines += ["", "Not upstream's data as it stands", *(f"  {line}" for line in alterations)]
     return "\n".join(lines) + "\n"
 

@@ -2,37 +2,35 @@
 
 import io
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.data_root import DataRoot
-from benchpin.build.domain import build_at_pins
 from benchpin.build.plan import make_plan
+from benchpin.build.records import BuildRecord, digests_of
 from benchpin.build.registry import Registry
 from benchpin.disk import under
 from benchpin.errors import BenchpinError, Mismatch, notify, some
-from benchpin.formats import v1, v3
+from benchpin.formats.manifest import Digest, digests
+from benchpin.formats.names import Names
 from benchpin.params import PARAMS_FILE, parse_params
 from benchpin.readers.json_format import read_json
 from benchpin.release.archives.reading import read_archive
-from benchpin.release.assemble import assemble
-from benchpin.release.model import Release, recorded_code
-from benchpin.release.names import Names
-from benchpin.release.opening import open_release
+from benchpin.release.assemble import Candidate
+from benchpin.release.model import Release, open_release
 from benchpin.runtime.places import select
 from benchpin.runtime.store import MANIFEST
 from benchpin.sources.git_objects import LINK, SUBMODULE
 from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace, builder_lock
-from benchpin.workspace.acceptances import audit_with_params
-from benchpin.workspace.freshness import is_built_from
+from benchpin.workspace.freshness import is_fresh, read_builds, staged_release
 from benchpin.workspace.patch_files import PATCHES, read_patches
-from benchpin.workspace.tools import git, git_bytes
+from benchpin.workspace.tools import git, git_blob
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK, dvc_id, outputs_at, outputs_in
-from benchpin.workspace.versions.working_copy import fresh_part
 
 
 def find_release(name: str, root: Path) -> Release:
@@ -86,7 +84,7 @@ class _Revision:
         self._root = root
         self._name = name
         self._commit = _commit_of(name, root)
-        params = git_bytes(root, "show", f"{self._commit}:./{PARAMS_FILE}")
+        params = git_blob(root, f"{self._commit}:./{PARAMS_FILE}")
         self._params = parse_params(params, f"{name}:{PARAMS_FILE}")
         lock = self._read_or_empty(builder_lock.BUILDER_LOCK)
         self._pins = builder_lock.parse_pins(lock) if lock else {}
@@ -96,15 +94,14 @@ class _Revision:
         with TemporaryDirectory(prefix="benchpin-") as folder:
             has_links = self._check_out(EXTENSIONS, Path(folder))
             self._check_out(PATCHES, Path(folder))
-            registry = Registry(self._root, extensions_in=Path(folder))
-            if not may_be_stored:
-                return self._rebuild(registry, Path(folder), has_links=has_links)
-            stored = self._stored_release()
-            has_its_inputs = stored and is_built_from(stored.manifest, self._params, registry, Path(folder))
-            if stored and has_its_inputs and not self._unpinned_code(stored.manifest):
-                return stored
-            notify(f"{self._name}: DVC has no build of it; building it from that revision's pins and extensions")
-            return self._rebuild(registry, Path(folder), has_links=has_links)
+            if builder := builder_lock.pinned_folder(self._pins):
+                self._check_out(builder, Path(folder))
+            if may_be_stored:
+                stored = self._stored_release()
+                if stored and is_fresh(stored.manifest, self._params, Path(folder), self._pins):
+                    return stored
+                notify(f"{self._name}: DVC has no build of it; building it from that revision's pins and extensions")
+            return self._rebuild(Path(folder), has_links=has_links)
 
     def _stored_release(self) -> Release | None:
         with outputs_at(self._root, self._commit) as read:
@@ -121,23 +118,22 @@ class _Revision:
                 data = read(f"data/fixtures/{name}")
                 if data is None:
                     return None
-                if v1.Digest.of(data) != digest:  # DVC delivers a corrupt object without a word.
+                if Digest.of(data) != digest:  # DVC delivers a corrupt object without a word.
                     raise Mismatch("DVC's copy is corrupt", file=name, fix="remove it from DVC's cache or remote")
                 files[name] = data
         return open_release(files, self._name)
 
-    def _rebuild(self, registry: Registry, folder: Path, *, has_links: bool) -> Release:
+    def _rebuild(self, folder: Path, *, has_links: bool) -> Release:
+        registry = Registry(self._root, extensions_in=folder)
         domains = sorted(self._params.domains)
         plans = (make_plan(self._params, domain, registry, read_patches(folder, domain)) for domain in domains)
-        built, fixtures = build_at_pins(plans)
-        audit = audit_with_params(self._params, built, fixtures, registry, is_current=False)
-        release = assemble(self._params, built, fixtures, audit.issues(), label=self._name)
-
-        if other := self._unpinned_code(release.manifest):
+        candidate = Candidate.at_pins(self._params, plans, registry)
+        release = candidate.release(self._name)
+        if other := builder_lock.unpinned_code(release.manifest, self._pins, folder):
             cause = f"pins other code than built it again here ({some(other)})"
             release.caveats.append(f"{self._name} {cause}; `dvc fetch` it")
         locked = self._locked_build_records()
-        for domain, build in built.items():
+        for domain, build in candidate.built.items():
             if domain in locked:
                 may_differ = locked[domain] != dvc_id(build.to_json())
             else:
@@ -148,25 +144,12 @@ class _Revision:
                 release.caveats.append(f"{self._name} {cause}; `dvc fetch` it")
         return release
 
-    def _unpinned_code(self, manifest: v1.Manifest) -> list[str]:
-        """Returns the names of the code that built a release, and is not what the revision pins."""
-        if not self._pins:
-            return []
-        if not isinstance(manifest, v3.Manifest):
-            return ["benchpin"]
-        if folder := builder_lock.pinned_folder(self._pins):
-            is_its_builder = manifest.builder_tree == _object_id(self._root, f"{self._commit}:./{folder}")
-        else:
-            is_its_builder = manifest.builder_sha256 == builder_lock.pinned_builder(self._pins)
-        others = builder_lock.other_than_pinned(self._pins, recorded_code(*manifest.domains.values()))
-        return others if is_its_builder else ["benchpin", *others]
-
     def _check_out(self, part: str, folder: Path) -> bool:
         """Returns whether there is a link in that part. Its target is not in the revision, so today's stands in."""
         has_links = False
         for entry in filter(None, git(self._root, "ls-tree", "-rz", self._commit, "--", part).split("\0")):
             mode, kind, oid, name = entry.split(None, 3)
-            content = git_bytes(self._root, "cat-file", "blob", oid) if kind == "blob" else b""
+            content = git_blob(self._root, oid) if kind == "blob" else b""
             path = under(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             if mode in (LINK, SUBMODULE):
@@ -183,7 +166,7 @@ class _Revision:
         return {Path(out["path"]).stem: out["md5"] for out in outputs if out["path"].startswith("data/receipts/")}
 
     def _read_or_empty(self, file: str) -> bytes:
-        return git_bytes(self._root, "show", f"{self._commit}:./{file}", ok_codes=(0, 128))
+        return git_blob(self._root, f"{self._commit}:./{file}", ok_codes=(0, 128))
 
 
 def _commit_of(revision: str, root: Path) -> str:
@@ -200,3 +183,37 @@ def _commit_of(revision: str, root: Path) -> str:
 
 def _object_id(root: Path, name: str) -> str:
     return git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", name, ok_codes=(0, 1, 128)).strip()
+
+
+def fresh_part(workspace: Workspace, on_disk: Release) -> Release:
+    """Returns the folder as it is if its manifest is fresh, and else its fresh domains alone."""
+    built: dict[str, BuildRecord] = {}
+    errors: dict[str, BenchpinError] = {}
+    for domain in workspace.domains:
+        try:
+            built |= read_builds(workspace, [domain])
+        except BenchpinError as error:
+            errors[domain] = error
+    if not built:  # The folder may have been fetched without the build records.
+        manifest = on_disk.optional_manifest
+        has_records = any(workspace.build_record(domain).exists() for domain in workspace.domains)
+        pins = workspace.builder_lock.read()
+        if has_records or not (manifest and is_fresh(manifest, workspace.params, workspace.root, pins)):
+            raise next(iter(errors.values()))
+        return on_disk
+
+    if not errors and _is_documented(workspace, built, on_disk):
+        return on_disk
+    fixtures = {name: data for domain in built for name, data in on_disk.files_of(domain).items()}
+    release = Release(on_disk.label, DataRoot(fixtures, on_disk.label))
+    if digests_of(built) == digests(fixtures):  # Edited files get no manifest.
+        release = Candidate(workspace.params, built, fixtures, workspace.registry).release(on_disk.label)
+    return replace(release, stale=errors.keys() & on_disk.domains, unbuilt=errors.keys() - on_disk.domains)
+
+
+def _is_documented(workspace: Workspace, built: dict[str, BuildRecord], on_disk: Release) -> bool:
+    fixtures = {name: on_disk.data.files.get(name, b"") for name in digests_of(built)}  # The diff shows a lost one.
+    with suppress(BenchpinError):
+        release = staged_release(workspace, Candidate(workspace.params, built, fixtures, workspace.registry))
+        return release.data.files[MANIFEST] == on_disk.data.files.get(MANIFEST)
+    return False

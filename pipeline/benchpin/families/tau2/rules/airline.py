@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2.layout import DB
-from benchpin.families.tau2.rules.faults import Objection, Write, in_db, on_writes, only, policy_changed, script_of
+from benchpin.families.tau2.rules.shared import Objection, Write, in_db, on_writes, only, policy_changed, script_of
 from benchpin.runtime.benchmarks.tau2.airline import NOW
 from benchpin.runtime.benchmarks.tau2.model import Record
 from benchpin.runtime.places import select

@@ -7,7 +7,7 @@ from benchpin.families.rules import Fault, RuleSet
 from benchpin.families.tau2 import variants
 from benchpin.families.tau2.layout import TASKS
 from benchpin.families.tau2.rules.calls import GoldCall, all_calls
-from benchpin.families.tau2.rules.faults import in_action, only
+from benchpin.families.tau2.rules.shared import in_action, only
 from benchpin.runtime.benchmarks.tau2.tasks import reward_basis
 
 RULES = RuleSet(applies=only("banking"))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
-from benchpin.families.tau2.answers import has_model, solved_tasks
-from benchpin.families.tau2.rules.faults import Objection, Write, in_action, on_writes, only, policy_changed
+from benchpin.families.tau2.rules.shared import Objection, Write, in_action, on_writes, only, policy_changed
+from benchpin.families.tau2.scenarios import has_model, solved_tasks
 
 RETURN = "return_delivered_order_items"
 RULES = RuleSet(applies=only("retail"))

@@ -7,12 +7,11 @@ from typing import Any
 from benchpin.errors import some
 from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet
-from benchpin.families.tau2.answers import Solved, has_model, solved_tasks
 from benchpin.families.tau2.layout import LISTED_CRITERIA, TASKS
-from benchpin.families.tau2.rules.faults import in_action, in_task, writes_of
-from benchpin.families.tau2.rules.ids import known_ids
+from benchpin.families.tau2.rules.calls import known_ids
 from benchpin.families.tau2.rules.retail import RETURN
-from benchpin.families.tau2.scenarios import nemo_signals
+from benchpin.families.tau2.rules.shared import in_action, in_task, writes_of
+from benchpin.families.tau2.scenarios import Solved, has_model, nemo_signals, solved_tasks
 from benchpin.runtime.benchmarks.tau2.final_db import check_by_answer
 from benchpin.runtime.benchmarks.tau2.model import Answer, Record, Refused, Step
 from benchpin.runtime.benchmarks.tau2.retail import may_refund_to

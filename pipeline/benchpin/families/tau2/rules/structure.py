@@ -8,7 +8,7 @@ from benchpin.families.domain import Domain
 from benchpin.families.rules import Fault, RuleSet, dangling_references, duplicate_ids, id_fields, misfiled_records
 from benchpin.families.tau2 import layout, models, variants
 from benchpin.families.tau2.layout import DB, SPLITS, TASKS, TASKS_COPY, VOICE
-from benchpin.families.tau2.rules.faults import in_db, in_task
+from benchpin.families.tau2.rules.shared import in_db, in_task
 from benchpin.readers.models import OpenModel
 from benchpin.runtime.benchmarks.tau2.tasks import normalized
 from benchpin.runtime.places import Place, changes, dotted, select

@@ -1,15 +1,18 @@
 """Defines EVA-Bench's scenarios."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from typing import Any
 
+from ... import logs
+from ...places import ABSENT, changes
 from ...prompts import first_turn
 from ...scenario import Scenario
-from ...scoring import Check, Run, unlike_the_seed
-from .hashing import get_dict_hash
-from .scoring import checks, undecided
-from .tools import tool_schema
+from ...scoring import Check, Run, db_check, unlike_the_seed
 
+VERSION = 1
+"""Raise it with any change to EVA's verdicts."""
 __all__ = ["EvaScenario", "get_dict_hash"]
 
 
@@ -58,3 +61,100 @@ class EvaScenario(Scenario):
         kept = {name: table for name, table in self._seed().items() if name != "session" and expected.get(name)}
         doubt = unlike_the_seed("db", run.db, kept)
         return undecided(doubt) if doubt else checks(expected, run.db)
+
+    def _versions(self) -> dict[str, int]:
+        return super()._versions() | {"logs": logs.VERSION, "eva": VERSION}
+
+
+JSON_TYPES = {
+    "list": "array",
+    "dict": "object",
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+}
+GROUPS = ("required_parameters", "optional_parameters")
+_SCHEMA_KEYWORDS = ("description", "enum", "items", "properties", "additionalProperties")
+
+
+def tool_schema(tool: dict[str, Any]) -> dict[str, Any]:
+    required, optional = (
+        [{"name": each} if isinstance(each, str) else each for each in tool.get(group) or []] for group in GROUPS
+    )
+    return {
+        "type": "function",
+        "function": {
+            "name": tool["name"].partition(".")[0].lower().replace(" ", "_"),
+            "description": f"{tool['name']}: {tool.get('description') or ''}",
+            "parameters": {
+                "type": "object",
+                "properties": {parameter["name"]: property_schema(parameter) for parameter in (*required, *optional)},
+                "required": [parameter["name"] for parameter in required],
+            },
+        },
+    }
+
+
+def property_schema(parameter: dict[str, Any]) -> dict[str, Any]:
+    kind = parameter.get("type") or "string"
+    schema = {"type": JSON_TYPES.get(str(kind), kind)}
+    schema |= {key: parameter[key] for key in _SCHEMA_KEYWORDS if parameter.get(key) is not None}
+    if schema["type"] == "array":
+        schema.setdefault("items", {"type": "object"})
+    return schema
+
+
+def undecided(reason: str) -> Iterator[Check]:
+    return (Check(name, None, reason) for name in ("SESSION", "DB"))
+
+
+def checks(expected: dict[str, Any], db: dict[str, Any]) -> Iterator[Check]:
+    wanted = _session(expected)
+    found = _session(db)
+    wrong = (key for key, value in wanted.items() if _lowercased(value) != _lowercased(found.get(key)))
+    yield db_check("SESSION", ((("session", key), wanted[key], found.get(key, ABSENT)) for key in wrong))
+    # The hash decides. Unlike a comparison of values, it takes a date object to equal its text.
+    if get_dict_hash(db) == get_dict_hash(expected):
+        yield Check("DB", True, "it has the expected hash")
+    else:
+        described = db_check("DB", changes(as_hashed(expected), as_hashed(db), into_lists=True))
+        yield Check("DB", False, "it has another hash" if described.verdict else described.reason)
+
+
+def _session(db: dict[str, Any]) -> dict[str, Any]:
+    return db["session"] if isinstance(db.get("session"), dict) else {}
+
+
+def _lowercased(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+_UNORDERED_LISTS = frozenset(
+    {"standby_list", "notifications", "bookings", "system_accounts", "group_memberships", "asset_recoveries"}
+)
+
+
+def get_dict_hash(value: dict[str, Any]) -> str:
+    """Returns EVA's and NeMo's hex SHA-256 of a DB. It ignores key order, the top `session`, and `1.0` for `1`."""
+    text = json.dumps(as_hashed(value), sort_keys=True, separators=(",", ":"), default=str)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def as_hashed(db: dict[str, Any]) -> dict[str, Any]:
+    return {key: _normalized(table, key) for key, table in db.items() if key != "session"}
+
+
+def _normalized(value: Any, key: object = None) -> Any:
+    if isinstance(value, dict):
+        return {name: _normalized(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        items = [_normalized(item) for item in value]
+        if key in _UNORDERED_LISTS:
+            items.sort(key=lambda item: json.dumps(item, sort_keys=True, default=str))
+        return items
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str) and value.strip().lower() in ("none", "null"):
+        return None
+    return value

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ... import logs
 from ...errors import UnknownNameError
 from ...listing import Listing
 from ...places import copied
 from ...scenario import Scenario
 from ...scoring import Check, Run
-from .hashing import get_tau2_hash
+from . import airline, retail, scoring, telecom
+from .final_db import get_tau2_hash
 from .model import Answer, with_changes
 from .scoring import WORLDS, checks
 from .tasks import actions_with_requestors
@@ -18,6 +20,7 @@ __all__ = ["Tau2Scenario", "get_tau2_hash"]
 ANSWER_KEY = "answer_key.json"
 SPLITS = "split_tasks.json"
 VOICE = "tasks_voice.json"
+_AS_TAU2_NAMES_THEM = {"banking_knowledge": "banking", "telecom-workflow": "telecom"}
 
 
 class Tau2Scenario(Scenario):
@@ -100,6 +103,13 @@ class Tau2Scenario(Scenario):
     def _checks(self, run: Run) -> Iterator[Check]:
         return checks(self._listing.record(self._entry), run, self._answer(), {} if run.db is None else self._seed())
 
+    def _versions(self) -> dict[str, int]:
+        versions = super()._versions() | {"logs": logs.VERSION, "tau2": scoring.VERSION}
+        if self._index.get("answer_key"):
+            tools = self._store.shared(self._path(self._index["answer_key"]))["tools"]
+            versions[f"tau2-{tools}"] = {"airline": airline.VERSION, "retail": retail.VERSION}[tools]
+        return versions | ({"tau2-telecom": telecom.VERSION} if self.env_assertions else {})
+
     @classmethod
     def _splits_of(cls, listing: Listing) -> dict[str, set[str]]:
         def gather() -> dict[str, set[str]]:
@@ -120,3 +130,14 @@ class Tau2Scenario(Scenario):
     def _library_names(self, folder: str, suffix: str) -> list[str]:
         names = (name.removeprefix(f"{folder}/") for name in self._index["library"] if name.startswith(f"{folder}/"))
         return [name.removesuffix(suffix) for name in names]
+
+
+def short_name(given: str) -> str:
+    return _AS_TAU2_NAMES_THEM.get(given, given)
+
+
+def names_by_task(listing: Listing, given: str) -> dict[str, str]:
+    """Maps upstream's ids to scenarios. tau2 takes telecom's second policy for a domain, `telecom-workflow`."""
+    if given != "telecom-workflow":
+        return listing.names_by_id
+    return {entry["upstream_id"]: name for name, entry in listing.entries.items() if entry["policy"] == "workflow"}

@@ -4,9 +4,22 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from ...places import int_if_whole, with_numbers
 from ...shapes import conformed
-from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
-from .numbers import Operand, RecordedFloat, RecordedInt, WholeOperand
+from .model import (
+    Draft,
+    Operand,
+    Record,
+    RecordedFloat,
+    RecordedInt,
+    Refused,
+    WholeOperand,
+    World,
+    by_name,
+    check_funds,
+    payment_method,
+)
 
+VERSION = 1
+"""Raise it with any change to these tools."""
 NOW = "2024-05-15T15:00:00"
 BAG_FEE = 50
 _INSURANCE_FEE = 30

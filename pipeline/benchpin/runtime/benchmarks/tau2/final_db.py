@@ -1,5 +1,6 @@
 """Checks a run's final DB. Where the log, the DBs and our replay contradict each other, it gives no verdict."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -8,9 +9,10 @@ from ...logs import Call
 from ...places import ABSENT, Place, changes, dotted, members
 from ...scoring import Check, Run, db_check, unlike_the_seed
 from ...shapes import ShapeError
-from .calls import disagreement, writes
-from .model import Answer, Changes, with_changes
+from .airline import AIRLINE
+from .model import Answer, Changes, disagreement, with_changes, writes
 from .nemo import other_charge, unlisted_writes, without_the_last_pair_bug
+from .retail import RETAIL
 
 Db = dict[str, Any]
 
@@ -139,3 +141,30 @@ def _is_blank(value: Any) -> bool:
     if isinstance(value, dict | list):
         return all(_is_blank(member) for _, member in members(value))
     return value is None or value is ABSENT or value == ""
+
+
+_TELECOM_TIMES = {"customers": ("created_at",), "devices": ("activation_date", "last_esim_transfer_date")}
+
+
+def get_tau2_hash(db: dict[str, Any]) -> str:
+    """Returns tau2's SHA-256 of a DB, in hex.
+
+    An airline, retail or telecom DB is first brought to the form in which tau2's models dump it. Any other is hashed
+    as it is.
+    """
+    return hashlib.sha256(json.dumps(_dumped(db), sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _dumped(db: dict[str, Any]) -> dict[str, Any]:
+    for world in (AIRLINE, RETAIL):
+        if db.keys() == world.shape.__annotations__.keys():
+            return {table: {key: world.dump(table, row) for key, row in rows.items()} for table, rows in db.items()}
+    if db.keys() >= {"lines", *_TELECOM_TIMES}:
+        return db | {
+            table: [_with_dumped_times(row, keys) for row in db[table]] for table, keys in _TELECOM_TIMES.items()
+        }
+    return db
+
+
+def _with_dumped_times(row: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return row | {key: str(row[key]).replace("T", " ") for key in keys if row.get(key)}

@@ -8,11 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from ...logs import Call
-from ...logs.fields import in_snake_case
+from ...logs.events import in_snake_case
 from ...places import child, copied, value_at
-from .calls import writes
-from .model import Answer, Changes, Draft, Replay, World
-from .numbers import lax_int
+from .model import Answer, Changes, Draft, Replay, World, lax_int, writes
 
 ENDINGS = {"[EXIT]": "agent_stop", "[TIMEOUT]": "timeout"}
 """Maps NeMo's `stop_reason` to tau2's termination reason."""

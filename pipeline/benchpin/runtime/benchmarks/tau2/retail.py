@@ -6,6 +6,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 from ...places import copied, with_numbers
 from .model import Draft, Record, Refused, World, by_name, check_funds, payment_method
 
+VERSION = 1
+"""Raise it with any change to these tools."""
 _NULL_BY_DEFAULT = (
     "cancel_reason",
     "exchange_items",

@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...places import ABSENT, shown
+from ...places import ABSENT, select, shown, value_at
 from ...scoring import Check, Run
 from . import nemo
 from .airline import AIRLINE
-from .calls import may_stand_for
 from .final_db import check_by_answer, check_by_expected_db
-from .model import Answer
+from .model import Answer, may_stand_for
 from .retail import RETAIL
 from .tasks import ITEMS_OF, Task, compares_dbs, criteria, gold_calls, reward_basis
-from .telecom import ASSERTIONS, was_never_set_up
+from .telecom import ASSERTIONS
 
+VERSION = 1
+"""Raise it with any change to the verdicts of any of tau2's domains."""
 WORLDS = {"airline": AIRLINE, "retail": RETAIL}
 LEFT_OUT = "infrastructure_error"
 """tau2 leaves a run that ended so out of its figures."""
@@ -35,7 +36,7 @@ ENDINGS = (*_STOPS, *_EARLY_ENDS)
 def checks(task: Task, run: Run, answer: Answer | None, seed: dict[str, Any]) -> Iterator[Check]:
     """Yields at least one check for each component of the task's reward basis, and one of how the run ended."""
     doubt = run.unreadable
-    if run.user_db is not None and was_never_set_up(task, run.user_db):
+    if run.user_db is not None and _was_never_set_up(task, run.user_db):
         doubt = "`user_db` was never set up, as surroundings.phone_number is null; run `initialization_actions` first"
     if run.calls is not None:
         run = replace(run, calls=[nemo.as_tau2_takes_it(call) for call in run.calls])
@@ -139,3 +140,9 @@ _ITEM_CHECKS: dict[str, Callable[[Any, Run], tuple[bool | None, str]]] = {
     "ENV_ASSERTION": _check_env_assertion,
     "NL_ASSERTION": _check_nl_assertion,
 }
+
+
+def _was_never_set_up(task: Task, user_db: dict[str, Any]) -> bool:
+    """Returns whether the task's set-up gives the phone a number, and it has none. The seed's phone has no fault."""
+    set_up = [name for _, name in select(task, "initial_state.initialization_actions.*.func_name")]
+    return "set_user_info" in set_up and value_at(user_db, "surroundings.phone_number") is None

@@ -3,20 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...places import select, value_at
-from .tasks import Task
-
+VERSION = 1
+"""Raise it with any change to these assertions."""
 Db = dict[str, Any]
 
 _SPEEDS = {"2G": 0.25, "3G": 3.0, "4G": 55.0, "5G": 275.0}
 _SIGNALS = {"poor": 0.2, "fair": 0.5, "good": 0.8, "excellent": 1.0}
 _SPEED_NAMES = ((100, "excellent"), (25, "good"), (5, "fair"), (1, "poor"), (0, "very poor"))
-
-
-def was_never_set_up(task: Task, user_db: Db) -> bool:
-    """Returns whether the task's set-up gives the phone a number, and it has none. The seed's phone has no fault."""
-    set_up = [name for _, name in select(task, "initial_state.initialization_actions.*.func_name")]
-    return "set_user_info" in set_up and value_at(user_db, "surroundings.phone_number") is None
 
 
 def assert_service_status(db: Db, expected_status: str) -> bool:

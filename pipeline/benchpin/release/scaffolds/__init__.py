@@ -1,1 +1,0 @@
-"""Python modules with a class for each scenario, for our wheel and for NeMo."""
