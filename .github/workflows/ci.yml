@@ -29,6 +29,11 @@ jobs:
       - run: scripts/check-wheels
       - name: Rebuild from the pins and compare with fixtures.lock
         run: .venv/bin/benchpin check --recorded
+      - name: Prove a release with only what an auditor installs
+        run: |
+          .venv/bin/benchpin init "$RUNNER_TEMP/sample" --sample
+          (PATH="$PWD/.venv/bin:$PATH" && cd "$RUNNER_TEMP/sample" && dvc repro)
+          scripts/verify --strict "$RUNNER_TEMP"/sample/data/dist/*.whl
 
   # The tests need Linux. On the others, this is what a new user does.
   first-run:
