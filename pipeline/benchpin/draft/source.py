@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from benchpin.build.mapping import initial_name
 from benchpin.draft.files import ChosenFiles, built_name, ending_of, is_data, mapping_for
 from benchpin.draft.request import OpenChoice, typed
+from benchpin.draft.roles import one_or_more
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.formats.names import usual_license_file
 from benchpin.params import Source
@@ -129,7 +130,7 @@ def files_from_card(snapshot: Snapshot, given: Sequence[str]) -> ChosenFiles | N
             chosen.add({"config": config, "split": split, **mapping, "to": folder}, paths, built)
             splits.setdefault(split, []).append(built)
     chosen.records = [name for names in splits.values() for name in names]
-    chosen.splits = {split: names[0] if len(names) == 1 else names for split, names in splits.items()}
+    chosen.splits = {split: one_or_more(names) for split, names in splits.items()}
     if others := [name for name in known if name not in configs]:
         chosen.notes.append(f"the card also names {some(others, 30)}; --config takes those")
     return chosen

@@ -11,7 +11,7 @@ from benchpin.formats.earlier import WHEEL_METADATA_OF_FORMAT_1, Stored, claims_
 from benchpin.formats.manifest import Digest, Manifest, parse_manifest
 from benchpin.formats.names import EXPORT_README, NOTICES, PROVENANCE, README, package_of
 from benchpin.readers.json_format import write_json
-from benchpin.runtime.store import MANIFEST, whole_name
+from benchpin.runtime.store import MANIFEST, part_names, whole_name
 
 MOST_PARTS = 9999
 """A part's name has four digits for its number."""
@@ -34,7 +34,7 @@ def in_parts(path: str, data: bytes, cap: int) -> dict[str, bytes]:
         start = end
         if len(slices) > MOST_PARTS:
             return {path: data}
-    return {f"{path}.parts/{number:04}-of-{len(slices):04}": part for number, part in enumerate(slices, 1)}
+    return dict(zip(part_names(path, len(slices)), slices, strict=True))
 
 
 def manifest_files(stored: Stored) -> dict[str, bytes]:

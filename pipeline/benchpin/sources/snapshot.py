@@ -141,9 +141,10 @@ class Snapshot:
         """Returns what `datasets` finds in each split. It is slow to import, so its answer is kept by commit."""
         paths, settings = self.listing(), self.settings()  # They are evidence, also where the answer is known.
         question = ("config", f"{self.source.commit} {config}")
-        known = self.origin.configs.get(config) if isinstance(self.origin, ArchivedOrigin) else None
-        splits = known or (self._cache and self._cache.recall(*question)) or resolve_config(paths, settings, config)
-        if self._cache:
+        archived = self.origin.configs.get(config) if isinstance(self.origin, ArchivedOrigin) else None
+        known = self._cache.recall(*question) if self._cache else archived
+        splits = known or resolve_config(paths, settings, config)
+        if self._cache and not known:
             self._cache.remember(*question, splits)
         self.configs[config] = splits
         return splits

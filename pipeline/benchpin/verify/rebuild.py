@@ -217,9 +217,8 @@ def run_builtin_steps(
                 step.check_options(options)
             mappings.append(PlannedMapping(mapping, recipe.source_of(mapping), steps))
     registry = Registry(root, allow_code=False)
-    its_format = manifest.format
     plan = BuildPlan(
-        domain, params, recipe, family, mappings, schemas={}, code=[], registry=registry, format=its_format
+        domain, params, recipe, family, mappings, schemas={}, code=[], registry=registry, format=manifest.format
     )
     pulled, upstream = pull_domain(plan, archive, check_refs=False, check_leave_out=False)
     batches = run_mappings(plan, pulled, upstream.__getitem__)
