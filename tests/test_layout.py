@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from benchpin.errors import BenchpinError
 from benchpin.readers.layout import lines_of, with_lines, with_records, with_value
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,6 +41,26 @@ def test_every_number_keeps_its_spelling_and_a_text_like_one_is_left_alone():
     text = '{"s": "1.1 \\" 1.1", "a": [1.1, 1.10, 3.14159265358979323846264, 1e-400, -0.0, 1E3], "q": "Old"}'
     assert with_value(text, json.loads(text) | {"q": "New"}) == text.replace("Old", "New")
     assert with_records(text, [json.loads(text)], [json.loads(text) | {"q": "New"}]) == text.replace("Old", "New")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "new", "expected"),
+    [
+        ("1e-400, 0.0", [0.0], None),
+        ("1e-400", [0.0, 0.0], None),
+        ("1e-400, 0.0", [], ""),
+        ("1e-400, 1e-400", [0.0], "1e-400"),
+        ("1.10", [1.1, 1.1], "1.10, 1.1"),
+    ],
+)
+def test_a_change_that_could_give_a_number_the_value_of_another_is_refused(numbers, new, expected):
+    text = f'{{"a": [{numbers}]}}'
+    for write in (lambda: with_value(text, {"a": new}), lambda: with_records(text, [json.loads(text)], [{"a": new}])):
+        if expected is None:
+            with pytest.raises(BenchpinError, match="could swap it with 1e-400"):
+                write()
+        else:
+            assert write() == f'{{"a": [{expected}]}}'
 
 
 def test_a_line_of_json_lines_that_is_unchanged_keeps_its_spelling():

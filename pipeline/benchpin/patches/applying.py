@@ -95,10 +95,10 @@ def text_of(file: File) -> str:
 
 def _in_layout(text: str, file: File, value: Any, patch_name: str) -> str:
     if suffix_of(file.name) != ".jsonl":
-        return with_value(text, value)
+        return with_value(text, value, file.origin)
     if not isinstance(value, list):
         raise BadPatch(f"the patches of {file.name} leave no list of records", file=patch_name)
-    return with_records(text, file.value, value)
+    return with_records(text, file.value, value, file.origin)
 
 
 def _check_same_kind(patches: Mapping[str, Patch]) -> None:

@@ -2,11 +2,14 @@
 
 import json
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from decimal import Decimal
 from difflib import SequenceMatcher
 from itertools import chain
 from typing import Any
+
+from benchpin.errors import BenchpinError
 
 _LINE_ENDS = ("\n", "\r")
 _BYTE_ORDER_MARK = "\ufeff"
@@ -28,40 +31,47 @@ def with_lines(text: str, lines: list[str]) -> str:
     return _joined(written, like=text)
 
 
-def with_value(text: str, new: Any) -> str:
+def with_value(text: str, new: Any, file: str = "") -> str:
     """Returns JSON for a new value, with the indent, separators, escapes, numbers and line ends of this text."""
     body = text.removeprefix(_BYTE_ORDER_MARK).strip()
-    return text.replace(body, _in_the_style_of(body, new, _spellings([body])), 1)
+    return text.replace(body, _with_old_numbers(_in_the_style_of(body, new), [body], file), 1)
 
 
-def with_records(text: str, old: list[Any], new: list[Any]) -> str:
+def with_records(text: str, old: list[Any], new: list[Any], file: str = "") -> str:
     """Does the same for JSON Lines, where the line of a record that is unchanged stays as it is."""
     lines = [line for line in lines_of(text) if line.strip()]
     as_written: dict[str, deque[str]] = defaultdict(deque)
     for record, line in zip(old, lines, strict=True):
         as_written[repr(record)].append(line)  # To `==`, 1, 1.0 and True are the same.
     kept = [same.popleft() if (same := as_written[repr(record)]) else None for record in new]
-    numbers = _spellings(chain.from_iterable(as_written.values()))
     style = next((line for line in lines if not line.isascii()), lines[0] if lines else "{}")
-    written = [line or _in_the_style_of(style, record, numbers) for line, record in zip(kept, new, strict=True)]
-    return _joined(written, like=text)
+    others = "\n".join(_in_the_style_of(style, record) for line, record in zip(kept, new, strict=True) if not line)
+    written = iter(_with_old_numbers(others, chain.from_iterable(as_written.values()), file).split("\n"))
+    return _joined([line or next(written) for line in kept], like=text)
 
 
-def _spellings(texts: Iterable[str]) -> dict[str, deque[str]]:
+def _with_old_numbers(written: str, texts: Iterable[str], file: str) -> str:
     """`json.dumps` would shorten 1.10, or a long decimal. So equal numbers take their old spellings in turn."""
     spellings: dict[str, deque[str]] = defaultdict(deque)
     for text in texts:
         json.loads(text, parse_float=lambda number: spellings[repr(float(number))].append(number))
-    return {number: old for number, old in spellings.items() if set(old) != {number}}
+    odd = {number: old for number, old in spellings.items() if set(old) != {number}}
+    if not odd:
+        return written
+    counts = Counter(_STRING_OR_NUMBER.findall(written))
+    for number, old in odd.items():
+        candidates = [*old, number] if counts[number] > len(old) else old
+        if counts[number] not in (0, len(old)) and len(set(map(Decimal, candidates))) > 1:
+            cause = f"a patch adds or removes {number}, and so could swap it with {max(old, key=len)}, an equal float"
+            raise BenchpinError(cause, file=file, fix="write this file's patches as a `diff` of its text")
+    return _STRING_OR_NUMBER.sub(lambda it: odd[it[0]].popleft() if odd.get(it[0]) else it[0], written)
 
 
-def _in_the_style_of(body: str, new: Any, numbers: dict[str, deque[str]]) -> str:
+def _in_the_style_of(body: str, new: Any) -> str:
     indent = re.search(r"\n([ \t]*)\S", body)
     colon = ": " if '": ' in body or '":' not in body else ":"
     separators = (", " if colon == ": " and not indent else ",", colon)
     written = json.dumps(new, indent=indent and indent[1], separators=separators, ensure_ascii=body.isascii())
-    if numbers:
-        written = _STRING_OR_NUMBER.sub(lambda it: numbers[it[0]].popleft() if numbers.get(it[0]) else it[0], written)
     # UTF-8 cannot hold half of a surrogate pair, and its escape is JSON's too.
     return written.replace("\n", _line_break_in(body)).encode(errors="backslashreplace").decode()
 
