@@ -40,6 +40,7 @@ domains:
       - from: data/tau2/domains/airline/split_tasks.json
       - from: data/tau2/domains/airline/tasks.json
       - from: data/tau2/domains/airline/tasks_voice.json
+      - {from: data/tau2/user_simulator/*.md, to: user_simulator/, optional: true}
 
   tau2_retail:
     family: tau2
@@ -50,6 +51,7 @@ domains:
       - from: data/tau2/domains/retail/split_tasks.json
       - from: data/tau2/domains/retail/tasks.json
       - from: data/tau2/domains/retail/tasks_voice.json
+      - {from: data/tau2/user_simulator/*.md, to: user_simulator/, optional: true}
 
   tau2_telecom:
     family: tau2
@@ -69,6 +71,8 @@ domains:
       - from: data/tau2/domains/telecom/tasks_voice.json
         with: {splits: data/tau2/domains/telecom/split_tasks.json}
         steps: [{keep-split: {split: base}}]
+      - {from: data/tau2/domains/telecom/*_solo.md, optional: true}
+      - {from: data/tau2/user_simulator/*.md, to: user_simulator/, optional: true}
 
   eva_airline:
     family: eva
@@ -78,7 +82,10 @@ domains:
       - from: data/airline_dataset.jsonl
         to: eva_airline_dataset.jsonl
       - from: configs/agents/airline_agent.yaml
-        steps: [trim]  # as NeMo does; the raw file would change every agent prompt
+        steps: [trim]  # as NeMo does; EVA's own prompts come from the copy in prompts/
+      - {from: configs/user_behaviors.yaml, optional: true}
+      - {from: configs/agents/airline_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
     # NeMo writes these five classes by hand, under names of its own.
     hand_authored: ["1.1.2", "2.1.1", "3.1.3", "5.1.1", "7.2.1"]
     aliases:
@@ -98,6 +105,8 @@ domains:
       - from: configs/agents/itsm_agent.yaml
         steps: [trim]
       - from: configs/user_behaviors.yaml
+      - {from: configs/agents/itsm_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
 
   eva_medical_hr:
     family: eva
@@ -109,6 +118,8 @@ domains:
       - from: configs/agents/medical_hr_agent.yaml
         steps: [trim]
       - from: configs/user_behaviors.yaml
+      - {from: configs/agents/medical_hr_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
 
 # Upstream's faults that ship unrepaired, so that scores stay comparable. Any other audit error stops the release.
 accepted:

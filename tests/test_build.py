@@ -27,7 +27,7 @@ def test_a_db_over_the_cap_is_sharded_and_no_file_is_over_it(sample):
     db = json.loads(upstream_files("tau2")[f"{TAU2}/airline/db.json"])
     assert {table: load(sample, f"tau2_airline/db/{table}.json") for table in db} == db
     assert not (sample.fixtures / "tau2_airline/db.json").exists()
-    assert max(map(len, snapshot(sample.fixtures).values())) <= 64_000
+    assert max(map(len, snapshot(sample.fixtures).values())) <= 100_000
 
 
 def test_telecom_has_its_defaults_and_only_base_in_upstream_order(sample):

@@ -28,7 +28,7 @@ def test_evas_airline_goes_from_0_1_3_to_2_1_0_with_no_file_edited(through_the_m
 
     assert ws("outdated", "--json", "--exit-code", code=1).json["sources"]["eva"]["latest"] == "2.1.0"
     printed = ws("bump", "eva", "2.0.0").out
-    assert "not known whether scores compare with those of 1.0.0: upstream's scoring code changed" in printed
+    assert "eva_airline: scores no longer compare" in printed and "upstream's scoring code changed" in printed
     assert "github.com/ServiceNow/eva/compare/58637852d0694b34b26630dc78c104dfc6dc5fd5...e0e60cd3" in printed
     assert commit_and_release(ws) == "2.0.0"
 

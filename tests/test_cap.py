@@ -74,9 +74,9 @@ def test_a_lost_part_shows_even_without_a_manifest(split):
 
 
 def test_one_record_over_the_cap_is_named(ws):
-    ws.upstream("tau2", {DB: lambda db: db["users"]["sample_user_0007"].update(notes=["x" * 100] * 700)})
+    ws.upstream("tau2", {DB: lambda db: db["users"]["sample_user_0007"].update(notes=["x" * 100] * 1100)})
     ws("pull")
-    assert_error(ws("build", "tau2_airline", code=2), "tau2_airline/db.json", "/users/sample_user_0007", "64,000")
+    assert_error(ws("build", "tau2_airline", code=2), "tau2_airline/db.json", "/users/sample_user_0007", "100,000")
 
 
 def test_shard_clears_its_own_stale_shards_and_deletes_the_source(tmp_path):
@@ -133,3 +133,9 @@ def test_a_data_root_in_memory_reads_json_as_the_runtime_does(data, tmp_path):
 
     (tmp_path / "f.json").write_bytes(data)
     assert outcome(DataRoot({"f.json": data}, tmp_path)) == outcome(Store(tmp_path))
+
+
+@pytest.mark.parametrize("parts", [7, None, [["a"]]])
+def test_a_manifest_whose_list_of_parts_is_damaged_fails(ws, parts):
+    (ws.fixtures / "manifest.json").write_text(json.dumps({"format_version": 4, "sha256": "", "parts": parts}))
+    assert "missing or altered part" in ws("verify", ws.fixtures, code=1).err

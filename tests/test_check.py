@@ -27,7 +27,7 @@ def test_the_lock_is_sorted_and_the_check_ignores_built_outputs(recorded):
         line for line in (recorded.root / "fixtures.lock").read_text().splitlines() if "/" in line and line[0] != "#"
     ]
     lines = [line for line in lines if not line.startswith("@release/")]
-    assert lines == sorted(lines) and len(lines) == 53
+    assert lines == sorted(lines) and len(lines) == 74
     (recorded.fixtures / "tau2_retail/policy.md").write_text("Edited.")
     shutil.rmtree(recorded.root / "data/upstream")
     assert recorded("check", "--json").json["ok"]

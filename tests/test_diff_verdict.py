@@ -11,7 +11,7 @@ from benchpin.diff.compare import compare
 from benchpin.release.model import open_release
 from support.diffs import cases
 from support.later import later_benchpin
-from support.released import FORMAT_2, released_workspace
+from support.released import FORMAT_2, released_workspace, upgrade_with_the_same_files
 from support.verifying import partly_proven, proven
 from support.workspace import STAGES, TAU2, OwnBenchmark, assert_error, benchpin, run
 
@@ -205,7 +205,7 @@ LATER_RUNTIMES = {
     "another benchmark's scorer": ({"runtime/benchmarks/eva/__init__.py": "VERSION += 1"}, "patch"),
     "a raised version": ({"runtime/scenario.py": "VERSION += 1"}, "major"),
     "other prompts, under the same version": (
-        {"runtime/scenario.py": "Scenario.get_agent_prompt = lambda self: 'Be brief.'"},
+        {"runtime/scenario.py": "Scenario.get_agent_prompt = lambda self, mode=None: 'Be brief.'"},
         "major",
     ),
 }
@@ -233,7 +233,7 @@ def test_a_change_to_telecoms_scorer_leaves_the_other_domains_comparable(ws, tmp
 
 def test_since_0_2_the_data_is_the_same_and_the_runtime_is_not_known_to_be(tmp_path):
     old = released_workspace(FORMAT_2, tmp_path / "ws")
-    old("upgrade")
+    upgrade_with_the_same_files(old)
     old.make()
     told = old("diff", FORMAT_2 / old.tarball.name, old.tarball, "--json").json
     assert (told["demands"], told["scores_compare"], told["domains"]) == ("major", None, {})

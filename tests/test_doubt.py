@@ -101,6 +101,9 @@ DECIDING = {
 def test_the_families_watch_all_that_decides_a_score(ws, tmp_path, where, files):
     source, domain, grader = where
     ws.keep_only(domain)
+    ws.set(
+        f"domains.{domain}.files", [each for each in ws.params["domains"][domain]["files"] if "optional" not in each]
+    )
     ws.set("accepted", {domain: [{"rule": "tools-changed", "reason": "The sample has no tools."}]})
     ws.upstream(source, {grader: b""})
     told = after_a_move(ws, tmp_path, lambda: ws.upstream(source, dict.fromkeys([grader, "src/ui.py", *files], b"")))

@@ -45,7 +45,7 @@ def test_the_graph_reruns_only_what_changed_and_forgets_a_removed_domain(tmp_pat
     assert not any("eva_airline" in name for name in zipfile.ZipFile(ws.wheel).namelist())
     ws("verify", ws.fixtures)
     metrics = ws.run("dvc", "metrics", "show", "--json").json[""]["data"]["data/metrics.json"]["data"]
-    assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 7)
+    assert (metrics["domains"], metrics["scenarios"], metrics["by_domain"]["tau2_retail"]["files"]) == (1, 3, 11)
 
 
 def test_a_fresh_clone_fetches_what_is_unchanged_and_builds_the_rest(tmp_path):

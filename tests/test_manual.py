@@ -1,5 +1,6 @@
 """The manual's examples, run as they are written."""
 
+import json
 import re
 import shutil
 import sys
@@ -53,6 +54,14 @@ def test_the_maintainers_page_mends_retail_105(through_the_mirror, tmp_path):
     [patch] = (ws.root / "patches/tau2_retail").iterdir()
     assert [patch.read_text()] == blocks("docs/maintainers.md", "json")
     assert patch.name in (CHECKOUT / "docs/maintainers.md").read_text()
+
+
+def test_the_page_on_running_leads_to_a_patched_export_of_a_release(through_the_mirror, tmp_path):
+    [commands] = blocks("docs/running.md", "sh")
+    printed = run("bash", "-euc", commands.replace(" && ", "\n"), cwd=tmp_path).out
+    assert "This is an export of the release eval-fixtures 1.0.0" in printed
+    db = json.loads((tmp_path / "run/data/tau2/domains/retail/db.json").read_bytes())
+    assert db["users"]["aarav_anderson_8794"]["payment_methods"]["gift_card_7245904"]["balance"] == 21.1
 
 
 def test_adding_a_source_opens_with_three_commands_that_work(through_the_mirror, tmp_path):

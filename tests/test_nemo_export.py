@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -160,7 +161,7 @@ def test_the_script_that_imports_telecom_warns_and_goes_on(ws, sample, tmp_path)
     expected = snapshot(sample.fixtures / "tau2_telecom")
     written = snapshot(ws.root / "out")
     del written[".benchpin-written"], expected["index.json"]
-    assert written == expected
+    assert written == {name: data for name, data in expected.items() if not re.search("_solo|user_simulator", name)}
     (ws.root / "out/main_policy.md").write_text("A fix by hand.")
     assert_error(ws.run(*script, code=1), "main_policy.md", "edited since")
     ws.run(*script, "--force")
@@ -196,3 +197,27 @@ def test_the_scripts_that_generate_and_shard(ws, nemo, tmp_path):
     )
     orders = json.loads((nemo / DATA / "tau2_retail/db/orders.json").read_bytes())
     assert orders == json.loads((nemo / DATA / "tau2_retail/db.json").read_bytes())["orders"]
+
+
+def test_a_generated_callers_facts_are_said_in_words(ws, nemo):
+    trips = [{"origin_city": "Oslo"}, {"origin_city": "Rome"}]
+    facts = {
+        "travel_details": trips,
+        "only_trip": trips[:1],
+        "codes": {"I9_VERIFY": "ok"},
+        "free_days": ["Mon", "Fri"],
+    }
+    edit = {"data/airline_dataset.jsonl": lambda rows: rows[1]["user_goal"]["information_required"].update(facts)}
+    ws.upstream("eva", edit)
+    ws.make()
+    ws("export", "nemo", nemo)
+    [told] = (row[-1] for row in registered(nemo) if row[0] == "eva_airline__1_1_3")
+    assert {
+        "Travel details (1 of 2), origin city: Oslo",
+        "Travel details (2 of 2), origin city: Rome",
+        "Only trip, origin city: Oslo",
+        "Codes, I9_VERIFY: ok",
+        "Free days: Mon",
+        "Free days: Fri",
+        "Last name: Caller",
+    } <= set(told.splitlines())

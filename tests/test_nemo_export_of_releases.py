@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+import zipfile
 
 import pytest
 from support.nemo import DATA, MODULES, as_nemo_generated
@@ -275,3 +276,66 @@ class TestWhatItSays:
         assert tau2["commit"][:7] in told.json["old_pins"]
         search = re.search("`(git grep .*)`", told.err)[1]
         assert f"{DATA}/README.md:3:" in Workspace(exported).run("sh", "-c", search).out
+
+
+class TestTheCreditOfAModule:
+    def move_the_pins(self, ws):
+        old = [source["commit"] for name, source in ws.params["sources"].items() if name in ("eva", "tau2")]
+        for source in ("eva", "tau2"):
+            ws.upstream(source, {"README.md": b"New."})
+        ws.make()
+        return old
+
+    def test_it_follows_the_pin_and_an_edit_stays_an_edit(self, ws, exported):
+        (exported / INIT).write_text((exported / INIT).read_text() + "# Mine.\n")
+        old = self.move_the_pins(ws)
+        assert "edited by hand" in ws("export", "nemo", exported).err
+        modules = b"".join(snapshot(exported / MODULES).values()).decode()
+        assert not any(commit in modules for commit in old) and (exported / INIT).read_text().endswith("# Mine.\n")
+        assert ws.params["sources"]["eva"]["commit"] in (exported / INIT).read_text()
+        ws.upstream("eva", NEW_GOAL)
+        ws.make()
+        assert f"update {GROUP}" in ws("export", "nemo", exported).out
+
+    def test_nemos_own_credit_of_a_tag_stays_while_that_is_the_pin(self, ws, exported):
+        path = exported / MODULES / "tau2_retail/group_0x.py"
+        credit = "# Adapted from https://sample.invalid/tau2/tree/v1\n"
+        path.write_text(as_nemo_generated(path.read_text()).replace("NeMo's.\n", f"NeMo's.\n{credit}"))
+        before = path.read_text()
+        assert ws("export", "nemo", exported).out == "up to date\n"
+        self.move_the_pins(ws)
+        ws("export", "nemo", exported)
+        assert path.read_text() == before.replace("tree/v1", f"tree/{ws.params['sources']['tau2']['commit']} (MIT)")
+
+
+def test_a_patch_of_what_nemo_never_reads_moves_no_score_there(ws, exported):
+    declare(ws, "tau2_retail", {"user_simulator/simulation_guidelines_voice.md": ("phone", "ring")})
+    ws.make()
+    assert ws("export", "nemo", exported, "--json").json["scores"]["scores_compare"] is True
+
+
+class TestVerifyFindsTheExport:
+    def wheel_of(self, nemo, name="nemo_voice_agent-0.1.0-py3-none-any.whl", more=()):
+        with zipfile.ZipFile(nemo.parent / name, "w") as wheel:
+            for member, data in (snapshot(nemo) | dict(more)).items():
+                if member.endswith((".py", ".json", ".jsonl", ".md", ".yaml")):
+                    wheel.writestr(zipfile.ZipInfo(member), data)
+        return nemo.parent / name
+
+    def test_in_a_checkout_or_a_wheel(self, ws, exported):
+        for path in (exported, self.wheel_of(exported)):
+            told = benchpin("verify", path, "--sources", ws.sources, "--strict", "--expect", digest_of(ws)).out
+            assert "\nOK\n" in told and "none of NeMo's code" in told
+        (exported / POLICY).write_text("Refund anything.")
+        for path in (exported, self.wheel_of(exported)):
+            assert "FAIL tau2_retail/policy.md" in benchpin("verify", path, "--expect", digest_of(ws), code=1).out
+
+    def test_a_wheel_may_not_shadow_it_or_pass_for_the_release(self, ws, exported):
+        shadowing = self.wheel_of(exported, more={f"nemo_voice_agent-0.1.0.data/purelib/{POLICY}": b"x"})
+        assert_error(benchpin("verify", shadowing, "--expect", digest_of(ws), code=1), "over the export")
+        renamed = self.wheel_of(exported, ws.wheel.name)
+        assert "name of another release" in benchpin("verify", renamed, "--expect", digest_of(ws), code=1).out
+
+    def test_or_says_that_there_is_none(self, nemo):
+        for path in (nemo, self.wheel_of(nemo)):
+            assert_error(benchpin("verify", path, code=1), "holds no export", "export nemo")

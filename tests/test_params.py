@@ -41,7 +41,7 @@ POLICY = "- from: data/tau2/domains/retail/policy.md"
         ("The sample's one planted fault.", "2026-01-05", ["line ", "DVC reads 2026-01-05 as a date", "quotes"]),
         ("The sample's one planted fault.", "WHY IT MAY SHIP", ["accepted.tau2_retail.0.reason", "placeholder"]),
         (POLICY, POLICY + "\n        to: con.md", ["files.1.to", "Windows"]),
-        ("64000", "lots", ["max_file_bytes", "not a size\nfix: write whole bytes"]),
+        ("100000", "lots", ["max_file_bytes", "not a size\nfix: write whole bytes"]),
         ("format_version: 1", "format_version: 2", ["newer", "upgrade"]),
     ],
 )
@@ -61,14 +61,14 @@ def test_credentials_in_a_url_are_refused_and_not_echoed(ws):
 
 @pytest.mark.parametrize(("typed", "cap"), [("5MB", 5e6), ("5 MiB", 5 * 2**20), ("1.5mb", 1.5e6), ("5_000_000", 5e6)])
 def test_a_cap_may_have_a_unit(ws, typed, cap):
-    ws.retype("64000", typed)
+    ws.retype("100000", typed)
     assert load_params(ws.root).max_file_bytes == cap
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_params_as_people_save_them_give_the_same_release(ws, sample, encoding):
     commit = ws.params["sources"]["tau2"]["commit"]
-    text = (ws.root / "params.yaml").read_text().replace(commit, commit.upper()).replace("64000", "64 kB")
+    text = (ws.root / "params.yaml").read_text().replace(commit, commit.upper()).replace("100000", "100 kB")
     (ws.root / "params.yaml").write_bytes(text.rstrip().replace("\n", "\r\n").encode(encoding))
     ws.make()
     assert snapshot(ws.dist) == snapshot(sample.dist)

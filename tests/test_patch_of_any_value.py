@@ -1,7 +1,6 @@
 """Whatever is edited in a fixture comes back from the wheel."""
 
 import json
-import random
 import shutil
 import sys
 
@@ -9,17 +8,15 @@ import pytest
 from benchpin.formats.manifest import Patch
 from benchpin.formats.names import GENERATED
 from benchpin.patches.applying import patched
-from benchpin.readers.values import walk
 from benchpin.runtime.places import same
 from benchpin.steps import File
 from benchpin.upkeep.patching.file_patches import JsonDifferences, text_patches
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.patching import REASON, fresh_copy
-from support.workspace import changed, run, snapshot
+from support.patching import REASON, make_despite_the_audit, patch_every_fixture
+from support.workspace import run
 
 BLANK = Patch(reason=REASON, file="a.json")
-ODD_TEXT = ["", " é界\u2028", '"\\/~0\n', "\ud800", " ${x} <b>"]
 FROM_THE_WHEEL = """
 import json, sys, eval_fixtures as fixtures
 def content(name):
@@ -27,32 +24,6 @@ def content(name):
     return fixtures.load_data(name) if is_json else (fixtures.get_eval_data_root() / name).read_bytes().decode()
 print(json.dumps({name: content(name) for name in sys.argv[1:]}))
 """
-
-
-def edit_a_value(document, chance):
-    """Changes, removes or adds one value at any depth."""
-    place, leaf = chance.choice(list(walk(document)))
-    *parents, key = place
-    for step in parents:
-        document = document[step]
-    kind = chance.random()
-    if kind < 0.15:
-        del document[key]
-    elif kind < 0.3 and isinstance(document, list):
-        document.insert(key, leaf)
-    elif kind < 0.3:
-        document["new/~key"] = {"a": [chance.choice(ODD_TEXT)]}
-    elif isinstance(leaf, str):
-        document[key] = f"{leaf}x{chance.choice(ODD_TEXT)}"
-    else:
-        document[key] = {bool: not leaf, int: 7 + len(place), float: 0.125}.get(type(leaf), "x")
-
-
-def edit_a_line(data, chance):
-    lines = data.decode().splitlines(keepends=True)
-    at = chance.randrange(len(lines))
-    lines[at : at + 1] = chance.choice([[], ["# é\n", lines[at]], [lines[at].replace("\n", " more\n")]])
-    return ("".join(lines) or "\n").encode()
 
 
 def content_of(name, data):
@@ -63,34 +34,11 @@ def content_of(name, data):
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
-    """An edit may break a schema. That must be refused with nothing written, and then another is tried."""
-    chance = random.Random(seed)
-    ws.set("max_file_bytes", 100_000)
-    wanted = {}
-    for domain in ws.params["domains"]:
-        copy = fresh_copy(ws, domain)
-        for name, data in snapshot(copy).items():
-            for _ in range(0 if name in GENERATED else 30):
-                is_json = name.endswith((".json", ".jsonl"))
-                edited = changed(name, data, lambda value: edit_a_value(value, chance)) if is_json else None
-                (copy / name).write_bytes(edited or edit_a_line(data, chance))
-                before = snapshot(ws.root / "patches")
-                outcome = ws("patch", domain, copy, "--reason", REASON, "--json", code=None)
-                if outcome.code == 0 and outcome.json["patches"]:
-                    wanted[f"{domain}/{name}"] = content_of(name, (copy / name).read_bytes())
-                    break
-                assert outcome.code in (0, 2) and snapshot(ws.root / "patches") == before, outcome.err
-                assert "do not give this file together" not in outcome.err
-                (copy / name).write_bytes(data)
+    edited = patch_every_fixture(ws, seed)
+    wanted = {name: content_of(name, data) for name, data in edited.items()}
     fixtures = [name for name in ws.manifest["files"] if name.partition("/")[0] in ws.params["domains"]]
-    assert wanted.keys() == {name for name in fixtures if not name.endswith(GENERATED)}
-
-    ws("build")
-    errors = [each for each in ws("audit", "--json", code=None).json["findings"] if each["severity"] == "error"]
-    for domain in ws.params["domains"]:
-        rules = sorted({each["rule"] for each in errors if each["domain"] == domain})
-        ws.set(f"accepted.{domain}", [{"rule": rule, "reason": "The test broke it."} for rule in rules])
-    ws.make()
+    assert wanted.keys() >= {name for name in fixtures if not name.endswith(GENERATED) and "/prompts/" not in name}
+    make_despite_the_audit(ws)
     ws("verify", "--strict", ws.wheel)
     shutil.unpack_archive(ws.wheel, tmp_path / "site", "zip")
     got = run(sys.executable, "-Sc", FROM_THE_WHEEL, *wanted, cwd=tmp_path / "site").json

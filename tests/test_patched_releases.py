@@ -29,7 +29,6 @@ def patch(file, context):
 def patched(sample, tmp_path_factory):
     """The sample with one patched task. Tests only read it."""
     ws = Workspace(shutil.copytree(sample.root, tmp_path_factory.mktemp("patched") / "ws"))
-    ws.set("max_file_bytes", 70_000)
     declare(ws, RETAIL, {"tasks.json": put(f"1/{CALL}", "Cancel #W2.")}, reason=MARKUP)
     ws.make()
     return ws

@@ -53,7 +53,8 @@ for scenario in map(e.get_scenario, e.list_scenarios()):
     scenario.setup_shared_state(user, "user")
     paths |= {state["db_path"] for state in (agent, user) if "db_path" in state}
     goal, policy = scenario.user_task.goal, scenario.policy
-    count += all([goal, policy, agent, goal in scenario.get_user_prompt(), policy in scenario.get_agent_prompt()])
+    has_them = goal in scenario.get_user_prompt("nemo") and policy in scenario.get_agent_prompt("nemo")
+    count += all([goal, policy, agent, has_them, scenario.get_user_prompt(), scenario.get_agent_prompt()])
 assert all(e.resolve_shared_state({"db_path": path})["db"] for path in paths)
 print(count, len(e.load_db_artifact("tau2_airline/db")["flights"]))
 """
@@ -117,7 +118,10 @@ def test_no_string_of_a_goal_is_missing_from_its_prompt_and_the_hashes_are_nemos
     monkeypatch.setenv("EVAL_DATA_ROOT", str(real.fixtures))
     walked = Counter()
     for scenario in map(get_scenario, list_scenarios()):
-        told, prompt = scenario.record.get("user_goal") or scenario.record["user_scenario"], scenario.get_user_prompt()
+        told, prompt = (
+            scenario.record.get("user_goal") or scenario.record["user_scenario"],
+            scenario.get_user_prompt("nemo"),
+        )
         assert [
             text for place, text in strings(told) if text not in prompt and place != ("instructions", "domain")
         ] == []

@@ -82,7 +82,7 @@ def test_a_file_has_its_url_commit_and_licence(page, real):
         text in page.inner_text("#file-list")
         for text in (*chain["urls"], "MIT", real.params["sources"]["tau2"]["commit"])
     )
-    assert page.locator("#glance tr", has_text="tau2_airline").first.inner_text().split()[3] == "9"
+    assert page.locator("#glance tr", has_text="tau2_airline").first.inner_text().split()[3] == "13"
 
 
 def test_a_scenario_shows_its_real_change_and_its_failing_actions(page):

@@ -269,3 +269,20 @@ def test_the_tables_give_back_every_record(real, tmp_path):
     rows = load_unchanged(tmp_path / "out")
     assert len(rows) == 605
     assert all(json.loads(row["metadata"]["record"]) == get_scenario(name).record for name, row in rows.items())
+
+
+DIGESTS_OF_PROMPTS = """
+import csv, hashlib, json, sys, eval_fixtures
+rows = list(csv.DictReader(open(sys.argv[1]), delimiter="\\t"))
+def digest(name, column):
+    side, mode = column.split("_")
+    prompt = getattr(eval_fixtures.get_scenario(name), f"get_{side}_prompt")(mode)
+    return hashlib.sha256(prompt.encode()).hexdigest()[:16]
+cells = [(row["scenario"], key, row[key]) for row in rows for key in row if key != "scenario" and row[key]]
+print(json.dumps([len(cells), [cell for cell in cells if digest(*cell[:2]) != cell[2]]]))
+"""
+
+
+def test_the_wheel_alone_gives_upstreams_own_prompts(site):
+    command = [sys.executable, "-Sc", DIGESTS_OF_PROMPTS, recorded("prompts.tsv")]
+    assert run(*command, cwd=site, env={"EVAL_DATA_ROOT": ""}).json == [910, []]

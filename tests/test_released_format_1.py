@@ -6,7 +6,13 @@ import shutil
 
 import pytest
 from support.released import FORMAT_1 as RELEASED
-from support.released import as_before_0_4, built_by_the_plugin, program_prints, released_workspace
+from support.released import (
+    as_before_0_4,
+    built_by_the_plugin,
+    program_prints,
+    released_workspace,
+    upgrade_with_the_same_files,
+)
 from support.workspace import benchpin, snapshot
 
 WHEEL, TARBALL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl", RELEASED / "eval-fixtures-1.0.0.tar.gz"
@@ -57,7 +63,7 @@ def test_upgrade_shows_its_change_and_keeps_a_stage_of_ones_own(old):
 
 
 def test_the_old_lock_differs_only_in_what_benchpin_itself_writes(old):
-    old("upgrade")
+    upgrade_with_the_same_files(old)
     files = {each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]}
     assert files == {"index.json", "answer_key.json"}
 

@@ -6,7 +6,13 @@ import shutil
 
 import pytest
 from support.released import FORMAT_2 as RELEASED
-from support.released import as_before_0_4, built_by_the_plugin, program_prints, released_workspace
+from support.released import (
+    as_before_0_4,
+    built_by_the_plugin,
+    program_prints,
+    released_workspace,
+    upgrade_with_the_same_files,
+)
 from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
@@ -78,7 +84,7 @@ def test_the_workspace_builds_after_an_upgrade_and_the_programs_run_on_old_and_n
 
 
 def test_the_lock_holds_but_for_each_index(old):
-    old("upgrade")
+    upgrade_with_the_same_files(old)
     files = [each["file"].partition("/")[2] for each in old("check", "--json", code=1).json["problems"]]
     assert files == ["index.json"] * 8
 

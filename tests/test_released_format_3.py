@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.released import FORMAT_3 as RELEASED
-from support.released import as_before_0_4, released_workspace
+from support.released import as_before_0_4, released_workspace, upgrade_with_the_same_files
 from support.workspace import benchpin, snapshot
 
 WHEEL = RELEASED / "eval_fixtures-1.0.0-py3-none-any.whl"
@@ -44,7 +44,7 @@ def test_the_workspace_builds_the_same_fixtures_and_its_locks_hold(old):
         return {domain: snapshot(old.fixtures / domain) for domain in old.params["domains"]}
 
     before = fixtures()
-    old("upgrade")
+    upgrade_with_the_same_files(old)
     problems = old("check", "--json", code=None).json["problems"]
     assert {each["file"].partition("/")[2] for each in problems if not each["file"].startswith("@release/")} == {
         "index.json"

@@ -16,7 +16,7 @@ def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, vi
     report = sample.root / "data/reports/index.html"
     page = visit(report)
     assert "19\nscenarios" in page.inner_text("#glance") and "\n1\naccepted fault\n" in page.inner_text("#glance")
-    assert page.locator("#sizes .bar").count() == 10 and "64,000 bytes" in page.inner_text("#sizes")
+    assert page.locator("#sizes .bar").count() == 10 and "100,000 bytes" in page.inner_text("#sizes")
     page.fill("#file-search", "trimmed")
     assert "trimmed the ends of 1 line" in page.inner_text("#file-list")
 
@@ -34,7 +34,7 @@ def test_the_report_by_keyboard_in_both_themes_and_on_a_narrow_screen(sample, vi
         '"settled"',
     ]
     page.get_by_text("Agent's prompt").press("Enter")
-    page.get_by_text("You answer the itsm line.").wait_for()
+    page.get_by_text("Handles the sample's itsm calls.").wait_for()
 
     narrow = visit(report, color_scheme="dark", viewport={"width": 360, "height": 700})
     background = "getComputedStyle(document.body).backgroundColor"

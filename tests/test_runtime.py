@@ -155,7 +155,7 @@ def test_what_a_scenario_holds(root):
     eva = get_scenario("eva_itsm__10")
     assert (eva.current_date, eva.tools[0]["name"]) == ("2026-03-10", "settle_request")
     assert "2026-03-10" in eva.get_agent_prompt() and eva.user_persona.personality.startswith("You are calm")
-    assert "ZK10Q7 (spoken as: Z, K, one, zero, Q, seven)" in eva.get_user_prompt()
+    assert "ZK10Q7 (spoken as: Z, K, one, zero, Q, seven)" in eva.get_user_prompt("nemo")
 
 
 def test_changing_what_one_scenario_returns_affects_no_other(root):
@@ -271,7 +271,7 @@ def test_warnings_reach_a_harness_and_sound_leaves_out_the_faulty(root):
 def test_the_prompts_give_the_time_and_the_rules_of_a_call_and_spell_no_date(root):
     eva, tau2 = get_scenario("eva_itsm__1"), get_scenario("tau2_retail__0")
     assert all("09:15 EST" in prompt for prompt in (eva.get_user_prompt(), eva.get_agent_prompt()))
-    assert "Invent nothing" in tau2.get_user_prompt() and "end the call" in tau2.get_agent_prompt()
+    assert "Invent nothing" in tau2.get_user_prompt("nemo") and "end the call" in tau2.get_agent_prompt()
     told = speech.lines({"a": "06-14", "b": "1990-06-14", "c": "14-JUN", "pin": "0614"}, spell=True)
     assert ["spoken as" in line for line in told] == [False, False, False, True]
 

@@ -85,9 +85,11 @@ def test_keys_that_upstream_adds_reach_the_prompt_and_the_export(ws, nemo, monke
     ws("export", "nemo", nemo)
     monkeypatch.setenv("EVAL_DATA_ROOT", str(ws.fixtures))
     eva, tau2 = get_scenario("eva_airline__1_1_3"), get_scenario("tau2_retail__0")
-    for prompt in (eva.get_user_prompt(), registered(nemo)[0][4]):
+    for prompt in (eva.get_user_prompt("nemo"), registered(nemo)[0][4]):
         assert [text for _, text in strings(eva.record["user_goal"]) if text not in prompt] == []
-    assert [text for _, text in strings(tau2.record["user_scenario"]) if text not in tau2.get_user_prompt()] == []
+    assert [
+        text for _, text in strings(tau2.record["user_scenario"]) if text not in tau2.get_user_prompt("nemo")
+    ] == []
 
 
 def test_modules_open_with_their_origin_and_are_formatted(sample):

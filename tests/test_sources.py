@@ -20,7 +20,9 @@ def test_only_the_named_blobs_are_fetched_and_a_warm_cache_needs_no_network(ws, 
     ws("pull", GIT)
     files = upstream_files("tau2")
     held = {path.name for path in cold.rglob("*")}
-    wanted = {object_id("blob", data) for path, data in files.items() if "/retail/" in path or path == "LICENSE"}
+    wanted = {
+        object_id("blob", data) for path, data in files.items() if re.search("/retail/|/user_simulator/|LICENSE", path)
+    }
     assert {object_id("blob", data) for data in files.values()} & held == wanted
     fetches = [request for request in server.requests if "command=fetch" in request]
     assert fetches and all("filter blob:none" in request for request in fetches)
@@ -304,7 +306,7 @@ def test_a_hub_file_in_lfs_is_pulled_and_proven(ws, server, sample, tmp_path, mo
     ws("mirror", tmp_path / "mirror")
     monkeypatch.setenv("BENCHPIN_MIRROR", str(tmp_path / "mirror"))
     monkeypatch.setenv("BENCHPIN_CACHE", str(tmp_path / "empty"))
-    assert ws("verify", ws.tarball, "--rebuild", "--json").json["files"]["verbatim"] == 3
+    assert ws("verify", ws.tarball, "--rebuild", "--json").json["files"]["verbatim"] == 5
 
 
 def test_private_sources_work_and_no_secret_is_written_or_shown(ws, server, tmp_path, monkeypatch):

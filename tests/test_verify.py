@@ -41,7 +41,7 @@ def test_every_form_of_the_release_verifies(sample, tmp_path):
     assert {verdict["manifest_sha256"] for verdict in verdicts} == {
         Digest.of((sample.fixtures / "manifest.json").read_bytes()).sha256
     }
-    assert verdicts[0]["files"] == {"verbatim": 22, "derived": 18, "neither": 14}
+    assert verdicts[0]["files"] == {"verbatim": 43, "derived": 18, "neither": 14}
     assert sum(verdicts[0]["files"].values()) == len(sample.manifest["files"])
     assert f"proven tau2: {sample.params['sources']['tau2']['commit']}" in benchpin("verify", sample.tarball).out
 
@@ -172,6 +172,7 @@ def test_explain_a_file_and_a_scenario(sample):
     assert "split by table into 3 files" in sample("explain", "tau2_airline/db/users.json").out
     assert "filled in 22 defaults" in sample("explain", "tau2_telecom/user_db.json").out
     told = benchpin("explain", "tau2_retail__2", "--release", sample.wheel, "--json").json
-    assert [chain["file"] for chain in told["files"]] == ["tau2_retail/tasks.json", "tau2_retail/db.json", POLICY]
+    files = [chain["file"] for chain in told["files"]]
+    assert files[:3] == ["tau2_retail/tasks.json", "tau2_retail/db.json", POLICY] and len(files) == 7
     assert len(told["known_issues"]) == 1
     assert_error(sample("explain", "tau2_retail/polcy.md", code=2), POLICY)

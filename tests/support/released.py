@@ -37,3 +37,11 @@ def as_before_0_4(files):
     index = json.loads(files["index.json"])
     del index["build"]
     return files | {"index.json": write_json(index)}
+
+
+def upgrade_with_the_same_files(workspace):
+    """Upgrades, and takes out again the files that the shipped recipes have gained."""
+    before = workspace.params["domains"]
+    workspace("upgrade")
+    for domain, recipe in before.items():
+        workspace.set(f"domains.{domain}.files", recipe["files"])

@@ -45,6 +45,7 @@ def build_domain(plan: BuildPlan, pulled: PullRecord, read: Reader) -> tuple[Bui
     applied = apply_patches(plan, batches)
     files = files_in(batches)
     domain = Domain(plan.domain, {file.name: file for file in files})
+    domain.patched = {patch.file for patch in applied.values()}
     with blaming_patches(applied, files):
         for file in files:
             _check_content(plan, file)

@@ -45,8 +45,9 @@ def make_batches(plan: BuildPlan, pulled: PullRecord, read: Reader) -> list[Batc
     """Returns what the recipe's file mappings make from the pulled files."""
     batches = []
     for planned, selection in zip(plan.mappings, pulled.selections, strict=True):
-        main, extras = _load(plan, planned, selection, pulled, read)
-        batches += _run_steps(plan, planned, main, extras)
+        if selection.paths:
+            main, extras = _load(plan, planned, selection, pulled, read)
+            batches += _run_steps(plan, planned, main, extras)
     return batches
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from benchpin.steps import Step
 
 # It stands for the code that pulls, so that a new benchpin downloads nothing again. Change it when a pull of the
 # same pins must give other files or another record.
-_PULL_EPOCH = 3
+_PULL_EPOCH = 4
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,15 @@ class BuildPlan:
         """Returns the globs of upstream's scoring code."""
         return [*self.family.watch(self.domain, self.recipe), *(self.recipe.watch or [])]
 
+    def scoring_code(self, watched: Iterable[str], taken: Iterable[str]) -> list[str]:
+        """A family watches the prompts' files too. One that the recipe takes is data, and is compared as such."""
+        return sorted(set(watched) - set(() if self.recipe.watch else taken))
+
     @cached_property
     def pull_fingerprint(self) -> str:
         """Returns a digest of all that decides what is pulled."""
         sources = {name: source.model_dump() for name, source in self.params.sources_of(self.domain).items()}
-        keys = {"path", "config", "split", "extras"}
+        keys = {"path", "optional", "config", "split", "extras"}
         reads = [[item.source, item.is_copy, item.mapping.model_dump(include=keys)] for item in self.mappings]
         left_out = [entry.file for entry in self.recipe.leave_out if entry.file and not entry.line]
         return fingerprint(_PULL_EPOCH, sources, reads, left_out, self.recipe.source, self.watch)

@@ -49,7 +49,7 @@ def pull_domain(
                         paths.update(selections[position].paths, *selections[position].extras.values())
             blobs = snapshot.read(sorted(paths))
             if name == plan.recipe.source:
-                _add_watched(plan, snapshot, pulled)
+                _add_watched(plan, snapshot, pulled, paths)
             watched = pulled.watched if name == plan.recipe.source else {}
             pulled.evidence[name] = _evidence(snapshot, paths, watched)
             if paths and not (watched and pulled.has_all_watched):
@@ -88,6 +88,8 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
 
     mapping = planned.mapping
     origin = f"{snapshot.name}:{planned.label}"
+    if mapping.path and mapping.optional and not snapshot.entries(mapping.path):
+        return Selection(paths=[], extras={})
     if mapping.path:
         main = paths(mapping.path, dotfiles=plan.format.has_sources and planned.is_copy)
         hidden = set(paths(mapping.path, dotfiles=True)) - set(main)
@@ -107,7 +109,7 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
                 main = [path for path in main if path not in matched]
     if hidden:
         notify(f"note: {origin} has steps, so it skips the hidden {some(sorted(hidden), 3)}")
-    if not main:
+    if not (main or mapping.optional):
         cause = f"nothing matches at commit {snapshot.source.commit[:12]}"
         raise BenchpinError(cause, file=origin, fix="correct the recipe's `from`, or move the pin")
     if ignores := matching("**/.dvcignore", main, dotfiles=True):
@@ -118,7 +120,7 @@ def _select(plan: BuildPlan, snapshot: Snapshot, planned: PlannedMapping, left_o
     return Selection(paths=main, extras=extras, executables=executables)
 
 
-def _add_watched(plan: BuildPlan, snapshot: Snapshot, pulled: PullRecord) -> None:
+def _add_watched(plan: BuildPlan, snapshot: Snapshot, pulled: PullRecord, taken: set[str]) -> None:
     """Records the blob id of each file of upstream's scoring code."""
     for pattern in [] if snapshot.has_only_what_was_taken else plan.recipe.watch or []:
         modes = {entry.mode for entry in snapshot.entries(pattern).values()}
@@ -135,7 +137,8 @@ def _add_watched(plan: BuildPlan, snapshot: Snapshot, pulled: PullRecord) -> Non
             entries |= snapshot.entries(pattern)
         except NotArchived:  # An earlier benchpin, which watched less, wrote this archive.
             pulled.has_all_watched = False
-    pulled.watched = {path: entries[path].oid for path in sorted(entries) if entries[path].mode not in NOT_FILES}
+    paths = plan.scoring_code(entries, taken)
+    pulled.watched = {path: entries[path].oid for path in paths if entries[path].mode not in NOT_FILES}
 
 
 def license_path(snapshot: Snapshot) -> str | None:

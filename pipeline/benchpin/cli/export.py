@@ -7,6 +7,11 @@ import click
 
 from benchpin.cli.output import PATH, expect_option, here, holding, json_option, say, show
 
+_release_option = click.option(
+    "--release", metavar="PATH_OR_VERSION", help="Export this release, and not the workspace's build."
+)
+_force_option = click.option("--force", is_flag=True, help="Overwrite edits, and files that no export wrote.")
+
 
 @click.group()
 def export() -> None:
@@ -16,10 +21,10 @@ def export() -> None:
 @export.command("nemo")
 @click.argument("checkout", type=PATH)
 @click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
-@click.option("--release", metavar="PATH_OR_VERSION", help="Export this release, and not the workspace's build.")
+@_release_option
 @expect_option
 @click.option("--data-only", is_flag=True, help="Leave the scenario modules alone.")
-@click.option("--force", is_flag=True, help="Overwrite edits, and files that no export wrote.")
+@_force_option
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 @click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
 @json_option
@@ -66,6 +71,44 @@ def _nemo(
         "old_pins": planned.old_pins,
     }
     show(result, lines if actions else ["up to date"], failed=check and bool(actions))
+
+
+@export.command("upstream")
+@click.argument("source")
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@_release_option
+@expect_option
+@click.option("--sources", type=PATH, help="The release's archive of sources, if it is not beside it.")
+@_force_option
+@json_option
+def _upstream(
+    source: str,
+    folder: Path,
+    domains: tuple[str, ...],
+    release: str | None,
+    expect: str | None,
+    sources: Path | None,
+    *,
+    force: bool,
+) -> None:
+    """Write a source's files at upstream's own paths, with the patches.
+
+    DIR may be a checkout of the benchmark. For tau2, set TAU2_DATA_DIR to DIR/data.
+    """
+    from benchpin.errors import counted
+    from benchpin.exports.upstream.export import export_upstream
+    from benchpin.exports.upstream.origin import from_release, from_workspace
+
+    if sources and not release:
+        raise click.UsageError("--sources needs --release")
+    taken = (
+        from_release(release, Path(), source, domains, sources) if release else from_workspace(Path(), source, domains)
+    )
+    with holding(folder):
+        result = export_upstream(taken._replace(origin=taken.origin.expecting(expect)), folder, force=force)
+    summary = f"{folder} has {counted(result['files'], 'file')} of {source}, for {', '.join(result['domains'])}"
+    show(result, [*(f"patched {path}" for path in result["patched"]), summary, result["about"]])
 
 
 @export.command("table")

@@ -30,7 +30,7 @@ def verify(
     allow_code: bool,
     strict: bool,
 ) -> None:
-    """Prove a tarball, a wheel or an unpacked release, offline.
+    """Prove a tarball, a wheel or an unpacked release, offline; or the export in NeMo's checkout or wheel.
 
     With its archive of sources, every byte is built again and compared. It prints OK if every file is proven, and
     PARTIAL if some could not be judged. Those fail too, unless --expect or --key covers them.

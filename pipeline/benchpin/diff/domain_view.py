@@ -156,8 +156,8 @@ class DomainView:
         return {
             "task": scenario.upstream_id,
             "record": record,
-            CALLER_PROMPT: [scenario.get_user_prompt(), *map(vars, caller)],
-            AGENT_PROMPT: [scenario.get_agent_prompt(), scenario.policy],
+            CALLER_PROMPT: [scenario._prompts("user"), *map(vars, caller)],
+            AGENT_PROMPT: [scenario._prompts("agent"), scenario.policy],
             "seed DB": {side: [seed, self._digest(seed["file"])] for side, seed in entry["seeds"].items()},
             "tools": [index["tools"], scenario.tool_schemas if "tools" in roles else None],
             "input": [scenario.input, scenario.choices] if roles or "question" in index else None,
@@ -221,11 +221,11 @@ class DomainView:
         for name in listing.entries:
             try:
                 scenario = make_scenario(listing.store, listing.domain, name)
-                scenario.get_user_prompt()
-                scenario.get_agent_prompt()
+                scenario._prompts("user")
+                scenario._prompts("agent")
             except FixtureError:
                 continue  # A missing file is a difference, and is reported as one.
-            except (LookupError, TypeError) as error:
+            except (LookupError, TypeError, ValueError) as error:
                 file = f"{self.release.label}: {listing.path(INDEX)}"
                 cause = f"a harness could not use the scenario {name}: {error!r}"
                 raise BenchpinError(cause, file=file, fix="build the domain again") from None

@@ -138,10 +138,12 @@ class _ScenarioComparison:
         old_record = self._old.records[key]
         new_record = self._new.records[key]
         has_other_order = same(old_record, new_record) and repr(old_record) != repr(new_record)
-        old_prompt, *_ = was[CALLER_PROMPT]
-        new_prompt, *_ = now[CALLER_PROMPT]
-        has_same_lines = sorted(old_prompt.split("\n")) == sorted(new_prompt.split("\n"))
+        has_same_lines = _sorted_lines(was[CALLER_PROMPT][0]) == _sorted_lines(now[CALLER_PROMPT][0])
         return has_other_order and has_same_lines and self._before.index["options"] == self._after.index["options"]
+
+
+def _sorted_lines(prompts: dict[str, str]) -> dict[str, list[str]]:
+    return {mode: sorted(text.split("\n")) for mode, text in prompts.items()}
 
 
 def _columns_of_one_route(old: DomainView, new: DomainView) -> set[str]:

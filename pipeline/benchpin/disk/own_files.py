@@ -13,20 +13,34 @@ LEDGER = ".benchpin-written"
 """Has a line for each file that was written, with its digest."""
 
 
-def write_own_files(folder: Path, files: Mapping[str, bytes], *, force: bool = False) -> None:
-    """Writes these files, and deletes those of an earlier run that are not among them."""
+def write_own_files(
+    folder: Path, files: Mapping[str, bytes | None], *, force: bool = False, replaceable: Mapping[str, bytes] = {}
+) -> list[str]:
+    """Writes these files, and deletes those that are None, and those of an earlier run that are not among them.
+
+    A file with its `replaceable` content is no one's work. Returns the names of the files that changed.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with changing(folder):
         written = written_in(folder)
-        digests = {name: _digest(data) for name, data in files.items()}
-        paths = {name: under(folder, name) for name in sorted({*written, *files})}
-        present = {name: _digest(path.read_bytes()) for name, path in paths.items() if path.is_file()}
-        theirs = [name for name, digest in present.items() if digest not in (written.get(name), digests.get(name))]
+        changes: dict[str, bytes | None] = {}
+        theirs = []
+        for name, data in sorted((dict.fromkeys(written) | dict(files)).items()):
+            path = under(folder, name)
+            old = path.read_bytes() if path.is_file() else None
+            if old != data:
+                changes[name] = data
+                harmless = (_digest(each) for each in (data, replaceable.get(name)) if each is not None)
+                if old is not None and _digest(old) not in (written.get(name), *harmless):
+                    theirs.append(name)
         if theirs and not force:
             cause = f"it would replace or delete what benchpin did not write, or what was edited since: {some(theirs)}"
             raise Mismatch(cause, file=folder, fix="move those files away, or delete them; nothing was changed")
-        ledger = "".join(f"{digest}  {name}\n" for name, digest in sorted(digests.items()))
-        apply_changes(folder, [dict.fromkeys(present.keys() - files.keys()), files, {LEDGER: ledger.encode()}])
+        # What a checkout had already stays the checkout's, so a later run does not delete it.
+        ours = sorted(name for name in files if name in changes or name in written or name not in replaceable)
+        ledger = "".join(f"{_digest(data)}  {name}\n" for name in ours if (data := files[name]) is not None)
+        apply_changes(folder, [changes, {LEDGER: ledger.encode()}])
+        return sorted(changes)
 
 
 def written_in(folder: Path) -> dict[str, str]:

@@ -13,6 +13,7 @@ from benchpin.families.generic.options import Options
 from benchpin.families.generic.questions import Question, is_predictable, questions_of
 from benchpin.families.generic.rules import RULES, asks_questions, conflicts_of
 from benchpin.families.records import BadRecord
+from benchpin.readers.csv_format import Table
 from benchpin.runtime.catalog import make_scenario, splits_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.prompts import first_turn
@@ -111,16 +112,20 @@ def check_no_header_is_repeated(domain: Domain, chosen: ChosenFiles) -> None:
 
 
 def doubts_about_quotes(domain: Domain) -> Iterator[str]:
-    for file in (file for file in _tables(domain) if file.joined):
-        cause = f"a quote on line {file.joined[0]} of {file.origin} joins lines that could each be a record"
+    for origin, table in (pair for pair in _csv_tables(domain) if pair[1].joined):
+        cause = f"a quote on line {table.joined[0]} of {origin} joins lines that could each be a record"
         yield f"{cause}: if one cell really spans them, say `--multiline`"
 
 
 def notes_on_titles(domain: Domain) -> Iterator[str]:
-    for file in _tables(domain):
-        for line, text in file.titles.items():
-            yield f"{file.origin}: line {line} is taken for a title, and skipped: {text!r}"
+    for origin, table in _csv_tables(domain):
+        for line, text in table.titles.items():
+            yield f"{origin}: line {line} is taken for a title, and skipped: {text!r}"
 
 
 def _tables(domain: Domain) -> list[Rows]:
     return [file for file in domain.files.values() if isinstance(file, Rows)]
+
+
+def _csv_tables(domain: Domain) -> list[tuple[str, Table]]:
+    return [(file.origin, file.table) for file in _tables(domain) if file.table]

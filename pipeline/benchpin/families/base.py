@@ -1,6 +1,6 @@
 """Defines what a family supplies. The defaults suit a benchmark of which only `index.json` is known."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -42,11 +42,17 @@ class ForkLayout(NamedTuple):
     """The files that upstream's early versions lack, and so their forks."""
 
 
+WayBack = Callable[[list[File], list[File], list[File]], list[Any]]
+"""Takes a step's inputs, its outputs, and those outputs with patches. Returns the value that each input needs."""
+
+
 class Family:
     """A kind of benchmark. A subclass sets `name` and implements `index`; all else is optional."""
 
     name: ClassVar[str] = ""
     steps: ClassVar[Sequence[Step]] = ()
+    ways_back: ClassVar[Mapping[str, WayBack]] = {}
+    """For `export upstream`, by the names of those of its steps that a patch can be carried back through."""
     rules: ClassVar[Sequence[Rule]] = ()
     models: ClassVar[Mapping[str, type[BaseModel]]] = {}
     """The Pydantic models, by the names of their files in `schemas/`."""
@@ -100,6 +106,13 @@ class Family:
         `is_read` tells whether an entry of `files` reads the source that moves, and `exists` whether it has a path.
         """
         return {}
+
+    def check_export(self, domain: Domain, paths: list[str], read: Callable[[str], bytes | None]) -> None:
+        """Raises if upstream's harness would misread a folder. `paths` are the domain's files there."""
+
+    def runs_in(self, folder: Path) -> Iterable[str]:
+        """Returns the ids of the runs that upstream's harness has saved in an exported folder."""
+        return ()
 
     def check_shape(self, domain: Domain) -> None:
         """Raises a BenchpinError if the data is not what the rules expect. It tells bad data from a rule's bug."""

@@ -19,6 +19,8 @@ class Domain:
         self.files = files
         self.left_out = left_out or set()
         """While it is built: the records that its recipe leaves out."""
+        self.patched: set[str] = set()
+        """While it is built: the files that patches changed."""
         self.watched: dict[str, str] | None = None
         """While it is audited, if that is known: the blob ids of upstream's scoring code."""
         self.unpatched: dict[str, Callable[[], Any]] = {}

@@ -8,7 +8,17 @@ from benchpin.readers.json_format import write_json_with_list
 from benchpin.readers.models import Model
 from benchpin.runtime.places import value_at
 
-_LATER_KEYS = ("scenario_class", "variant", "spoken", "roles", "question", "answer_key", "left_out", "build")
+_LATER_KEYS = (
+    "scenario_class",
+    "variant",
+    "prompts",
+    "spoken",
+    "roles",
+    "question",
+    "answer_key",
+    "left_out",
+    "build",
+)
 AnswerReading = Literal["marks", "label", "text", "position", "number"]
 
 
@@ -131,6 +141,16 @@ class Question(Model):
     """How the answer names a choice."""
 
 
+class Prompts(Model):
+    """What upstream's own prompts are made from, besides a task's record."""
+
+    files: list[str]
+    templates: dict[Literal["user", "agent"], dict[str, str]] = {}
+    """By side and mode, where the runtime cannot read them from those files."""
+    values: dict[str, Any] = {}
+    """What is the same for every task."""
+
+
 class Build(Model):
     """Which build a domain is. `patch` refuses a copy of another."""
 
@@ -158,6 +178,7 @@ class Index(Model):
     """The runtime's class for these scenarios."""
     variant: str | None = None
     """Which of the benchmark's own domains this is."""
+    prompts: Prompts | None = None
     spoken: bool = True
     """Whether a scenario is a phone call."""
     roles: dict[str, str] = {}

@@ -19,8 +19,8 @@ _DATE_LABEL = re.compile(r"(?i)(?<![a-z])(dates?|dob|birthday|year)$|date.of")
 END_THE_CALL = "When the call is over, say goodbye and end the call yourself."
 
 
-def lines(value: Any, label: str = "", *, spell: bool = False) -> list[str]:
-    """Returns a line for each leaf, whatever its key is called. Items of a plain list share its label."""
+def lines(value: Any, label: str = "", *, spell: bool = False, in_words: bool = False) -> list[str]:
+    """Returns a line for each leaf, under its path or `in_words`. Items of a plain list share its label."""
     if value in (None, "", [], {}):
         return []
     result = []
@@ -29,7 +29,8 @@ def lines(value: Any, label: str = "", *, spell: bool = False) -> list[str]:
         written = as_text(leaf)
         if spell and _is_code(leaf, leaf_label):
             written += f" (spoken as: {spelling(leaf)})"
-        result.append(": ".join(filter(None, [leaf_label, written])))
+        said = _in_words(label, place, value) if in_words else leaf_label
+        result.append(": ".join(filter(None, [said, written])))
     return result
 
 
@@ -51,3 +52,17 @@ def _label(label: str, place: Place) -> str:
         return label
     keys = [key if isinstance(key, str) else str(key + 1) for key in place]
     return " / ".join(filter(None, [label, *keys]))
+
+
+def _in_words(label: str, place: Place, value: Any) -> str:
+    """An item of a list gets a number only where it has fields, and is one of several."""
+    words = [label] if label else []
+    for key in place:
+        if isinstance(key, str):
+            words.append(key)
+        elif len(value) > 1 and isinstance(value[key], dict | list):
+            words[-1:] = [" ".join([*words[-1:], f"({key + 1} of {len(value)})"])]
+        value = value[key]
+    # A key with capitals may be a code that the caller must give, so it stays as it is.
+    said = ", ".join(word.replace("_", " ") if word.islower() else word for word in words)
+    return said[:1].upper() + said[1:]

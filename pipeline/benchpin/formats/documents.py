@@ -48,13 +48,21 @@ def readme(manifest: Manifest, claims: str) -> bytes:
 
 def origin_line(export: Manifest) -> str:
     """Says what an export was taken from."""
-    release = f"{export.name} {export.version}"
-    what = f"the release {release}"
-    if export.is_unreleased_export:
-        what = f"an unreleased build, which may differ from any release {release}"
-    if export.exported_from is None:
-        return f"This is an export of a part of {what}."
-    return f"This is an export of {what} (manifest SHA-256 {export.exported_from.manifest_sha256})."
+    digest = export.exported_from.manifest_sha256 if export.exported_from else None
+    return export_line(f"{export.name} {export.version}", digest, is_released=not export.is_unreleased_export)
+
+
+def export_line(release: str, digest: str | None, *, is_released: bool) -> str:
+    what = (
+        f"the release {release}"
+        if is_released
+        else f"an unreleased build, which may differ from any release {release}"
+    )
+    return (
+        f"This is an export of {what} (manifest SHA-256 {digest})."
+        if digest
+        else f"This is an export of a part of {what}."
+    )
 
 
 def data_sections(manifest: Manifest) -> list[str]:

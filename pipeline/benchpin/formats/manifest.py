@@ -199,7 +199,7 @@ class Scoring(Model):
     """How the release's own library poses and scores a domain's tasks."""
 
     versions: dict[str, int] = Field(description="Of each part that has a say in a verdict.")
-    prompts: Sha256 = Field(description="The digest of both prompts of every scenario.")
+    prompts: Sha256 = Field(description="The digest of every prompt of every scenario, in each mode.")
 
 
 class ExportedRelease(Model):

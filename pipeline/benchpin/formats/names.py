@@ -19,6 +19,8 @@ LICENSES_FOLDER = "licenses/"
 # In the archive of sources. No source can have a hyphen in its name, so no upstream file can be there.
 BUILDER_FOLDER = "build-code/benchpin/"
 EXTENSIONS_FOLDER = "build-code/extensions/"
+NEMO_DATA = "nemo_voice_agent/evaluation/data/"
+"""Where an export lies in NeMo's checkout, and in its wheel."""
 ATTRIBUTES = ".gitattributes"
 DEFAULT_NAME = "eval-fixtures"
 LICENSE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "LICENCE", "COPYING")

@@ -210,6 +210,7 @@ class FileMapping(Model):
     config: str | None = Field(None, description="Instead of `from`: the data files of a hub configuration.")
     split: str = "test"
     to: Target = Field("", description="A file, or a folder with a final slash. By default names are kept.")
+    optional: bool = Field(default=False, description="Whether a commit may have no file at `from`.")
     source: Name | None = None
     route: Name | None = Field(None, description="Use this mapping only while `routes` gives its source.")
     extras: dict[str, UpstreamPath] = Field({}, alias="with", description="More files that the steps read.")

@@ -36,6 +36,10 @@ class Table(NamedTuple):
     """The text above the header, by line."""
     joined: list[int]
     """The lines on which a quote joins what could be several records."""
+    delimiter: str
+    header: list[str]
+    starts: list[int]
+    """The line on which each record begins."""
 
 
 class DuplicateColumn(BenchpinError):
@@ -67,13 +71,15 @@ def read_csv(data: bytes, file: str, delimiter: str = "", columns: Sequence[str]
     if is_guessed and len(columns) < 2 and _is_one_column(rows, delimiter, file):
         rows = _rows(text, _NO_DELIMITER, file)
     joined = _joined_lines(rows, text, delimiter)
+    starts = [row.line for row in rows]
     if columns:
-        return Table(_records(_Row(0, list(columns)), rows, file), {}, joined)
+        return Table(_records(_Row(0, list(columns)), rows, file), {}, joined, delimiter, list(columns), starts)
     start = _header_position(rows)
     if _is_spaced(rows[start]):
         rows = _rows(text, delimiter, file, is_spaced=True)
     titles = {row.line: " ".join(_filled(row.cells)) for row in rows[:start]}
-    return Table(_records(rows[start], rows[start + 1 :], file), titles, joined)
+    records = _records(rows[start], rows[start + 1 :], file)
+    return Table(records, titles, joined, delimiter, rows[start].cells, starts[start + 1 :])
 
 
 def _filled(cells: list[str]) -> list[str]:

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from difflib import SequenceMatcher
-from itertools import chain
+from itertools import pairwise
 from typing import Any
 
 from benchpin.errors import BenchpinError
@@ -21,10 +21,17 @@ def lines_of(text: str) -> list[str]:
     return [line.rstrip("\r\n") for line in _lines_with_ends(text)]
 
 
-def with_lines(text: str, lines: list[str]) -> str:
-    """Returns the text with these lines. One that stays keeps its end, and a new one gets that of the first."""
+def trimmed_lines(text: str) -> list[str]:
+    return [line.rstrip(" \t") for line in lines_of(text)]
+
+
+def with_lines(text: str, lines: list[str], old: list[str] | None = None) -> str:
+    """Returns the text with these lines. One that stays keeps its end, and a new one gets that of the first.
+
+    `old` has the text's lines as they were before that change, if a step had made them into others.
+    """
     as_written = _lines_with_ends(text)
-    old = lines_of(text)
+    old = old or lines_of(text)
     written: list[str] = []
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, lines).get_opcodes():
         written += as_written[old_start:old_end] if change == "equal" else lines[new_start:new_end]
@@ -40,14 +47,64 @@ def with_value(text: str, new: Any, file: str = "") -> str:
 def with_records(text: str, old: list[Any], new: list[Any], file: str = "") -> str:
     """Does the same for JSON Lines, where the line of a record that is unchanged stays as it is."""
     lines = [line for line in lines_of(text) if line.strip()]
-    as_written: dict[str, deque[str]] = defaultdict(deque)
-    for record, line in zip(old, lines, strict=True):
-        as_written[repr(record)].append(line)  # To `==`, 1, 1.0 and True are the same.
-    kept = [same.popleft() if (same := as_written[repr(record)]) else None for record in new]
+    kept = _kept(old, lines, new)
     style = next((line for line in lines if not line.isascii()), lines[0] if lines else "{}")
     others = "\n".join(_in_the_style_of(style, record) for line, record in zip(kept, new, strict=True) if not line)
-    written = iter(_with_old_numbers(others, chain.from_iterable(as_written.values()), file).split("\n"))
+    written = iter(
+        _with_old_numbers(others, (Counter(lines) - Counter(filter(None, kept))).elements(), file).split("\n")
+    )
     return _joined([line or next(written) for line in kept], like=text)
+
+
+def with_rows(text: str, starts: list[int], old: list[Any], new: list[Any], write: Callable[[Any], str]) -> str:
+    """Does the same for a table, whose old records begin on these lines."""
+    lines = _lines_with_ends(text)
+    head, *rows = ("".join(lines[start - 1 : end - 1]) for start, end in pairwise([1, *starts, len(lines) + 1]))
+    kept = _kept(old, rows, new)
+    return _joined(
+        list(filter(None, [head, *(row or write(each) for row, each in zip(kept, new, strict=True))])), text
+    )
+
+
+def _kept(old: list[Any], texts: list[str], new: list[Any]) -> list[str | None]:
+    """Returns the text of each new record that was there before, and None for any other."""
+    as_written: dict[str, deque[str]] = defaultdict(deque)
+    for record, text in zip(old, texts, strict=True):
+        as_written[repr(record)].append(text)  # To `==`, 1, 1.0 and True are the same.
+    return [same.popleft() if (same := as_written[repr(record)]) else None for record in new]
+
+
+def carried(node: Any, before: Any, after: Any, write: Callable[[Any, Any], Any] = lambda old, new: new) -> Any:
+    """Makes the change from `before` to `after` in a node that stands for `before`, and returns the node.
+
+    It assigns only what differs, since the rest has its own style or types. `write` makes a node in place of another.
+    """
+    if repr(before) == repr(after):
+        return node
+    if all(isinstance(each, dict) for each in (node, before, after)) and before:
+        for key in before.keys() - after.keys():
+            node.pop(key, None)
+        for key, value in after.items():
+            if key not in before or repr(before[key]) != repr(value):
+                old = node.get(key)
+                new = carried(old, before.get(key), value, write) if key in before else write(None, value)
+                if new is not old or key not in node:
+                    node[key] = new
+        return node
+    if all(isinstance(each, list) for each in (node, before, after)) and before and len(node) == len(before):
+        matcher = SequenceMatcher(None, list(map(repr, before)), list(map(repr, after)), autojunk=False)
+        for _, first, last, start, end in reversed(matcher.get_opcodes()):
+            pairs = last - first if last - first == end - start else 0
+            for at in range(pairs):
+                old = node[first + at]
+                if (new := carried(old, before[first + at], after[start + at], write)) is not old:
+                    node[first + at] = new
+            for at in reversed(range(first + pairs, last)):
+                del node[at]
+            for value in reversed(after[start + pairs : end]):
+                node.insert(first, write(None, value))
+        return node
+    return write(node, after)
 
 
 def _with_old_numbers(written: str, texts: Iterable[str], file: str) -> str:

@@ -42,7 +42,7 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
     listing = Listing.of(data_root, domain)
     entry = listing.entries[name]
     paths = []
-    for file in files_of(listing.index, entry):
+    for file in [*files_of(listing.index, entry), *listing.prompts["files"]]:
         path = f"{domain}/{file}"
         # A DB that upstream keeps as a file for each table has a receipt for each.
         paths += [path] if path in outputs else matching(f"{path.removesuffix('.json')}/*.json", outputs)

@@ -13,7 +13,7 @@ from benchpin.families import Domain
 from benchpin.formats.digests import code_digest
 from benchpin.formats.earlier import Stored
 from benchpin.formats.manifest import DomainRecord, Manifest
-from benchpin.formats.names import README
+from benchpin.formats.names import NEMO_DATA, README
 from benchpin.params import PARAMS_FILE
 from benchpin.release.archives.reading import Members, read_members
 from benchpin.runtime.store import MANIFEST
@@ -96,7 +96,7 @@ def has_its_extensions(domain: DomainRecord, files: Mapping[str, bytes]) -> bool
 
 
 def open_release(source: Path | Mapping[str, bytes], label: str = "", *, lenient: bool = False) -> Release:
-    """Opens a tarball, a wheel or a folder, or members that are in memory already.
+    """Opens a tarball, a wheel or a folder, or members that are in memory already. Of NeMo's, it opens the export.
 
     `lenient` is for review, and never for proof: the folder may then hold links, and hidden folders such as `.git`.
     """
@@ -104,9 +104,13 @@ def open_release(source: Path | Mapping[str, bytes], label: str = "", *, lenient
         if lenient and (source / PARAMS_FILE).exists():
             fix = f"name its data root, {source / 'data/fixtures'}"
             raise BenchpinError("this is a workspace", file=source, fix=fix)
-        return open_release(read_members(source, lenient=lenient), label or str(source))
+        if (source / NEMO_DATA).is_dir() and not (source / MANIFEST).exists():
+            return _in_nemo(read_members(source / NEMO_DATA, lenient=lenient), label or str(source), lenient=lenient)
+        return open_release(read_members(source, lenient=lenient), label or str(source), lenient=lenient)
 
     root, package = _find_data_root(source)
+    if root + MANIFEST not in source and any(name.startswith(NEMO_DATA) for name in source):
+        return _in_nemo(_from_nemos_wheel(source, label), label, lenient=lenient)
     data: dict[str, bytes] = {}
     code: dict[str, bytes] = {}
     others: dict[str, bytes] = {}
@@ -119,6 +123,20 @@ def open_release(source: Path | Mapping[str, bytes], label: str = "", *, lenient
             others[name] = content
     modes = source.modes if isinstance(source, Members) else None
     return Release(label, DataRoot(data, label), code, root=root, package=package, other_members=others, modes=modes)
+
+
+def _in_nemo(files: Mapping[str, bytes], label: str, *, lenient: bool) -> Release:
+    if MANIFEST not in files and not lenient:
+        cause = f"it holds no export, as {NEMO_DATA}{MANIFEST} is missing"
+        raise Mismatch(cause, file=label, fix="make one with `benchpin export nemo`, in NeMo's checkout")
+    return Release(label, DataRoot(files, label), root=NEMO_DATA)
+
+
+def _from_nemos_wheel(members: Mapping[str, bytes], label: str) -> dict[str, bytes]:
+    for name in members:
+        if NEMO_DATA in name.lower() and not name.startswith(NEMO_DATA):
+            raise Mismatch("pip may install this member over the export", file=label, place=name, fix="build it again")
+    return {name.removeprefix(NEMO_DATA): data for name, data in members.items() if name.startswith(NEMO_DATA)}
 
 
 def _find_data_root(members: Mapping[str, bytes]) -> tuple[str, str | None]:

@@ -1,7 +1,6 @@
 """Writes modules with a class for each scenario, which `ruff format` leaves alone. Text always stays a literal."""
 
 import hashlib
-import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
 from benchpin.formats.documents import is_visible
 from benchpin.formats.manifest import DomainRecord, Scoring, SourceRecord
+from benchpin.readers.text import same_under_any_python
 from benchpin.runtime.benchmarks import scenario_class
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
@@ -32,6 +32,12 @@ class Attribution:
 
     url: str
     license: str
+    url_of_ref: str | None = None
+
+    @classmethod
+    def of(cls, source: SourceRecord) -> "Attribution":
+        url = source.url_of()
+        return cls(url, source.license_name, url.replace(source.commit, source.ref) if source.ref else None)
 
     def header(self, docstring: str) -> list[str]:
         return [
@@ -109,7 +115,7 @@ def attribution_of(
     """Names the source of the file that holds the domain's records, or else the domain's first source."""
     by_file = {output.path: receipt.source for receipt, output in record.outputs() if receipt.source}
     source = sources[by_file.get(f"{domain}/{index['records']['file']}") or next(iter(sources))]
-    return Attribution(source.url_of(), source.license_name)
+    return Attribution.of(source)
 
 
 def scaffolds_of(package: str, data: DataRoot, built: Mapping[str, BuildRecord]) -> Scaffolds:
@@ -134,7 +140,11 @@ def scoring_of(data: DataRoot, domain: str) -> Scoring:
     for name in Listing.of(data, domain).entries:
         scenario = make_scenario(data, domain, name)
         versions |= scenario._versions()
-        prompts.update(json.dumps([name, scenario.get_user_prompt(), scenario.get_agent_prompt()]).encode())
+        for side in ("user", "agent"):
+            for mode, text in scenario._prompts(side).items():
+                # EVA's prompts hold the `repr` of lists.
+                encoded = same_under_any_python(text).encode()
+                prompts.update(f"{name} {side} {mode} {len(encoded)}\n".encode() + encoded)
     return Scoring(versions=dict(sorted(versions.items())), prompts=prompts.hexdigest())
 
 

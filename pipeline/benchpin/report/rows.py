@@ -222,9 +222,14 @@ def scenario_rows(
 
 
 def _scenario_row(scenario: Scenario, policy: str, details: dict[str, Any], texts: Texts) -> Row:
-    user_prompt = texts.number(scenario.get_user_prompt())
-    agent_prompt = texts.number(scenario.get_agent_prompt().removesuffix(policy))
-    return Row(scenario.name, scenario.upstream_id, user_prompt, agent_prompt, texts.number(policy), details)
+    user_prompt = scenario.get_user_prompt()
+    if frame := next(iter(scenario._templates("user").values()), None):  # Its words would drown a search.
+        shared = set(frame.split("\n"))
+        details["own"] = texts.number("\n".join(line for line in user_prompt.split("\n") if line not in shared))
+    agent_prompt = scenario.get_agent_prompt()
+    ending = policy if agent_prompt.endswith(policy) else ""
+    user, agent = texts.number(user_prompt), texts.number(agent_prompt.removesuffix(ending))
+    return Row(scenario.name, scenario.upstream_id, user, agent, texts.number(ending), details)
 
 
 def _fields(texts: Texts, place: Any, old: Any, new: Any) -> Iterator[int]:

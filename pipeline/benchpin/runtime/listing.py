@@ -103,6 +103,11 @@ class Listing:
         """Returns the steps of the publisher's own that the data went through."""
         return list(self._in_manifest.get("own_steps", [])) if self._in_manifest else [_UNKNOWN]
 
+    @property
+    def prompts(self) -> dict[str, Any]:
+        """Returns the `files`, `templates` and `values` that upstream's own prompts are made from."""
+        return {"files": [], "templates": {}, "values": {}, **self.index.get("prompts", {})}
+
     @cached_property
     def names_by_id(self) -> dict[str, str]:
         """Maps each of upstream's ids to the name of its first scenario."""

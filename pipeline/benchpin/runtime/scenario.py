@@ -15,9 +15,14 @@ from .questions import field_of, input_of, messages_of, offered_choices
 from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to what every scenario hands out, or to how checks add up."""
 POLICY_SEPARATOR = "\n\n---\n\n"
+OUR_MODE = "nemo"
+_PARTS = {
+    "user": ("user_persona", "user_task", "user_actions", "user_resources"),
+    "agent": ("agent_persona", "agent_task", "agent_actions", "agent_resources", "policy"),
+}
 
 
 class Scenario:
@@ -192,14 +197,25 @@ class Scenario:
         tools = {tool["name"]: tool for tool in copied(self._index["tools"])}
         return Resources(**self._part("agent", "resources"), tools=tools)
 
-    def get_user_prompt(self) -> str:
-        """Renders the simulated caller's prompt from the four `user_` parts. Outside a phone call, it is the goal."""
+    def get_user_prompt(self, mode: Literal["voice", "text", "nemo"] | None = None) -> str:
+        """Returns the simulated caller's prompt: upstream's own for `voice` or `text`, or ours for `nemo`.
+
+        Ours is rendered from the four `user_` parts, and outside a phone call it is the goal. The default is the first
+        of these modes that the scenario can give. To name one that it cannot give is a `ValueError`.
+        """
+        if (template := self._template("user", mode)) is not None:
+            return self._filled("user", template)
         if not self._is_phone_call:
             return self.user_task.goal
         return render_prompt(self.user_persona, self.user_task, self.user_actions, self.user_resources)
 
-    def get_agent_prompt(self) -> str:
-        """Returns the agent's system prompt: the four `agent_` parts rendered, then the policy."""
+    def get_agent_prompt(self, mode: Literal["cascade", "realtime", "nemo"] | None = None) -> str:
+        """Returns the agent's system prompt: upstream's own for `cascade` or `realtime`, or ours for `nemo`.
+
+        Ours is the four `agent_` parts rendered, then the policy. The default is as for the caller's prompt.
+        """
+        if (template := self._template("agent", mode)) is not None:
+            return self._filled("agent", template)
         briefing = render_prompt(self.agent_persona, self.agent_task, self.agent_actions, self.agent_resources)
         return "\n\n".join(filter(None, [briefing, self.policy]))
 
@@ -258,6 +274,38 @@ class Scenario:
 
     def _checks(self, run: Run) -> Iterator[Check]:
         yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")
+
+    def _prompts(self, side: str) -> dict[str, str]:
+        """Returns one side's prompt in each mode that it has."""
+        render: Callable[[Any], str] = self.get_user_prompt if side == "user" else self.get_agent_prompt
+        return {mode: render(mode) for mode in (*self._templates(side), OUR_MODE)}
+
+    def _templates(self, side: str) -> dict[str, str]:
+        """Returns upstream's text around one side's task, for each mode that it has. The default comes first."""
+        return dict(self._listing.prompts["templates"].get(side, {}))
+
+    def _filled(self, side: str, template: str) -> str:
+        return template
+
+    def _template(self, side: str, mode: str | None) -> str | None:
+        """Returns None for our own prompt."""
+        templates = {} if mode == OUR_MODE else self._templates(side)
+        if mode not in (None, OUR_MODE, *templates):
+            known = ", ".join([*templates, OUR_MODE])
+            raise ValueError(f"{self.domain} has no {side} prompt in the mode {mode!r}; use one of: {known}")
+        overridden = [part for part in _PARTS[side] if self._overrides(part)] if templates else []
+        if overridden and mode:
+            cause = f"{type(self).__name__} overrides {overridden[0]}, which upstream's prompt has no place for"
+            raise ValueError(f"{cause}; use the mode {OUR_MODE!r}, or override get_{side}_prompt")
+        return templates[mode or next(iter(templates))] if templates and not overridden else None
+
+    def _overrides(self, part: str) -> bool:
+        """A generated class spells out the parts of its own release, and that is no override under any data root."""
+        owner = next(cls for cls in type(self).__mro__ if part in vars(cls))
+        is_generated = owner.__module__.startswith(f"{__package__}.scenarios.")
+        if is_generated and self._store.root != packaged_root():
+            return False
+        return vars(owner)[part] is not _DEFAULTS[part] and getattr(self, part) != _DEFAULTS[part].fget(self)
 
     def _versions(self) -> dict[str, int]:
         """Returns the version of each part of this library that has a say in this scenario's verdict."""
@@ -326,3 +374,6 @@ class Scenario:
         if self._is_phone_call:
             actions.guidelines.insert(0, VOICE_ALPHANUMERIC_RULE)
         return actions
+
+
+_DEFAULTS = dict(vars(Scenario))

@@ -83,7 +83,8 @@ class Store:
             return None
         head = self.versioned(MANIFEST, self._decode(MANIFEST, data))
         if "parts" in head:
-            data = b"".join(self.stored(name) or b"" for name in head["parts"])
+            names = head["parts"] if isinstance(head["parts"], list) else []
+            data = b"".join(self.stored(str(name)) or b"" for name in names)
             if hashlib.sha256(data).hexdigest() != head.get("sha256"):
                 raise self.fault(MANIFEST, "has a missing or altered part")
         return data

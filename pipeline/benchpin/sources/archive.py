@@ -3,11 +3,12 @@
 import base64
 import zipfile
 import zlib
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
 from benchpin.errors import BenchpinError, Mismatch
-from benchpin.formats.manifest import SourcesIndex
+from benchpin.formats.manifest import Input, SourcesIndex
 from benchpin.params import Source
 from benchpin.readers.json_format import read_json
 from benchpin.readers.limits import check_size
@@ -67,18 +68,7 @@ class ArchivedOrigin:
 
     def objects(self, kind: str, wanted: dict[str, str]) -> dict[str, bytes]:
         """Returns the objects with these ids. `wanted` maps each id to what errors call it."""
-        index = self._index
-        for oid, name in wanted.items():
-            if oid not in index.files and oid not in index.objects:
-                raise NotArchived(f"it does not hold {name}", file=self._path, fix=_FIX)
-        members = _read(self._path, [index.files[oid] for oid in wanted if oid in index.files])
-        found = {}
-        for oid, name in wanted.items():
-            found[oid] = members[index.files[oid]] if oid in index.files else decoded(index.objects[oid])
-            if not is_object(kind, oid, found[oid]):
-                cause = f"its copy of {name} is not the {kind} {oid} that the pinned commit holds"
-                raise Mismatch(cause, file=self._path, fix=_FIX)
-        return found
+        return _objects(self._path, self._index, kind, wanted)
 
     def _no_refs(self) -> BenchpinError:
         fix = "unset BENCHPIN_MIRROR, or the source's `checkout`, to move a pin"
@@ -87,6 +77,26 @@ class ArchivedOrigin:
     @cached_property
     def _index(self) -> SourcesIndex:
         return read_index(self._path)
+
+
+def read_inputs(path: Path, inputs: Collection[Input]) -> dict[str, bytes]:
+    """Returns these upstream files by their paths, each checked against its id."""
+    blobs = _objects(path, read_index(path), "blob", {item.oid: item.path for item in inputs})
+    return {item.path: blobs[item.oid] for item in inputs}
+
+
+def _objects(path: Path, index: SourcesIndex, kind: str, wanted: dict[str, str]) -> dict[str, bytes]:
+    for oid, name in wanted.items():
+        if oid not in index.files and oid not in index.objects:
+            raise NotArchived(f"it does not hold {name}", file=path, fix=_FIX)
+    members = _read(path, [index.files[oid] for oid in wanted if oid in index.files])
+    found = {}
+    for oid, name in wanted.items():
+        found[oid] = members[index.files[oid]] if oid in index.files else decoded(index.objects[oid])
+        if not is_object(kind, oid, found[oid]):
+            cause = f"its copy of {name} is not the {kind} {oid} that the pinned commit holds"
+            raise Mismatch(cause, file=path, fix=_FIX)
+    return found
 
 
 def read_index(path: Path) -> SourcesIndex:

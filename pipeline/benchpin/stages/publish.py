@@ -137,8 +137,8 @@ def _use(scenario: Scenario) -> None:
         "voice",
     ):
         getattr(scenario, attribute)
-    scenario.get_user_prompt()
-    scenario.get_agent_prompt()
+    scenario._prompts("user")
+    scenario._prompts("agent")
     scenario.score()
 
 

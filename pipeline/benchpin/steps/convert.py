@@ -9,7 +9,7 @@ from pydantic import BaseModel, RootModel
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.readers import suffix_of
-from benchpin.readers.csv_format import read_csv
+from benchpin.readers.csv_format import Table, read_csv
 from benchpin.readers.limits import read_gzip
 from benchpin.readers.models import explained
 from benchpin.readers.text import read_text
@@ -76,10 +76,8 @@ class Rows(File):
     def __init__(self, source: File, records: list[Any]) -> None:
         super().__init__(str(PurePosixPath(source.name).with_suffix(".jsonl")), None, source.origin)
         self.value = records
-        self.titles: dict[int, str] = {}
-        """The text above the header, by line."""
-        self.joined: list[int] = []
-        """The lines on which a quote joins what could be several records."""
+        self.table: Table | None = None
+        """How the records stood in a CSV file."""
         self.classes: dict[str, list[str]] = {}
         """The names of the classes in each column that has them."""
 
@@ -139,8 +137,7 @@ def csv(file: File, context: Context, delimiter: str = "", columns: Sequence[str
     if table.titles:
         note += f", and skipped the title {' '.join(table.titles.values())!r}"
     rows = Rows(file, table.records)
-    rows.titles = table.titles
-    rows.joined = table.joined
+    rows.table = table
     return Result([rows], note)
 
 

@@ -152,8 +152,9 @@ def _used(plans: list[BuildPlan], snapshot: Snapshot) -> _Used:
             used.files.update(_taken(plan, planned, snapshot))
         patterns = plan.watch if plan.recipe.source == snapshot.name else []
         watched = {path: entry for pattern in patterns for path, entry in snapshot.entries(pattern).items()}
-        used.code.update(watched)
-        is_all_watched &= bool(watched) or not mappings
+        code = plan.scoring_code(watched, used.files)
+        used.code.update({path: watched[path] for path in code})
+        is_all_watched &= bool(code) or not mappings
     used.files.update({path: snapshot.file(path) for path in licences_left_behind(snapshot, used.files)})
     if plans and (licence := license_path(snapshot)):
         used.files.update(snapshot.entries(licence))

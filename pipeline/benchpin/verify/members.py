@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchpin.formats.earlier import in_current_format
 from benchpin.formats.manifest import Digest, Manifest, digests
-from benchpin.formats.names import ATTRIBUTES, PROVENANCE, Names, package_of
+from benchpin.formats.names import ATTRIBUTES, NEMO_DATA, PROVENANCE, Names, package_of
 from benchpin.formats.packing import manifest_files, wheel_members
 from benchpin.release.model import Release
 from benchpin.runtime.store import AGAINST_MANIFEST, MANIFEST, differences, is_junk_file
@@ -43,6 +43,10 @@ def check_members(release: Release, verdict: Verdict) -> None:
             verdict.problems.append((release.package, f"is not the package of {manifest.name}"))
         metadata = wheel_metadata(manifest, data, own_code(release))
     _compare(digests(metadata), release.other_members, verdict, cap=None)
+    if release.root == NEMO_DATA:
+        verdict.notes.append(
+            f"only the export in {NEMO_DATA} was checked, and none of NeMo's code or scenario modules"
+        )
     verdict.problems += folder_problems(release)
     verdict.problems += _archive_problems(release, verdict.files)
 
@@ -122,7 +126,9 @@ def path_problems(path: Path, release: Release) -> Iterator[Problem]:
     names = Names(release.manifest.name, release.manifest.version)
     name = path.absolute().name
     is_wrong = _names_another_version(name, release.manifest)
-    if name.endswith(".whl") and name.count("-") >= 4:  # pip takes it, and goes by every part of the name.
+    if release.root == NEMO_DATA:  # Its code goes unchecked, so it must not pass for the release itself.
+        is_wrong = package_of(name).lower().startswith(package_of(release.manifest.name) + "_") and path.is_file()
+    elif name.endswith(".whl") and name.count("-") >= 4:  # pip takes it, and goes by every part of the name.
         is_wrong = not release.package or _DOWNLOAD_COUNTER.sub("", name) != names.wheel
     if is_wrong:
         yield name, f"has the name of another release; by its manifest it is {names.stem}"

@@ -58,6 +58,7 @@ _Mapping = TypedDict(
     "_Mapping",
     {
         "from": str | None,
+        "optional": NotRequired[bool],
         "config": str | None,
         "split": str,
         "to": str,
@@ -169,11 +170,17 @@ class RecipeCheck:
 
     def _main_paths(self, source: str, mapping: dict[str, Any], claimed: list[str], extras: list[str]) -> list[str]:
         if mapping["from"]:
+            if mapping.get("optional") and not self._upstream_has(source, mapping["from"], claimed):
+                return []
             dotfiles = self._format.has_sources and not _steps_of(mapping)
             return self._not_left_out(self._upstream_paths(source, mapping["from"], claimed, dotfiles=dotfiles))
         in_receipts = [path for path in claimed if path not in extras]
         paths = self._paths_in_card(source, mapping, in_receipts)
         return self._not_left_out(paths or in_receipts or [f"config {mapping['config']}"])
+
+    def _upstream_has(self, source: str, pattern: str, claimed: list[str]) -> bool:
+        prover = self._provers.get(source)
+        return bool(prover.entries(pattern) if prover else matching(pattern, claimed))
 
     def _not_left_out(self, paths: list[str]) -> list[str]:
         patterns = [

@@ -1,5 +1,6 @@
 """The sources, recipes and acceptances that ship with benchpin, and how they are added to a workspace."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from benchpin.errors import BenchpinError, notify, suggest
 from benchpin.families import FAMILIES
 from benchpin.families.base import FAMILIES_FOLDER
-from benchpin.params import PARAMS_FILE, Params, Source, load_params
+from benchpin.params import PARAMS_FILE, Params, Recipe, Source, load_params
 from benchpin.params.loading import Edit
+from benchpin.readers.paths import matching
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.sources.snapshot import open_snapshot
 from benchpin.steps import File
@@ -24,6 +26,23 @@ def shipped() -> dict[str, Any]:
     return {
         section: {key: value for file in files for key, value in file.get(section, {}).items()} for section in sections
     }
+
+
+def lacking_mappings(recipe: Recipe) -> list[dict[str, Any]]:
+    """Returns the optional mappings of the shipped recipe whose own files this one reads, unless it has them."""
+    offered = [each["files"] for each in shipped()["domains"].values() if each["family"] == recipe.family]
+    readers = Counter(path for files in offered for path in {mapping.get("from") for mapping in files})
+    own = [mapping for mapping in recipe.files if recipe.source_of(mapping) == recipe.source]
+    telling = {mapping.path for mapping in own if mapping.path and readers[mapping.path] == 1}
+    alike = [mapping for files in offered if any(each.get("from") in telling for each in files) for mapping in files]
+
+    def is_taken(mapping: dict[str, Any]) -> bool:
+        if folder := mapping.get("to"):
+            return any(each.to.startswith(folder) for each in recipe.files)
+        return bool(matching(mapping["from"], [each.path or "" for each in own]))
+
+    lacking = [mapping for mapping in alike if mapping.get("optional") and not is_taken(mapping)]
+    return list({mapping["from"]: mapping for mapping in lacking}.values())
 
 
 def add(root: Path, name: str, languages: Sequence[str]) -> dict[str, bool]:

@@ -138,7 +138,7 @@ def sample_edits() -> list[Edit]:
     fault = {"rule": "action-unknown-id", "scenario": "2", "value": "7000000009"}
     return [
         (("version",), "1.0.0"),
-        (("max_file_bytes",), 64_000),
+        (("max_file_bytes",), 100_000),
         (("domains", "eva_airline", "hand_authored"), ["1.1.2"]),
         (("domains", "eva_airline", "aliases"), {"voluntary_date_change": "1.1.2"}),
         (("accepted",), {"tau2_retail": [fault | {"reason": "The sample's one planted fault."}]}),

@@ -25,7 +25,7 @@ from benchpin.runtime.places import value_at
 from benchpin.workspace import Workspace
 from benchpin.workspace.acceptances import has_pairings, upgraded
 from benchpin.workspace.builder_lock import BUILDER_LOCK, Pins, render_pins
-from benchpin.workspace.catalogue import shipped
+from benchpin.workspace.catalogue import lacking_mappings, shipped
 from benchpin.workspace.create import BUMP_WORKFLOW, never_had_bump_workflow, render_workflow
 from benchpin.workspace.graph import FINGERPRINT, GRAPH, GRAPH_TEMPLATE, TEMPLATE, renamed, render_graph
 from benchpin.workspace.patch_files import PATCHES
@@ -64,12 +64,15 @@ def upgrade(root: Path) -> dict[str, list[str]]:
 
 
 def _recorded(workspace: Workspace) -> tuple[list[Edit], dict[str, bytes]]:
-    """Returns the edits and the patch files that record what upstream has at the present pins."""
+    """Returns the edits and patch files that complete the shipped recipes, and record what upstream has now."""
     params = workspace.params
     edits: list[Edit] = []
     patches: dict[str, bytes] = {}
     is_of_an_earlier_version = not workspace.builder_lock.pins_this_version()
     for domain, recipe in sorted(params.domains.items()):
+        if is_of_an_earlier_version and (lacking := lacking_mappings(recipe)):
+            files = params_as_written(workspace.root)["domains"][domain]["files"]
+            edits.append((("domains", domain, "files"), [*files, *lacking]))
         has_pairs = any(map(has_pairings, params.accepted.get(domain, [])))
         may_lack_marks = (
             recipe.family == Generic.name or recipe.leave_out or (workspace.root / PATCHES / domain).is_dir()

@@ -19,6 +19,7 @@ from benchpin.disk import write_file
 from benchpin.errors import BenchpinError, some
 from benchpin.params import PARAMS_FILE
 from benchpin.params.loading import Edit, parse_params, read_params
+from benchpin.readers.layout import carried
 from benchpin.readers.text import read_file, read_text
 from benchpin.readers.yaml_format import compose, line_of, read_yaml
 from benchpin.runtime.places import dotted, members
@@ -53,16 +54,21 @@ def edited(text: str, edits: Iterable[Edit], file: str = PARAMS_FILE) -> str:
     if wanted == current:
         return text
     with suppress(BenchpinError, YAMLError, yaml.YAMLError, LookupError, ValueError):
-        writer = _in_the_style_of(text)
-        bare = _without_comments(text)
-        stream = io.StringIO()
-        writer.dump(_updated(_with_all_anchors(writer.load(bare)), current, wanted), stream)
-        after = _with_comments_of(text, bare, stream.getvalue())
+        after = with_changes(text, current, wanted)
         if read_yaml(after.encode(), file) == wanted:
             return after
     cause = "it cannot be edited here without changing something else, as where an anchor is shared"
     fix = f"set it by hand to {some(changed.values())}"
     raise BenchpinError(cause, file=file, place=some(changed), fix=fix)
+
+
+def with_changes(text: str, current: Any, wanted: Any) -> str:
+    """Takes the text's own value, and the one that it is to have. The caller must read the result back."""
+    writer = _in_the_style_of(text)
+    bare = _without_comments(text)
+    stream = io.StringIO()
+    writer.dump(carried(_with_all_anchors(writer.load(bare)), current, wanted, lambda _, new: _styled(new)), stream)
+    return _with_comments_of(text, bare, stream.getvalue())
 
 
 def _with_value(mapping: Any, keys: tuple[str, ...], value: Any) -> dict[str, Any]:
@@ -80,7 +86,7 @@ def _in_the_style_of(text: str) -> YAML:
     writer.width = 1000
     first_indent = re.search(r"(?m)^( +)[\w-]", text)
     step = len(first_indent[1]) if first_indent else 2
-    offset = 0 if re.search(r"(?m)^( *)\w+:\n\1- ", text) else step
+    offset = 0 if re.search(r"(?m)^- |^( *)\w+:\n\1- ", text) else step
     writer.indent(mapping=step, sequence=offset + len("- "), offset=offset)
     return writer
 
@@ -92,25 +98,6 @@ def _with_all_anchors(node: Any) -> Any:
     for _, member in members(node):
         _with_all_anchors(member)
     return node
-
-
-def _updated(node: Any, current: Any, wanted: Any) -> Any:
-    """Assigns only what differs, since the rest carries its style."""
-    if isinstance(current, dict) and isinstance(wanted, dict) and current:
-        for key in current.keys() - wanted.keys():
-            del node[key]
-        for key in (key for key in wanted if key not in current or current[key] != wanted[key]):
-            node[key] = _updated(node.get(key), current.get(key), wanted[key])
-        return node
-    if isinstance(current, list) and isinstance(wanted, list) and current:
-        matcher = SequenceMatcher(None, list(map(repr, current)), list(map(repr, wanted)), autojunk=False)
-        for change, first, last, new_first, new_last in reversed(matcher.get_opcodes()):
-            if change != "equal":
-                del node[first:last]
-                for item in reversed(wanted[new_first:new_last]):
-                    node.insert(first, _styled(item))
-        return node
-    return _styled(wanted)
 
 
 def _styled(value: Any) -> Any:

@@ -114,7 +114,7 @@ class Changes:
     files: dict[str, bytes | None]
     """The new content of each file, or None to remove it."""
     ours: Collection[str] = ()
-    """The data files that are as our last export left them."""
+    """The data files that are as our last export left them, and the modules that lose nothing."""
     listed: Collection[str] = ()
     """The other data files that it wrote, whose edits are known."""
     by_hand: Collection[str] = ()

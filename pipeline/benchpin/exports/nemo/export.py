@@ -2,39 +2,34 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from benchpin.build.data_root import DataRoot
-from benchpin.build.records import BuildRecord
 from benchpin.build.registry import Registry
 from benchpin.diff.changes import Diff
 from benchpin.diff.compare import compare
-from benchpin.errors import BenchpinError, Mismatch, some, suggest
+from benchpin.errors import BenchpinError, some, suggest
 from benchpin.exports.nemo.changes import Changes, LastExport
 from benchpin.exports.nemo.checkout import DATA, DOMAINS, Checkout, attributes_file, check_loadable, not_in_the_wheel
 from benchpin.exports.nemo.modules import ModuleChanges, module_changes
+from benchpin.exports.origin import built_here, named
+from benchpin.families.eva import Eva
+from benchpin.families.eva.scenarios import callers_in_words
 from benchpin.formats.documents import origin_line
-from benchpin.formats.manifest import Digest, DomainRecord, Manifest, SourceRecord
+from benchpin.formats.manifest import Manifest, SourceRecord
 from benchpin.formats.names import EXPORT_README, NOTICES
 from benchpin.formats.packing import is_own_document
-from benchpin.params import PARAMS_FILE, Source
+from benchpin.params import Source
 from benchpin.params.loading import load_params
 from benchpin.release.exporting import export_of
-from benchpin.release.model import Release, open_release
+from benchpin.release.model import Release
 from benchpin.release.scaffolds import attribution_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import MANIFEST
-from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
-from benchpin.workspace.freshness import read_builds, read_candidate
 from benchpin.workspace.graph import TEMPLATE
-from benchpin.workspace.versions import tags
-from benchpin.workspace.versions.numbering import numbers
-from benchpin.workspace.versions.revisions import tagged_release
 
 _OUR_NOTICES = b"# Third-party notices\n"
 
@@ -63,16 +58,11 @@ def plan_export(
         workspace = Workspace(here)
         available: Collection[str] = workspace.params.domains
         chosen = _chosen(domains, available)
-        release, is_released = built_here(workspace, chosen, last.has)
+        release, is_released = built_here(workspace, chosen, last.has).expecting(expect)
     else:
-        release, is_released = named(release_name, here)
+        release, is_released = named(release_name, here).expecting(expect)
         available = release.manifest.domains
         chosen = _chosen(domains, available)
-
-    if expect and expect != release.digest:
-        cause = f"its manifest has the SHA-256 {release.digest}, and {expect} was expected"
-        raise Mismatch(cause, file=release.label, fix="get the release again, and take the digest from its git tag")
-    is_released = True if expect else is_released
 
     whole = release.manifest
     others = [name for name in DOMAINS if name in whole.domains and last.has(whole.domains[name], whole.files)]
@@ -90,7 +80,10 @@ def plan_export(
     changes = Changes(
         checkout,
         files,
-        ours={f"{DATA}/{name}" for name in last.intact},
+        ours={
+            *(f"{DATA}/{name}" for name in last.intact),
+            *(name for each in modules.values() for name in each.recredited),
+        },
         listed={f"{DATA}/{name}" for name in last.edited},
         by_hand=[f"{DATA}/{name}" for name in _documents_by_hand(last, data)],
         edited=[*lost_in_modules, *(f"{DATA}/{name}" for name in last.edits_lost_by(data))],
@@ -100,7 +93,7 @@ def plan_export(
     return Export(
         manifest,
         changes,
-        _diff(last, export, chosen, modules, registry),
+        _diff(last, export, chosen, modules, _prompt_files(release), registry),
         left_out=_left_out(available, chosen, manifest, last),
         old_pins=_old_pins(last, manifest),
         not_in_the_wheel=not_in_the_wheel(export.data.files),
@@ -122,6 +115,8 @@ def _chosen(named: Sequence[str], available: Collection[str]) -> list[str]:
 def _module_changes(checkout: Checkout, release: Release, domain: str) -> ModuleChanges:
     index = Listing.of(release.data, domain).index
     record = release.manifest.domains[domain]
+    if index["family"] == Eva.name:
+        index = index | {"scenarios": callers_in_words(release.domains[domain], index["scenarios"], index["language"])}
     attribution = attribution_of(domain, index, record, release.manifest.sources)
     return module_changes(checkout, domain, index, attribution, record.recipe["hand_authored"])
 
@@ -164,20 +159,30 @@ def _left_out(available: Collection[str], chosen: list[str], new: Manifest, last
     return reasons
 
 
+def _prompt_files(release: Release) -> set[str]:
+    listings = (Listing.of(release.data, name) for name in DOMAINS if name in release.manifest.domains)
+    return {listing.path(file) for listing in listings for file in listing.prompts["files"]}
+
+
 def _diff(
-    last: LastExport, export: Release, chosen: list[str], modules: Mapping[str, ModuleChanges], registry: Registry
+    last: LastExport,
+    export: Release,
+    chosen: list[str],
+    modules: Mapping[str, ModuleChanges],
+    unread: set[str],
+    registry: Registry,
 ) -> Diff:
     """Compares the data as `diff` does. NeMo poses the tasks by its own code, of which we write only the classes."""
-    new = {
-        name: data for name, data in export.data.files.items() if name.partition("/")[0] not in {*DOMAINS} - {*chosen}
-    }
+    skipped = {*DOMAINS} - {*chosen}
+    new = {name: data for name, data in export.data.files.items() if name.partition("/")[0] not in skipped}
     ours = {*new, *last.intact, *last.edited}
-    old = {name: data for name, data in last.present.items() if name in ours or re.match(r"\w+/db\b", name)}
-    old = {
-        name: data
-        for name, data in old.items()
-        if name.partition("/")[0] in chosen or (last.manifest and is_own_document(name))
-    }
+
+    def is_compared(name: str) -> bool:
+        is_in_scope = name.partition("/")[0] in chosen or (last.manifest and is_own_document(name))
+        return bool(is_in_scope and (name in ours or re.match(r"\w+/db\b", name)))
+
+    old = {name: data for name, data in last.present.items() if is_compared(name) and name not in unread}
+    new = {name: data for name, data in new.items() if name not in unread}
     try:
         diff = compare(Release("the checkout", DataRoot(old)), Release("this export", DataRoot(new)), registry)
     except BenchpinError as error:
@@ -222,84 +227,3 @@ def notes(export: Export) -> Iterator[str]:
     if export.old_pins:
         search = shlex.join(["git", "grep", "-nF", *(word for pin in export.old_pins for word in ("-e", pin))])
         yield f"note: NeMo's own files may still name an old pin; find them with `{search}`"
-
-
-IsThere = Callable[[DomainRecord, Mapping[str, Digest]], bool]
-"""Tells whether the checkout has a domain's files already, with these digests."""
-
-
-class Origin(NamedTuple):
-    release: Release
-    is_released: bool | None
-    """None where only a part of a workspace was assembled, which is no release's manifest."""
-
-
-def built_here(workspace: Workspace, chosen: Collection[str], is_there: IsThere) -> Origin:
-    """Takes the whole build if there is one, and else the chosen domains and those that the checkout has already."""
-    built = read_builds(workspace, chosen)
-    for name in workspace.params.domains.keys() - built.keys():
-        with suppress(BenchpinError):
-            built |= read_builds(workspace, [name])
-    if built.keys() == workspace.params.domains.keys():
-        with suppress(BenchpinError):  # The fault may be in a domain that is not exported.
-            whole = _assembled(workspace, built)
-            return Origin(whole, is_released=_tagged_digest(workspace.root, whole) == whole.digest)
-    part = {name: each for name, each in built.items() if name in chosen or is_there(each.record, each.files)}
-    return Origin(_assembled(workspace, part), is_released=None)
-
-
-def named(name: str, root: Path) -> Origin:
-    """Takes a tarball, a wheel or a folder; or else a version that the workspace at `root` has released."""
-    origin = _at_path(Path(name), root) if Path(name).exists() else Origin(_of_version(name, root), is_released=True)
-    manifest = origin.release.manifest
-    if not manifest.format.has_sources:
-        fix = "build its workspace with this benchpin, and export that"
-        raise BenchpinError("a release of format 1 records too little to be exported", file=name, fix=fix)
-    if origin.release.export:
-        raise BenchpinError("it is an export itself", file=name, fix="name the release that it was taken from")
-    return origin
-
-
-def _assembled(workspace: Workspace, built: Mapping[str, BuildRecord]) -> Release:
-    candidate = read_candidate(workspace, built)
-    if candidate.audit.blocks:
-        raise Mismatch("the audit finds errors that are not accepted", fix="run `benchpin audit` to see them")
-    return candidate.release()
-
-
-def _at_path(path: Path, root: Path) -> Origin:
-    """Only a tag says that it is released: one here, or one of the workspace that the file lies in."""
-    if (path / PARAMS_FILE).is_file():
-        raise BenchpinError("this is a workspace", file=path, fix="name one of its releases, as in data/dist/")
-    release = open_release(path)
-    if problems := check_contents(release).problems:
-        file, message = problems[0]
-        raise Mismatch(
-            message, file=path, place=file, fix=f"get the release again; `benchpin verify {path}` says more"
-        )
-    homes = [root, *(folder for folder in path.resolve().parents if (folder / PARAMS_FILE).is_file())]
-    return Origin(release, is_released=any(_tagged_digest(home, release) == release.digest for home in homes))
-
-
-def _of_version(name: str, root: Path) -> Release:
-    version = re.fullmatch(r"(?:.+@)?v?(\d+\.\d+\.\d+)", name)
-    if not version or not (root / PARAMS_FILE).is_file():
-        fix = "name a release's tarball or wheel; or, in its workspace, a released version such as v1.0.0"
-        raise BenchpinError("there is no such file", file=name, fix=fix)
-    workspace = Workspace(root)
-    released = tags.released(root, workspace.params.name)
-    if version[1] not in released:
-        known = some(sorted(released, key=numbers, reverse=True), 10) or "none"
-        fix = f"run `git fetch --tags`, or name one that is: {known}"
-        raise BenchpinError(f"{version[1]} is not a released version", place="--release", fix=fix)
-    tag = released[version[1]]
-    release = tagged_release(workspace, tag, version[1])
-    if release.digest != tag.digest:
-        cause = "DVC has no sound copy of it, and a rebuild from its tag does not give the digest that was tagged"
-        raise Mismatch(cause, file=tag.name, fix="check the DVC remote, or name the release's tarball")
-    return release
-
-
-def _tagged_digest(root: Path, release: Release) -> str | None:
-    tag = tags.released(root, release.manifest.name).get(release.manifest.version)
-    return tag.digest if tag else None

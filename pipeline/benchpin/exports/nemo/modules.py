@@ -28,6 +28,7 @@ INIT = "__init__.py"
 _NEMO = "nemo_voice_agent.evaluation.scenarios"
 _GROUP = re.compile(r"group_(\d+)x")
 _MARKS = re.compile(rf"(?i)auto-generated|auto-scaffolded|{GENERATED_NOTE}".encode())
+_CREDIT_LINE = re.compile(rb"(?m)^# Adapted from (\S+)[^\r\n]*")
 _CHECKSUM_LINE = re.compile(rb"(?m)^# Checksum of the rest: (\w+)\n")
 
 
@@ -41,12 +42,14 @@ class ModuleChanges(NamedTuple):
     """The modules of ours that a person has changed, and that would lose that change."""
     kept_edits: list[str]
     """Those that keep it, since their classes are the same."""
+    recredited: list[str]
+    """The modules in which only the line that credits upstream changes."""
 
 
 def module_changes(
     checkout: Checkout, domain: str, index: dict[str, Any], origin: Attribution, skip: Collection[str]
 ) -> ModuleChanges:
-    """A module whose classes are the same is left alone, and so is any other that no generator wrote."""
+    """A module whose classes are the same keeps all but its credit. One that no generator wrote is left alone."""
     folder = f"{SCENARIOS}/{domain}"
     in_folder = checkout.files_under(folder)
     init = in_folder.get(INIT)
@@ -69,14 +72,33 @@ def module_changes(
         files[INIT] = wanted[INIT]
     if init and _is_edited(init) and _is_edited(_without_lines_naming(more_groups, init)):
         edited.append(INIT)  # Else a person has only imported groups of their own, and those stay.
+    lost_edits = [name for name in edited if name in files]
+    recredited = []
+    for name in sorted(wanted.keys() & in_folder.keys()):
+        old = files.get(name) or in_folder[name]
+        if is_generated(old) and (new := _credited(old, wanted[name], origin)) != old:
+            recredited += [] if name in files else [f"{folder}/{name}"]
+            files[name] = new
     replaced = [data for name, data in present.items() if name in wanted or name in obsolete]
     return ModuleChanges(
         files={f"{folder}/{name}": data for name, data in files.items()},
         old=dict(chain.from_iterable(map(classes_in, replaced))),
         new=dict(chain.from_iterable(map(classes_in, wanted.values()))),
-        lost_edits=[f"{folder}/{name}" for name in edited if name in files],
-        kept_edits=[f"{folder}/{name}" for name in edited if name not in files],
+        lost_edits=[f"{folder}/{name}" for name in lost_edits],
+        kept_edits=[f"{folder}/{name}" for name in edited if name not in lost_edits],
+        recredited=recredited,
     )
+
+
+def _credited(source: bytes, wanted: bytes, origin: Attribution) -> bytes:
+    """NeMo's own modules credit a tag, which holds for as long as that is the pin."""
+    old, new = _CREDIT_LINE.search(source), _CREDIT_LINE.search(wanted)
+    if not (old and new) or old[0] == new[0]:
+        return source
+    if not is_by_benchpin(source) and old[1].decode(errors="replace") in (origin.url, origin.url_of_ref):
+        return source
+    changed = source.replace(old[0], new[0], 1)
+    return _with_a_new_checksum(changed) if is_as_we_wrote_it(source) else changed
 
 
 def nemo_package(

@@ -14,7 +14,7 @@ from benchpin.disk import under
 from benchpin.disk.own_files import write_own_files, written_in
 from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.exports.nemo import checkout as nemo
-from benchpin.exports.nemo.changes import Changes
+from benchpin.exports.nemo.changes import Changes, LastExport
 from benchpin.exports.nemo.modules import module_changes, nemo_classes
 from benchpin.families import FAMILIES, Domain, naming
 from benchpin.families.base import schema_named
@@ -52,9 +52,9 @@ def import_from_work_tree(domain: str, checkout: Path, destination: Path, *, for
     selections = []
     paths = set()
     for mapping in plan.recipe.files:
-        extras = {name: [path] for name, path in mapping.extras.items()}
-        selections.append(Selection(paths=[mapping.path or ""], extras=extras))
-        paths |= {mapping.path or "", *mapping.extras.values()}
+        main = [] if mapping.optional else [mapping.path or ""]  # NeMo reads none of the optional files.
+        selections.append(Selection(paths=main, extras={name: [path] for name, path in mapping.extras.items()}))
+        paths |= {*main, *mapping.extras.values()}
     files = {path: read_file(under(checkout, path)) for path in sorted(paths)}
     inputs = {path: Input.pulled(path, object_id("blob", data), data) for path, data in files.items()}
     pulled = PullRecord(
@@ -80,22 +80,29 @@ def rewrite_scaffolds(domain: str, *, force: bool) -> Path:
     members = read_members(data_root() / domain, lenient=True)
     files = Domain(domain, {name: File(name, data, f"{domain}/{name}") for name, data in members.items()})
     index = finish_index(FAMILIES[recipe.family].index(files, recipe.scenarios, recipe.language))
-    source = SourceRecord.model_validate(
-        params.sources[recipe.source].model_dump() | {"proof": "git", "license_text": None}
-    )
-    origin = Attribution(source.model_copy(update={"url": published_url(source.url)}).url_of(), source.license_name)
+    origin = Attribution.of(_source_of(domain, params))
     modules = module_changes(checkout, domain, json.loads(index.to_json()), origin, recipe.hand_authored)
-    changes = Changes(checkout, modules.files, edited=modules.lost_edits)
+    changes = Changes(checkout, modules.files, ours=modules.recredited, edited=modules.lost_edits)
     if not force:
         changes.check_nothing_is_lost()
     changes.apply()
     return checkout.folder / nemo.SCENARIOS / domain
 
 
+def _source_of(domain: str, params: Params) -> SourceRecord:
+    """An export's manifest says which commit the data is from. Without one, it is taken to be the pin."""
+    manifest = LastExport(nemo.Checkout(Path()).files_under(nemo.DATA)).manifest
+    if manifest and domain in manifest.domains:
+        return manifest.sources[manifest.domains[domain].recipe["source"]]
+    pin = params.sources[params.domains[domain].source]
+    facts = {"url": published_url(pin.url), "proof": "git", "license_text": None}
+    return SourceRecord.model_validate(pin.model_dump() | facts)
+
+
 def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[str, list[str]]:
     """Returns NeMo's classes for the records of a dataset, and their ids."""
     path = dataset or data_root() / domain / f"{domain}_dataset.jsonl"
-    file = File("records.jsonl", read_file(path), str(path))
+    file = File(f"{domain}_dataset.jsonl", read_file(path), str(path))
     validate(file.value, schema_named("eva-dataset"), str(path), "eva-dataset")
     files = Domain(domain, {file.name: file})
     entries = eva.make_entries(files, Records(file=file.name).read(files), None)
@@ -103,7 +110,8 @@ def eva_classes(domain: str, dataset: Path | None, major: int | None) -> tuple[s
     naming.make_distinct(entries, style.base_classes.values())
     skip = _params().recipe(domain).hand_authored
     entries = [entry for entry in entries if entry.upstream_id not in skip and major in (None, entry.group)]
-    lines = nemo_classes([entry.model_dump(exclude_defaults=True) for entry in entries], style.model_dump())
+    callers = eva.callers_in_words(files, [entry.model_dump(exclude_defaults=True) for entry in entries], None)
+    lines = nemo_classes(callers, style.model_dump())
     return "\n".join(lines).lstrip(), [entry.upstream_id for entry in entries]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchpin.families.base import Family, Solution, deferred
 from benchpin.families.domain import Domain
-from benchpin.families.eva import layout, scenarios
+from benchpin.families.eva import layout, prompts, scenarios
 from benchpin.families.eva.layout import eva_language, eva_rows, languages_of
 from benchpin.families.index import Index, Records
 from benchpin.params import Recipe
@@ -29,6 +29,7 @@ _SCORING_CODE = (
 class Eva(Family):
     name = "eva"
     steps = (eva_rows, eva_language)
+    ways_back = {eva_rows.name: layout.patched_rows}
     rules = deferred("benchpin.families.eva.rules", "ALL_RULES")
     models = deferred("benchpin.families.eva.models", "MODELS")
     recipe_changes = staticmethod(layout.recipe_changes)
@@ -70,6 +71,10 @@ class Eva(Family):
 
     def files_in_records(self, domain: Domain) -> set[str]:
         return super().files_in_records(domain) | {f"{key}.json" for key in super().records(domain)}
+
+    def comparable(self, domain: Domain, file: str) -> Any:
+        is_a_copy = file == prompts.agent_copy(domain) and layout.agent_file(domain) in domain.files
+        return prompts.untrimmed_agent(domain) if is_a_copy else super().comparable(domain, file)
 
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
         notes = ("scenario_context", "expected_flow", "seed_data", "subflow_in_depth", "ground_truth.expected_trace")

@@ -1,5 +1,6 @@
 """Knows the layouts of EVA's files, and turns the hub's rows and multilingual records into the one that is shipped."""
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any, NotRequired, TypedDict
@@ -7,15 +8,17 @@ from typing import Any, NotRequired, TypedDict
 from benchpin.errors import BadData, BenchpinError
 from benchpin.families.domain import Domain
 from benchpin.readers.json_format import read_json
+from benchpin.readers.layout import carried
 from benchpin.readers.models import require_shape
 from benchpin.readers.paths import check_file_stems
-from benchpin.runtime.places import as_text, members, value_at
+from benchpin.runtime.places import as_text, copied, members, value_at
 from benchpin.runtime.store import INDEX
 from benchpin.steps import Context, File, Result, step
 
 DATASET = "_dataset.jsonl"
 AGENT = "_agent.yaml"
 BEHAVIORS = "user_behaviors.yaml"
+PROMPTS = "prompts"
 SEED_COLUMN = "initial_scenario_database"
 
 
@@ -77,7 +80,8 @@ def persona(domain: Domain, record: dict[str, Any]) -> str | None:
 
 
 def _ending_in(domain: Domain, ending: str) -> str:
-    return next((name for name in sorted(domain.files) if name.endswith(ending)), domain.name + ending)
+    names = (name for name in sorted(domain.files) if name.endswith(ending) and not name.startswith(f"{PROMPTS}/"))
+    return next(names, domain.name + ending)
 
 
 _Mapping = dict[str, Any]
@@ -144,6 +148,23 @@ def eva_rows(files: list[File], context: Context) -> Result:
     check_file_stems((record["id"] for record in records), "id", files[0].origin)
     dataset = File.of(context.domain + DATASET, records, files[0].origin)
     return Result([dataset, *seeds], f"moved the seed DBs of {len(records)} rows into files of their own")
+
+
+def patched_rows(given: list[File], made: list[File], wanted: list[File]) -> list[Any]:
+    """Puts patched records and seed DBs back into the hub's rows, where a cell may hold JSON as text."""
+    before, after = ({str(record["id"]): record for record in files[0].value} for files in (made, wanted))
+    seeds = {old.name: (old.value, new.value) for old, new in zip(made[1:], wanted[1:], strict=True)}
+
+    def cell(old: Any, new: Any) -> Any:
+        return json.dumps(new) if isinstance(old, str) and isinstance(new, dict) else new
+
+    def patched(row: dict[str, Any]) -> Any:
+        key = str(row["id"])
+        column = next(column for column in _SEED_COLUMNS if row.get(column) is not None)
+        old, new = seeds[f"{key}.json"]
+        return carried(copied(row), before[key] | {column: old}, after[key] | {column: new}, cell)
+
+    return [[patched(row) for row in rows_of(file) if str(row["id"]) in after] for file in given]
 
 
 def rows_of(file: File) -> list[dict[str, Any]]:

@@ -16,6 +16,9 @@ translated:
         steps: [eva-language]
       - from: configs/agents/airline_agent.yaml
         steps: [trim]
+      - {from: configs/user_behaviors.yaml, optional: true}
+      - {from: configs/agents/airline_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
   eva_itsm:
     family: eva
     source: eva_multilingual
@@ -25,6 +28,9 @@ translated:
         steps: [eva-language]
       - from: configs/agents/itsm_agent.yaml
         steps: [trim]
+      - {from: configs/user_behaviors.yaml, optional: true}
+      - {from: configs/agents/itsm_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
   eva_medical_hr:
     family: eva
     source: eva_multilingual
@@ -34,6 +40,9 @@ translated:
         steps: [eva-language]
       - from: configs/agents/medical_hr_agent.yaml
         steps: [trim]
+      - {from: configs/user_behaviors.yaml, optional: true}
+      - {from: configs/agents/medical_hr_agent.yaml, to: prompts/, optional: true}
+      - {from: configs/prompts/simulation.yaml, to: prompts/, optional: true}
 
 accepted:
   eva_itsm/translated:

@@ -16,6 +16,7 @@ _NAMES = {
 }
 _OPENINGS = {"en": "Hello, I need help.", "fr-CA": "Bonjour, j'ai besoin d'aide.", "ko": "안녕하세요, 도와주세요."}
 _AGENT = """\
+id: agent_{name}
 role: You answer the {name} line.
 description: Handles the sample's {name} calls.
 instructions: |
@@ -27,10 +28,27 @@ tools:
     required_parameters:
       - {{name: days, type: string, enum: ["30", "60"]}}
 """
+_CALLER = (
+    "{user_persona}\nIt is {current_date_time}. {high_level_user_goal}\nBegin with: {starting_utterance}\n"
+    "You know: {information_required}\nYou need: {must_have_criteria}\nYou would like: {nice_to_have_criteria}\n"
+    "Bargain so: {negotiation_behavior}\nHang up only when: {resolution_condition}\n"
+    "Give up when: {failure_condition}\n{escalation_behavior}\nAlso: {edge_cases}\n"
+)
+_TEMPLATES = {
+    "agent": {
+        "system_prompt": "It is {datetime}. {agent_personality}\n{agent_instructions}\nYou read a transcript.\n"
+    },
+    "realtime_agent": {"system_prompt": "It is {datetime}. {agent_personality}\n{agent_instructions}\nYou listen.\n"},
+    "user_simulator": {f"system_prompt_{name}": _CALLER for name in _IDS},
+}
+_CONFIG_FILES = {
+    "configs/user_behaviors.yaml": f"default: {_PERSONA}\n".encode(),
+    "configs/prompts/simulation.yaml": write_json(_TEMPLATES),
+}
 
 
 def git_files(names: Iterable[str]) -> dict[str, bytes]:
-    files = {"configs/user_behaviors.yaml": f"default: {_PERSONA}\n".encode()}
+    files = dict(_CONFIG_FILES)
     for name in names:
         cases = _in_english(name)
         files[f"data/{name}_dataset.jsonl"] = write_json_lines(record for record, _ in cases)
@@ -54,7 +72,7 @@ def hub_files() -> dict[str, bytes]:
 
 def multilingual_files() -> dict[str, bytes]:
     alias = {"name": "North Office", "base": ["north"], "translations": {"fr-CA": ["bureau nord", "north"]}}
-    files: dict[str, bytes] = {}
+    files = dict(_CONFIG_FILES)
     for name, ids in _IDS.items():
         cases = [_case(name, key) for key in ids]
         for record, _ in cases:

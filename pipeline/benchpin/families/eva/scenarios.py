@@ -9,6 +9,7 @@ from benchpin.families.base import MAX_DURATION
 from benchpin.families.domain import Domain
 from benchpin.families.eva import layout
 from benchpin.families.eva.layout import language_name
+from benchpin.families.eva.prompts import upstream_prompts
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.paths import check_file_stems
 from benchpin.readers.values import sorted_keys
@@ -65,6 +66,7 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         library=[],
         scaffold=scaffold_style(domain.name),
         scenario_class="EvaScenario",
+        prompts=upstream_prompts(domain, language),
         scenarios=entries,
     )
 
@@ -116,14 +118,26 @@ def make_entries(domain: Domain, records: dict[str, Any], language: str | None) 
     ]
 
 
-def _user(record: dict[str, Any], personality: str | None, language: str | None) -> index.Side:
+def callers_in_words(domain: Domain, entries: list[dict[str, Any]], language: str | None) -> list[dict[str, Any]]:
+    """Returns an index's entries with each fact under a label that a person would read, for NeMo's classes."""
+    records = index.Records(file=layout.dataset_file(domain)).read(domain)
+
+    def caller(record: dict[str, Any]) -> dict[str, Any]:
+        return _user(record, layout.persona(domain, record), language, in_words=True).model_dump(exclude_defaults=True)
+
+    return [entry | {"user": caller(records[entry["upstream_id"]])} for entry in entries]
+
+
+def _user(
+    record: dict[str, Any], personality: str | None, language: str | None, *, in_words: bool = False
+) -> index.Side:
     goal = sorted_keys(record["user_goal"])  # So that the order of upstream's keys changes no prompt.
     tree = goal["decision_tree"]
     labelled_first = {key: tree[key] for key in _LABELS if key in tree} | tree
     other_parts = {key: value for key, value in goal.items() if key not in _KNOWN_GOAL_KEYS}
     guidelines = [f"Speak only {language_name(language)}, though these notes are in English."] if language else []
     for key, value in (*labelled_first.items(), *other_parts.items()):
-        guidelines += speech.lines(value, _LABELS.get(key, key))
+        guidelines += speech.lines(value, _LABELS.get(key, key), in_words=in_words)
     now = record.get(_NOW)
     return index.Side(
         persona=index.Persona(
@@ -141,5 +155,7 @@ def _user(record: dict[str, Any], personality: str | None, language: str | None)
             ],
             guidelines=guidelines,
         ),
-        resources=index.Resources(information=speech.lines(goal["information_required"], spell=True)),
+        resources=index.Resources(
+            information=speech.lines(goal["information_required"], spell=True, in_words=in_words)
+        ),
     )

@@ -11,7 +11,7 @@ from benchpin.errors import BadData, BenchpinError, some, suggest
 from benchpin.families.base import Family, ForkLayout, Solution, deferred, schema_named
 from benchpin.families.domain import Domain
 from benchpin.families.index import Index, Records
-from benchpin.families.tau2 import layout, scenarios, variants
+from benchpin.families.tau2 import harness, layout, scenarios, variants
 from benchpin.params import Recipe
 from benchpin.readers.json_format import Undecoded, decoded, records_by_id, two_levels
 from benchpin.readers.models import require_shape
@@ -71,6 +71,9 @@ _TELECOM_SCHEMAS = {layout.DB: "tau2-telecom-db", layout.USER_DB: "tau2-telecom-
 class Tau2(Family):
     name = "tau2"
     steps = (keep_split,)
+    ways_back = {keep_split.name: harness.whole_split}
+    check_export = staticmethod(harness.check_export)
+    runs_in = staticmethod(harness.runs_in)
     rules = deferred("benchpin.families.tau2.rules", "RULES")
     models = deferred("benchpin.families.tau2.models", "MODELS")
     shared_dbs = (layout.DB, layout.USER_DB)

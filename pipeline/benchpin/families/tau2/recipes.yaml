@@ -16,6 +16,7 @@ domains:
         to: documents/
       - from: data/tau2/domains/banking_knowledge/prompts/**/*.md
         to: prompts/
+      - {from: data/tau2/user_simulator/*.md, to: user_simulator/, optional: true}
 
 accepted:
   tau2_banking:

@@ -33,7 +33,7 @@ contract_end_date = 2027-03-01
 
 def files() -> dict[str, bytes]:
     domains = {"airline": _airline(), "retail": _retail(), "telecom": _telecom(), "banking_knowledge": _banking()}
-    encoded = {}
+    encoded = {f"data/tau2/user_simulator/{name}": text.encode() for name, text in _guidelines().items()}
     for domain, contents in domains.items():
         for name, content in contents.items():
             data = content.encode() if isinstance(content, str) else write_json(content)
@@ -41,8 +41,19 @@ def files() -> dict[str, bytes]:
     return encoded
 
 
+def _guidelines() -> dict[str, str]:
+    modes = {"": "You write to a company.\n", "_voice": "You phone a company.\n<PERSONA_GUIDELINES>\n"}
+    tools = {"": "", "_tools": "Use your tools when the agent asks you to.\n"}
+    return {
+        f"simulation_guidelines{mode}{suffix}.md": f"{opening}{rule}Write ###STOP### when you are done.\n"
+        for mode, opening in modes.items()
+        for suffix, rule in tools.items()
+    }
+
+
 def _task(task_id: str, reason: str, *actions: tuple[str, dict[str, Any]], **criteria: Any) -> dict[str, Any]:
     instructions = {
+        "domain": "sample",
         "task_instructions": "Be brief, and agree to what the agent proposes if it meets your need.",
         "reason_for_call": reason,
         "known_info": "Your user id is sample_user_0001.",
@@ -168,6 +179,8 @@ def _telecom() -> dict[str, Any]:
         "db.toml": _TELECOM_DB,
         "user_db.toml": "[device]\nbattery_level = 55\n",
         "main_policy.md": "# Phone company policy\n\nIdentify the line before you change it.\n",
+        "main_policy_solo.md": "# Phone company policy\n\nWork from the ticket.\n",
+        "tech_support_workflow_solo.md": "# Workflow\n\n1. See whether flight mode is on.\n",
         "tech_support_manual.md": "# Manual\n\nFlight mode cuts every radio.\n",
         "tech_support_workflow.md": "# Workflow\n\n1. Ask whether flight mode is on.\n",
         **_task_files(tasks, base=[ids[2], ids[0]]),

@@ -12,6 +12,7 @@ from benchpin.families.tau2 import layout, variants
 from benchpin.readers.models import require_shape
 from benchpin.readers.values import sorted_keys
 from benchpin.runtime.benchmarks.tau2 import ANSWER_KEY
+from benchpin.runtime.benchmarks.tau2.caller import GUIDELINES
 from benchpin.runtime.benchmarks.tau2.model import Answer, Replay, Step
 from benchpin.runtime.benchmarks.tau2.scoring import WORLDS
 from benchpin.runtime.benchmarks.tau2.tasks import criteria, gold_calls, reward_basis
@@ -21,7 +22,7 @@ from benchpin.runtime.shapes import ShapeError
 from benchpin.steps import File
 
 _DEFAULT_TEMPLATES = ("prompts/classic_rag_bm25_no_grep.md", "prompts/classic_rag.md")
-_OPTIONS = ("policy", "variant")
+_OPTIONS = ("caller_has_tools", "policy", "variant")
 _CALLER_GUIDELINES = [
     "Invent nothing. Use only the facts in these notes.",
     "If you are asked for something that is not in these notes, say that you do not know it.",
@@ -67,8 +68,18 @@ def make_index(domain: Domain, options: dict[str, Any], language: str | None) ->
         ),
         scenario_class="Tau2Scenario",
         variant=variant or None,
+        prompts=_prompts(domain, options.get("caller_has_tools", variants.CALLER_HAS_TOOLS.get(variant))),
         scenarios=entries,
     )
+
+
+def _prompts(domain: Domain, caller_has_tools: Any) -> index.Prompts | None:
+    guidelines = domain.under(GUIDELINES, ".md")
+    files = [*guidelines, *sorted(name for name in domain.files if name.endswith("_solo.md"))]
+    if guidelines and not isinstance(caller_has_tools, bool):
+        cause = "tau2 chooses the caller's guidelines by whether the caller has tools, and that is not known"
+        raise BenchpinError(cause, fix="set `caller_has_tools` here to true or false")
+    return index.Prompts(files=files, values={"caller_has_tools": caller_has_tools}) if files else None
 
 
 def _entries(

@@ -14,6 +14,7 @@ TABLES = {
     "telecom": ("lines", "customers"),
     "banking": ("accounts", "users"),
 }
+CALLER_HAS_TOOLS = {"airline": False, "retail": False, "telecom": True, "banking": True}
 CODE = "src/tau2/domains"
 MODELLED_CODE: dict[str, dict[str, tuple[str, ...]]] = {
     "airline": {

@@ -32,7 +32,7 @@ function ownTextsOf(scenario) {
     scenario.conditions?.map(textOf),
     scenario.expected,
     scenario.files,
-    textOf(scenario.user),
+    textOf(scenario.own ?? scenario.user),
   ];
 }
 

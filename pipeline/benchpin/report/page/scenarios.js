@@ -7,15 +7,15 @@ function searchNamesOf(scenario) {
 const searchScenarios = searcher(searchNamesOf, ownTextsOf);
 const searchableText = remembered((number) => searchable(textOf(number)));
 
-// A domain's scenarios share most of the agent's prompt, whose words would drown those that tell them apart.
+// A domain's scenarios share most of their prompts, whose words would drown those that tell them apart.
 function matchingScenarios(query, domain) {
   const inDomain = scenarios.filter((each) => allows(domain, each.domain));
   const found = searchScenarios(inDomain, query);
-  if (found.length) return { found, isInAgentPrompt: false };
+  if (found.length) return { found, isInSharedText: false };
   const textsHolding = remembered((term) => remembered((number) => searchableText(number).includes(term)));
-  const promptHolds = (scenario, term) => [scenario.agent, scenario.policy].some(textsHolding(term));
-  const inAgentPrompts = searchScenarios(inDomain, query, promptHolds);
-  return { found: inAgentPrompts, isInAgentPrompt: inAgentPrompts.length > 0 };
+  const promptHolds = (scenario, term) => [scenario.user, scenario.agent, scenario.policy].some(textsHolding(term));
+  const inSharedTexts = searchScenarios(inDomain, query, promptHolds);
+  return { found: inSharedTexts, isInSharedText: inSharedTexts.length > 0 };
 }
 
 const opening = (scenario) => ({ section: "scenarios", scenario: scenario.name });
@@ -34,11 +34,11 @@ function scenarioRow(scenario) {
   return row;
 }
 
-function drawScenarioCount(query, { found, isInAgentPrompt }) {
+function drawScenarioCount(query, { found, isInSharedText }) {
   const files = query ? filesNamed(query).slice(0, 3) : [];
   byId("scenario-count").replaceChildren(make("span", {},
     `${count(found.length)} of ${counted(scenarios.length, "scenario")}`,
-    isInAgentPrompt && ", by words in the agent's prompt",
+    isInSharedText && ", by words in the agent's prompt or the caller's guidelines",
     files.map((each, at) => [at ? ", " : ". Files: ", fileLink(each.file)])));
 }
 

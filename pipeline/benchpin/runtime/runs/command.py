@@ -14,6 +14,7 @@ from ..errors import BadRun, UnknownNameError
 from ..scenario import Scenario
 from ..scoring import Check, Score
 from ..store import MANIFEST, Store, open_store
+from .exported import sha256_of
 from .files import SPLIT_IT, read_bytes
 from .trials import Row, Trial, domain_figures, domains_named, row
 
@@ -55,17 +56,13 @@ def _release(store: Store) -> dict[str, Any] | None:
     listed = store.manifest.get("code", {})
     modules = [name for name in listed if name.endswith(".py") and not name.startswith("scenarios/")]
     # EVAL_DATA_ROOT may name another release's data, whose own library scores otherwise.
-    has_its_code = all(_sha256(package / name) == listed[name]["sha256"] for name in modules)
+    has_its_code = all(sha256_of(package / name) == listed[name]["sha256"] for name in modules)
     return {
         "name": store.manifest.get("name"),
         "version": store.manifest.get("version"),
-        "manifest_sha256": _sha256(store.root / MANIFEST),
+        "manifest_sha256": sha256_of(store.root / MANIFEST),
         "scored_by_its_code": bool(modules) and has_its_code,
     }
-
-
-def _sha256(path: Path) -> str | None:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
 _ARGUMENTS = ("messages", "tool_calls", "said", "nemo_response", "db", "user_db", "expected_db", "ended")

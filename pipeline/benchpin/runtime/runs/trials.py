@@ -45,6 +45,7 @@ def row(domain: str, task: str, scenario: Scenario | None, score: Score, ended: 
         "other_version": False,
         "changed": [],
         "other_policy": None,
+        "run_on": None,
         "apart": [],
     }
 

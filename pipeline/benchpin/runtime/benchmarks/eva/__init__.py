@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from string import Formatter
 from typing import Any
 
 from ... import logs
@@ -11,9 +12,23 @@ from ...prompts import first_turn
 from ...scenario import Scenario
 from ...scoring import Check, Run, db_check, unlike_the_seed
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to EVA's verdicts."""
 __all__ = ["EvaScenario", "get_dict_hash"]
+
+_DECISIONS = (
+    *("must_have_criteria", "nice_to_have_criteria", "negotiation_behavior", "resolution_condition"),
+    *("failure_condition", "escalation_behavior", "edge_cases"),
+)
+FIELDS = {
+    "user": {
+        "current_date_time": "current_date_time",
+        **{key: f"user_goal.{key}" for key in ("high_level_user_goal", "starting_utterance", "information_required")},
+        **{key: f"user_goal.decision_tree.{key}" for key in _DECISIONS},
+    },
+    "agent": {"datetime": "current_date_time"},
+}
+"""For each field of EVA's templates that differs by task, its place in the record."""
 
 
 class EvaScenario(Scenario):
@@ -54,6 +69,10 @@ class EvaScenario(Scenario):
         """Returns the same as `expected_scenario_db`."""
         return self.expected_scenario_db
 
+    def _filled(self, side: str, template: str) -> str:
+        values = self._listing.prompts["values"] | {name: self._field(path) for name, path in FIELDS[side].items()}
+        return filled(template, values)
+
     def _checks(self, run: Run) -> Iterator[Check]:
         expected = self.expected_scenario_db
         if run.db is None:
@@ -64,6 +83,15 @@ class EvaScenario(Scenario):
 
     def _versions(self) -> dict[str, int]:
         return super()._versions() | {"logs": logs.VERSION, "eva": VERSION}
+
+
+def filled(template: str, values: dict[str, Any]) -> str:
+    """Fills a template as EVA does. A field is only ever a key of `values`, while `str.format` reads attributes."""
+    pieces = []
+    for text, field, _, _ in Formatter().parse(template):
+        value = None if field is None else values[field]
+        pieces += [text, "" if value is None else str(value)]
+    return "".join(pieces)
 
 
 JSON_TYPES = {

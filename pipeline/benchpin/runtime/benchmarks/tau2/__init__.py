@@ -10,6 +10,7 @@ from ...places import copied
 from ...scenario import Scenario
 from ...scoring import Check, Run
 from . import airline, retail, scoring, telecom
+from .caller import caller_prompt, guidelines_files
 from .final_db import get_tau2_hash
 from .model import Answer, with_changes
 from .scoring import WORLDS, checks
@@ -18,6 +19,8 @@ from .tasks import actions_with_requestors
 __all__ = ["Tau2Scenario", "get_tau2_hash"]
 
 ANSWER_KEY = "answer_key.json"
+SIMULATIONS = "data/simulations"
+"""tau2 saves its results here, below the top of its checkout."""
 SPLITS = "split_tasks.json"
 VOICE = "tasks_voice.json"
 _AS_TAU2_NAMES_THEM = {"banking_knowledge": "banking", "telecom-workflow": "telecom"}
@@ -99,6 +102,23 @@ class Tau2Scenario(Scenario):
         if name not in self.list_prompt_templates():
             raise UnknownNameError("template", name, self.list_prompt_templates())
         return self._store.text(self._path(f"prompts/{name}.md"))
+
+    def _templates(self, side: str) -> dict[str, str]:
+        if side != "user":  # The frame of tau2's agent stands only in its code.
+            return {}
+        has_tools = self._listing.prompts["values"].get("caller_has_tools") and self._field("user_tools") != []
+        return self._guidelines(has_tools=bool(has_tools))
+
+    def _guidelines(self, *, has_tools: bool) -> dict[str, str]:
+        def read() -> dict[str, str]:
+            files = guidelines_files(has_tools=has_tools).items()
+            listed = self._listing.prompts["files"]
+            return {mode: self._store.text(self._path(file)) for mode, file in files if file in listed}
+
+        return self._store.once(("guidelines", self.domain, has_tools), read)
+
+    def _filled(self, side: str, template: str) -> str:
+        return caller_prompt(template, self.input)
 
     def _checks(self, run: Run) -> Iterator[Check]:
         return checks(self._listing.record(self._entry), run, self._answer(), {} if run.db is None else self._seed())

@@ -12,13 +12,14 @@ from ...catalog import domains_of
 from ...errors import BadRun
 from ...listing import Listing
 from ...places import value_at
+from ...runs.exported import ExportedFolder, sha256_of, why_apart
 from ...runs.files import read_bytes
 from ...runs.trials import OTHER_VERSION, Row, Trial, domains_named, row
 from ...scoring import Check, Score
 from ...shapes import ShapeError, conformed
-from ...store import Store, is_junk_file
+from ...store import MANIFEST, Store, is_junk_file
 from .. import scenario_class
-from . import Tau2Scenario, names_by_task, short_name
+from . import SIMULATIONS, Tau2Scenario, names_by_task, short_name
 from .recorded import FULL_REWARD, Reward, changed_fields, was_scored_by, with_recorded
 
 RESULTS = "results.json"
@@ -29,6 +30,8 @@ _MODES = {"gt": "the agent was shown the gold actions", "solo": "the agent worke
 _INCIDENTAL = ("git_commit", "num_trials", "seed", "api_key", "tool_defs")
 _OTHER_TASK = "tau2 scored them as another task than the one that they name"
 _OTHER_POLICY = "the agent had another policy than this release's"
+_OTHER_GUIDELINES = "the caller had other guidelines than this release's"
+_GUIDELINES = "global_simulation_guidelines"
 
 
 class _Environment(TypedDict):
@@ -81,6 +84,8 @@ class Results:
         self._settings = settings_of(document["info"])
         agent = str(value_at(self._settings, "agent_info.implementation"))
         self._modes = [mode for mode in _MODES if mode in agent.split("_")]
+        self._export = ExportedFolder.around(path, SIMULATIONS)
+        self._digest = sha256_of(store.root / MANIFEST)
 
     @classmethod
     def parse(cls, path: Path, data: bytearray, store: Store, domain: str | None) -> "Results | None":
@@ -134,6 +139,9 @@ class Results:
         reward = recorded.get("reward")
         facts = {"simulation": simulation.get("id"), "trial": simulation.get("trial"), "recorded_reward": reward}
         domain = self._listing.domain
+        run_on = self._export.run_on(str(simulation.get("id")), domain) if self._export else None
+        elsewhere = why_apart(run_on, self._digest, domain) if run_on else None
+        facts["run_on"] = run_on.release if run_on else None
         if task not in self._names:
             unknown = Score.of([Check("TASK", None, f"{domain} has no scenario for this task")])
             return row(domain, task, None, unknown, ended) | facts
@@ -146,15 +154,25 @@ class Results:
             return row(domain, task, scenario, unknown, ended) | facts | {"apart": [_OTHER_TASK]}
         score = _score_of(scenario, simulation)
         if not changed:
-            score = with_recorded(score, scenario.record, recorded, _left_to_tau2(scenario))
+            has_our_seed = not elsewhere if run_on else not _has_a_patched_seed(scenario)
+            score = with_recorded(score, scenario.record, recorded, _left_to_tau2(scenario, has_our_seed))
         policy = simulation.get("policy") or self._environment.get("policy")
         has_other_policy = _words_of(policy) != _words_of(scenario.policy) if policy else None
-        apart = [_MODES[mode] for mode in self._modes]
+        apart = [elsewhere] if elsewhere else []
+        apart += [_MODES[mode] for mode in self._modes]
         apart += [_OTHER_POLICY] if has_other_policy else []
+        apart += [_OTHER_GUIDELINES] if self._has_other_guidelines(scenario, simulation) else []
         apart += [OTHER_VERSION] if changed else []
         differs = reward is not None and score.passed is not None and score.passed != (reward >= FULL_REWARD)
         facts |= {"differs": differs, "other_version": bool(changed), "changed": changed}
         return row(domain, task, scenario, score, ended) | facts | {"other_policy": has_other_policy, "apart": apart}
+
+    def _has_other_guidelines(self, scenario: Tau2Scenario, simulation: _Simulation) -> bool:
+        """tau2 records the plain file of its mode, even where the caller had the one for tools."""
+        recorded = value_at(self._settings, f"user_info.{_GUIDELINES}")
+        is_voice = bool(simulation.get("ticks") or self._settings.get("audio_native_config"))
+        own = scenario._guidelines(has_tools=False).get("voice" if is_voice else "text")
+        return "solo" not in self._modes and None not in (recorded, own) and recorded != _spaced_once(own)
 
     def _changed_fields(self, scenario: Tau2Scenario, where: str) -> list[str]:
         task = scenario.upstream_id
@@ -174,7 +192,12 @@ def settings_of(info: Any) -> Any:
     if not isinstance(info, dict):
         return info
     kept = {key: settings_of(value) for key, value in info.items() if key not in _INCIDENTAL}
+    kept[_GUIDELINES] = _spaced_once(kept.get(_GUIDELINES))
     return {key: value for key, value in kept.items() if value not in (None, {})}
+
+
+def _spaced_once(text: Any) -> Any:
+    return " ".join(text.split()) if isinstance(text, str) else text
 
 
 def _score_of(scenario: Tau2Scenario, simulation: _Simulation) -> Score:
@@ -187,10 +210,15 @@ def _score_of(scenario: Tau2Scenario, simulation: _Simulation) -> Score:
     return scenario.score(ended=ended) if was_emptied else score
 
 
-def _left_to_tau2(scenario: Tau2Scenario) -> list[str]:
-    """Returns the components whose recorded verdicts stand. The file does not show whether tau2 had a patched seed."""
+def _has_a_patched_seed(scenario: Tau2Scenario) -> bool:
+    """Outside an export's folder, nothing shows whether tau2 had such a patch."""
     seeds = {seed["file"] for seed in scenario._entry["seeds"].values()}
-    if any(patch.file in seeds for patch in scenario.patches):
+    return any(patch.file in seeds for patch in scenario.patches)
+
+
+def _left_to_tau2(scenario: Tau2Scenario, has_our_seed: bool) -> list[str]:
+    """Returns the components whose recorded verdicts stand."""
+    if not has_our_seed:
         return ["NL_ASSERTION"]
     return ["NL_ASSERTION", "ENV_ASSERTION", *([] if scenario._answer() else ["DB"])]
 

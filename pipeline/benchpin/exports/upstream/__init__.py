@@ -1,0 +1,1 @@
+"""`benchpin export upstream`: a source's files at upstream's own paths, with the patches."""

@@ -1,0 +1,94 @@
+"""Reads the record that `benchpin export upstream` leaves in a folder, to tell what a run there was made on."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from ..errors import BadRun
+from ..shapes import ShapeError, conformed
+
+RECORD = "benchpin-export.json"
+
+
+class _Release(TypedDict):
+    name: str
+    version: str
+    manifest_sha256: str | None
+
+
+class _Runs(TypedDict):
+    release: _Release | None
+    domains: list[str]
+    runs: list[str]
+
+
+class _Record(TypedDict):
+    release: _Release
+    source: dict[str, str]
+    domains: dict[str, dict[str, str | None]]
+    earlier_runs: list[_Runs]
+
+
+class RunOn(NamedTuple):
+    release: dict[str, Any] | None
+    """None for a run that was in the folder before any export."""
+    has_its_files: bool
+    """Whether the folder had the domain's files as that release has them."""
+
+
+class ExportedFolder:
+    def __init__(self, folder: Path, record: dict[str, Any] | None = None) -> None:
+        self._folder = folder
+        record = _read(folder / RECORD) if record is None else record
+        self.release: dict[str, Any] | None = record.get("release")
+        self.source: str | None = record.get("source", {}).get("name")
+        self.domains: dict[str, dict[str, str | None]] = record.get("domains", {})
+        """The digest of each file of each domain, or None for one that a patch removed."""
+        self.earlier_runs: list[dict[str, Any]] = record.get("earlier_runs", [])
+        self._earlier = {run: group for group in self.earlier_runs for run in group["runs"]}
+        self._whole: dict[str, bool] = {}
+
+    @classmethod
+    def around(cls, results: Path, saved_in: str) -> "ExportedFolder | None":
+        """Finds the export in whose folder `saved_in` these results lie. That folder may be a link."""
+        for path in (Path(os.path.abspath(results)), results.resolve()):  # noqa: PTH100
+            for folder in path.parents:
+                if path.is_relative_to(folder / saved_in) and (folder / RECORD).is_file():
+                    return cls(folder)
+        return None
+
+    def has_whole(self, domain: str) -> bool:
+        if domain not in self._whole:
+            files = self.domains.get(domain, {})
+            self._whole[domain] = bool(files) and all(sha256_of(self._folder / name) == files[name] for name in files)
+        return self._whole[domain]
+
+    def run_on(self, run: str, domain: str) -> RunOn:
+        if earlier := self._earlier.get(run):
+            return RunOn(earlier["release"], domain in earlier["domains"])
+        return RunOn(self.release, self.has_whole(domain))
+
+
+def why_apart(run_on: RunOn, own_digest: str | None, domain: str) -> str | None:
+    release = run_on.release
+    if release is None:
+        return "they were in their folder before any release was exported to it"
+    digest = release["manifest_sha256"]
+    if digest is None or digest != own_digest:
+        which = f"manifest SHA-256 {digest}" if digest else "a part of a build"
+        return f"they were run on {release['name']} {release['version']} ({which}), which is not this release"
+    return None if run_on.has_its_files else f"their folder does not have {domain} as this release exports it"
+
+
+def sha256_of(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(conformed(json.loads(path.read_bytes()), _Record)) if path.is_file() else {}
+    except (ValueError, RecursionError, ShapeError) as error:
+        fix = "restore it; without it, nothing says which release these runs were made on"
+        raise BadRun(path, f"it is not the record of an export: {error}", fix) from None
