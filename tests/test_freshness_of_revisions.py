@@ -10,6 +10,7 @@ from benchpin.workspace.create import write_repository
 from benchpin.workspace.versions.revisions import tagged_release
 from benchpin.workspace.versions.tags import Tag
 from support.diffs import cases
+from support.patching import declare, put
 from support.tiny import (
     OTHER_BENCHPIN,
     OUTSIDE_PIN,
@@ -214,3 +215,14 @@ def test_the_tarball_that_release_compares_with_is_dvcs_and_never_the_one_on_dis
     for revision, is_built_again in [("HEAD~1", True), ("HEAD", False)]:
         assert tagged_release(here, Tag(revision, digest), "1.0.0").data.manifest == ws.manifest
         assert ("building it from the tag" in capsys.readouterr().err) == is_built_again
+
+
+def test_a_revision_with_a_patch_is_taken_from_dvc_until_the_patch_changes(released):
+    declare(released, "quiz", {"t.jsonl": put("0/input", "Another question?")})
+    released.set("version", "2.0.0")
+    released.build_and_commit()
+    assert "DVC has no build" not in released("diff", "v1.0.0", "HEAD").err
+    [patch] = (released.root / "patches/quiz").iterdir()
+    patch.write_text(patch.read_text().replace("Another", "A third"))
+    released.commit()
+    assert "DVC has no build" in released("diff", "v1.0.0", "HEAD").err
