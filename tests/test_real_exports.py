@@ -1,9 +1,12 @@
 """`export upstream` on the real benchmarks."""
 
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
 import pytest
+from benchpin.runtime import get_scenario, list_scenarios
 from benchpin.sources.git_objects import object_id
 from support.exporting import differences_after_a_round_trip, exported_files, patch_anything
 from support.workspace import Workspace, run
@@ -28,3 +31,14 @@ def test_a_workspace_built_from_a_patched_export_has_the_same_tasks_and_dbs(real
     edited = patch_anything(ws, 0, names=r"db/users\.json|(user_)?db\.json|tasks\.json|1\.1\.2\.json|\w+_agent\.yaml")
     assert len(edited) == 7
     assert differences_after_a_round_trip(ws, tmp_path) == {}
+
+
+def test_evas_prompts_in_english_are_those_of_its_own_code(empty):
+    """The digest is of the prompts that EVA's code gives at the multilingual pin."""
+    empty("add", "eva_itsm", "--language", "en")
+    empty.make()
+    scenarios = list(map(get_scenario, list_scenarios()))
+    prompts = [
+        [each.get_user_prompt(), each.get_agent_prompt(), each.get_agent_prompt("realtime")] for each in scenarios
+    ]
+    assert hashlib.sha256(json.dumps(prompts).encode()).hexdigest()[:16] == "5e3b8bf8c2fd395a"

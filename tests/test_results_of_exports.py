@@ -47,7 +47,7 @@ def test_results_count_for_the_release_that_they_were_run_on_and_no_other(sample
     first = save(out, "first")
     result = score_files([first.parent])
     assert result["runs"][0]["run_on"]["manifest_sha256"] == result["release"]["manifest_sha256"]
-    assert "run on an export of this release: 3 of 3 runs" in describe(result)
+    assert "saved in an export of this release: 3 of 3 runs" in describe(result)
 
     release_again(ws)
     assert all("run on eval-fixtures 1.0.0" in reason for [reason] in reasons(first))

@@ -132,6 +132,9 @@ class TestThroughEachStep:
             ("t.csv", ["csv"], b'\xef\xbb\xbfid;q;a\r\n1;"two\r\nlines";x\r\n\r\n2;why;old\r\n"3";who;y'),
             ("t.csv", ["csv"], "id,q,a\n1,é,old\n2,b,c\n".encode("utf-16")),
             ("t.jsonl", [], b'\xef\xbb\xbf{"id": 1,  "q": "a", "a": 1.10}\n{"id": 2, "q": "b", "a": "old"}\n'),
+            ("t.csv", ["csv"], b",id,q,a,\r0,1,b,old,\r1,2,c,d,\r"),
+            ("t.csv", ["csv"], b'"id","q","a"\n"1","b","old"\n"2","c","d"\n'),
+            ("t.tsv", ["csv"], b'id\tq\ta\n1\tthe "top" one\told\n2\t"Verre" is?\td\n'),
             ("t.jsonl", ["nan-to-null"], b'{"id": 1, "q": "a", "a": "old", "n": NaN}\n'),
             ("t.yaml", ["yaml"], b"# Top\n- id: 1  # One\n  q: 'a'\n  a: old\n- id: 2\n  q: b\n  a: c\n"),
             ("t.json", ["collect"], b'[\n\t{\n\t\t"id": 1,\n\t\t"q": "a",\n\t\t"a": "old"\n\t}\n]'),
@@ -206,8 +209,27 @@ class TestNobodysWorkIsLost:
         write(out, {policy: upstream_files("tau2")[policy]})
         told = ws("export", "upstream", "tau2", out, "--json").json
         assert told["changed"] == ["benchpin-export.json", f"{TAU2}/airline/policy.md"]
-        ws("export", "upstream", "tau2", out, "tau2_airline")
-        assert exported_files(out).keys() == before.keys()
+
+    def test_an_export_of_one_domain_leaves_the_others(self, ws, out):
+        files = patched_export(ws, "tau2_retail", {"policy.md": ("Refund", "Repay")}, out)
+        before = snapshot(out)
+        assert ws("export", "upstream", "tau2", out, "tau2_airline", "--json").json["changed"] == []
+        shutil.rmtree(ws.root / "patches/tau2_retail")
+        ws.make()
+        told = ws("export", "upstream", "tau2", out, "tau2_airline", "--json").json
+        assert (told["domains"], told["left_over"]) == (["tau2_airline"], ["tau2_retail", "tau2_telecom"])
+        assert snapshot(out).keys() == before.keys() and files.items() <= snapshot(out).items()
+        assert ws("export", "upstream", "tau2", out, "--json").json["changed"] == ["benchpin-export.json", *files]
+
+    def test_a_checkout_with_other_scoring_code_and_a_workspace_are_refused(self, quiz, out):
+        quiz.make()
+        write(out, {"score.py": b"right = 2\n"})
+        commit = quiz.params["sources"]["quiz"]["commit"]
+        assert_error(quiz("export", "upstream", "quiz", out, code=1), "score.py", commit)
+        write(out, {"score.py": b"right = 1\r\n"})
+        quiz("export", "upstream", "quiz", out)
+        for folder in (".", "data/fixtures"):
+            assert_error(quiz("export", "upstream", "quiz", folder, code=2), "workspace")
 
     def test_an_edit_or_another_sources_export_takes_force(self, sample, out):
         sample("export", "upstream", "tau2", out)

@@ -107,8 +107,11 @@ def _upstream(
     )
     with holding(folder):
         result = export_upstream(taken._replace(origin=taken.origin.expecting(expect)), folder, force=force)
-    summary = f"{folder} has {counted(result['files'], 'file')} of {source}, for {', '.join(result['domains'])}"
-    show(result, [*(f"patched {path}" for path in result["patched"]), summary, result["about"]])
+    lines = [f"{action} {path}" for action in ("patched", "removed") for path in result[action]]
+    if left := ", ".join(result["left_over"]):
+        lines.append(f"left {left} as an earlier export wrote it, so its runs will not count for this release")
+    lines.append(f"exported {counted(result['files'], 'file')} of {source} to {folder}, for {', '.join(taken.files)}")
+    show(result, [*lines, result["about"]])
 
 
 @export.command("table")

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from benchpin.disk import is_inside, under
@@ -14,9 +14,14 @@ LEDGER = ".benchpin-written"
 
 
 def write_own_files(
-    folder: Path, files: Mapping[str, bytes | None], *, force: bool = False, replaceable: Mapping[str, bytes] = {}
+    folder: Path,
+    files: Mapping[str, bytes | None],
+    *,
+    force: bool = False,
+    replaceable: Mapping[str, bytes] = {},
+    keep: Collection[str] = (),
 ) -> list[str]:
-    """Writes these files, and deletes those that are None, and those of an earlier run that are not among them.
+    """Writes these files, and deletes those that are None, and those of an earlier run that it is not to `keep`.
 
     A file with its `replaceable` content is no one's work. Returns the names of the files that changed.
     """
@@ -25,7 +30,7 @@ def write_own_files(
         written = written_in(folder)
         changes: dict[str, bytes | None] = {}
         theirs = []
-        for name, data in sorted((dict.fromkeys(written) | dict(files)).items()):
+        for name, data in sorted((dict.fromkeys(written.keys() - set(keep)) | dict(files)).items()):
             path = under(folder, name)
             old = path.read_bytes() if path.is_file() else None
             if old != data:
@@ -37,8 +42,10 @@ def write_own_files(
             cause = f"it would replace or delete what benchpin did not write, or what was edited since: {some(theirs)}"
             raise Mismatch(cause, file=folder, fix="move those files away, or delete them; nothing was changed")
         # What a checkout had already stays the checkout's, so a later run does not delete it.
-        ours = sorted(name for name in files if name in changes or name in written or name not in replaceable)
-        ledger = "".join(f"{_digest(data)}  {name}\n" for name in ours if (data := files[name]) is not None)
+        ours = [name for name in files if name in changes or name in written or name not in replaceable]
+        digests = {name: written[name] for name in keep if name in written and name not in files}
+        digests |= {name: _digest(data) for name in ours if (data := files[name]) is not None}
+        ledger = "".join(f"{digest}  {name}\n" for name, digest in sorted(digests.items()))
         apply_changes(folder, [changes, {LEDGER: ledger.encode()}])
         return sorted(changes)
 

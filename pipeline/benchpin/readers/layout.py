@@ -134,7 +134,7 @@ def _in_the_style_of(body: str, new: Any) -> str:
 
 
 def _line_break_in(text: str) -> str:
-    found = re.search(r"\r?\n", text)
+    found = re.search(r"\r\n?|\n", text)
     return found[0] if found else "\n"
 
 

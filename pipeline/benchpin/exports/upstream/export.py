@@ -9,19 +9,29 @@ from benchpin.disk import under
 from benchpin.disk.own_files import write_own_files
 from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.exports.upstream.files import Files, patched_inputs, patches_of
+from benchpin.exports.upstream.folder import (
+    OR_FORCE,
+    check_is_at_the_pin,
+    check_is_no_workspace,
+    last_export,
+    with_what_stays,
+)
 from benchpin.exports.upstream.origin import Taken, documents_of
 from benchpin.families import FAMILIES, Family
 from benchpin.formats.documents import export_line
 from benchpin.readers.json_format import write_json
 from benchpin.readers.paths import path_fault
 from benchpin.release.model import Release
-from benchpin.runtime.errors import BadRun
-from benchpin.runtime.runs.exported import RECORD, ExportedFolder
+from benchpin.runtime.runs.exported import RECORD
 
 
 def export_upstream(taken: Taken, folder: Path, *, force: bool) -> dict[str, Any]:
     """Returns the release, the source, and which files were written and patched."""
     release = taken.origin.release
+    check_is_no_workspace(folder)
+    last = last_export(folder, taken.source, force=force)
+    if not force:
+        check_is_at_the_pin(folder, release.manifest, taken.source)
     upstream = documents_of(release, taken.source)
     for own in taken.files.values():
         upstream |= own
@@ -39,16 +49,26 @@ def export_upstream(taken: Taken, folder: Path, *, force: bool) -> dict[str, Any
     for domain, own_files in by_domain.items():
         paths = [path for path, data in own_files.items() if data is not None]
         _family_of(release, domain).check_export(release.domains[domain], paths, read)
-    whole = {domain: own for domain, own in by_domain.items() if _has_all_patches(taken, domain, folder, force=force)}
-    record = _record(taken, whole)
-    record["earlier_runs"] = _earlier_runs(folder, record, force=force)
+    whole = [domain for domain in by_domain if _has_all_patches(taken, domain, folder, force=force)]
+    record = with_what_stays(_record(taken, by_domain, whole), last, folder)
+    keep = [path for domain, own in record["files"].items() if domain not in by_domain for path in own]
     new_executables = [path for path in _executables(taken) if not under(folder, path).exists()]
-    changed = write_own_files(folder, files | {RECORD: write_json(record)}, force=force, replaceable=upstream)
+    try:
+        changed = write_own_files(
+            folder, files | {RECORD: write_json(record)}, force=force, replaceable=upstream, keep=keep
+        )
+    except Mismatch as error:
+        error.fix = f"move those files away{OR_FORCE}"
+        raise
     for path in filter(files.get, new_executables):
         under(folder, path).chmod(0o755)
-    patched = sorted(path for path, data in files.items() if data != upstream.get(path))
-    facts = {key: record[key] for key in ("about", "release", "source", "patches")}
-    return facts | {"domains": list(by_domain), "files": len(files), "patched": patched, "changed": changed}
+    return {key: record[key] for key in ("about", "release", "source", "domains", "patches")} | {
+        "files": len(files),
+        "patched": sorted(path for path, data in files.items() if data not in (None, upstream.get(path))),
+        "changed": changed,
+        "removed": [path for path in changed if files.get(path) is None and path != RECORD],
+        "left_over": [domain for domain in record["files"] if domain not in (*record["domains"], *by_domain)],
+    }
 
 
 def _files_of(taken: Taken, domain: str) -> Files:
@@ -101,7 +121,7 @@ def _has_all_patches(taken: Taken, domain: str, folder: Path, *, force: bool) ->
     return False
 
 
-def _record(taken: Taken, by_domain: dict[str, Files]) -> dict[str, Any]:
+def _record(taken: Taken, by_domain: dict[str, Files], whole: list[str]) -> dict[str, Any]:
     release, is_released = taken.origin
     manifest = release.manifest
     digest = None if is_released is None else release.digest
@@ -111,31 +131,13 @@ def _record(taken: Taken, by_domain: dict[str, Files]) -> dict[str, Any]:
         "about": export_line(f"{manifest.name} {manifest.version}", digest, is_released=bool(is_released)),
         "release": {"name": manifest.name, "version": manifest.version, "manifest_sha256": digest},
         "source": {"name": taken.source, **pin},
-        "patches": [name for domain in taken.files for name in _patches(taken, domain)],
-        "domains": {
+        "patches": [name for domain in manifest.domains for name in _patches(taken, domain)],
+        "domains": whole,
+        "files": {
             domain: {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in files.items()}
             for domain, files in by_domain.items()
         },
     }
-
-
-def _earlier_runs(folder: Path, new: dict[str, Any], *, force: bool) -> list[dict[str, Any]]:
-    """Results name no version, so what those in the folder were run on is written down before the data changes."""
-    try:
-        last = ExportedFolder(folder)
-    except BadRun as error:
-        if not force:
-            raise Mismatch(error.args[1], file=error.args[0], fix="restore it, or export with --force") from None
-        last = ExportedFolder(folder, {})
-    if last.source not in (None, new["source"]["name"]) and not force:
-        cause = f"it holds an export of the source {last.source}, which this one would delete"
-        raise Mismatch(cause, file=folder, fix="name another folder, or export with --force; nothing was changed")
-    whole = list(filter(last.has_whole, last.domains))
-    if (last.release, whole) == (new["release"], list(new["domains"])):
-        return last.earlier_runs
-    known = {run for group in last.earlier_runs for run in group["runs"]}
-    runs = sorted({run for family in FAMILIES.values() for run in family.runs_in(folder)} - known)
-    return [*last.earlier_runs, *([{"release": last.release, "domains": whole, "runs": runs}] if runs else [])]
 
 
 def _executables(taken: Taken) -> Iterator[str]:

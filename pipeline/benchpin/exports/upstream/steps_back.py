@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, time
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -14,11 +15,13 @@ import tomlkit
 
 from benchpin.diff.changes import aligned
 from benchpin.families.base import WayBack
+from benchpin.patches.applying import JSON_SUFFIXES
 from benchpin.readers import suffix_of
+from benchpin.readers.csv_format import Table
 from benchpin.readers.layout import carried, lines_of, trimmed_lines, with_lines, with_records, with_rows, with_value
 from benchpin.readers.text import read_text
 from benchpin.readers.values import as_json, pointer, walk
-from benchpin.runtime.places import changes, copied, same, shown, value_at
+from benchpin.runtime.places import changes, copied, members, same, shown, value_at
 from benchpin.steps import File
 from benchpin.steps.convert import YAML_SUFFIXES, Rows
 from benchpin.workspace.yaml_edits import with_changes
@@ -123,17 +126,32 @@ def _nan_to_null(passage: Passage) -> list[File | None]:
 def _csv(passage: Passage) -> list[File | None]:
     [given], [made], [wanted] = passage.given, passage.made, passage.wanted
     assert isinstance(made, Rows) and made.table
-    table = made.table
+    text = read_text(given.data, given.origin)
+    write = _writer_like(text, made.table)
+    text = with_rows(text, made.table.starts, made.value, wanted.value, write)
+    return passage.checked(_with_text(given, text), wanted.value)
 
-    def row(record: Any) -> str:
+
+def _writer_like(text: str, table: Table) -> Callable[[Any], str]:
+    """Returns the way of quoting that gives the most of the table's own lines."""
+    names = [name.strip() for name in table.header]
+
+    def cells(record: Any) -> list[Any]:
+        unwritten = dict(members(record))  # Several columns may have no name.
+        return [unwritten.pop(name, "") for name in names]
+
+    def plain(record: Any) -> str:
+        return table.delimiter.join(map(str, cells(record)))
+
+    def quoted(record: Any, quoting: Any = csv.QUOTE_MINIMAL) -> str:
         line = io.StringIO()
-        csv.writer(line, delimiter=table.delimiter).writerow(
-            value_at(record, name.strip()) if name.strip() else "" for name in table.header
-        )
+        csv.writer(line, delimiter=table.delimiter, quoting=quoting).writerow(cells(record))
         return line.getvalue().removesuffix("\r\n")
 
-    text = with_rows(read_text(given.data, given.origin), table.starts, made.value, wanted.value, row)
-    return passage.checked(_with_text(given, text), wanted.value)
+    writers: list[Callable[[Any], str]] = [plain] if table.delimiter == "\t" else []
+    writers += [quoted, partial(quoted, quoting=csv.QUOTE_ALL)]
+    lines = set(lines_of(text))
+    return max(writers, key=lambda write: sum(write(record) in lines for record in table.records))
 
 
 def _parquet(passage: Passage) -> list[File | None]:
@@ -217,10 +235,12 @@ def _forerunners(before: list[Any], after: list[Any]) -> Iterator[tuple[int, Any
 
 
 def _with_value(file: File, value: Any) -> File:
-    old = as_json(file.value, file.origin)
-    if repr(old) == repr(value):
+    if suffix_of(file.name) in JSON_SUFFIXES:
+        return file if repr(file.value) == repr(value) else rewritten(file, value)
+    made = as_json(file.value, file.origin)
+    if repr(made) == repr(value):
         return file
-    changed = rewritten(file, value, old)
+    changed = rewritten(file, value, made)
     if not same(as_json(changed.value, file.origin), value):
         raise NoWayBack(f"{file.origin} cannot be edited without changing something else")
     return changed

@@ -27,7 +27,8 @@ class _Runs(TypedDict):
 class _Record(TypedDict):
     release: _Release
     source: dict[str, str]
-    domains: dict[str, dict[str, str | None]]
+    files: dict[str, dict[str, str | None]]
+    domains: list[str]
     earlier_runs: list[_Runs]
 
 
@@ -44,8 +45,10 @@ class ExportedFolder:
         record = _read(folder / RECORD) if record is None else record
         self.release: dict[str, Any] | None = record.get("release")
         self.source: str | None = record.get("source", {}).get("name")
-        self.domains: dict[str, dict[str, str | None]] = record.get("domains", {})
-        """The digest of each file of each domain, or None for one that a patch removed."""
+        self.files: dict[str, dict[str, str | None]] = record.get("files", {})
+        """By domain, the digest of each file, or None for one that a patch removed."""
+        self.domains: list[str] = record.get("domains", [])
+        """Those whose files are the release's. Any other is left from an earlier export, or lacks a patch."""
         self.earlier_runs: list[dict[str, Any]] = record.get("earlier_runs", [])
         self._earlier = {run: group for group in self.earlier_runs for run in group["runs"]}
         self._whole: dict[str, bool] = {}
@@ -61,7 +64,7 @@ class ExportedFolder:
 
     def has_whole(self, domain: str) -> bool:
         if domain not in self._whole:
-            files = self.domains.get(domain, {})
+            files = self.files.get(domain, {}) if domain in self.domains else {}
             self._whole[domain] = bool(files) and all(sha256_of(self._folder / name) == files[name] for name in files)
         return self._whole[domain]
 

@@ -49,7 +49,7 @@ def _details(figures: Figures, runs: list[Row], has_several_files: bool) -> Iter
     if figures["sound"] and figures["tasks_run"]:
         yield f"sound tasks alone: {_summary(figures['sound'])}"
     if on_export := sum(bool(run["run_on"]) for run in runs if is_a_trial(run) and not run["apart"]):
-        yield f"run on an export of this release: {on_export} of {len(runs)} runs"
+        yield f"saved in an export of this release: {on_export} of {len(runs)} runs"
     yield from about(figures, [])
     for group in figures["apart"]:
         yield f"set apart, as {', and '.join(group['reasons'])}: {group['runs']} of {len(runs)} runs"
