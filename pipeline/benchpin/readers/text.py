@@ -8,6 +8,7 @@ from benchpin.errors import BenchpinError
 from benchpin.readers.limits import check_size
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ASCII = bytes(range(128))
 
 
 def read_file(path: Path) -> bytes:
@@ -51,4 +52,7 @@ def same_under_any_python(message: str) -> str:
     if message.isascii():
         return message
     category = unicodedata.ucd_3_2_0.category
-    return "".join(ascii(char)[1:-1] if category(char) in ("Cn", "Cs") else char for char in message)
+    for char in set(message.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")):
+        if category(char) in ("Cn", "Cs"):
+            message = message.replace(char, ascii(char)[1:-1])
+    return message
