@@ -259,7 +259,8 @@ class TestWhatItSays:
         printed = ws("export", "nemo", exported, "--dry-run").out
         assert "It is not known whether old scores compare: upstream's scoring code changed" in printed
         assert ws("export", "nemo", exported, "--json").json["scores"]["upstream_code"]["eva_airline"]["files"] == [
-            code
+            "configs/prompts/simulation.yaml",
+            code,
         ]
 
     def test_that_it_cannot_compare_that_code_with_no_manifest(self, ws, exported):

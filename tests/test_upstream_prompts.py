@@ -192,3 +192,10 @@ def test_upgrade_adds_the_files_to_the_shipped_recipes_once(sample, tmp_path):
         assert upgraded[domain]["files"][-len(optional) :] == optional
     old.set("domains.tau2_airline.files", upgraded["tau2_airline"]["files"][:-1])
     assert "user_simulator" not in old("upgrade").out
+
+
+def test_the_guidelines_are_watched_beside_upstreams_code_and_do_not_pass_for_it(ws):
+    assert ws.manifest["domains"]["tau2_airline"]["watched"] == {}
+    ws.upstream("tau2", {"src/tau2/config.py": b""})
+    make_despite_the_audit(ws)
+    assert {"src/tau2/config.py", f"{GUIDELINES}.md"} <= ws.manifest["domains"]["tau2_airline"]["watched"].keys()

@@ -88,8 +88,9 @@ class BuildPlan:
         return [*self.family.watch(self.domain, self.recipe), *(self.recipe.watch or [])]
 
     def scoring_code(self, watched: Iterable[str], taken: Iterable[str]) -> list[str]:
-        """A family watches the prompts' files too. One that the recipe takes is data, and is compared as such."""
-        return sorted(set(watched) - set(() if self.recipe.watch else taken))
+        """A family watches the prompts' files too. A commit with only those that the recipe takes holds no code."""
+        paths = set(watched)
+        return sorted(paths) if self.recipe.watch or paths - set(taken) else []
 
     @cached_property
     def pull_fingerprint(self) -> str:
