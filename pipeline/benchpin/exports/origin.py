@@ -67,10 +67,10 @@ def named(name: str, root: Path) -> Origin:
 
 
 def _assembled(workspace: Workspace, built: Mapping[str, BuildRecord]) -> Release:
+    candidate = read_candidate(workspace, built)
     if built.keys() == workspace.params.domains.keys():
         with suppress(BenchpinError):  # Where the later stages are fresh, they need not run again.
-            return staged_release(workspace, read_candidate(workspace, built))
-    candidate = read_candidate(workspace, built)
+            return staged_release(workspace, candidate)
     if candidate.audit.blocks:
         raise Mismatch("the audit finds errors that are not accepted", fix="run `benchpin audit` to see them")
     return candidate.release()

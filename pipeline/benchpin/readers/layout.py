@@ -12,6 +12,7 @@ from typing import Any
 from benchpin.errors import BenchpinError
 
 _LINE_ENDS = ("\n", "\r")
+_Write = Callable[[Any, Any], Any]
 _BYTE_ORDER_MARK = "\ufeff"
 _STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|[-+.0-9e]+')
 
@@ -74,7 +75,7 @@ def _kept(old: list[Any], texts: list[str], new: list[Any]) -> list[str | None]:
     return [same.popleft() if (same := as_written[repr(record)]) else None for record in new]
 
 
-def carried(node: Any, before: Any, after: Any, write: Callable[[Any, Any], Any] = lambda old, new: new) -> Any:
+def carried(node: Any, before: Any, after: Any, write: _Write = lambda old, new: new) -> Any:
     """Makes the change from `before` to `after` in a node that stands for `before`, and returns the node.
 
     It assigns only what differs, since the rest has its own style or types. `write` makes a node in place of another.
@@ -82,29 +83,41 @@ def carried(node: Any, before: Any, after: Any, write: Callable[[Any, Any], Any]
     if repr(before) == repr(after):
         return node
     if all(isinstance(each, dict) for each in (node, before, after)) and before:
-        for key in before.keys() - after.keys():
-            node.pop(key, None)
-        for key, value in after.items():
-            if key not in before or repr(before[key]) != repr(value):
-                old = node.get(key)
-                new = carried(old, before.get(key), value, write) if key in before else write(None, value)
-                if new is not old or key not in node:
-                    node[key] = new
-        return node
-    if all(isinstance(each, list) for each in (node, before, after)) and before and len(node) == len(before):
-        matcher = SequenceMatcher(None, list(map(repr, before)), list(map(repr, after)), autojunk=False)
-        for _, first, last, start, end in reversed(matcher.get_opcodes()):
-            pairs = last - first if last - first == end - start else 0
-            for at in range(pairs):
-                old = node[first + at]
-                if (new := carried(old, before[first + at], after[start + at], write)) is not old:
-                    node[first + at] = new
-            for at in reversed(range(first + pairs, last)):
+        _carry_members(node, before, after, write)
+    elif all(isinstance(each, list) for each in (node, before, after)) and before and len(node) == len(before):
+        _carry_items(node, before, after, write)
+    else:
+        return write(node, after)
+    return node
+
+
+def _carry_members(node: Any, before: dict[str, Any], after: dict[str, Any], write: _Write) -> None:
+    for key in before.keys() - after.keys():
+        node.pop(key, None)
+    for key, value in after.items():
+        if key not in before:
+            node[key] = write(None, value)
+            continue
+        old = node.get(key)
+        new = carried(old, before[key], value, write)
+        is_a_new_null = key not in node and value is None and before[key] is not None
+        if new is not old or is_a_new_null:
+            node[key] = new
+
+
+def _carry_items(node: Any, before: list[Any], after: list[Any], write: _Write) -> None:
+    matcher = SequenceMatcher(None, list(map(repr, before)), list(map(repr, after)), autojunk=False)
+    for _, first, last, start, end in reversed(matcher.get_opcodes()):
+        if last - first == end - start:
+            for at, value in enumerate(after[start:end], first):
+                old = node[at]
+                if (new := carried(old, before[at], value, write)) is not old:
+                    node[at] = new
+        else:
+            for at in reversed(range(first, last)):
                 del node[at]
-            for value in reversed(after[start + pairs : end]):
+            for value in reversed(after[start:end]):
                 node.insert(first, write(None, value))
-        return node
-    return write(node, after)
 
 
 def _with_old_numbers(written: str, texts: Iterable[str], file: str) -> str:

@@ -377,3 +377,4 @@ class Scenario:
 
 
 _DEFAULTS = dict(vars(Scenario))
+"""The parts as they are defined here, so that one which a program replaces on the class is noticed too."""

@@ -43,6 +43,10 @@ class Prover(Trees):
             raise Mismatch(f"the pinned commit holds {path} as blob {entry.oid}, not {oid}")
         return entry
 
+    def settings(self) -> dict[str, bytes]:
+        """Returns the files in which a hub's data set says what its configurations are."""
+        return {name: self.object("blob", entry.oid) for name in SETTINGS if (entry := self.find(name))}
+
     def object(self, kind: str, oid: str) -> bytes:
         try:
             data = base64.b64decode(self._encoded[oid].encode(errors="replace"), validate=True)
@@ -207,7 +211,7 @@ class RecipeCheck:
         if prover is None:
             return None
         try:
-            settings = {name: prover.object("blob", entry.oid) for name in SETTINGS if (entry := prover.find(name))}
+            settings = prover.settings()
             paths = prover.walk("")
         except IncompleteProof:
             if self._format.is_current:

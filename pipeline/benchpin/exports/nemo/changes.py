@@ -10,6 +10,7 @@ from benchpin.build.data_root import DataRoot
 from benchpin.disk import under
 from benchpin.disk.transaction import apply_changes
 from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.exports import OR_FORCE
 from benchpin.exports.nemo.checkout import DOMAINS, EVALUATION, SCENARIOS, Checkout
 from benchpin.exports.nemo.modules import (
     INIT,
@@ -101,7 +102,6 @@ class LastExport:
 
 
 _BACKUPS = ".benchpin-backups"
-_OR_FORCE = ", or export with --force; nothing was changed"
 _CARRY_IT = (
     "make that fix in a copy of the workspace's data/fixtures/DOMAIN, and declare it with "
     "`benchpin patch DOMAIN FOLDER --reason TEXT`"
@@ -143,7 +143,7 @@ class Changes:
         self._refuse_to_overwrite(self._never_exported(), "files that no export wrote", first_time)
         if self.unmarked_domains:
             cause = f"the manifest would no longer show that {some(self.unmarked_domains)} is patched or edited"
-            raise Mismatch(cause, file=self.checkout.root, fix=f"export that too{_OR_FORCE}")
+            raise Mismatch(cause, file=self.checkout.root, fix=f"export that too{OR_FORCE}")
 
     def _never_exported(self) -> list[str]:
         """Returns the fixtures and modules that change, and of which no export has a digest to show an edit."""
@@ -172,7 +172,7 @@ class Changes:
     def _refuse_to_overwrite(self, names: list[str], what: str, fix: str = "commit or move them") -> None:
         if names:
             cause = f"it would overwrite or delete {what}: {some((f'{EVALUATION}/{name}' for name in names), 50)}"
-            raise Mismatch(cause, file=self.checkout.root, fix=fix + _OR_FORCE)
+            raise Mismatch(cause, file=self.checkout.root, fix=fix + OR_FORCE)
 
     def _theirs(self, names: Collection[str]) -> dict[str, bytes]:
         """Returns those of these files that are in the checkout, and are not as benchpin wrote them."""

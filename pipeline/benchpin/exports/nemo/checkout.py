@@ -8,13 +8,13 @@ from benchpin.disk import under
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain
 from benchpin.formats.manifest import DomainRecord
-from benchpin.formats.names import ATTRIBUTES, EXPORT_README, NOTICES, PROVENANCE
+from benchpin.formats.names import ATTRIBUTES, EXPORT_README, NEMO_EVALUATION, NOTICES, PROVENANCE
 from benchpin.readers.text import as_readable
 from benchpin.runtime.store import MANIFEST, whole_name
 from benchpin.workspace.tools import git
 
 DOMAINS = ("eva_airline", "tau2_airline", "tau2_retail", "tau2_telecom")
-EVALUATION = "nemo_voice_agent/evaluation"
+EVALUATION = NEMO_EVALUATION
 DATA = "data"
 SCENARIOS = "scenarios/data"
 _END_OF_NOTICE = "limitations under the License"

@@ -8,9 +8,9 @@ from typing import Any
 from benchpin.disk import under
 from benchpin.disk.own_files import write_own_files
 from benchpin.errors import BenchpinError, Mismatch, notify, some
+from benchpin.exports import OR_FORCE
 from benchpin.exports.upstream.files import Files, patched_inputs, patches_of
 from benchpin.exports.upstream.folder import (
-    OR_FORCE,
     check_is_at_the_pin,
     check_is_no_workspace,
     last_export,

@@ -5,14 +5,13 @@ from typing import Any
 
 from benchpin.disk import under
 from benchpin.errors import BenchpinError, Mismatch, some
+from benchpin.exports import OR_FORCE
 from benchpin.families import FAMILIES
 from benchpin.formats.manifest import Manifest
 from benchpin.runtime.errors import BadRun
 from benchpin.runtime.runs.exported import ExportedFolder
 from benchpin.sources.git_objects import is_object
 from benchpin.workspace.builder_lock import BUILDER_LOCK
-
-OR_FORCE = ", or export with --force; nothing was changed"
 
 
 def check_is_no_workspace(folder: Path) -> None:

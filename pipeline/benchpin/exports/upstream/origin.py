@@ -12,7 +12,6 @@ from benchpin.formats.manifest import Input, Proof
 from benchpin.formats.names import Names, proof_file
 from benchpin.release.model import Release
 from benchpin.sources.archive import read_inputs
-from benchpin.sources.hub_configs import SETTINGS
 from benchpin.verify.proofs import IncompleteProof, Prover
 from benchpin.workspace import Workspace
 from benchpin.workspace.freshness import pulled_reader, read_pull
@@ -46,11 +45,10 @@ def from_workspace(root: Path, source: str, domains: Sequence[str]) -> Taken:
 def from_release(name: str, root: Path, source: str, domains: Sequence[str], archive: Path | None) -> Taken:
     origin = named(name, root)
     reads = {domain: record.sources_read for domain, record in origin.release.manifest.domains.items()}
-    files = {}
+    inputs = {domain: _inputs(origin, domain, source) for domain in _chosen(source, domains, reads)}
     with _archive_of_sources(name, origin.release, root, archive) as path:
-        for domain in _chosen(source, domains, reads):
-            files[domain] = read_inputs(path, _inputs(origin, domain, source).values())
-    return Taken(origin, source, files)
+        upstream = read_inputs(path, [item for own in inputs.values() for item in own.values()])
+    return Taken(origin, source, {domain: {path: upstream[path] for path in own} for domain, own in inputs.items()})
 
 
 def documents_of(release: Release, source: str) -> dict[str, bytes]:
@@ -62,7 +60,7 @@ def documents_of(release: Release, source: str) -> dict[str, bytes]:
     if record.type == "hub" and record.proof == "git":
         prover = Prover(Proof(**release.data.load(proof_file(source))), record.commit)
         with suppress(IncompleteProof):  # A recipe that names its files never read the card.
-            files |= {name: prover.object("blob", entry.oid) for name in SETTINGS if (entry := prover.find(name))}
+            files |= prover.settings()
     return files
 
 

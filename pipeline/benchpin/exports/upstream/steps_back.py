@@ -194,21 +194,30 @@ def _name_labels(passage: Passage) -> list[File | None]:
 
 
 def _collect(passage: Passage) -> list[File | None]:
-    """Each record stays in its file. Where each file is one record and bears its id, a new record gets a new file."""
-    given = passage.given
-    before, after = passage.made[0].value, passage.wanted[0].value
-    if all(
-        isinstance(file.value, dict) and PurePosixPath(file.name).stem == str(file.value.get("id")) for file in given
-    ):
-        by_id = {str(value_at(record, "id")): record for record in after}
-        if len(by_id) < len(after):
-            raise NoWayBack("two records have one id, and so one file")
-        kept = [(file, by_id.pop(str(file.value["id"]), None)) for file in given]
-        first = given[0]
-        suffix, folder = suffix_of(first.name), first.origin.removesuffix(PurePosixPath(first.name).name)
-        added = [File(key + suffix, first.data, folder + key + suffix) for key in by_id]
-        kept += zip(added, by_id.values(), strict=True)
-        return [None if record is None else _with_value(file, record) for file, record in kept]
+    given, [made], [wanted] = passage.given, passage.made, passage.wanted
+    if all(map(_is_named_by_its_id, given)):
+        return _into_a_file_each(given, wanted.value)
+    return _into_their_files(given, made.value, wanted.value)
+
+
+def _is_named_by_its_id(file: File) -> bool:
+    return isinstance(file.value, dict) and PurePosixPath(file.name).stem == str(file.value.get("id"))
+
+
+def _into_a_file_each(given: list[File], records: list[Any]) -> list[File | None]:
+    """A new record gets a new file, in the layout of the first."""
+    by_id = {str(value_at(record, "id")): record for record in records}
+    if len(by_id) < len(records):
+        raise NoWayBack("two records have one id, and so one file")
+    kept = [(file, by_id.pop(str(file.value["id"]), None)) for file in given]
+    first = given[0]
+    suffix, folder = suffix_of(first.name), first.origin.removesuffix(PurePosixPath(first.name).name)
+    added = [(File(key + suffix, first.data, folder + key + suffix), record) for key, record in by_id.items()]
+    return [None if record is None else _with_value(file, record) for file, record in (*kept, *added)]
+
+
+def _into_their_files(given: list[File], before: list[Any], after: list[Any]) -> list[File | None]:
+    """Each record stays in its file, and a new one joins the record that it follows."""
     homes = [at for at, file in enumerate(given) for _ in (file.value if isinstance(file.value, list) else [file])]
     shares: list[list[Any]] = [[] for _ in given]
     for old_at, record in _forerunners(before, after):
