@@ -231,6 +231,15 @@ class TestNobodysWorkIsLost:
         for folder in (".", "data/fixtures"):
             assert_error(quiz("export", "upstream", "quiz", folder, code=2), "workspace")
 
+    def test_patched_guidelines_do_not_make_a_checkout_another_commit(self, ws, out):
+        code = {f"src/tau2/user/{name}.py": b"" for name in "abc"}
+        ws.keep_only("tau2_airline")
+        ws.upstream("tau2", code)
+        make_despite_the_audit(ws)
+        write(out, upstream_files("tau2") | code)
+        patched_export(ws, "tau2_airline", TestFilesThatDomainsShare.EDIT, out)
+        assert ws("export", "upstream", "tau2", out, "--json").json["changed"] == []
+
     def test_an_edit_or_another_sources_export_takes_force(self, sample, out):
         sample("export", "upstream", "tau2", out)
         assert_error(sample("export", "upstream", "eva", out, code=1), "source tau2", "--force")

@@ -23,8 +23,10 @@ def check_is_no_workspace(folder: Path) -> None:
 
 def check_is_at_the_pin(folder: Path, manifest: Manifest, source: str) -> None:
     """A folder that has most of upstream's scoring code is a checkout, and other code there gives other scores."""
-    domains = (domain for domain in manifest.domains.values() if domain.recipe["source"] == source)
-    watched = {path: oid for domain in domains for path, oid in domain.watched.items()}
+    domains = [domain for domain in manifest.domains.values() if domain.recipe["source"] == source]
+    # The prompts' files are watched too, and an export may have patched them.
+    taken = {item.path for domain in domains for receipt in domain.receipts for item in receipt.inputs}
+    watched = {path: oid for domain in domains for path, oid in domain.watched.items() if path not in taken}
     present = {path: under(folder, path).read_bytes() for path in watched if under(folder, path).is_file()}
 
     def is_the_pins(path: str) -> bool:
