@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import time
+from datetime import datetime
 
 import pytest
 from benchpin.runtime.errors import BadRun
@@ -129,3 +131,33 @@ def test_white_space_in_the_guidelines_makes_no_other_experiment(out):
         results["info"]["user_info"] = {"global_simulation_guidelines": recorded}
         paths.append(save(out, name, results))
     assert score_files(paths)["domains"]["tau2_airline"]["passed"] == 6
+
+
+def test_a_run_that_began_before_the_files_were_last_written_is_not_credited_to_the_export(ws, out):
+    def begun_now(name):
+        time.sleep(0.05)  # A file's times are coarser than the clock.
+        results = runs.results()
+        for simulation in results["simulations"]:
+            simulation["start_time"] = datetime.now().isoformat()
+        time.sleep(0.05)
+        return save(out if out.exists() else out.parent / "elsewhere", name, results)
+
+    def is_credited(path):
+        return score_files([path])["runs"][0]["run_on"] is not None
+
+    foreign = begun_now("foreign")
+    ws("export", "upstream", "tau2", out)
+    copied = shutil.copytree(foreign.parent, out / "data/simulations/copied")
+    assert not is_credited(copied) and is_credited(begun_now("own"))
+
+    db = out / TAU2 / "airline/db.json"
+    original = shutil.copy2(db, out.parent)
+    db.write_text("{}")
+    edited = begun_now("edited")
+    shutil.copy2(original, db)
+    later = begun_now("later")
+    assert not is_credited(edited) and is_credited(later)
+    (out / TAU2 / "retail/db.json").write_text("{}")
+    ws("export", "upstream", "tau2", out, "--force")
+    assert json.loads((out / "benchpin-export.json").read_text())["earlier_runs"]
+    assert [is_credited(path) for path in (copied, edited, later)] == [False, False, True]

@@ -117,7 +117,7 @@ def _has_all_patches(taken: Taken, domain: str, folder: Path, *, force: bool) ->
     if is_checkout and record.recipe["source"] == taken.source and not force:
         fix = f"take those files from {taken.source} with `benchpin route`, name the other domains, or use --force"
         raise BenchpinError(f"{cause}, and a harness here would run without them", file=folder, fix=fix)
-    notify(f"warning: {cause}")
+    notify(f"note: {cause}")
     return False
 
 

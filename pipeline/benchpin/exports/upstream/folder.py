@@ -53,7 +53,7 @@ def last_export(folder: Path, source: str, *, force: bool) -> ExportedFolder:
 
 def with_what_stays(record: dict[str, Any], last: ExportedFolder, folder: Path) -> dict[str, Any]:
     """Adds to a record the other domains of the last export, and what the runs in the folder were made on."""
-    whole = list(filter(last.has_whole, last.domains))
+    whole = {domain: since for domain in last.domains if (since := last.whole_since(domain)) is not None}
     files = record["files"]
     domains = record["domains"]
     if last.source == record["source"]["name"]:
@@ -62,8 +62,8 @@ def with_what_stays(record: dict[str, Any], last: ExportedFolder, folder: Path) 
         files = dict(sorted((last.files | files).items()))
     earlier = last.earlier_runs
     # Results name no version, so that is written down before the data changes.
-    if (last.release, whole) != (record["release"], domains):
+    if (last.release, list(whole)) != (record["release"], domains):
         known = {run for group in earlier for run in group["runs"]}
         if runs := sorted({run for family in FAMILIES.values() for run in family.runs_in(folder)} - known):
-            earlier = [*earlier, {"release": last.release, "domains": whole, "runs": runs}]
+            earlier = [*earlier, {"release": last.release, "whole_since": whole, "runs": runs}]
     return record | {"files": files, "domains": domains, "earlier_runs": earlier}

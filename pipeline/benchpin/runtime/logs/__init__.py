@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words, calls_with_outcomes, is_list
 from .forms import read
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to how a log is read, or a file of runs is added up."""
 __all__ = ["Call", "Log", "UnreadableLog", "read_log"]
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -20,7 +22,7 @@ class _Release(TypedDict):
 
 class _Runs(TypedDict):
     release: _Release | None
-    domains: list[str]
+    whole_since: dict[str, float]
     runs: list[str]
 
 
@@ -37,6 +39,8 @@ class RunOn(NamedTuple):
     """None for a run that was in the folder before any export."""
     has_its_files: bool
     """Whether the folder had the domain's files as that release has them."""
+    is_older: bool
+    """Whether it began before those files were last written. It was then copied in, or an edit was undone."""
 
 
 class ExportedFolder:
@@ -51,7 +55,7 @@ class ExportedFolder:
         """Those whose files are the release's. Any other is left from an earlier export, or lacks a patch."""
         self.earlier_runs: list[dict[str, Any]] = record.get("earlier_runs", [])
         self._earlier = {run: group for group in self.earlier_runs for run in group["runs"]}
-        self._whole: dict[str, bool] = {}
+        self._since: dict[str, float | None] = {}
 
     @classmethod
     def around(cls, results: Path, saved_in: str) -> "ExportedFolder | None":
@@ -62,16 +66,23 @@ class ExportedFolder:
                     return cls(folder)
         return None
 
-    def has_whole(self, domain: str) -> bool:
-        if domain not in self._whole:
+    def whole_since(self, domain: str) -> float | None:
+        """Returns when a domain's files were last written, or None if they are not the release's."""
+        if domain not in self._since:
             files = self.files.get(domain, {}) if domain in self.domains else {}
-            self._whole[domain] = bool(files) and all(sha256_of(self._folder / name) == files[name] for name in files)
-        return self._whole[domain]
+            is_whole = files and all(sha256_of(self._folder / name) == files[name] for name in files)
+            present = ((self._folder / name).stat() for name, digest in files.items() if digest)
+            self._since[domain] = max(max(each.st_mtime, each.st_ctime) for each in present) if is_whole else None
+        return self._since[domain]
 
-    def run_on(self, run: str, domain: str) -> RunOn:
-        if earlier := self._earlier.get(run):
-            return RunOn(earlier["release"], domain in earlier["domains"])
-        return RunOn(self.release, self.has_whole(domain))
+    def run_on(self, run: str, began: Any, domain: str) -> RunOn:
+        """A time never shows that a run had the files. It only takes credit away. tau2 logs its local time."""
+        earlier = self._earlier.get(run)
+        since = earlier["whole_since"].get(domain) if earlier else self.whole_since(domain)
+        is_older = False
+        with suppress(TypeError, ValueError, OverflowError, OSError):
+            is_older = since is not None and datetime.fromisoformat(began).timestamp() < since
+        return RunOn(earlier["release"] if earlier else self.release, since is not None, is_older)
 
 
 def why_apart(run_on: RunOn, own_digest: str | None, domain: str) -> str | None:

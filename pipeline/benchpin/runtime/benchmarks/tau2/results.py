@@ -12,7 +12,7 @@ from ...catalog import domains_of
 from ...errors import BadRun
 from ...listing import Listing
 from ...places import value_at
-from ...runs.exported import ExportedFolder, sha256_of, why_apart
+from ...runs.exported import ExportedFolder, RunOn, sha256_of, why_apart
 from ...runs.files import read_bytes
 from ...runs.trials import OTHER_VERSION, Row, Trial, domains_named, row
 from ...scoring import Check, Score
@@ -59,6 +59,7 @@ class _Simulation(TypedDict):
     task_id: str | int
     trial: NotRequired[Any]
     seed: NotRequired[Any]
+    start_time: NotRequired[Any]
     termination_reason: str
     policy: NotRequired[str | None]
     messages: NotRequired[Any]
@@ -139,8 +140,7 @@ class Results:
         reward = recorded.get("reward")
         facts = {"simulation": simulation.get("id"), "trial": simulation.get("trial"), "recorded_reward": reward}
         domain = self._listing.domain
-        run_on = self._export.run_on(str(simulation.get("id")), domain) if self._export else None
-        elsewhere = why_apart(run_on, self._digest, domain) if run_on else None
+        run_on, elsewhere = self._origin(simulation)
         facts["run_on"] = run_on.release if run_on else None
         if task not in self._names:
             unknown = Score.of([Check("TASK", None, f"{domain} has no scenario for this task")])
@@ -166,6 +166,15 @@ class Results:
         differs = reward is not None and score.passed is not None and score.passed != (reward >= FULL_REWARD)
         facts |= {"differs": differs, "other_version": bool(changed), "changed": changed}
         return row(domain, task, scenario, score, ended) | facts | {"other_policy": has_other_policy, "apart": apart}
+
+    def _origin(self, simulation: _Simulation) -> tuple[RunOn | None, str | None]:
+        """Returns what a run was made on, if its folder shows that, and why that is not this release."""
+        if self._export is None:
+            return None, None
+        domain = self._listing.domain
+        run_on = self._export.run_on(str(simulation.get("id")), simulation.get("start_time"), domain)
+        elsewhere = why_apart(run_on, self._digest, domain)
+        return (None, None) if run_on.is_older and not elsewhere else (run_on, elsewhere)
 
     def _has_other_guidelines(self, scenario: Tau2Scenario, simulation: _Simulation) -> bool:
         """tau2 records the plain file of its mode, even where the caller had the one for tools."""
