@@ -170,7 +170,7 @@ def test_two_sources_whose_branches_have_moved_do_not_block_each_other(quiz):
     other.answers(c="6")
     quiz.up.answers(c="6")
     printed = quiz("bump", "quiz").out
-    assert "other: it keeps its commit and loses `ref`" in printed and "other: scores compare; no task" in printed
+    assert quiz.params["sources"]["other"]["ref"] == "main" and "other: scores compare; no task" in printed
     assert "Since the unreleased 1.0.0: minor" in printed and quiz.params["version"] == "1.1.0"
 
 
@@ -179,7 +179,7 @@ def test_a_lost_release_that_cannot_be_rebuilt_is_not_said_to_compare(released, 
     shutil.rmtree(released.up.folder)
     released.up.commit({"score.py": "right = 1\n", "LICENSE": "MIT License\n"})
     released.up.answers("v1.0.1")
-    outcome = bump(released.root, "quiz")
+    outcome = bump(released.root, "quiz", "v1.0.1")
     assert outcome.diff.scores_compare is None and outcome.version == "2.0.0"
 
 

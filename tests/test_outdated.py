@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from benchpin.upkeep.newest import highest_releases
+from benchpin.upkeep.release_tags import releases_among
 from support.servers import closed_port
 from support.upkeep import Upstream
 from support.workspace import assert_error, snapshot, upstream_files
@@ -28,7 +28,8 @@ def news(ws, name="quiz", code=0):
     ],
 )
 def test_which_tag_is_the_newest_release(tags, pinned, newest):
-    assert sorted(highest_releases(tags.split(), pinned).values()) == newest.split()
+    highest = {its.series: tag for tag, its in reversed(releases_among(tags.split(), pinned).items())}
+    assert sorted(highest.values()) == newest.split()
 
 
 @pytest.mark.parametrize(
@@ -42,12 +43,12 @@ def test_which_tag_is_the_newest_release(tags, pinned, newest):
         ("data-v1 data-v2 v1.1.0", "data-v1", "v1.1.0"),
         ("v2.0.0-rc1 v1.0.1", "v2.0.0-rc1", None),
         ("v2.0.0-rc1 v2.0.0 v1.0.1", "v2.0.0-rc1", "v2.0.0"),
-        ("v2.0.0 v1.0.1", "v1.0.1", "v2.0.0"),
+        ("v2.0.0 v1.0.1", "v1.0.1", None),
     ],
 )
-def test_numbers_decide_within_a_series_and_dates_between_them(quiz, in_order, pinned, latest):
-    for day, tag in enumerate(in_order.split(), 2):
-        quiz.up.commit({"t.jsonl": tag}, tag, day=day)
+def test_numbers_decide_within_a_series_and_history_between_them(quiz, in_order, pinned, latest):
+    for days, tag in enumerate(in_order.split()):
+        quiz.up.commit({"t.jsonl": tag}, tag, day=20 - days)  # Each clock is further behind.
     quiz("pin", "quiz", pinned)
     assert news(quiz)["latest"] == latest
 
@@ -89,7 +90,7 @@ def test_added_removed_and_executable_files_count_and_those_left_out_do_not(quiz
 def test_a_pin_after_the_newest_release_is_not_sent_back(quiz, day):
     quiz.up.commit({"t.jsonl": "{}"}, day=day)
     quiz("pin", "quiz", quiz.up.commit({}, day=day))
-    assert "is later than v1.0.0" in quiz("outdated", "--exit-code").out
+    assert "v1.0.0, the newest release, is not after the pin" in quiz("outdated", "--exit-code").out
     quiz.up.commit({"t.jsonl": "[]"}, "v1.1.0", day=day)
     assert news(quiz)["latest"] == "v1.1.0"
 

@@ -345,3 +345,8 @@ def test_a_damaged_cache_is_fetched_again(ws, sample, cold):
         path.write_bytes(path.read_bytes()[:-1] + b"?")
     ws.make()
     assert len(entries) > 20 and snapshot(ws.dist) == snapshot(sample.dist)
+
+
+def test_a_hubs_renamed_tag_does_not_stop_a_pull(ws, server, sample):
+    ws.set("sources.eva_bench.ref", "v0")
+    assert "no tag or branch 'v0' now" in ws("pull", HUB).err and pulled(ws, HUB) == pulled(sample, HUB)

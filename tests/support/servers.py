@@ -134,7 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, body):
         url = urlsplit(self.path)
         path = unquote(url.path)
-        hub = re.fullmatch(r"(.*?)(?:/api)?(/datasets/[^/]+/[^/]+)/(resolve|revision|tree)/([^/]+)/?(.*)", path)
+        hub = re.fullmatch(
+            r"(.*?)(?:/api)?(/datasets/[^/]+/[^/]+)/(resolve|revision|tree|commits)/([^/]+)/?(.*)", path
+        )
         if (refs := re.fullmatch(r"(.*?)/api(/datasets/[^/]+/[^/]+)/refs", path)) and self.server.has_hub:
             return self._hub_tags((refs[1] + refs[2])[1:])
         if hub and self.server.has_hub:
@@ -185,6 +187,8 @@ class _Handler(BaseHTTPRequestHandler):
         commit = git("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}").decode().strip()
         if not commit:
             return 404, {"X-Error-Code": "RevisionNotFound"}, b""
+        if route == "commits":
+            return _json([{"id": each} for each in git("rev-list", commit).decode().split()])
         rows = [line.split(None, 4) for line in git("ls-tree", "-rtl", commit).decode().splitlines()]
         entries = {
             name: {

@@ -174,7 +174,7 @@ class _Draft:
         recipe["scenarios"] |= plan.found.options
         recipe |= {keys[-1]: value for keys, value in mark_edits(plan)}
         comments: Comments = {
-            ("sources", name, "commit"): f"{self._request.ref} when it was added. `benchpin pin {name} REF` moves it.",
+            ("sources", name, "commit"): f"`benchpin bump {name}` moves it.",
             ("domains", name, "files"): _COMMENTS["files"],
             **{("domains", name, "scenarios", key): _COMMENTS[key] for key in recipe["scenarios"]},
         }

@@ -29,6 +29,7 @@ from benchpin.sources.network import (
 # Set inside a git hook, these would point every command at the user's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _OLDEST_GIT = (2, 31)  # It first took configuration from the environment.
+_ANY_DEPTH = "--depth=2147483647"  # With no depth, git refuses a server that is shallow itself.
 # Git has one exit status for all of these, so only its text tells them apart.
 _REFUSED = r"Could not resolve|Failed to connect|Couldn't connect|Connection refused|unable to connect|unreachable"
 _REFUSED += r"|Can't complete SOCKS|cannot complete SOCKS"
@@ -77,6 +78,12 @@ class Repository:
             start = output.index(b"\n", position) + 1
             yield oid, output[start : start + length]
             position = start + length + 1
+
+    def parents(self, commits: Iterable[str]) -> dict[str, list[str]]:
+        """Returns the parents of these commits and of their ancestors, as far as the repository holds them."""
+        log = self._local("rev-list", "--header", "--ignore-missing", "--stdin", stdin=_one_per_line(commits))
+        headers = (entry.partition("\n\n")[0] for entry in log.decode(errors="replace").split("\0") if entry)
+        return {header[:40]: re.findall(r"(?m)^parent (\w{40})$", header) for header in headers}
 
     def _missing(self, name: str) -> SourceError:
         fix = "fetch it into this repository or mirror, or move the pin with `benchpin pin SOURCE REF`"
@@ -136,8 +143,21 @@ class RemoteRepository(Repository):
             self._fetched = True
         return super().read(kind, wanted)
 
-    def _fetch(self, wanted: dict[str, str], *options: str) -> None:
-        command = ["fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options, "--stdin", "origin"]
+    def parents(self, commits: Iterable[str]) -> dict[str, list[str]]:
+        wanted = {commit: f"commit {commit}" for commit in commits}
+        self._fetch(wanted, _ANY_DEPTH, leave_out="tree:0")
+        return super().parents(wanted)
+
+    def _fetch(self, wanted: dict[str, str], *options: str, leave_out: str = "blob:none") -> None:
+        command = [
+            "fetch",
+            "--no-tags",
+            "--no-write-fetch-head",
+            f"--filter={leave_out}",
+            *options,
+            "--stdin",
+            "origin",
+        ]
         retrying(self.where, lambda: self._remote(command, wanted, stall_timeout()))
 
     def _remote(self, arguments: list[str], wanted: dict[str, str], timeout: float) -> bytes:

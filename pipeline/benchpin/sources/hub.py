@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -48,7 +49,7 @@ class LiveHub:
             raise _not_a_hub(url)
         return str(answer["sha"])
 
-    def tags(self) -> dict[str, str]:
+    def tags(self) -> list[str]:
         url = f"{self._api}/refs"
         try:
             body, _ = self._get(url)
@@ -56,9 +57,9 @@ class LiveHub:
             raise
         except SourceError as error:  # A proxy for the hub may pass only what a download needs.
             notify(f"note: {self.url} does not list its tags: {error.cause}")
-            return {}
+            return []
         try:
-            return {str(tag["name"]): str(tag["targetCommit"]) for tag in _parsed(body, url)["tags"]}
+            return [str(tag["name"]) for tag in _parsed(body, url)["tags"]]
         except (KeyError, TypeError):
             raise _not_a_hub(url) from None
 
@@ -73,17 +74,27 @@ class LiveHub:
 
     def listing(self) -> dict[str, str]:
         """Returns the git id of each file, by its path."""
-        oids: dict[str, str] = {}
         url = f"{self._api}/tree/{self._commit}?recursive=true"
+        try:
+            files = [entry for entry in self._entries(url) if entry["type"] == "file"]
+            return {entry["path"]: entry["oid"] for entry in files if len(bytes.fromhex(entry["oid"])) == 20}
+        except (KeyError, TypeError, ValueError):
+            raise _not_a_hub(url) from None
+
+    def history(self, commit: str) -> list[str]:
+        """Returns a commit and its ancestors."""
+        url = f"{self._api}/commits/{commit}"
+        try:
+            return [str(entry["id"]) for entry in self._entries(url)]
+        except (KeyError, TypeError):
+            raise _not_a_hub(url) from None
+
+    def _entries(self, url: str) -> Iterator[Any]:
         for _ in range(_MOST_PAGES):
             body, next_page = self._get(url)
-            try:
-                files = [entry for entry in _parsed(body, url) if entry["type"] == "file"]
-                oids |= {entry["path"]: entry["oid"] for entry in files if len(bytes.fromhex(entry["oid"])) == 20}
-            except (KeyError, TypeError, ValueError):
-                raise _not_a_hub(url) from None
+            yield from _parsed(body, url)
             if next_page is None:
-                return oids
+                return
             # The page is asked of our own endpoint, whichever host the link names: it is sent the token.
             url = f"{self._endpoint}/api/{next_page.partition('/api/')[2]}"
         raise _not_a_hub(url)

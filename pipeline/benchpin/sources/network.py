@@ -23,6 +23,10 @@ class SourceError(BenchpinError):
     """A source could not supply what was asked of it."""
 
 
+class UnknownRef(SourceError):
+    """The repository answered, and has no such tag or branch."""
+
+
 class Denied(SourceError):
     """A server answered with HTTP 401 or 403."""
 
@@ -128,6 +132,8 @@ def http_error(url: str, status: int, headers: Mapping[str, str]) -> SourceError
     wait = _seconds(by_name.get("retry-after"))
     if by_name.get("x-error-code") == "GatedRepo":
         return Gated(url, status)
+    if by_name.get("x-error-code") == "RevisionNotFound":
+        return UnknownRef(f"there is no such tag, branch or commit (HTTP {status})", file=url, fix="check its name")
     if status == 429 or (status == 403 and wait):  # GitHub answers with either.
         return _rate_limit(url, status, wait or _seconds_to_reset(headers))
     if status in (401, 403):

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from benchpin.readers.json_format import read_json
 from benchpin.sources.git import RemoteRepository, Repository, resolve
 from benchpin.sources.git_objects import is_object, lfs_content_id, lfs_path, object_id
 from benchpin.sources.hub import LiveHub, read_mirrored
-from benchpin.sources.network import SourceError, Unreachable, silence_timeout, total_timeout
+from benchpin.sources.network import SourceError, UnknownRef, Unreachable, silence_timeout, total_timeout
 
 
 class Cache:
@@ -87,12 +87,9 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-class UnknownRef(SourceError):
-    """The repository answered, and has no such tag or branch."""
-
-
-class RefMoved(Mismatch):
-    """The tag or branch names another commit than the pin."""
+def is_meant_to_stay(ref: str, tags: Container[str]) -> bool:
+    """A branch moves on, and so does a tag with no number, such as `latest`."""
+    return ref in tags and any(map(str.isdigit, ref))
 
 
 class LiveOrigin:
@@ -126,13 +123,20 @@ class LiveOrigin:
     def tags(self) -> dict[str, str]:
         """Returns the commit of each tag, by the tag's name."""
         if self._hub:
-            return self._hub.tags()
+            return {name: self._hub.resolve(name) for name in self._hub.tags()}
         refs = self._repository.refs()
         names = [name for name in refs if name.startswith("refs/tags/") and not name.endswith("^{}")]
         return {name.removeprefix("refs/tags/"): refs.get(f"{name}^{{}}", refs[name]) for name in names}
 
+    def parents(self, commits: Collection[str]) -> dict[str, list[str]]:
+        """Returns the parents of these commits and of their ancestors, as far as known. No tree is fetched."""
+        if self._hub and not self.has_git:  # Its list has the ancestors, and not who is whose parent.
+            histories = {commit: self._hub.history(commit) for commit in commits}
+            return {ancestor: [] for history in histories.values() for ancestor in history} | histories
+        return self._repository.parents(commits)
+
     def check_ref(self) -> None:
-        """Checks that the ref still names the pin. Once it was confirmed, a server that fails is ignored."""
+        """Checks that a version's tag still names the pin. Once it was confirmed, a server that fails is ignored."""
         name = self._name
         ref = self._source.ref
         commit = self._source.commit
@@ -143,19 +147,25 @@ class LiveOrigin:
             if self._hub is None and not self.has_git:
                 return  # A mirrored listing has no refs. Its ref was checked when it was written.
             found = self.resolve(ref, _short_timeout() if confirmed else None)
-        except SourceError as error:
-            if not confirmed or isinstance(error, UnknownRef):
+        except UnknownRef:
+            notify(f"note: {name}: upstream has no tag or branch {ref!r} now; the pin stays at {commit[:12]}")
+        except SourceError:
+            if not confirmed:
                 raise
             notify(f"{name}: cannot ask about {ref}; using the cached commit {commit[:12]}")
-            return
-        self._cache.remember("ref", ref, found)
-        if found != commit:
-            raise RefMoved(
-                f"the ref {ref!r} has moved: it names {found}, and the pin is {commit}",
-                file=PARAMS_FILE,
-                place=f"sources.{name}",
-                fix=f"follow it: `benchpin pin {name} {shlex.quote(ref)}`; or stay: `benchpin pin {name} {commit}`",
-            )
+        else:
+            if found != commit and is_meant_to_stay(ref, self.tags()):
+                self._cache.remember("ref", ref, found)
+                follow, stay = (f"`benchpin pin {name} {each}`" for each in (shlex.quote(ref), commit))
+                raise Mismatch(
+                    f"the tag {ref!r} has moved: it names {found}, and the pin is {commit}",
+                    file=PARAMS_FILE,
+                    place=f"sources.{name}",
+                    fix=f"follow it: {follow}; or stay: {stay}",
+                )
+            if found != commit:
+                notify(f"note: {name}: {ref} names another commit now; the pin stays at {commit[:12]}")
+        self._cache.remember("ref", ref, commit)
 
     @cached_property
     def has_git(self) -> bool:

@@ -25,7 +25,7 @@ from benchpin.readers.yaml_format import read_yaml
 from benchpin.release.assemble import Candidate
 from benchpin.release.model import Release
 from benchpin.sources.network import Unreachable
-from benchpin.sources.origin import RefMoved
+from benchpin.upkeep.history import Place
 from benchpin.upkeep.newest import Pin, Upstream
 from benchpin.workspace import Workspace, check
 from benchpin.workspace.acceptances import without_stale
@@ -68,7 +68,6 @@ def bump(root: Path, name: str, ref: str | None = None, *, base: str = "HEAD", c
         (("sources", name, "ref"), outcome.pin.ref),
         *fields_before_a_move(workspace, name, outcome.pin.commit),
         *_recipe_edits(workspace, upstream, outcome),
-        *_edits_for_moved_branches(workspace, outcome),
     ]
     earlier = upstream.source.compares
     if earlier and earlier.commit != outcome.pin.commit:
@@ -136,11 +135,15 @@ def _started(upstream: Upstream, root: Path, ref: str | None) -> Bump:
     if ref is not None:
         tag, commit = resolve_ref(root, upstream.name, upstream.source, ref)
         outcome.pin = Pin(commit, tag)
-    elif (newest := upstream.newest()).is_news:
-        outcome.pin = newest.pin
     else:
-        notify(f"{upstream.name}: upstream has nothing newer than {upstream.pin}, so the pin stays")
+        newest = upstream.newest()
+        if doubt := newest.doubt(upstream.name):
+            raise doubt
         outcome.notes += newest.notes
+        if newest.place is Place.AFTER:
+            outcome.pin = newest.pin
+        else:
+            notify(f"{upstream.name}: upstream has nothing newer than {upstream.pin}, so the pin stays")
     if upstream.source.hold:
         outcome.notes.append(f"{upstream.name} was named, so its hold did not apply; it stays: {upstream.source.hold}")
     return outcome
@@ -161,21 +164,6 @@ def _recipe_edits(workspace: Workspace, upstream: Upstream, outcome: Bump) -> It
 def _reads(params: Params, domain: str, source: str, mapping: dict[str, Any]) -> bool:
     is_chosen = not mapping.get("route") or params.routes[mapping["route"]] == source
     return is_chosen and (mapping.get("source") or params.domains[domain].source) == source
-
-
-def _edits_for_moved_branches(workspace: Workspace, outcome: Bump) -> Iterator[Edit]:
-    """No pull takes a ref that has moved, so two sources that follow branches would each block the other's bump."""
-    for name, source in workspace.params.sources.items():
-        if name == outcome.source or not source.ref or not workspace.readers_of(name):
-            continue
-        # Any fault is for the pull to report.
-        with suppress(BenchpinError), Upstream(name, source, workspace.root).at(source.commit) as snapshot:
-            try:
-                snapshot.origin.check_ref()
-            except RefMoved:
-                if source.ref not in snapshot.origin.tags():
-                    outcome.notes.append(f"{name}: it keeps its commit and loses `ref`, since {source.ref} has moved")
-                    yield ("sources", name, "ref"), None
 
 
 def apply_and_build(root: Path, edits: list[Edit], patches_to_drop: list[str], *, is_finished: bool) -> None:

@@ -1,63 +1,21 @@
-"""Finds what a source should move to: its newest release, or else the head of its branch."""
+"""Finds what a source should move to: its newest release, or else the head of its branch. It never goes back."""
 
-import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
-from benchpin.errors import BenchpinError, some
+from benchpin.errors import BenchpinError, Mismatch, debug, some
 from benchpin.params import Source
-from benchpin.sources.network import Unreachable
-from benchpin.sources.origin import UnknownRef
+from benchpin.sources.folder import FolderOrigin
+from benchpin.sources.network import Denied, SourceError, UnknownRef, Unreachable
+from benchpin.sources.origin import LiveOrigin, is_meant_to_stay
 from benchpin.sources.snapshot import Snapshot, open_snapshot
+from benchpin.upkeep.history import History, Parents, Place
+from benchpin.upkeep.release_tags import numbered, releases_among
 
-_PRE_RELEASE = re.compile(r"(?i)(?<![a-z])(a|b|rc|alpha|beta|pre|preview|dev|nightly|snapshot)(?![a-z])")
-_PLAIN_SERIES = ("versions", "years")
-_FIRST_YEAR = 1990
-
-
-class Numbered(NamedTuple):
-    series: str
-    """Numbers compare only within one: 2024.1 is not above v1.2, nor data-3 above it."""
-    number: Version
-    is_final: bool
-
-
-def numbered(tag: str) -> Numbered | None:
-    """Returns nothing for a tag such as `latest`."""
-    if not re.search("[0-9]", tag):
-        return None
-    if version := _plain_version(tag):
-        return Numbered("years" if version.major >= _FIRST_YEAR else "versions", version, not version.is_prerelease)
-    spelling = re.sub(r"[0-9]+(\.[0-9]+)*", "0", tag)
-    return Numbered(spelling, Version(".".join(re.findall("[0-9]+", tag))), not _PRE_RELEASE.search(tag))
-
-
-def highest_releases(tags: Iterable[str], pinned: str | None) -> dict[str, str]:
-    """Returns the highest tag of each series that counts: the plain versions, and those spelt like the pinned tag."""
-    own = numbered(pinned or "")
-    finals = {tag: found for tag in tags if (found := numbered(tag)) and found.is_final}
-    rising = sorted(finals, key=lambda tag: (finals[tag].number, tag == pinned, tag))
-    highest = {finals[tag].series: tag for tag in rising}
-    return {series: tag for series, tag in highest.items() if series in (*_PLAIN_SERIES, own and own.series)}
-
-
-def of_other_series(tags: Iterable[str], counted: Container[str]) -> list[str]:
-    """Returns the tags that upstream may mean as releases, though they are spelt otherwise."""
-    return [tag for tag in tags if (found := numbered(tag)) and found.is_final and found.series not in counted]
-
-
-def _plain_version(tag: str) -> Version | None:
-    number = re.sub(r"(?i)^(release|version)[-_/]?", "", tag)
-    try:
-        version = Version(number)
-    except InvalidVersion:
-        return None
-    # A bare number may be anything, and what follows a hyphen is a pre-release in semantic versioning.
-    return None if tag.isdigit() or ("-" in number and not version.is_prerelease) else version
+A_RELEASE = "the newest release"
 
 
 class Pin(NamedTuple):
@@ -77,9 +35,20 @@ class Newest(NamedTuple):
     pin: Pin
     kind: str
     """What it is to upstream, in words."""
-    is_news: bool
+    place: Place
     notes: Sequence[str] = ()
     """What else upstream has, that a maintainer might take for news."""
+
+    def doubt(self, source: str) -> BenchpinError | None:
+        """Returns why it is for the maintainer to say whether the pin moves there, if it is."""
+        fix = f"to move there all the same, name it: `benchpin bump {source} {shlex.quote(self.pin.name)}`"
+        if self.place is Place.APART:
+            cause = f"{self.pin}, {self.kind}, does not descend from the pin, so it may lack what the pin has"
+            return Mismatch(cause, fix=f"{fix}; to stay, give the source a `hold`")
+        if self.place is Place.UNKNOWN:
+            cause = f"the history at hand is cut off, and does not show whether {self.pin}, {self.kind}, is newer"
+            return BenchpinError(cause, fix=f"read upstream itself, and no mirror or shallow clone; or, {fix}")
+        return None
 
 
 class Upstream:
@@ -101,76 +70,120 @@ class Upstream:
     def newest(self) -> Newest:
         with self.at(self.pin.commit) as snapshot:
             tags = snapshot.origin.tags()
-        branch = None if self.pin.ref in tags else self.pin.ref
-        highest = highest_releases(tags, None if branch else self.pin.ref)
-        releases = [Pin(self._resolve(tag), tag) for tag in highest.values()]
-        if newer := [release for release in releases if self._is_news(release, tags)]:
-            return Newest(self._latest(newer), "the newest release", is_news=True)
-        others = of_other_series((tag for tag in tags if tags[tag] != self.pin.commit), highest)
-        notes = [f"tags that are not taken for releases: {some(others)}"] if others else []
-        if branch or not releases:
-            head = Pin(self._resolve(branch or "HEAD"), branch)
-            kind = "the head of its branch" if branch else "the head of the default branch"
-            return Newest(head, kind, head.commit != self.pin.commit, notes)
-        release = next((each for each in releases if each.commit == self.pin.commit), None)
-        if release is None and self._default_branch_has_moved():
-            notes.append(f"the default branch is at another commit, which `benchpin bump {self.name} HEAD` takes")
-        return Newest(release or self._latest(releases), "the newest release", is_news=False, notes=notes)
+            if isinstance(snapshot.origin, FolderOrigin):  # It keeps no history, and is as it was last saved.
+                now = Pin(snapshot.origin.resolve("HEAD"))
+                return Newest(
+                    now, "the folder as it is", Place.AT_THE_PIN if now.commit == self.pin.commit else Place.AFTER
+                )
+        ref = self.pin.ref
+        followed = self._find(ref) if ref and not is_meant_to_stay(ref, tags) else None
+        releases = _Releases(Pin(self.pin.commit, None if followed else ref), tags, self._parents)
+        notes = [
+            f"{each} does not descend from the pin, as far as is known; {self._how_to_take(each)}"
+            for each in releases.apart
+        ]
+        if news := releases.after_the_pin():
+            return Newest(news, A_RELEASE, Place.AFTER, notes)
+
+        if ref and not followed and ref not in tags:
+            notes.append(f"upstream has no tag or branch {ref} now; `benchpin pin {self.name} REF` records another")
+        if releases.spelt_otherwise:
+            notes.append(f"tags that are not taken for releases: {some(releases.spelt_otherwise)}")
+        if followed:
+            place = self._place_of(followed)
+            # Where the history is cut off, it is enough that the pin was taken from this very branch.
+            return Newest(followed, "the head of its branch", Place.AFTER if place is Place.UNKNOWN else place, notes)
+        if undecided := releases.undecided():
+            return undecided
+        if not releases.numbers:
+            head = Pin(self._resolve("HEAD"))
+            return Newest(head, "the head of the default branch", self._place_of(head), notes)
+        if release := releases.at_the_pin():
+            return Newest(release, A_RELEASE, Place.AT_THE_PIN, notes)
+        if (default := self._find("HEAD")) and default.commit != self.pin.commit:  # A mirror may hold only tags.
+            notes.append(f"the default branch is at another commit; {self._how_to_take(default)}")
+        highest = next(iter(releases.numbers))
+        return Newest(Pin(tags[highest], highest), A_RELEASE, Place.BEFORE, notes)
+
+    def _how_to_take(self, pin: Pin) -> str:
+        return f"`benchpin bump {self.name} {shlex.quote(pin.name)}` takes it"
 
     def _resolve(self, ref: str) -> str:
         with self.at(self.pin.commit) as snapshot:
             return snapshot.origin.resolve(ref)
 
-    def _default_branch_has_moved(self) -> bool:
+    def _find(self, ref: str) -> Pin | None:
         try:
-            return self._resolve("HEAD") != self.pin.commit
-        except UnknownRef:  # A mirror may hold only tags.
-            return False
+            return Pin(self._resolve(ref), ref)
+        except UnknownRef:
+            return None
 
-    def _latest(self, releases: list[Pin]) -> Pin:
-        if len(releases) == 1:
-            return releases[0]
-        return max(releases, key=lambda release: self._date_and_parents(release.commit)[0] or 0)
+    def _place_of(self, head: Pin) -> Place:
+        return History(self.pin.commit, {head.commit} - {self.pin.commit}, self._parents).place_of(head.commit)
 
-    def _is_news(self, release: Pin, tags: dict[str, str]) -> bool:
-        """Goes by the numbers where the pin has one of the same series, since a backport is later, and no news."""
-        if release.commit == self.pin.commit:
-            return False
-        if release.ref == self.pin.ref:  # The tag has moved.
-            return True
-        theirs = numbered(release.name)
-        of_the_pin = (numbered(tag) for tag in tags if tag == self.pin.ref or tags[tag] == self.pin.commit)
-        if theirs and (ours := [each.number for each in of_the_pin if each and each.series == theirs.series]):
-            return theirs.number > max(ours)
-        return self._is_after_the_pin(release.commit)
-
-    def _is_after_the_pin(self, commit: str) -> bool:
-        """Goes by the commits' dates, since their history would be a large download, and by parents on a tie."""
-        date, _ = self._date_and_parents(commit)
-        unread = [self.pin.commit]
-        seen = set()
-        while unread:
-            ancestor = unread.pop()
-            if ancestor == commit:
-                return False
-            seen.add(ancestor)
-            ancestors_date, parents = self._date_and_parents(ancestor)
-            if date is None or ancestors_date is None or ancestors_date < date:
-                continue
-            if ancestors_date > date:
-                return False
-            unread += set(parents) - seen
-        return True
-
-    def _date_and_parents(self, commit: str) -> tuple[int | None, list[str]]:
-        """There is no date where upstream no longer has the commit, or gives only a listing."""
+    def _parents(self, commits: Collection[str]) -> Parents:
         try:
-            with self.at(commit) as snapshot:
-                header = snapshot.commit_object.partition(b"\n\n")[0] if snapshot.origin.has_git else b""
-        except Unreachable:
+            with self.at(next(iter(commits))) as snapshot:
+                return snapshot.origin.parents(commits) if isinstance(snapshot.origin, LiveOrigin) else {}
+        except (Unreachable, Denied):
             raise
-        except BenchpinError:
-            return None, []
-        date = re.search(rb"(?m)^committer .* (\d+) [-+]\d+$", header)
-        parents = re.findall(rb"(?m)^parent ([0-9a-f]{40})$", header)
-        return int(date[1]) if date else None, [parent.decode() for parent in parents]
+        except SourceError as error:  # Upstream no longer has the commit, or its server gives no history.
+            debug("no history:", error.summary)
+            return {}
+
+
+class _Releases:
+    """Upstream's releases, as they stand to the pin."""
+
+    def __init__(self, pin: Pin, tags: dict[str, str], fetch: Callable[[Collection[str]], Parents]) -> None:
+        self._pin = pin
+        self._tags = tags
+        self.numbers = releases_among(tags, pin.ref)
+        finals = (tag for tag in tags if (found := numbered(tag)) and found.is_final)
+        self.spelt_otherwise = [tag for tag in finals if tag not in self.numbers and tags[tag] != pin.commit]
+
+        of_the_pin = [pin.ref or "", *(tag for tag in tags if tags[tag] == pin.commit)]
+        ours = {each.series: each.number for each in sorted(filter(None, map(numbered, of_the_pin)))}
+        self._higher = {tag for tag, its in self.numbers.items() if its.number > ours.get(its.series, its.number)}
+        names = [tag for tag, its in self.numbers.items() if tag in self._higher or its.series not in ours]
+        if pin.ref in tags:
+            names.append(pin.ref)  # It may have moved.
+        self._candidates = [Pin(tags[tag], tag) for tag in names if tags[tag] != pin.commit]
+        self._history = History(pin.commit, {each.commit for each in self._candidates}, fetch)
+
+    def after_the_pin(self) -> Pin | None:
+        """Numbers compare only within a series. Between two, the longer history decides."""
+        news = _highest_of_each_series(each for each in self._candidates if self._place_of(each) is Place.AFTER)
+        return max(news, key=lambda each: len(self._history.ancestors(each.commit)), default=None)
+
+    def at_the_pin(self) -> Pin | None:
+        return next((Pin(self._pin.commit, tag) for tag in self.numbers if self._tags[tag] == self._pin.commit), None)
+
+    @property
+    def apart(self) -> list[Pin]:
+        highest = _highest_of_each_series(self._candidates)
+        return [each for each in highest if self._place_of(each) in (Place.APART, Place.UNKNOWN)]
+
+    def undecided(self) -> Newest | None:
+        """Returns one that may well be news. Any other that is on another line is taken for a backport."""
+        for each in self._candidates:
+            if each.ref == self._pin.ref:
+                return Newest(each, "a tag that has moved", Place.APART)
+        for each in self.apart:
+            place = self._place_of(each)
+            if place is Place.UNKNOWN or each.ref in self._higher or self._history.has_lost_the_pin:
+                return Newest(each, A_RELEASE, place)
+        return None
+
+    def _place_of(self, release: Pin) -> Place:
+        """Where the history is cut off, it is enough that the number is above the pin's own."""
+        place = self._history.place_of(release.commit)
+        return Place.AFTER if place is Place.UNKNOWN and release.ref in self._higher else place
+
+
+def _highest_of_each_series(falling: Iterable[Pin]) -> list[Pin]:
+    highest: dict[str, Pin] = {}
+    for release in falling:
+        if found := numbered(release.name):
+            highest.setdefault(found.series, release)
+    return list(highest.values())

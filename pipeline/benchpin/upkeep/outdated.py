@@ -16,7 +16,8 @@ from benchpin.readers.paths import matching
 from benchpin.sources.git_objects import TreeEntry
 from benchpin.sources.network import Denied, SourceError, Unreachable
 from benchpin.sources.snapshot import Snapshot, mirror_path
-from benchpin.upkeep.newest import Newest, Pin, Upstream
+from benchpin.upkeep.history import Place
+from benchpin.upkeep.newest import A_RELEASE, Newest, Pin, Upstream
 from benchpin.workspace import Workspace
 
 _Entries = dict[str, TreeEntry]
@@ -41,21 +42,25 @@ class News:
 
     @property
     def latest(self) -> Pin | None:
-        return self.newest.pin if self.newest and self.newest.is_news else None
+        return self.newest.pin if self.newest and self.newest.place is Place.AFTER else None
 
     @property
-    def status(self) -> Literal["unknown", "outdated", "moved", "current"]:
+    def status(self) -> Literal["unknown", "diverged", "outdated", "moved", "current"]:
         if self.error:
             return "unknown"
+        if self.newest and self.newest.place is Place.APART:
+            return "diverged"
         if self.files or self.upstream_code:
             return "outdated"
         return "moved" if self.latest else "current"
 
     @property
     def is_due(self) -> bool:
-        """Whether a bump would change something, and nothing holds it back. A ref that has moved stops every build."""
-        ref_has_moved = bool(self.latest and self.latest.ref and self.latest.ref == self.pin.ref)
-        return not self.hold and (self.status == "outdated" or (self.status == "moved" and ref_has_moved))
+        """Whether a bump would change something, and nothing holds it back. A tag that has moved stops every build."""
+        tag_has_moved = bool(self.newest and self.newest.kind == A_RELEASE and self.newest.pin.ref == self.pin.ref)
+        return not self.hold and (
+            self.status in ("outdated", "diverged") or (self.status == "moved" and tag_has_moved)
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -78,6 +83,8 @@ def outdated(workspace: Workspace) -> dict[str, News]:
             try:
                 news.newest = upstream.newest()
                 news.notes += news.newest.notes
+                if news.newest.place is Place.UNKNOWN:
+                    news.error = news.newest.doubt(name)
                 if news.latest:
                     _add_differences(news, workspace, upstream, news.latest)
             except BenchpinError as error:
@@ -89,7 +96,7 @@ def news_lines(found: Mapping[str, News]) -> Iterator[str]:
     if not found:
         yield "There are no sources."
     for name, news in found.items():
-        yield f"{name}: {_headline(news)}"
+        yield f"{name}: {_headline(name, news)}"
         if news.files:
             yield f"  {counted(len(news.files), 'file')} that the recipes read: {some(news.files)}"
         if news.upstream_code:
@@ -97,18 +104,20 @@ def news_lines(found: Mapping[str, News]) -> Iterator[str]:
         yield from (f"  {note}" for note in news.notes)
         if news.hold:
             yield f"  held: {news.hold}"
-        if news.is_due:
+        if news.is_due and news.latest:
             yield f"  next: benchpin bump {name}"
 
 
-def _headline(news: News) -> str:
+def _headline(name: str, news: News) -> str:
     if news.error or news.newest is None:
         return f"not checked: {news.error}".replace("\n", "\n  ")
-    newest, kind, is_news, _ = news.newest
-    if newest.commit == news.pin.commit:
+    newest, kind, place, _ = news.newest
+    if doubt := news.newest.doubt(name):
+        return str(doubt).replace("\n", "\n  ")
+    if place is Place.AT_THE_PIN:
         return f"up to date: {news.pin} is {kind}"
-    if not is_news:
-        return f"no newer release: {news.pin} is later than {newest}, {kind}"
+    if place is Place.BEFORE:
+        return f"nothing newer: {newest}, {kind}, is not after the pin {news.pin.commit[:12]}"
     move = f"{news.pin} -> {newest}, {kind}"
     if newest.ref and newest.ref == news.pin.ref:
         move = f"{newest}, {kind}, has moved from {news.pin.commit[:12]} to {newest.commit[:12]}"
