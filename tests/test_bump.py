@@ -4,12 +4,15 @@ import json
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 from benchpin.upkeep.bump import bump
 from support.killing import was_killed
-from support.upkeep import Upstream, lines_of, unanswered
-from support.workspace import Workspace, assert_error, benchpin
+from support.later import COMMENT, INDEX_WRITER, later_benchpin
+from support.patching import declare, put
+from support.upkeep import Quiz, Upstream, lines_of, unanswered
+from support.workspace import Workspace, assert_error, benchpin, run
 
 pytestmark = pytest.mark.slow
 
@@ -216,3 +219,44 @@ def test_terms_that_appear_stop_it_until_they_ship(quiz, name, target):
     if target.startswith("licenses/"):
         (quiz.fixtures / "quiz" / target).write_text("Anything goes.\n")
         assert_error(quiz("patch", "quiz", quiz.fixtures / "quiz", "--reason", "Tidy.", code=2), "licence text")
+
+
+def test_with_no_source_it_finishes_a_patch_or_an_edit(released):
+    assert released("bump", "--json").json["version"] == "1.0.0" and released.git("status", "--porcelain") == ""
+    released.set("domains.quiz.aliases", {"first": "a"})
+    assert "Since 1.0.0: minor" in released("bump").out and commit_and_release(released) == "1.1.0"
+    declare(released, "quiz", {"t.jsonl": put("1/expected", "4")})
+    assert "1 patch added" in released("bump").out and commit_and_release(released) == "2.0.0"
+    released("check")
+    released.up.commit({"score.py": "right = 2\n"}, "v1.0.1")
+    released("pin", "quiz", "v1.0.1")
+    assert released("bump", "--json").json["version"] == "3.0.0"
+    assert released("bump", "--compares", "Only a comment.", "--json").json["version"] == "2.0.1"
+
+
+@pytest.mark.parametrize("change", [COMMENT, {"runtime/errors.py": "# A comment."}, INDEX_WRITER])
+def test_after_an_upgrade_a_job_with_no_storage_sets_the_same_version_or_none(released, tmp_path_factory, change):
+    env = later_benchpin(tmp_path_factory.mktemp("later"), change)
+    released.run("benchpin", "upgrade", env=env)
+    released.commit()
+    runner = released.copy_to(tmp_path_factory.mktemp("runner"))
+    assert released.run("benchpin", "bump", "--json", env=env).json["version"] == "1.0.1"
+    runner.lose_storage()
+    script = "import pathlib, benchpin.upkeep.bump as it; print(it.bump(pathlib.Path(), is_unattended=True).version)"
+    outcome = runner.run(sys.executable, "-c", script, env=env, code=None)
+    assert "credentials" in outcome.err if change is INDEX_WRITER else outcome.out == "1.0.1\n"
+
+
+def test_after_a_merge_release_builds_what_is_missing(released):
+    run("git", "clone", "--quiet", released.root, released.home / "job")
+    job = Quiz(released.home / "job", released.home)
+    released.up.answers("v2.0.0", b="4")
+    job("bump", "quiz")
+    lock = job.root / "dvc.lock"  # As if the job had other versions of the libraries.
+    lock.write_text(re.sub(r"(intoto.json\s+hash: md5\s+md5: )\w+", r"\g<1>" + "a" * 32, lock.read_text()))
+    job.commit()
+    released.git("pull", job.root, "main")
+    assert_error(released("release", code=1), "has changed dvc.lock", "commit that")
+    released.commit()
+    shutil.rmtree(released.root / "data")
+    assert released("release", "--json").json["new_tags"][0] == "eval-fixtures@v2.0.0"

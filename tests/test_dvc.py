@@ -14,6 +14,7 @@ import zipfile
 
 import pytest
 import yaml
+from support.keys import write_keys
 from support.servers import closed_port
 from support.workspace import CHECKOUT, TAU2, Workspace, assert_error, benchpin, run, snapshot, stages_run
 
@@ -193,10 +194,15 @@ def test_two_machines_build_a_third_publishes_and_a_clone_gets_it_from_s3(tmp_pa
     log = publisher.run("dvc", "repro", "--pull", env={"BENCHPIN_CACHE": tmp_path / "empty"}).out
     assert stages_run(log) == DOWNSTREAM
     publisher.commit()
+    key = write_keys(tmp_path / "key.pem")
+    publisher("sign", "--key", tmp_path / "key.pem")
     publisher("release")
 
     consumer = clone("consumer", publisher)
+    consumer("export", "index", tmp_path / "site")
     consumer.run("dvc", "pull")
+    shutil.copy(tmp_path / "site/eval-fixtures/eval-fixtures-1.0.0.dsse.json", consumer.dist)
+    consumer("verify", consumer.wheel, *key)
     assert snapshot(consumer.dist) == snapshot(publisher.dist)
     consumer("verify", consumer.fixtures)
     run(

@@ -4,16 +4,11 @@ import json
 import re
 import shutil
 import sys
-import textwrap
 import tomllib
 
 import pytest
+from support.manual import blocks
 from support.workspace import CHECKOUT, Workspace, run
-
-
-def blocks(page, kind):
-    found = re.findall(rf"(?ms)^ *```{kind}\n(.*?)^ *```", (CHECKOUT / page).read_text())
-    return [textwrap.dedent(block) for block in found]
 
 
 def test_the_harness_authors_examples_print_what_the_page_says(ws, tmp_path):
@@ -50,7 +45,7 @@ def test_the_maintainers_page_mends_retail_105(through_the_mirror, tmp_path):
     run("bash", "-euc", before, cwd=tmp_path)
     assert errors_of_105() == ["impossible-write"]
     ws.run("bash", "-euc", f"cp -r{after}")
-    assert errors_of_105() == []
+    assert errors_of_105() == [] and "stale-acceptance" not in ws("audit").out
     [patch] = (ws.root / "patches/tau2_retail").iterdir()
     assert [patch.read_text()] == blocks("docs/maintainers.md", "json")
     assert patch.name in (CHECKOUT / "docs/maintainers.md").read_text()

@@ -214,7 +214,7 @@ class TestInAWorkspace:
         mended.commit()
 
         mended.up.answers("v1.2.0", b="6")
-        assert '  old:      "5"\n  ours:     "4"\n  upstream: "6"\n' in mended("bump", "quiz", code=1).err
+        assert '    old:      "5"\n    ours:     "4"\n    upstream: "6"\n' in mended("bump", "quiz", code=1).out
         assert mended.git("status", "--porcelain") == ""
 
         mended.up.answers("v1.3.0", b="4")

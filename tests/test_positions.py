@@ -338,7 +338,7 @@ class TestAPatchThatChangesNothing:
         quiz.commit()
         assert_error(quiz("build", code=1), path.name)
         quiz.up.answers("v1.1.0", c="6")
-        assert path.name in quiz("bump", "quiz", code=None).err and path.exists()
+        assert path.name in quiz("bump", "quiz", code=1).out and path.exists()
 
     @pytest.mark.slow
     @pytest.mark.parametrize("kind", ["a patch", "a patch by hand", "a patch of a counted row"])

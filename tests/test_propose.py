@@ -9,6 +9,9 @@ import sys
 
 import pytest
 import yaml
+from benchpin.upkeep.github import repository_at
+from support import gh
+from support.patching import declare, patch_files, put
 from support.upkeep import Quiz, Upstream, unanswered
 from support.workspace import CHECKOUT, assert_error, run
 
@@ -30,8 +33,14 @@ class GitHub:
         program.write_text(f'#!/bin/sh\nexec {stand_in} "$@"\n')
         program.chmod(0o755)
         run("git", "init", "--quiet", "--bare", "--initial-branch=main", self.bare)
-        ws.git("remote", "add", "origin", self.bare)
+        self.name_the_remotes(ws.root, "add")
         ws.git("push", "--tags", "origin", "main")
+
+    def name_the_remotes(self, clone, verb):
+        url = f"https://{gh.HOST}/{gh.REPOSITORY}.git"
+        run("git", "config", f"url.{self.bare}.insteadOf", url, cwd=clone)
+        run("git", "remote", verb, "origin", url, cwd=clone)
+        run("git", "remote", "add", "upstream", f"https://{gh.HOST}/another/fixtures", cwd=clone)
 
     @property
     def state(self):
@@ -48,6 +57,7 @@ class GitHub:
         runner = self.home / "runner"
         shutil.rmtree(runner, ignore_errors=True)
         run("git", "clone", "--quiet", self.bare, runner)
+        self.name_the_remotes(runner, "set-url")
         workflow = yaml.safe_load(next(runner.glob("**/.github/workflows/bump.yml")).read_bytes())
         [install, step] = [step for step in workflow["jobs"]["bump"]["steps"] if "run" in step]
         assert install["run"] == "pip install -r requirements.txt" and "${{" not in step["run"]
@@ -127,7 +137,14 @@ def test_each_source_has_its_own_and_a_failure_stops_no_other(tmp_path):
 
 def test_a_refusal_is_mended_by_the_next_run_and_a_closed_one_stays_closed(released):
     github = GitHub(released)
-    forked = {"number": 1, "state": "OPEN", "isDraft": False, "body": "", "isCrossRepository": True}
+    forked = {
+        "number": 1,
+        "state": "OPEN",
+        "isDraft": False,
+        "body": "",
+        "isCrossRepository": True,
+        "baseRefName": "main",
+    }
     github.change(refused=["create"], pulls=[forked | {"headRefName": "benchpin/quiz"}])
     released.lose_storage()
     released.up.answers("v2.0.0", b="4")
@@ -162,3 +179,65 @@ def test_uncommitted_work_is_not_touched(released):
     released.up.answers("v2.0.0", b="4")
     (released.root / "notes.md").write_text("Mine.")
     assert_error(released("propose", code=1), "uncommitted", "notes.md")
+
+
+def test_one_that_is_no_longer_wanted_is_closed_and_may_come_back(released):
+    github = GitHub(released)
+    proposed = released.up.answers("v2.0.0", b="4")
+    github.run_workflow()
+    [ours] = github.state["pulls"]
+    github.change(pulls=[ours, *(ours | {"number": number, "isCrossRepository": True} for number in range(2, 40))])
+    released.up.git("tag", "--delete", "v2.0.0")
+    assert "quiz: closed its pull request" in github.run_workflow().out
+    assert [pull["state"] for pull in github.state["pulls"]] == ["CLOSED", *["OPEN"] * 38] and github.changes_nothing()
+
+    released.up.git("tag", "v2.0.0", proposed)
+    assert "quiz: opened" in github.run_workflow().out
+    released.up.folder.rename(released.home / "away")
+    github.run_workflow(code=2)
+    assert github.state["pulls"][-1]["state"] == "OPEN"
+    (released.home / "away").rename(released.up.folder)
+    released.set("sources.quiz.hold", "The paper uses it.")
+    released.commit()
+    released.git("push", "origin", "main")
+    github.run_workflow()
+    assert "the source is held" in github.state["pulls"][-1]["comment"]
+
+
+def test_conflicts_make_a_draft_whose_command_settles_them(released):
+    declare(released, "quiz", {"t.jsonl": put("1/expected", "4")}, reason="Ask @octocat why.")
+    released("bump")
+    released.commit()
+    github = GitHub(released)
+    released.up.answers("v2.0.0", b="6")
+    github.run_workflow()
+    [pull] = github.state["pulls"]
+    assert pull["isDraft"] and "patches/quiz/t-b.json: Ask @" in pull["body"] and 'upstream: "6"' in pull["body"]
+    assert "@octocat" not in pull["body"] and github.changes_nothing()
+
+    released.git("fetch", "origin")
+    released.git("switch", "benchpin/quiz")
+    released.run("sh", "-ec", re.search(r"(?m)^benchpin bump .*--ours.*", pull["body"])[0])
+    released.commit()
+    released.git("push")
+    github.run_workflow()
+    assert not github.state["pulls"][0]["isDraft"] and list(patch_files(released)) == ["quiz/t-b.json"]
+
+    released.up.git("tag", "--delete", "v2.0.0")
+    assert "stays open, since it has commits of yours" in github.run_workflow().out
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+@pytest.mark.parametrize(
+    ("url", "repository"),
+    [
+        ("https://x:token@github.com/me/ws.git/", ("github.com", "me/ws")),
+        ("https://git.example.invalid:8443/me/ws", ("git.example.invalid:8443", "me/ws")),
+        ("git@github.com:me/ws.js.git", ("github.com", "me/ws.js")),
+        ("ssh://git@ssh.github.com:443/me/ws.git", ("github.com", "me/ws")),
+        ("git@github.com-work:me/ws", ("", "me/ws")),
+        ("../me/ws", None),
+    ],
+)
+def test_which_repository_a_remote_names(url, repository):
+    assert repository_at(url) == repository

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support.patching import fresh_copy, patch_files
+from support.patching import declare, fresh_copy, patch_files
 from support.verifying import proven
 from support.workspace import Workspace
 
@@ -44,3 +44,50 @@ def test_upstreams_later_fixes_are_carried_as_patches_until_a_bump_drops_them(tm
     assert sum(note.startswith("dropped patches/") for note in notes) == 29 and patch_files(ws) == {}
     tasks = [json.loads((each.fixtures / AIRLINE / "tasks.json").read_bytes()) for each in (ws, new)]
     assert tasks[0] == tasks[1]
+
+
+def test_patches_of_the_old_tasks_are_carried_over_in_two_bumps(tmp_path):
+    domains = (AIRLINE, "tau2_retail")
+    ws = Workspace.create(tmp_path / "ws", "--empty")
+    for domain in domains:
+        ws("add", domain)
+    ws("bump", "tau2", "stand-in")
+    theirs = {domain: tasks_of(ws, domain) for domain in domains}
+    ws("pin", "tau2", "stand-in-old-tasks")
+    ws("pull")
+    ws("build")
+
+    def reword(tasks):
+        for task in tasks:
+            instructions(task)["reason_for_call"] += " Be polite."
+
+    old = {domain: tasks_of(ws, domain) for domain in domains}
+    for domain in domains:
+        declare(ws, domain, {"tasks.json": reword})
+    ws.commit()
+    contested = {
+        (domain, key)
+        for domain in domains
+        for key, task in old[domain].items()
+        if instructions(task)["reason_for_call"] != instructions(theirs[domain][key])["reason_for_call"]
+    }
+    shown = ws("bump", "tau2", "stand-in", "--json", code=1).json["conflicts"]
+    assert {(each["domain"], each["record"]) for each in shown} == contested and dict(contested).keys() == set(domains)
+
+    ws("bump", "tau2", "stand-in", "--ours", "tau2_retail", "--theirs", AIRLINE)
+    for domain in domains:
+        for key, task in theirs[domain].items():
+            if domain != AIRLINE or (domain, key) not in contested:
+                instructions(task)["reason_for_call"] = (
+                    instructions(old[domain][key])["reason_for_call"] + " Be polite."
+                )
+        assert tasks_of(ws, domain) == theirs[domain]
+    ws("verify", "--strict", ws.tarball)
+
+
+def tasks_of(ws, domain):
+    return {task["id"]: task for task in json.loads((ws.fixtures / domain / "tasks.json").read_bytes())}
+
+
+def instructions(task):
+    return task["user_scenario"]["instructions"]

@@ -8,16 +8,15 @@ import pytest
 from benchpin.release.signatures import sign
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed448 import Ed448PrivateKey
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from securesystemslib.dsse import Envelope
 from securesystemslib.signer import CryptoSigner
 from support import tiny_releases as tiny
 from support.forging import forged_manifest, members_of, pack
+from support.keys import write_keys
 from support.verifying import assert_fails, copy_of, partly_proven, proven
 from support.workspace import Workspace, assert_error, benchpin
 
 ENVELOPE = "eval-fixtures-1.0.0.dsse.json"
-PEM = serialization.Encoding.PEM
 
 
 @pytest.fixture
@@ -33,16 +32,6 @@ def root(built, tmp_path):
 @pytest.fixture
 def statement(built):
     return (built.dist / "eval-fixtures-1.0.0.intoto.json").read_bytes()
-
-
-def write_keys(path, kind=Ed25519PrivateKey, password=None):
-    """Writes the private key at this path, and returns the option that names the public one."""
-    key = kind.generate()
-    encryption = serialization.BestAvailableEncryption(password) if password else serialization.NoEncryption()
-    path.write_bytes(key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, encryption))
-    public = path.with_suffix(".pub")
-    public.write_bytes(key.public_key().public_bytes(PEM, serialization.PublicFormat.SubjectPublicKeyInfo))
-    return "--key", public
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ from typing import Any
 
 from benchpin.build.mapping import Batch, files_in
 from benchpin.build.plan import BuildPlan
-from benchpin.errors import BadData, BenchpinError, counted, some, suggest
+from benchpin.errors import BadData, BenchpinError, Mismatch, counted, some, suggest
 from benchpin.families import Domain
 from benchpin.formats.manifest import PATCH_STEP, AppliedPatch, Patch, StepRecord
 from benchpin.formats.names import LICENSES_FOLDER
 from benchpin.patches.applying import changes_of, patched, touched_scenarios
-from benchpin.patches.change import Conflict
+from benchpin.patches.change import SETTLE, Conflict
 from benchpin.patches.positions import Follower, plain
 from benchpin.readers.text import same_under_any_python
 from benchpin.runtime.store import INDEX
@@ -29,15 +29,27 @@ class IdlePatch(Conflict):
         )
 
 
+class Conflicts(Conflict):
+    """Holds every patch of a domain that does not fit, and reports the first."""
+
+    def __init__(self, each: dict[str, Mismatch]) -> None:
+        first, *others = each.values()
+        more = f"\nother patches that do not fit: {some((other.file for other in others), 20)}" if others else ""
+        super().__init__(first.cause + more, file=first.file, place=first.place, fix=first.fix)
+        self.each = each
+
+
 def apply_patches(plan: BuildPlan, batches: list[Batch]) -> dict[str, Patch]:
     """Puts the patched files in place of upstream's. Returns the patches that changed any, as they were applied."""
     by_file: dict[str, dict[str, Patch]] = {}
+    conflicts: dict[str, Mismatch] = {}
     known = {file.name for file in files_in(batches)}
     for name, patch in plan.patches.items():
         if patch.file not in known:
             fix = f"if upstream has dropped that file, delete the patch; else {suggest(patch.file, known)}"
-            raise Conflict(f"{plan.domain} takes no file {patch.file!r} from upstream", file=name, fix=fix)
-        if plan.is_current and patch.file.startswith(LICENSES_FOLDER):
+            cause = f"{plan.domain} takes no file {patch.file!r} from upstream"
+            conflicts[name] = Conflict(cause, file=name, fix=fix)
+        elif plan.is_current and patch.file.startswith(LICENSES_FOLDER):
             raise BenchpinError("it would change a licence text", file=name, fix="leave licences as upstream has them")
         by_file.setdefault(patch.file, {})[name] = patch
 
@@ -45,35 +57,46 @@ def apply_patches(plan: BuildPlan, batches: list[Batch]) -> dict[str, Patch]:
     for batch in batches:
         notes = []
         for position, file in enumerate(batch.files):
-            if file.name not in by_file:
+            patches = _followed(plan, file, by_file[file.name], conflicts) if file.name in by_file else {}
+            if not patches:
                 continue
-            patches = _followed(plan, file, by_file[file.name])
-            data, names, missed = patched(file, patches)
-            for name in missed:
-                fix = "check its paths for a typo; if upstream has removed that value, take those operations out"
-                plan.refuse(Conflict("a value that it would remove is not there", file=name, fix=fix))
+            data, names, missed, contested = patched(file, patches)
+            conflicts |= contested
+            for name in missed if plan.is_current else ():
+                fix = f"check its paths for a typo; if upstream has removed that value, {SETTLE}"
+                conflicts[name] = Conflict("a value that it would remove is not there", file=name, fix=fix)
             if names:
                 batch.files[position] = _with_data(file, data, names)
                 notes.append(f"{counted(len(names), 'patch')} to {file.name}")
                 applied |= {name: patches[name] for name in names}
         if notes:
             batch.steps.append(StepRecord(name=PATCH_STEP, note=same_under_any_python(some(notes, 3))))
-    for name in sorted(plan.patches.keys() - applied.keys()):
-        plan.refuse(IdlePatch(name))
+    if plan.is_current:  # An earlier benchpin let these pass.
+        idle = plan.patches.keys() - applied.keys() - conflicts.keys()
+        conflicts |= {name: IdlePatch(name) for name in sorted(idle)}
+    if conflicts:
+        raise Conflicts(conflicts)
     return dict(sorted(applied.items()))
 
 
-def _followed(plan: BuildPlan, file: File, patches: dict[str, Patch]) -> dict[str, Patch]:
+def _followed(
+    plan: BuildPlan, file: File, patches: dict[str, Patch], conflicts: dict[str, Mismatch]
+) -> dict[str, Patch]:
+    """Returns the patches at the places of their records. One whose record is lost goes to `conflicts` instead."""
     for name, patch in patches.items():
         changes_of(name, patch)  # A faulty patch cannot be followed.
-    followed = {name: plain(patch) for name, patch in patches.items()}
-    if all(patch.operations for patch in patches.values()):
-        follower = Follower(file.value, ids_may_be_a_count=plan.family.ids_may_be_a_count)
-        for name, (patch, holds, fault) in follower.all(patches).items():
-            followed[name] = patch
-            plan.found.holds |= {name: holds} if holds else {}
-            if fault:
-                plan.refuse(fault)
+    if not all(patch.operations for patch in patches.values()):
+        return {name: plain(patch) for name, patch in patches.items()}
+    followed = {}
+    follower = Follower(file.value, ids_may_be_a_count=plan.family.ids_may_be_a_count)
+    for name, (patch, holds, fault, conflict) in follower.all(patches).items():
+        if conflict:
+            conflicts[name] = conflict
+            continue
+        followed[name] = patch
+        plan.found.holds |= {name: holds} if holds else {}
+        if fault:
+            plan.refuse(fault)
     return followed
 
 

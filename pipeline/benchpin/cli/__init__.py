@@ -51,7 +51,7 @@ def completion(shell: str) -> None:
 main.sections = {
     "Set up a workspace": [workspace.init, add.add, workspace.route, workspace.upgrade],
     "Keep it current": [upkeep.outdated, upkeep.bump, workspace.pin, upkeep.accept, upkeep.patch, upkeep.propose],
-    "Check and release": [workspace.check, workspace.release, workspace.sign],
+    "Check and release": [workspace.check, workspace.release, workspace.sign, workspace.withdraw],
     "Examine a release": [review.verify, review.explain, review.diff],
     "Work with other tools": [export.export, export.shard, workspace.mirror, completion],
     "Stages, which `dvc repro` runs in this order": stages.STAGES,

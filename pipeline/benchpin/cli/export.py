@@ -11,6 +11,7 @@ _release_option = click.option(
     "--release", metavar="PATH_OR_VERSION", help="Export this release, and not the workspace's build."
 )
 _force_option = click.option("--force", is_flag=True, help="Overwrite edits, and files that no export wrote.")
+_withdrawn_option = click.option("--allow-withdrawn", is_flag=True, help="Export a release though it was withdrawn.")
 
 
 @click.group()
@@ -24,6 +25,7 @@ def export() -> None:
 @_release_option
 @expect_option
 @click.option("--data-only", is_flag=True, help="Leave the scenario modules alone.")
+@_withdrawn_option
 @_force_option
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 @click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
@@ -35,6 +37,7 @@ def _nemo(
     expect: str | None,
     *,
     data_only: bool,
+    allow_withdrawn: bool,
     force: bool,
     dry_run: bool,
     check: bool,
@@ -47,7 +50,9 @@ def _nemo(
 
     applies = not (dry_run or check)
     click.get_current_context().with_resource(holding(checkout / EVALUATION, if_it_writes=applies))
-    planned = plan_export(Path(), checkout, domains, release, data_only=data_only, expect=expect)
+    planned = plan_export(
+        Path(), checkout, domains, release, data_only=data_only, expect=expect, allow_withdrawn=allow_withdrawn
+    )
     changes = planned.changes
     actions = changes.actions()
     try:
@@ -80,6 +85,7 @@ def _nemo(
 @_release_option
 @expect_option
 @click.option("--sources", type=PATH, help="The release's archive of sources, if it is not beside it.")
+@_withdrawn_option
 @_force_option
 @json_option
 def _upstream(
@@ -90,6 +96,7 @@ def _upstream(
     expect: str | None,
     sources: Path | None,
     *,
+    allow_withdrawn: bool,
     force: bool,
 ) -> None:
     """Write a source's files at upstream's own paths, with the patches.
@@ -105,8 +112,9 @@ def _upstream(
     taken = (
         from_release(release, Path(), source, domains, sources) if release else from_workspace(Path(), source, domains)
     )
+    origin = taken.origin.checked(expect, allow_withdrawn=allow_withdrawn)
     with holding(folder):
-        result = export_upstream(taken._replace(origin=taken.origin.expecting(expect)), folder, force=force)
+        result = export_upstream(taken._replace(origin=origin), folder, force=force)
     lines = [f"{action} {path}" for action in ("patched", "removed") for path in result[action]]
     if left := ", ".join(result["left_over"]):
         lines.append(f"left {left} as an earlier export wrote it, so its runs will not count for this release")
@@ -116,17 +124,38 @@ def _upstream(
 
 @export.command("table")
 @click.argument("folder", metavar="DIR", type=PATH)
+@_withdrawn_option
 @json_option
-def _table(folder: Path) -> None:
+def _table(folder: Path, *, allow_withdrawn: bool) -> None:
     """Export tables that `datasets` and Inspect AI load."""
+    from benchpin.exports.origin import as_tagged
     from benchpin.exports.table import export_table
     from benchpin.workspace.freshness import read_release
 
-    release = read_release(here())
+    release = as_tagged(read_release(here()), Path()).checked(None, allow_withdrawn=allow_withdrawn).release
     with holding(folder):
         tables, left_out = export_table(release, folder)
     lines = (f"wrote {folder / name} ({rows:,} rows)" for name, rows in tables.items())
     show({"tables": tables, "left_out": left_out}, lines)
+
+
+@export.command("index")
+@click.argument("folder", metavar="DIR", type=PATH)
+@json_option
+def _index(folder: Path) -> None:
+    """Write a static package index of every released version.
+
+    Any web server can serve DIR, and pip takes its address as --index-url. Its front page is the changelog.
+    """
+    from benchpin.exports.index.export import export_index
+
+    with holding(folder):
+        versions = export_index(here(), folder)
+    lines = [
+        f"{each.version}: withdrawn: {each.tag.withdrawn}" if each.tag.withdrawn else each.version for each in versions
+    ]
+    result = {"index": folder, "versions": {each.version: each.as_json() for each in versions}}
+    show(result, [*lines, f"Wrote the index. Serve {folder}, whose front page is index.html."])
 
 
 def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:

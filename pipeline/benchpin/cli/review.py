@@ -39,6 +39,7 @@ def verify(
     from benchpin.release.model import open_release
     from benchpin.verify.run import Options, verify
     from benchpin.verify.verdict import verdict_lines
+    from benchpin.workspace.versions.withdrawals import warn_if_withdrawn
 
     if signature and not key:
         raise click.UsageError("--signature needs --key")
@@ -64,10 +65,15 @@ def verify(
         signed = verdict.origin or release
         verdict.confirm(f"signed by {key}", signature_problems(path, signed, verdict.sources_archive, key, signature))
 
+    withdrawn = warn_if_withdrawn(release.manifest, verdict.digests, path)
     passes = verdict.passes(strict=strict)
     was_asked_to_rebuild = bool(sources or rebuild or allow_code)
     is_unanswered = was_asked_to_rebuild and verdict.is_inconclusive and not (passes or strict or verdict.problems)
-    show({"ok": passes, **verdict.as_json()}, verdict_lines(verdict), failed=not (passes or is_unanswered))
+    show(
+        {"ok": passes, **verdict.as_json(), "withdrawn": withdrawn},
+        verdict_lines(verdict),
+        failed=not (passes or is_unanswered),
+    )
     if is_unanswered:
         cause = "the rebuild that was asked for did not settle every file"
         raise BenchpinError(cause, file=path, fix=verdict.advice or verdict.limits[0])
@@ -92,11 +98,13 @@ def explain(subject: str, path: Path) -> None:
     from benchpin.errors import BenchpinError
     from benchpin.release.explain import explain
     from benchpin.release.model import open_release
+    from benchpin.workspace.versions.withdrawals import warn_if_withdrawn
 
     if not path.exists():
         raise BenchpinError("there is no release here", file=path, fix="run `dvc repro`, or name one with --release")
     release = open_release(path)
     result = explain(subject, release.manifest, release.data)
+    warn_if_withdrawn(release.manifest, [release.digest], path)
     show(result, _explanation_lines(result))
 
 

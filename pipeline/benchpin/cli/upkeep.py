@@ -9,6 +9,7 @@ from benchpin.cli.output import (
     PATH,
     format_option,
     here,
+    holding,
     json_option,
     names_in,
     output_format,
@@ -22,6 +23,8 @@ _PROPOSED = {
     "updated": "updated its pull request",
     "unchanged": "its pull request is up to date",
     "declined": "a pull request for this commit was closed, so no other is opened",
+    "closed": "closed its pull request, which is no longer wanted",
+    "unwanted": "its pull request is no longer wanted, and stays open, since it has commits of yours",
 }
 
 
@@ -42,25 +45,50 @@ def outdated(*, exit_code: bool) -> None:
         sys.exit(2)
 
 
-@workspace_command
-@click.argument("source", shell_complete=names_in("sources"))
+class _TakingLists(click.Command):
+    """Lets several names follow one --ours or --theirs, as a shell's glob gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        has_source = bool(args) and not args[0].startswith("-")
+        for word in args:
+            is_a_name = not word.startswith("-") and (has_source or word.endswith(".json"))
+            if is_a_name and spread[-2:-1] in (["--ours"], ["--theirs"]):
+                spread.append(spread[-2])
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+@click.command(cls=_TakingLists)
+@click.argument("source", required=False, shell_complete=names_in("sources"))
 @click.argument("ref", required=False)
+@click.option("--ours", multiple=True, metavar="PATCH...", help="Keep our value, in these patches or domains.")
+@click.option(
+    "--theirs", multiple=True, metavar="PATCH...", help="Drop these patches, or a domain's, where they conflict."
+)
 @click.option(
     "--compares", metavar="REASON", help="You have read upstream's change, and vouch that it moves no score."
 )
 @format_option("markdown", "Print the summary for a pull request.")
-def bump(source: str, ref: str | None, compares: str | None) -> None:
-    """Move a pin, and do all that follows up to the commit.
+@json_option
+def bump(
+    source: str | None, ref: str | None, ours: tuple[str, ...], theirs: tuple[str, ...], compares: str | None
+) -> None:
+    """Move a pin, or finish any other change, up to the commit.
 
-    REF is a tag, a branch or a commit: by default, the newest release. It builds, audits, compares with the last
-    release, sets the version and records the lock. It exits 1 while errors wait to be accepted.
+    REF is a tag, a branch or a commit: by default, the newest release that descends from the pin. With no SOURCE, it
+    finishes a patch, an upgrade or an edit of params.yaml.
+
+    It builds, audits, compares with the last release, sets the version and records the lock. It exits 1 while patches
+    conflict with upstream, or errors wait to be accepted.
     """
     from benchpin.upkeep import summary
     from benchpin.upkeep.bump import bump
 
-    outcome = bump(Path(), source, ref, compares=compares)
+    with holding(Path()):
+        outcome = bump(Path(), source, ref, compares=compares, choices={"ours": ours, "theirs": theirs})
     lines = [summary.as_markdown(outcome)] if output_format() == "markdown" else summary.as_lines(outcome)
-    show(summary.as_json(outcome), lines, failed=bool(outcome.errors))
+    show(summary.as_json(outcome), lines, failed=not outcome.is_finished)
 
 
 @workspace_command
@@ -86,7 +114,7 @@ def patch(domain: str, folder: Path, reason: str) -> None:
     """Declare the edits in a copy of a domain's fixtures.
 
     FOLDER is an edited copy of data/fixtures/DOMAIN. Each changed record or text becomes a file in patches/DOMAIN/,
-    which the next `dvc repro` applies.
+    which the next build applies. `benchpin bump` finishes the change.
     """
     from benchpin.formats.documents import reach_of
     from benchpin.upkeep.patching.declaring import declare_edits
@@ -96,7 +124,7 @@ def patch(domain: str, folder: Path, reason: str) -> None:
     lines += [f"{name} changed the same place, so it is joined with the new edit" for name in declared.joined]
     lines += [f"wrote {each.name}, which touches {reach_of(each)}" for each in declared.written]
     if declared.written or declared.joined:
-        lines.append("Next: `dvc repro`")
+        lines.append("Next: `benchpin bump`")
     else:
         lines.append("There is no new edit. Layout, line ends, modes, the order of keys, and 1 for 1.0 are none.")
     result = {"patches": [each.model_dump() for each in declared.written], "joined": declared.joined}
@@ -105,7 +133,7 @@ def patch(domain: str, folder: Path, reason: str) -> None:
 
 @workspace_command
 def propose() -> None:
-    """Open or update a pull request for each outdated source.
+    """Keep one pull request open for each outdated source.
 
     It runs `outdated`, bumps each source on a branch of its own, pushes that to origin, and calls GitHub's `gh`.
     """

@@ -1,6 +1,5 @@
-"""Defines the commands that create, upgrade, pin, route, mirror, release and sign a workspace."""
+"""Defines the commands that create, upgrade, pin, route, mirror, release, withdraw and sign a workspace."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -47,7 +46,7 @@ def upgrade() -> None:
 
     changes = upgrade(Path())
     diff = [line for lines in changes.values() for line in lines]
-    last = f"Updated {', '.join(changes)}. Next: dvc repro" if diff else "dvc.yaml is up to date."
+    last = f"Updated {', '.join(changes)}. Next: benchpin bump" if diff else "dvc.yaml is up to date."
     offer = [_WORKFLOW_OFFER] if BUMP_WORKFLOW in changes else []
     show({"changed": bool(diff), "diff": diff}, [*diff, *offer, last])
 
@@ -94,9 +93,12 @@ def mirror(folder: Path) -> None:
 
 @workspace_command
 def release() -> None:
-    """Push the data to the DVC remote, and tag the release."""
+    """Push the data to the DVC remote, and tag the release.
+
+    It first builds what is missing, as after a merge.
+    """
     from benchpin.workspace.versions.releasing import release
-    from benchpin.workspace.versions.tags import shared_remote
+    from benchpin.workspace.versions.tags import push_command
 
     tags = release(here())
     new = [tag for tag, is_new in tags.items() if is_new]
@@ -106,9 +108,25 @@ def release() -> None:
     ]
     if old:
         lines.append(f"There already, for the same bytes: {', '.join(old)}.")
-    # With --follow-tags, git would pass over a tag that someone else has pushed meanwhile.
-    push = shlex.join(["git", "push", "--atomic", shared_remote(Path()) or "origin", "HEAD", *tags])
-    show({"tags": list(tags), "new_tags": new}, [*lines, f"Next: {push}"])
+    show({"tags": list(tags), "new_tags": new}, [*lines, f"Next: {push_command(Path(), ['HEAD', *tags])}"])
+
+
+@workspace_command
+@click.argument("version")
+@click.option("--reason", required=True, metavar="TEXT", help="Why it is not to be used. pip and the index show it.")
+def withdraw(version: str, reason: str) -> None:
+    """Mark a release as one not to use. Nothing is deleted."""
+    from benchpin.workspace.versions.tags import push_command
+    from benchpin.workspace.versions.withdrawals import withdraw
+
+    withdrawal, tags = withdraw(here(), version, reason)
+    new = [tag for tag, is_new in tags.items() if is_new]
+    lines = [
+        f"{'Withdrew' if new else 'Withdrawn already:'} {withdrawal.version}: {withdrawal.reason}",
+        "Share the tags, and then write any package index again with `benchpin export index`.",
+        f"Next: {push_command(Path(), tags)}",
+    ]
+    show(withdrawal._asdict() | {"tags": list(tags), "new_tags": new}, lines)
 
 
 @workspace_command
@@ -118,7 +136,7 @@ def sign(key: Path) -> None:
     from benchpin.workspace.versions.releasing import sign
 
     envelope = sign(here(), key)
-    show({"signature": envelope}, [f"wrote {envelope}"])
+    show({"signature": envelope}, [f"wrote {envelope}", "Next: `benchpin release`, which stores it on the DVC remote"])
 
 
 @click.command()

@@ -288,7 +288,7 @@ _MOST_PAIRS = 2500
 
 def aligned(old: list[Any], new: list[Any]) -> Iterator[Pair]:
     """Yields the positions of the items that differ. None stands on the side that lacks one."""
-    matcher = difflib.SequenceMatcher(None, _as_texts(old), _as_texts(new))
+    matcher = difflib.SequenceMatcher(None, as_texts(old), as_texts(new))
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag == "equal":
             continue
@@ -297,20 +297,24 @@ def aligned(old: list[Any], new: list[Any]) -> Iterator[Pair]:
         if len(olds) * len(news) > _MOST_PAIRS or len(olds) == len(news) == 1:
             yield from zip_longest(olds, news)
         else:
-            was = {at: _features(old[at]) for at in olds}
-            now = {at: _features(new[at]) for at in news}
-            likeness = {(a, b): 2 * len(was[a] & now[b]) / (len(was[a]) + len(now[b]) or 1) for a in was for b in now}
+            was = {at: features(old[at]) for at in olds}
+            now = {at: features(new[at]) for at in news}
+            likeness = {(a, b): shared_part(was[a], now[b]) for a in was for b in now}
             yield from _best_pairs(likeness, olds, news)
 
 
-def _as_texts(items: list[Any]) -> list[str]:
+def as_texts(items: list[Any]) -> list[str]:
     return [json.dumps(item, sort_keys=True, default=str) for item in items]
 
 
-def _features(item: Any) -> set[tuple[Any, ...]]:
+def features(item: Any) -> set[tuple[Any, ...]]:
     """Returns each word with its place. Ids that only number the items say nothing of likeness."""
     leaves = ((place, leaf) for place, leaf in walk(item) if place[-1:] != ("action_id",))
     return {(place, word) for place, leaf in leaves for word in str(leaf).lower().split()}
+
+
+def shared_part(one: set[Any], other: set[Any]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
 def _best_pairs(likeness: dict[tuple[int, int], float], olds: range, news: range) -> list[Pair]:

@@ -11,6 +11,7 @@ from benchpin.formats.documents import escaped, table
 
 ROOM_OF_A_LIST = 8_000
 _COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters.
+_THE_PAGE = "see `benchpin diff --html`"
 _FRAME = 200
 """Room for a section's title and its last line."""
 
@@ -24,32 +25,32 @@ def inert(text: str) -> str:
     return re.sub(r"(?i)(\\#|\bgh-)(?=\d)", r"\1&#8203;", escaped(text))
 
 
-def with_folded_sections(blocks: Sequence[str], sections: Mapping[str, list[Line]]) -> str:
+def with_folded_sections(blocks: Sequence[str], sections: Mapping[str, list[Line]], rest: str = _THE_PAGE) -> str:
     """Joins the blocks, and shares the room that is left among the sections."""
     joined = list(blocks)
     filled = {title: lines for title, lines in sections.items() if lines}
     for position, (title, lines) in enumerate(filled.items()):
         room_left = _COMMENT_LIMIT - sum(map(len, joined))
         if room_left < _FRAME:
-            joined.append(f"{len(filled) - position} more sections: see `benchpin diff --html`")
+            joined.append(f"{len(filled) - position} more sections: {rest}")
             break
-        items = _bullets(lines, room_left // (len(filled) - position) - _FRAME)
+        items = _bullets(lines, room_left // (len(filled) - position) - _FRAME, rest)
         joined.append(f"<details><summary>{inert(title)}</summary>\n\n{items}\n\n</details>")
     return "\n\n".join(joined)
 
 
-def short_list(texts: Iterable[str]) -> str:
-    return _bullets([Line(text) for text in texts], ROOM_OF_A_LIST)
+def short_list(texts: Iterable[str], rest: str = _THE_PAGE) -> str:
+    return _bullets([Line(text) for text in texts], ROOM_OF_A_LIST, rest)
 
 
-def _bullets(lines: Sequence[Line], room: int) -> str:
+def _bullets(lines: Sequence[Line], room: int, rest: str) -> str:
     """Lists as many lines as there is room for, and counts the rest."""
     items: list[str] = []
     for line in lines:
         item = f"{'  ' * line.depth}- {inert(line.text)}"
         room -= len(item) + 1
         if room < 0:
-            items.append(f"- {len(lines) - len(items)} more lines: see `benchpin diff --html`")
+            items.append(f"- {len(lines) - len(items)} more lines: {rest}")
             break
         items.append(item)
     return "\n".join(items)

@@ -142,10 +142,14 @@ def finding_lines(diff: Diff) -> Iterator[str]:
 
 def _describe(change: Change) -> str:
     label = f"{change.path}: " if change.path else ""
-    words = change.words()
-    if words is None:
-        return f"{label}{shown(change.old, 240)} -> {shown(change.new, 240)}"
-    return label + json.dumps("".join(_marked(kind, text) for kind, text in words), ensure_ascii=False)
+    if words := word_diff(change):
+        return label + json.dumps(words, ensure_ascii=False)
+    return f"{label}{shown(change.old, 240)} -> {shown(change.new, 240)}"
+
+
+def word_diff(change: Change) -> str:
+    """Returns nothing unless both values are texts of several words."""
+    return "".join(_marked(kind, text) for kind, text in change.words() or [])
 
 
 def _marked(kind: str, text: str) -> str:

@@ -1,22 +1,20 @@
 """Finds the release that an export is taken from, and tells whether that has been released."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from benchpin.build.records import BuildRecord
-from benchpin.errors import BenchpinError, Mismatch, some
+from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats.manifest import Digest, DomainRecord
 from benchpin.params import PARAMS_FILE
 from benchpin.release.model import Release, open_release
 from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
 from benchpin.workspace.freshness import read_builds, read_candidate, staged_release
-from benchpin.workspace.versions import tags
-from benchpin.workspace.versions.numbering import numbers
 from benchpin.workspace.versions.revisions import tagged_release
+from benchpin.workspace.versions.withdrawals import Withdrawal, released_version, tag_of, version_in, withdrawal_of
 
 IsThere = Callable[[DomainRecord, Mapping[str, Digest]], bool]
 """Tells whether the checkout has a domain's files already, with these digests."""
@@ -26,9 +24,14 @@ class Origin(NamedTuple):
     release: Release
     is_released: bool | None
     """None where only a part of a workspace was assembled, which is no release's manifest."""
+    withdrawal: Withdrawal | None = None
 
-    def expecting(self, digest: str | None) -> "Origin":
+    def checked(self, digest: str | None, *, allow_withdrawn: bool) -> "Origin":
         """A digest from the release's tag stands for that tag."""
+        if self.withdrawal and not allow_withdrawn:
+            raise self.withdrawal.refusal("export a release that stands, or pass --allow-withdrawn")
+        if self.withdrawal:
+            self.withdrawal.warn()
         if digest and digest != self.release.digest:
             cause = f"its manifest has the SHA-256 {self.release.digest}, and {digest} was expected"
             fix = "get the release again, and take the digest from its git tag"
@@ -44,19 +47,18 @@ def built_here(workspace: Workspace, chosen: Collection[str], is_there: IsThere 
             built |= read_builds(workspace, [name])
     if built.keys() == workspace.params.domains.keys():
         with suppress(BenchpinError):  # The fault may be in a domain that is not exported.
-            whole = _assembled(workspace, built)
-            return Origin(whole, is_released=_tagged_digest(workspace.root, whole) == whole.digest)
+            return as_tagged(_assembled(workspace, built), workspace.root)
     part = {
         name: each
         for name, each in built.items()
         if name in chosen or (is_there and is_there(each.record, each.files))
     }
-    return Origin(_assembled(workspace, part), is_released=None)
+    return Origin(_assembled(workspace, part), is_released=None, withdrawal=withdrawal_of(workspace))
 
 
 def named(name: str, root: Path) -> Origin:
     """Takes a tarball, a wheel or a folder; or else a version that the workspace at `root` has released."""
-    origin = _at_path(Path(name), root) if Path(name).exists() else Origin(_of_version(name, root), is_released=True)
+    origin = _at_path(Path(name), root) if Path(name).exists() else _of_version(name, root)
     manifest = origin.release.manifest
     if not manifest.format.has_sources:
         fix = "build its workspace with this benchpin, and export that"
@@ -86,29 +88,23 @@ def _at_path(path: Path, root: Path) -> Origin:
         raise Mismatch(
             message, file=path, place=file, fix=f"get the release again; `benchpin verify {path}` says more"
         )
-    homes = [root, *(folder for folder in path.resolve().parents if (folder / PARAMS_FILE).is_file())]
-    return Origin(release, is_released=any(_tagged_digest(home, release) == release.digest for home in homes))
+    return as_tagged(release, root, path)
 
 
-def _of_version(name: str, root: Path) -> Release:
-    version = re.fullmatch(r"(?:.+@)?v?(\d+\.\d+\.\d+)", name)
-    if not version or not (root / PARAMS_FILE).is_file():
+def _of_version(name: str, root: Path) -> Origin:
+    if not version_in(name) or not (root / PARAMS_FILE).is_file():
         fix = "name a release's tarball or wheel; or, in its workspace, a released version such as v1.0.0"
         raise BenchpinError("there is no such file", file=name, fix=fix)
     workspace = Workspace(root)
-    released = tags.released(root, workspace.params.name)
-    if version[1] not in released:
-        known = some(sorted(released, key=numbers, reverse=True), 10) or "none"
-        fix = f"run `git fetch --tags`, or name one that is: {known}"
-        raise BenchpinError(f"{version[1]} is not a released version", place="--release", fix=fix)
-    tag = released[version[1]]
-    release = tagged_release(workspace, tag, version[1])
+    version, tag = released_version(workspace, name)
+    release = tagged_release(workspace, tag, version)
     if release.digest != tag.digest:
         cause = "DVC has no sound copy of it, and a rebuild from its tag does not give the digest that was tagged"
         raise Mismatch(cause, file=tag.name, fix="check the DVC remote, or name the release's tarball")
-    return release
+    return as_tagged(release, root)
 
 
-def _tagged_digest(root: Path, release: Release) -> str | None:
-    tag = tags.released(root, release.manifest.name).get(release.manifest.version)
-    return tag.digest if tag else None
+def as_tagged(release: Release, *places: Path) -> Origin:
+    tag = tag_of(release.manifest, [release.digest], *places)
+    withdrawal = Withdrawal(release.manifest.version, tag.withdrawn) if tag and tag.withdrawn else None
+    return Origin(release, is_released=tag is not None, withdrawal=withdrawal)

@@ -9,8 +9,8 @@ from benchpin.families import Domain
 from benchpin.families.records import place_of
 from benchpin.formats.manifest import Patch
 from benchpin.params.model import check_reason
-from benchpin.patches.change import BadPatch, Change, Conflict, State, hunks, value_changes
-from benchpin.patches.positions import DECLARE_ANEW, undone
+from benchpin.patches.change import SETTLE, BadPatch, Change, Conflict, State, hunks, value_changes
+from benchpin.patches.positions import undone
 from benchpin.patches.records import KeyedFile, Keys, by_id, id_fields_of, keys_of, record_place
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of, with_lines, with_records, with_value
@@ -26,6 +26,8 @@ class Patched(NamedTuple):
     """The names of the patches that changed it."""
     missed: list[str]
     """Those of them that would also remove a value which is not there."""
+    conflicts: dict[str, Conflict]
+    """The patches that were left out, since the file no longer has what they test."""
 
 
 def changes_of(name: str, patch: Patch) -> Sequence[Change]:
@@ -53,11 +55,11 @@ def patched(file: File, patches: Mapping[str, Patch]) -> Patched:
     upstream = content()
     if not is_text:
         _check_lists_are_read_alike(patches, upstream)
-    _check_no_conflict(file, patches, changes, upstream)
+    contested = {name: each for name in changes for each in changes[name] if each.state(upstream) is State.OTHER}
     ours = content()
     applied: dict[str, Patch] = {}
     for name, patch in patches.items():
-        for change in changes[name]:
+        for change in () if name in contested else changes[name]:
             if change.state(upstream) is State.OLD:
                 if change.state(ours) is not State.OLD:
                     raise _overlap(name, patch, applied)
@@ -69,9 +71,9 @@ def patched(file: File, patches: Mapping[str, Patch]) -> Patched:
     else:
         text = _in_layout(text, file, ours.unkeyed(applied.values()), next(iter(patches)))
     removals = ((name, each) for name in applied for each in changes[name] if getattr(each, "new", None) is ABSENT)
-    return Patched(
-        text.encode(), list(applied), [name for name, each in removals if each.state(upstream) is State.NEW]
-    )
+    missed = [name for name, each in removals if each.state(upstream) is State.NEW]
+    conflicts = {name: _conflict(name, patches[name], change, upstream) for name, change in contested.items()}
+    return Patched(text.encode(), list(applied), missed, conflicts)
 
 
 def value_before(file: File, patches: Sequence[Patch]) -> Any:
@@ -125,22 +127,13 @@ def _check_lists_are_read_alike(patches: Mapping[str, Patch], upstream: KeyedFil
                 raise BadPatch(cause, file=name, fix="name its record with `record` and `at`, or delete one of them")
 
 
-def _check_no_conflict(
-    file: File, patches: Mapping[str, Patch], changes: Mapping[str, Sequence[Change]], upstream: Any
-) -> None:
-    conflicts = {name: each for name in changes for each in changes[name] if each.state(upstream) is State.OTHER}
-    if not conflicts:
-        return
-    name, *others = conflicts
-    where, old, ours, upstreams = conflicts[name].conflict(upstream)
-    record = patches[name].record
-    place = ", ".join(filter(None, [file.name, "" if record is None else f"record {record}", where]))
+def _conflict(name: str, patch: Patch, change: Change, upstream: Any) -> Conflict:
+    where, old, ours, upstreams = change.conflict(upstream)
+    place = ", ".join(filter(None, [patch.file, "" if patch.record is None else f"record {patch.record}", where]))
     cause = (
         f"upstream has changed what this patch touches\n  old:      {old}\n  ours:     {ours}\n  upstream: {upstreams}"
     )
-    if others:
-        cause += f"\nthe same holds for {some(others, 20)}"
-    raise Conflict(cause, file=name, place=place, fix=DECLARE_ANEW)
+    return Conflict(cause, file=name, place=place, fix=SETTLE)
 
 
 def _overlap(name: str, patch: Patch, applied: Mapping[str, Patch]) -> Conflict:

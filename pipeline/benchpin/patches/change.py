@@ -24,6 +24,9 @@ class BadPatch(BenchpinError):
         super().__init__(cause, file=file, place=place, fix=fix)
 
 
+SETTLE = "run `benchpin bump`, which shows every conflict, and settles each with --ours or --theirs"
+
+
 class Conflict(Mismatch):
     """A patch that does not fit the data any more."""
 
@@ -89,17 +92,20 @@ class Hunk:
         content[start : start + len(self.old)] = self.new
 
     def conflict(self, content: list[str]) -> ThreeValues:
-        """Shows the lines of the text that are most like the old ones."""
-        old = "\n".join(self.old)
-        windows = ["\n".join(content[start : start + len(self.old)]) for start in range(len(content))] or [""]
-        likeness = [_likeness(old, window) for window in windows]
-        start = likeness.index(max(likeness))
-        values = [shown(text, _LONGEST_SHOWN) for text in (old, "\n".join(self.new), windows[start])]
-        if not any(likeness[start]):
+        start, lines = self.most_alike(content)
+        values = [shown("\n".join(each), _LONGEST_SHOWN) for each in (self.old, self.new, lines or [])]
+        if lines is None:
             values[-1] = "(nothing like these lines)"
-        elif windows[start] == old:
+        elif lines == self.old:
             values[-1] = "(the old lines, but no longer alone in their place: it has them twice, or ours too)"
         return ThreeValues(f"near line {start + 1}", *values)
+
+    def most_alike(self, content: list[str]) -> tuple[int, list[str] | None]:
+        """Returns the lines of the text that are most like the old ones, if any are, and where they start."""
+        windows = [content[start : start + len(self.old)] for start in range(len(content))] or [[]]
+        likeness = [_likeness("\n".join(self.old), "\n".join(window)) for window in windows]
+        start = likeness.index(max(likeness))
+        return start, windows[start] if any(likeness[start]) else None
 
     def _starts(self, block: list[str], content: list[str]) -> list[int]:
         """As in git, a hunk that only adds or only removes is at the file's edge where it has no context."""

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from benchpin.errors import Mismatch
 from benchpin.formats.manifest import Patch
-from benchpin.patches.change import Conflict, State, ValueChange, value_changes
+from benchpin.patches.change import SETTLE, Conflict, State, ValueChange, value_changes
 from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
 from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
 from benchpin.readers.values import pointer
 from benchpin.runtime.places import ABSENT, child, members, same, value_at, without
-
-DECLARE_ANEW = "delete the patch; if the fix is still needed, make it in a fresh copy, and run `benchpin patch`"
 
 
 class DeclaredPatch(Patch):
@@ -28,6 +27,8 @@ class Followed(NamedTuple):
     holds: str | None = None
     """The mark that it must give, where its tests do not single out its record."""
     fault: Unrecorded | None = None
+    conflict: Mismatch | None = None
+    """Why it cannot be followed."""
 
 
 def plain(patch: Patch, **changes: Any) -> Patch:
@@ -45,7 +46,7 @@ def undone(value: Any, patches: Sequence[Patch]) -> Any:
     return content.unkeyed([])
 
 
-class _Records:
+class Records:
     """Holds the records of a list, and of every list that upstream could move into that list's place."""
 
     def __init__(self, value: Any, at: Keys, id_field: str | None) -> None:
@@ -63,12 +64,15 @@ class _Records:
         self.are_counted = is_a_count([key for _, key in self.places])
 
     def mark_of(self, record: Any) -> str:
-        return mark_of(self._without_id(record))
+        return mark_of(self.without_id(record))
+
+    def has_a_twin(self, position: int) -> bool:
+        return self.marks[position] != self.mark_of(self.values[position])
 
     @cached_property
     def marks(self) -> list[str]:
         """Only its place tells a record from an equal one, so the mark of such a one covers the whole file."""
-        return marks_of(list(map(self._without_id, self.values)), lambda _: self._mark_of_the_file)
+        return marks_of(list(map(self.without_id, self.values)), lambda _: self._mark_of_the_file)
 
     @cached_property
     def by_mark(self) -> dict[str, int]:
@@ -78,7 +82,7 @@ class _Records:
     def _mark_of_the_file(self) -> str:
         return mark_of(self._value)
 
-    def _without_id(self, record: Any) -> Any:
+    def without_id(self, record: Any) -> Any:
         return without(record, self._id_field) if self._id_field else record
 
 
@@ -88,11 +92,11 @@ class Follower:
     def __init__(self, value: Any, *, ids_may_be_a_count: bool) -> None:
         self._value = value
         self._ids_may_be_a_count = ids_may_be_a_count
-        self._records: dict[tuple[Keys, str | None], _Records] = {}
+        self._records: dict[tuple[Keys, str | None], Records] = {}
 
     def all(self, patches: Mapping[str, Patch]) -> dict[str, Followed]:
         """A record that is added by position goes to the end, unless upstream has added it since."""
-        followed = {name: self._one(name, patch) for name, patch in patches.items()}
+        followed = {name: self.one(name, patch) for name, patch in patches.items()}
         appended = {name: each.patch for name, each in followed.items() if self._appends(name, each.patch)}
         ends: dict[str, Iterator[int]] = {}
         for name, patch in sorted(appended.items(), key=lambda pair: int(pair[1].record or 0)):
@@ -105,18 +109,24 @@ class Follower:
             followed[name] = followed[name]._replace(patch=plain(patch, record=str(at), position=at))
         return followed
 
+    def one(self, name: str, patch: Patch) -> Followed:
+        try:
+            return self._followed(name, patch)
+        except (Conflict, Lost) as conflict:
+            return Followed(plain(patch), conflict=conflict)
+
     def _appends(self, name: str, patch: Patch) -> bool:
         is_a_list = isinstance(reduce(child, keys_of(patch.at), self._value), list)
         is_by_position = is_a_list and patch.id_field is None and (patch.record or "").isdecimal()
         return is_by_position and _adds_a_record(value_changes(name, patch))
 
-    def _one(self, name: str, patch: Patch) -> Followed:
+    def _followed(self, name: str, patch: Patch) -> Followed:
         changes = value_changes(name, patch)
         holds = patch.holds if isinstance(patch, DeclaredPatch) else None
         if patch.record is None or _adds_a_record(changes):
             return self._through_items(name, plain(patch), changes, holds)
         at = keys_of(patch.at)
-        records = self._records_at(at, patch.id_field)
+        records = self.records_at(at, patch.id_field)
         tested = next((change.old for change in changes if not change.path), ABSENT)
         implied = None if tested is ABSENT else records.mark_of(tested)
         here = records.by_place.get((patch.at, patch.record))
@@ -131,7 +141,7 @@ class Follower:
             is_removal = any(not change.path and change.new is ABSENT for change in changes)
             if is_removal and here is None and implied in records.by_mark:
                 cause = f"there is no record {patch.record}, and what it would remove stands under another id"
-                raise Conflict(cause, file=name, fix=DECLARE_ANEW)
+                raise Conflict(cause, file=name, fix=SETTLE)
             return Followed(plain(patch))
 
         wanted = holds or implied
@@ -147,10 +157,10 @@ class Follower:
             fault = Unrecorded("it", records.values[here], f'add `"holds": "{mark}"`', file=name)
         return Followed(_moved(patch, records, here), None if mark == implied else mark, fault)
 
-    def _records_at(self, at: Keys, id_field: str | None) -> _Records:
+    def records_at(self, at: Keys, id_field: str | None) -> Records:
         alike, _ = next(_holders(self._value, at), (at, None))  # The first such list stands for them all.
         if (alike, id_field) not in self._records:
-            self._records[alike, id_field] = _Records(self._value, at, id_field)
+            self._records[alike, id_field] = Records(self._value, at, id_field)
         return self._records[alike, id_field]
 
     def _through_items(self, name: str, patch: Patch, changes: list[ValueChange], holds: str | None) -> Followed:
@@ -170,21 +180,21 @@ class Follower:
             fault = Unrecorded("it", held_in(self._value)[0], f'add `"holds": "{mark}"`', file=name)
             return Followed(patch, mark, fault)
         if holds not in (mark, mark_of(held_in(undone(self._value, [patch])))):
-            raise Lost(f"{patch.file} at {pointer(places[0] if places else ())}", DECLARE_ANEW, file=name)
+            raise Lost(f"{patch.file} at {pointer(places[0] if places else ())}", SETTLE, file=name)
         return Followed(patch, holds)
 
 
-def _where_upstream_has_it(name: str, patch: Patch, records: _Records, wanted: str) -> Patch:
+def _where_upstream_has_it(name: str, patch: Patch, records: Records, wanted: str) -> Patch:
     """Returns the patch at the record that upstream has corrected in the same way."""
     of_one_record = [plain(patch, record=None, at="")]
     keeps_it = all(change.path or change.new is not ABSENT for change in value_changes(name, patch))
     for position, record in enumerate(records.values if keeps_it else []):
         if records.mark_of(undone(record, of_one_record)) == wanted != records.mark_of(record):
             return _moved(patch, records, position)
-    raise Lost(f"the record {patch.record} of {patch.file}", DECLARE_ANEW, file=name)
+    raise Lost(f"the record {patch.record} of {patch.file}", SETTLE, file=name)
 
 
-def _moved(patch: Patch, records: _Records, position: int) -> Patch:
+def _moved(patch: Patch, records: Records, position: int) -> Patch:
     at, record = records.places[position]
     return plain(patch, at=at, record=record)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.data_root import DataRoot
+from benchpin.build.plan import fingerprint
 from benchpin.errors import BenchpinError, Mismatch
 from benchpin.families import Domain
 from benchpin.formats.digests import code_digest
@@ -65,6 +66,17 @@ class Release:
     def digest(self) -> str:
         """The release's identity. An archive's digest is not, since two builds of zlib compress differently."""
         return hashlib.sha256(self.data.files[MANIFEST]).hexdigest()
+
+    @property
+    def content_digest(self) -> str:
+        """Covers all that decides whether scores compare with this release's, and nothing that names its builder."""
+        manifest = self.manifest
+        files = {
+            name: each.sha256 for name, each in manifest.files.items() if name.partition("/")[0] in manifest.domains
+        }
+        of_a_domain = {"__all__": {"watched", "has_all_watched"}}
+        stated = dict.fromkeys(("sources", "pins", "scoring", "executables"), True) | {"domains": of_a_domain}
+        return fingerprint(files, manifest.model_dump(include=stated))
 
     @property
     def is_archive(self) -> bool:

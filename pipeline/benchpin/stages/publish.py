@@ -7,10 +7,10 @@ from typing import Any
 
 from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
-from benchpin.disk import remove, write_file
-from benchpin.errors import BenchpinError, Mismatch, notify
+from benchpin.disk import write_file
+from benchpin.errors import Mismatch
 from benchpin.formats.manifest import Input, Manifest
-from benchpin.formats.names import BUILDER_FOLDER, CHECKSUMS, CROISSANT, EXTENSIONS_FOLDER, Names
+from benchpin.formats.names import BUILDER_FOLDER, CHECKSUMS, CROISSANT, EXTENSIONS_FOLDER
 from benchpin.formats.packing import wheel_members
 from benchpin.params import PARAMS_FILE
 from benchpin.release.archives.reading import check_readable
@@ -23,6 +23,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.loading import patched
 from benchpin.verify.contents import check_contents
 from benchpin.workspace import Workspace
+from benchpin.workspace.dist_folder import keep_only_this_version
 from benchpin.workspace.freshness import read_builds, read_pull, read_release, read_unedited
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import make_pulls_verify
@@ -40,7 +41,7 @@ def publish(workspace: Workspace) -> list[Path]:
     build_code = _build_code(workspace, manifest)
     check_readable(build_code, names.sources)
     check_none_is_ignored(workspace.root, manifest)
-    _keep_released_names(workspace, release.digest)
+    _check_the_version_is_free(workspace, release.digest)
     make_pulls_verify(workspace.root)
     pulls = {domain: read_pull(workspace, workspace.plan(domain)) for domain in built}
 
@@ -66,6 +67,7 @@ def publish(workspace: Workspace) -> list[Path]:
     }
     for name, data in (files | {CHECKSUMS: render_checksums(files)}).items():
         write_file(workspace.dist / name, data)
+    keep_only_this_version(workspace)
     return [workspace.dist / name for name in archives]
 
 
@@ -77,31 +79,14 @@ def _build_code(workspace: Workspace, manifest: Manifest) -> dict[str, bytes]:
     return code
 
 
-def _keep_released_names(workspace: Workspace, digest: str) -> None:
-    """Makes sure that no file in data/dist/ has a released version's name and other bytes."""
-    released = tags.released(workspace.root, workspace.params.name)
-    for version, tag in released.items():
-        names = Names(workspace.params.name, version)
-        paths = [workspace.dist / name for name in (names.tarball, names.wheel)]
-        if tag.digest and any(path.exists() and _digest_of(path) != tag.digest for path in paths):
-            notify(f"removing the files of {names.stem} from {workspace.dist}: they are not those of {tag.name}")
-            for name in (*names.archives, names.statement):
-                remove(workspace.dist / name)
+def _check_the_version_is_free(workspace: Workspace, digest: str) -> None:
     version = workspace.params.version
-    if version in released and released[version].digest not in (None, digest):
+    tag = tags.released(workspace.root, workspace.params.name).get(version)
+    if tag and tag.digest not in (None, digest):
+        cause = f"version {version} was already released with other bytes, as {tag.name}"
         raise Mismatch(
-            f"version {version} was already released with other bytes, as {released[version].name}",
-            file=PARAMS_FILE,
-            fix=f"raise `version` by what `benchpin diff v{version} data/fixtures` says, "
-            "or by a patch if it says none (a manifest also names its builder); then run `dvc repro`",
+            cause, file=PARAMS_FILE, fix="run `benchpin bump`, which sets the version that the change demands"
         )
-
-
-def _digest_of(path: Path) -> str | None:
-    try:
-        return open_release(path).digest
-    except (BenchpinError, KeyError):
-        return None
 
 
 def smoke_test(files: Mapping[str, bytes]) -> None:

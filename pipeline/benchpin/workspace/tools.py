@@ -47,11 +47,11 @@ def dvc(root: Path, *arguments: str) -> str:
     return _run(f"dvc {arguments[0]}", command, root, env, ok_codes=(0,), stdin=b"").decode(errors="replace")
 
 
-def gh(root: Path, *arguments: str) -> str:
+def gh(root: Path, *arguments: str, env: Mapping[str, str]) -> str:
     program = shutil.which("gh")
     if program is None:
         raise BenchpinError("GitHub's `gh` is not on PATH", fix="install it, and set GH_TOKEN")
-    return _run("gh", [program, *arguments], root, git_environment(), ok_codes=(0,), stdin=b"").decode()
+    return _run("gh", [program, *arguments], root, {**git_environment(), **env}, ok_codes=(0,), stdin=b"").decode()
 
 
 def benchpin(root: Path, *arguments: str, env: Mapping[str, str], ok_codes: tuple[int, ...] = (0,)) -> bytes:

@@ -49,7 +49,14 @@ class Export:
 
 
 def plan_export(
-    here: Path, root: Path, domains: Sequence[str], release_name: str | None, *, data_only: bool, expect: str | None
+    here: Path,
+    root: Path,
+    domains: Sequence[str],
+    release_name: str | None,
+    *,
+    data_only: bool,
+    expect: str | None,
+    allow_withdrawn: bool,
 ) -> Export:
     """Works out what would bring the checkout at `root` up to date: with a named release, or with the build here."""
     checkout = Checkout(root)
@@ -58,12 +65,13 @@ def plan_export(
         workspace = Workspace(here)
         available: Collection[str] = workspace.params.domains
         chosen = _chosen(domains, available)
-        release, is_released = built_here(workspace, chosen, last.has).expecting(expect)
+        origin = built_here(workspace, chosen, last.has)
     else:
-        release, is_released = named(release_name, here).expecting(expect)
-        available = release.manifest.domains
+        origin = named(release_name, here)
+        available = origin.release.manifest.domains
         chosen = _chosen(domains, available)
 
+    release, is_released, _ = origin.checked(expect, allow_withdrawn=allow_withdrawn)
     whole = release.manifest
     others = [name for name in DOMAINS if name in whole.domains and last.has(whole.domains[name], whole.files)]
     export = export_of(release, "nemo", {*chosen, *others}, is_released=is_released)

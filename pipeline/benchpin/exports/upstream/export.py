@@ -122,7 +122,7 @@ def _has_all_patches(taken: Taken, domain: str, folder: Path, *, force: bool) ->
 
 
 def _record(taken: Taken, by_domain: dict[str, Files], whole: list[str]) -> dict[str, Any]:
-    release, is_released = taken.origin
+    release, is_released, _ = taken.origin
     manifest = release.manifest
     digest = None if is_released is None else release.digest
     pin = {"url": manifest.sources[taken.source].url, "commit": manifest.pinned_commit(taken.source)}

@@ -33,3 +33,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
+          # The last release is read from the DVC remote, or else built again from its tag. If an upgrade of benchpin has
+          # changed what that builds, the job needs to read the remote. These are for S3; another kind takes its own.
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}

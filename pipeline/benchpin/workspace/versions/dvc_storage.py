@@ -184,6 +184,53 @@ def outputs_at(root: Path, revision: str) -> Iterator[Callable[[str], bytes | No
         outputs.close()
 
 
+class Storage:
+    """DVC's cache and default remote. The remote also holds files of ours, by name, beside DVC's objects."""
+
+    def __init__(self, repository: Any) -> None:
+        self._cache = repository.cache.local
+        self._remote = repository.cloud.get_remote()
+
+    def object(self, oid: str) -> bytes | None:
+        """Returns None unless the cache or the remote has it undamaged."""
+        cached = Path(self._cache.oid_to_path(oid))
+        if cached.is_file() and dvc_id(data := cached.read_bytes()) == oid:
+            return data
+        fetched = self._get(self._remote.odb.oid_to_path(oid))
+        return fetched if fetched is not None and dvc_id(fetched) == oid else None
+
+    def has_pushed(self, oid: str) -> bool:
+        return bool(self._remote.odb.exists(oid))
+
+    def read(self, name: str) -> bytes | None:
+        return self._get(self._path_of(name))
+
+    def write(self, name: str, file: Path) -> None:
+        path = self._path_of(name)
+        self._remote.fs.makedirs(self._remote.fs.parent(path), exist_ok=True)
+        self._remote.fs.put_file(str(file), path)
+        if self.read(name) != file.read_bytes():
+            raise Mismatch("the remote does not give back what was pushed", file=path, fix="check the remote")
+
+    def _path_of(self, name: str) -> str:
+        return str(self._remote.fs.join(self._remote.path, *name.split("/")))
+
+    def _get(self, path: str) -> bytes | None:
+        try:
+            return bytes(self._remote.fs.cat_file(path))
+        except FileNotFoundError:
+            return None
+        except Exception as error:  # Each kind of remote has its own.
+            fix = "check the DVC remote, and its credentials"
+            raise BenchpinError(f"it cannot be read: {error}", file=path, fix=fix) from None
+
+
+@contextmanager
+def storage(root: Path) -> Iterator[Storage]:
+    with _repository(root) as repository:
+        yield Storage(repository)
+
+
 @contextmanager
 def _repository(root: Path) -> Iterator[Any]:
     from dvc.exceptions import DvcException

@@ -1,33 +1,45 @@
-"""The version that a change demands. Each is judged against the highest release below it, so old lines live on."""
+"""The version that a change demands. It is judged against the last one below it that stands, so old lines live on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from benchpin.diff.changes import Bump, Diff
 from benchpin.diff.compare import compare
-from benchpin.errors import BenchpinError, Mismatch
+from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.params import PARAMS_FILE
 from benchpin.release.model import Release
 from benchpin.sources.network import Unreachable
 from benchpin.workspace import Workspace
 from benchpin.workspace.versions import tags
-from benchpin.workspace.versions.revisions import tagged_release
+from benchpin.workspace.versions.revisions import NO_SOUND_COPY, tagged_release
+from benchpin.workspace.versions.tags import numbers
+
+Released = Mapping[str, tags.Tag]
 
 
-def numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
+def last_standing(released: Released, limit: str) -> str | None:
+    """Returns the highest release up to this version that is not withdrawn."""
+    standing = (version for version, tag in released.items() if not tag.withdrawn)
+    return max((version for version in standing if numbers(version) <= numbers(limit)), key=numbers, default=None)
 
 
-def highest_up_to(versions: Iterable[str], limit: str) -> str | None:
-    return max((version for version in versions if numbers(version) <= numbers(limit)), key=numbers, default=None)
+def withdrawn_since(released: Released, last: str | None) -> list[str]:
+    withdrawn = sorted((version for version, tag in released.items() if tag.withdrawn), key=numbers)
+    return [version for version in withdrawn if last is None or numbers(version) > numbers(last)]
 
 
-def lowest_version(
-    workspace: Workspace, new: Release, released: Mapping[str, tags.Tag], last: str
-) -> tuple[str, Diff]:
+def clear_of_withdrawals(released: Released, version: str) -> str:
+    """Versions of one major promise that scores compare, and nothing is compared with a withdrawn release."""
+    last = last_standing(released, version)
+    if version != last and numbers(version)[0] in {numbers(each)[0] for each in withdrawn_since(released, last)}:
+        return clear_of_withdrawals(released, raised(version, "major"))
+    return version
+
+
+def lowest_version(workspace: Workspace, new: Release, released: Released, last: str) -> tuple[str, Diff]:
     """Returns the lowest free version after `last` that does not understate the change, with the diff behind it."""
     diff = _change_since(workspace, new, released[last], last)
-    version = raised(last, diff.demands)
-    below = highest_up_to(released, version)
+    version = clear_of_withdrawals(released, raised(last, diff.demands))
+    below = last_standing(released, version)
     if below and below != last:  # That number is taken, or would claim to follow another release.
         return lowest_version(workspace, new, released, below)
     return version, diff
@@ -38,12 +50,17 @@ def checked_change(workspace: Workspace, new: Release) -> Diff | None:
     version = workspace.params.version
     others = tags.released(workspace.root, workspace.params.name)
     others.pop(version, None)
-    if not others:
-        return None
-    last = highest_up_to(others, version)
+    last = last_standing(others, version)
+    if (clear := clear_of_withdrawals(others, version)) != version:
+        withdrawn = some(withdrawn_since(others, last))
+        withdrawn = some(withdrawn_since(others, last))
+        cause = f"version {version} suggests that scores compare with those of the withdrawn {withdrawn}"
+        raise Mismatch(cause, file=PARAMS_FILE, fix=f"run `benchpin bump`, which sets {clear} or above, and commit")
     if last is None:
-        cause = f"version {version} is below every release"
-        raise Mismatch(cause, file=PARAMS_FILE, fix=f"raise it above {min(others, key=numbers)}")
+        if standing := [each for each, tag in others.items() if not tag.withdrawn]:
+            cause = f"version {version} is below every release"
+            raise Mismatch(cause, file=PARAMS_FILE, fix=f"raise it above {min(standing, key=numbers)}")
+        return None
     lowest, diff = lowest_version(workspace, new, others, last)
     if numbers(version) >= numbers(lowest):
         return diff
@@ -57,7 +74,7 @@ def checked_change(workspace: Workspace, new: Release) -> Diff | None:
             if diff.scores_compare is None
             else f", which is {diff.bump}"
         )
-    fix = f'set `version: "{lowest}"`; `benchpin diff v{last} data/fixtures` shows why'
+    fix = f'run `benchpin bump`, which sets `version: "{lowest}"` and says why; then commit'
     raise Mismatch(cause, file=PARAMS_FILE, fix=fix)
 
 
@@ -67,7 +84,7 @@ def _change_since(workspace: Workspace, new: Release, tag: tags.Tag, version: st
     except Unreachable:  # That passes, and is no reason for a major version.
         raise
     except BenchpinError as error:
-        caveat = f"DVC has no sound copy of {version}, and it cannot be built from its tag ({error.summary})"
+        caveat = f"{NO_SOUND_COPY} {version}, and it cannot be built from its tag ({error.summary})"
         return Diff(version, new.label, caveats=[caveat], not_compared=sorted(new.domains), may_hide_changes=True)
     return compare(old, new, workspace.registry)
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
-from benchpin.diff.summary import summary_lines
 from benchpin.disk import under, write_file
-from benchpin.errors import BenchpinError, Mismatch, counted, some
+from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.params import PARAMS_FILE
 from benchpin.readers.json_format import read_json
 from benchpin.release.attestation import render_statement
@@ -16,12 +15,16 @@ from benchpin.verify.comparison import known_only_from_listings
 from benchpin.verify.contents import check_contents
 from benchpin.verify.run import Options, verify
 from benchpin.workspace import Workspace, graph
+from benchpin.workspace.dist_folder import keep_only_this_version
 from benchpin.workspace.freshness import REPRO, read_output, read_pull, read_release, require_fresh
-from benchpin.workspace.tools import git
-from benchpin.workspace.versions import dvc_storage, tags
+from benchpin.workspace.tools import dvc, git
+from benchpin.workspace.versions import dvc_storage, envelopes, tags
 from benchpin.workspace.versions.fresh_clone import check_fresh_clone, check_none_is_ignored
+from benchpin.workspace.versions.notes import passed_over, release_notes
 from benchpin.workspace.versions.numbering import checked_change
+from benchpin.workspace.versions.withdrawals import withdrawal_of
 
+_BUMP = "run `benchpin bump`, which sets the next version, and commit"
 _ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/, and open them in Python, so that they ship"
 
 
@@ -30,15 +33,17 @@ def release(workspace: Workspace) -> dict[str, bool]:
     root = workspace.root
     name, version = workspace.names
     commit = _clean_commit(root)
-    new = _published_tarball(workspace)
+    _check_it_is_not_withdrawn(workspace)
+    new = _built_tarball(workspace)
+    keep_only_this_version(workspace)
     check_none_is_ignored(root, new.manifest)
-    artifacts = [each for each in graph.artifacts(root) if each in (name, f"{name}-wheel", f"{name}-sources")]
+    artifacts = [each for each in graph.artifacts(root) if each in tags.artifacts_of(name)]
     tags.check_all_are_fetched(root, artifacts)
     existing = {artifact: tags.released(root, artifact).get(version) for artifact in artifacts}
     for tag in filter(None, existing.values()):
         if tag.digest != new.digest:
             cause = f"version {version} was already released with other bytes, as {tag.name}"
-            raise Mismatch(cause, file=PARAMS_FILE, fix="raise `version`, run `dvc repro`, and commit")
+            raise Mismatch(cause, file=PARAMS_FILE, fix=_BUMP)
     objects = dvc_storage.locked_objects(root)
     dvc_storage.repair_cache(root, objects)
     if stages := dvc_storage.stages_missing_from_lock(root):
@@ -53,14 +58,15 @@ def release(workspace: Workspace) -> dict[str, bool]:
     message = "" if all(existing.values()) else _tag_message(workspace, new)
     # Before the tags, so that none ever points at data that is not there.
     dvc_storage.push_and_read_back(root, objects)
+    with dvc_storage.storage(root) as storage:
+        envelopes.push_all(workspace, storage)
     if _clean_commit(root) != commit:
         raise Mismatch("another commit was checked out while this ran, so nothing is tagged", fix="run it again")
     is_new = {}
     for artifact, earlier in existing.items():
         tag_name = earlier.name if earlier else tags.tag_name(root, artifact, version)
         if not earlier:
-            options = ("--annotate", "--cleanup=whitespace", "--file=-")
-            git(root, "tag", *options, tag_name, commit, stdin=message.encode())
+            tags.create(root, tag_name, commit, message)
         is_new[tag_name] = not earlier
     return is_new
 
@@ -70,6 +76,7 @@ def sign(workspace: Workspace, key: Path) -> Path:
     from benchpin.release import signatures
 
     _check_key_stays_out(workspace, key.resolve())
+    _check_it_is_not_withdrawn(workspace)
     tarball = _published_tarball(workspace)
     _verify_archives(workspace, tarball)
     archives = {name: read_output(workspace.dist / name) for name in workspace.names.archives}
@@ -82,25 +89,54 @@ def sign(workspace: Workspace, key: Path) -> Path:
     require_fresh(path, statement, expected)
     envelope = workspace.dist / workspace.names.envelope
     write_file(envelope, signatures.sign(statement, key, envelope))
+    envelopes.file_away(workspace, envelope)
     return envelope
 
 
+def _uncommitted(root: Path) -> list[str]:
+    status = git(root, "status", "--porcelain", "--untracked-files=all", "--", ".")
+    return [line[len("?? ") :] for line in status.splitlines()]
+
+
 def _clean_commit(root: Path) -> str:
-    if dirty := git(root, "status", "--porcelain", "--untracked-files=all", "--", ".").splitlines():
-        cause = f"the workspace has uncommitted changes: {some(line[len('?? ') :] for line in dirty)}"
-        raise Mismatch(cause, fix="commit them, dvc.lock too")
+    if changed := _uncommitted(root):
+        raise Mismatch(f"the workspace has uncommitted changes: {some(changed)}", fix="commit them, dvc.lock too")
     return git(root, "rev-parse", "HEAD").strip()
 
 
-def _published_tarball(workspace: Workspace) -> Release:
-    path = workspace.dist / workspace.names.tarball
+def _check_it_is_not_withdrawn(workspace: Workspace) -> None:
+    if withdrawal := withdrawal_of(workspace):
+        raise withdrawal.refusal(f"mend the fault; then {_BUMP}")
+
+
+def _built_tarball(workspace: Workspace) -> Release:
+    """Builds what is missing, as after a merge. A file that was edited by hand is left for the maintainer."""
     try:
-        current = read_release(workspace)
-        read_output(path)
-        tarball = open_release(path)
-        require_fresh(path, tarball.data.files.get(MANIFEST), current.data.files[MANIFEST])
+        return _fresh_tarball(workspace)
+    except Mismatch:
+        raise
+    except BenchpinError:
+        notify("running `dvc repro`, since this commit is not built here")
+    dvc(workspace.root, "repro")
+    if changed := _uncommitted(workspace.root):
+        raise Mismatch(f"the build is done, and has changed {some(changed)}", fix="commit that, and run this again")
+    return _published_tarball(Workspace(workspace.root))
+
+
+def _published_tarball(workspace: Workspace) -> Release:
+    try:
+        return _fresh_tarball(workspace)
     except BenchpinError as error:
         raise Mismatch(f"the workspace is stale: {error.summary}", fix=f"{error.fix}, and commit dvc.lock") from None
+
+
+def _fresh_tarball(workspace: Workspace) -> Release:
+    path = workspace.dist / workspace.names.tarball
+    current = read_release(workspace)
+    for name in (*workspace.names.archives, workspace.names.statement):
+        read_output(workspace.dist / name)
+    tarball = open_release(path)
+    require_fresh(path, tarball.data.files.get(MANIFEST), current.data.files[MANIFEST])
     return tarball
 
 
@@ -108,8 +144,6 @@ def _verify_archives(workspace: Workspace, tarball: Release) -> None:
     """Rebuilds the wheel from the sources. The tarball then needs only to match the same manifest."""
     names = workspace.names
     dist = workspace.dist
-    for name in names.archives:
-        read_output(dist / name)
     options = Options(sources=dist / names.sources, allow_code=True, workspace=workspace.root)
     opened = open_release(dist / names.wheel)
     verdicts = {
@@ -153,17 +187,10 @@ def _check_dvc_stores_all(workspace: Workspace, new: Release) -> None:
 
 def _tag_message(workspace: Workspace, new: Release) -> str:
     name, version = workspace.names
-    lines = [f"{name} {version}", "", f"manifest-sha256: {new.digest}", ""]
-    if diff := checked_change(workspace, new):
-        lines += summary_lines(diff)
-    else:
-        domains = new.manifest.domains
-        lines += ["The first release.", "", "Domains"]
-        lines += [f"  {domain}: {counted(record.tasks, 'task')}" for domain, record in domains.items()]
-        lines += ["", "Upstream", *(f"  {each}: {source.url_of()}" for each, source in new.manifest.sources.items())]
-    if alterations := new.manifest.alterations():
-        lines += ["", "Not upstream's data as it stands", *(f"  {line}" for line in alterations)]
-    return "\n".join(lines) + "\n"
+    diff = checked_change(workspace, new)
+    withdrawn = passed_over(tags.released(workspace.root, name), version, diff)
+    digests = [f"{tags.MANIFEST}: {new.digest}", f"{tags.CONTENT}: {new.content_digest}"]
+    return "\n".join([f"{name} {version}", "", *digests, "", *release_notes(new.manifest, diff, withdrawn), ""])
 
 
 def _check_key_stays_out(workspace: Workspace, key: Path) -> None:

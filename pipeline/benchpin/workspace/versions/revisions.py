@@ -16,7 +16,7 @@ from benchpin.disk import under
 from benchpin.errors import BenchpinError, Mismatch, notify, some
 from benchpin.formats.manifest import Digest, digests
 from benchpin.formats.names import Names
-from benchpin.params import PARAMS_FILE, parse_params
+from benchpin.params import PARAMS_FILE, Params, parse_params
 from benchpin.readers.json_format import read_json
 from benchpin.release.archives.reading import read_archive
 from benchpin.release.assemble import Candidate
@@ -31,6 +31,9 @@ from benchpin.workspace.patch_files import PATCHES, read_patches
 from benchpin.workspace.tools import git, git_blob
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK, dvc_id, outputs_at, outputs_in
+from benchpin.workspace.versions.withdrawals import Withdrawal, warn_if_withdrawn
+
+NO_SOUND_COPY = "DVC has no sound copy of"
 
 
 def find_release(name: str, root: Path) -> Release:
@@ -41,6 +44,8 @@ def find_release(name: str, root: Path) -> Release:
     if not release.domains:
         fix = "name a data root, such as data/fixtures once a domain is built"
         raise BenchpinError("it holds no folders of fixtures", file=name, fix=fix)
+    if release.optional_manifest:
+        warn_if_withdrawn(release.manifest, [release.digest], path)
     home = path.resolve().parent.parent
     if path.resolve() == home / "data/fixtures" and (home / PARAMS_FILE).is_file():
         return fresh_part(Workspace(home), release)
@@ -53,9 +58,9 @@ def tagged_release(workspace: Workspace, tag: tags.Tag, version: str) -> Release
         return replace(stored, label=version)
     notify(f"{tag.name}: DVC has no sound copy of it; building it from the tag")
     release = _Revision(workspace.root, tag.name).release(may_be_stored=False)
-    if release.digest == tag.digest:  # Equal bytes are proof, whoever made them.
+    if release.digest == tag.digest or release.content_digest == tag.content:  # That is proof, whoever built it.
         return replace(release, label=version, caveats=[])
-    caveat = f"DVC has no sound copy of {version}, and a rebuild from its tag does not give the digest that was tagged"
+    caveat = f"{NO_SOUND_COPY} {version}, and a rebuild from its tag does not give the digest that was tagged"
     return replace(release, label=version, caveats=[caveat])
 
 
@@ -75,6 +80,13 @@ def _sound_tarball(workspace: Workspace, tag: tags.Tag, version: str) -> Release
 
 def committed_release(root: Path, revision: str, label: str) -> Release:
     return replace(_Revision(root, revision).release(), label=label)
+
+
+def params_at(root: Path, revision: str) -> Params | None:
+    try:
+        return parse_params(git_blob(root, f"{revision}:./{PARAMS_FILE}"))
+    except BenchpinError:
+        return None
 
 
 class _Revision:
@@ -175,6 +187,8 @@ def _commit_of(revision: str, root: Path) -> str:
     if version and (root / PARAMS_FILE).is_file():
         tag = tags.released(root, version["artifact"] or Workspace(root).params.name).get(version["number"])
         name = tag.name if tag else revision
+        if tag and tag.withdrawn:
+            Withdrawal(version["number"], tag.withdrawn).warn()
     commit = _object_id(root, f"{name}^{{commit}}")
     if not commit:
         raise BenchpinError("no such file, folder, release or git revision", file=revision, fix="check the spelling")

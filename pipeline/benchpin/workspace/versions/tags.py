@@ -1,6 +1,7 @@
 """The git tags of a workspace's releases."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,8 @@ from benchpin.errors import Mismatch, some
 from benchpin.params import PARAMS_FILE
 from benchpin.workspace.tools import git
 
+MANIFEST = "manifest-sha256"
+CONTENT = "content-sha256"
 _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|^[.-]|(?<=[./])\.|\.(?=lock/)|(?<=@)\{")
 
 
@@ -17,6 +20,15 @@ class Tag(NamedTuple):
     name: str
     digest: str | None
     """The digest of the manifest that was released under it."""
+    content: str | None
+    """The digest of what `diff` judges that release by. A later benchpin may build the same again."""
+    day: str
+    withdrawn: str | None = None
+    """The reason, if it was."""
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 def folder_in_repository(root: Path) -> str:
@@ -36,19 +48,47 @@ def folder_in_refs(root: Path) -> str:
 
 
 def released(root: Path, artifact: str) -> dict[str, Tag]:
-    """Returns the tag of each released version of an artifact."""
+    """Returns the tag of each released version of an artifact, withdrawn or not."""
     if shutil.which("git") is None:
         return {}
     folder = folder_in_refs(root)
-    pattern = rf"\n?(?P<name>((?P<folder>[^ ]+)=)?{re.escape(artifact)}@v(?P<version>\d+\.\d+\.\d+)) (?P<kind>\w+)"
-    form = "--format=%(refname:strip=2) %(objecttype) %(contents)%00"
+    pattern = (
+        rf"((?P<folder>[^ ]+)=)?{re.escape(artifact)}(?P<part>-wheel|-sources)?"
+        r"@v(?P<version>\d+\.\d+\.\d+)(?P<withdrawal>!(#\d+)?)?"
+    )
+    fields = ("refname:strip=2", "objecttype", "creatordate:short", "contents", "contents:signature")
+    form = "".join(f"%({field})%00" for field in fields)
     tags: dict[str, Tag] = {}
-    for entry in git(root, "for-each-ref", form, "refs/tags", ok_codes=(0, 128)).split("\0"):
-        tag = re.match(pattern, entry)
-        if tag and _is_of_this_folder(root, folder, tag["name"], tag["folder"] or ""):
-            digest = re.search(r"manifest-sha256: ([0-9a-f]{64})", entry) if tag["kind"] == "tag" else None
-            tags[tag["version"]] = Tag(tag["name"], digest[1] if digest else None)
-    return tags
+    reasons: dict[str, str] = {}
+    for entry in git(root, "for-each-ref", f"--format={form}%00", "refs/tags", ok_codes=(0, 128)).split("\0\0\n")[:-1]:
+        name, kind, day, contents, signature = entry.split("\0")
+        found = re.fullmatch(pattern, name)
+        if not (found and _is_of_this_folder(root, folder, name, found["folder"] or "")):
+            continue
+        message = contents.removesuffix(signature) if kind == "tag" else ""
+        if found["withdrawal"]:
+            reasons.setdefault(found["version"], " ".join(message.split()) or "no reason was given")
+        elif not found["part"]:
+            tags[found["version"]] = Tag(name, _digest_in(message, MANIFEST), _digest_in(message, CONTENT), day)
+    return {version: tag._replace(withdrawn=reasons.get(version)) for version, tag in tags.items()}
+
+
+def _digest_in(message: str, key: str) -> str | None:
+    found = re.search(rf"(?m)^{key}: ([0-9a-f]{{64}})", message)
+    return found[1] if found else None
+
+
+def create(root: Path, name: str, commit: str, message: str) -> None:
+    git(root, "tag", "--annotate", "--cleanup=whitespace", "--file=-", name, commit, stdin=message.encode())
+
+
+def push_command(root: Path, refs: Iterable[str]) -> str:
+    """With --follow-tags, git would pass over a tag that someone else has pushed meanwhile."""
+    return shlex.join(["git", "push", "--atomic", shared_remote(root) or "origin", *refs])
+
+
+def artifacts_of(name: str) -> list[str]:
+    return [name, f"{name}-wheel", f"{name}-sources"]
 
 
 def shared_remote(root: Path) -> str | None:
@@ -60,7 +100,7 @@ def shared_remote(root: Path) -> str | None:
 
 
 def check_all_are_fetched(root: Path, artifacts: Iterable[str]) -> None:
-    """A release that only the remote has may have this version's number, or be the one to compare with."""
+    """A tag that only the remote has may take this version's number, or change which release is the last."""
     remote = shared_remote(root)
     if remote is None:
         return
@@ -70,8 +110,8 @@ def check_all_are_fetched(root: Path, artifacts: Iterable[str]) -> None:
     names = sorted(line.partition("\t")[2] for line in lacking)
     if releases := [name.removeprefix("refs/tags/") for name in names if name.startswith(prefixes)]:
         raise Mismatch(
-            f"{remote} has {some(releases, 3)} already, and this clone lacks that release or has another by its name",
-            fix=f"run `git fetch --tags --force {remote}`, merge what was released, and choose a new `version`",
+            f"{remote} has {some(releases, 3)} already, and this clone lacks that tag or has another by its name",
+            fix=f"run `git fetch --tags --force {remote}`, and merge what was released",
         )
 
 

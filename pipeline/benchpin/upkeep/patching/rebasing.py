@@ -1,0 +1,108 @@
+"""Declares a patch anew on top of upstream's next version of its file."""
+
+from typing import Any, NamedTuple
+
+from benchpin.formats.manifest import Patch
+from benchpin.patches.applying import patched, text_of
+from benchpin.patches.change import State, hunks, value_changes
+from benchpin.patches.positions import Follower, Records, plain
+from benchpin.patches.records import KeyedFile, keys_of
+from benchpin.readers.layout import lines_of
+from benchpin.runtime.places import ABSENT
+from benchpin.steps import File
+from benchpin.upkeep.patching.counterparts import Counterparts
+from benchpin.upkeep.patching.edits import as_operations, edits, edits_at_a_position
+from benchpin.upkeep.patching.file_patches import text_patches
+from benchpin.upkeep.patching.merging import ThreeWays, merged_lines
+
+
+class Rebased(NamedTuple):
+    places: list[tuple[str, ThreeWays]]
+    """What the maintainer needs to see, to choose."""
+    patches: list[Patch] | None
+    """The new patch; none if upstream has all that it would give; or None if upstream has dropped what it changes."""
+
+
+class MovedFile:
+    """One file at the old pin, where its patches fit, and at the new."""
+
+    def __init__(self, old: File, new: File, *, ids_may_be_a_count: bool) -> None:
+        self._old = old
+        self._new = new
+        self._ids_may_be_a_count = ids_may_be_a_count
+        self._followers: dict[File, Follower] = {}
+        self._counterparts: dict[Records, Counterparts] = {}
+
+    def rebased(self, name: str, patch: Patch) -> Rebased:
+        return self._of_text(name, patch) if patch.diff else self._of_values(name, patch)
+
+    def _of_text(self, name: str, patch: Patch) -> Rebased:
+        old, theirs = (lines_of(text_of(file)) for file in (self._old, self._new))
+        places = []
+        for hunk in hunks(name, patch):
+            if hunk.state(theirs) is State.OTHER:
+                start, lines = hunk.most_alike(theirs)
+                texts = (ABSENT if each is None else "\n".join(each) for each in (hunk.old, hunk.new, lines))
+                places.append(("" if lines is None else f"near line {start + 1}", ThreeWays(*texts)))
+        merged = merged_lines(old, lines_of(patched(self._old, {name: patch}).data.decode()), theirs)
+        blank = Patch(reason=patch.reason, file=patch.file)
+        return Rebased(places, None if merged is None else text_patches(blank, theirs, merged))
+
+    def _of_values(self, name: str, patch: Patch) -> Rebased:
+        before = self._follower(self._old).one(name, patch).patch
+        after = self._successor(name, patch, before)
+        old = self._record(self._old, before)
+        theirs = self._record(self._new, after) if after else ABSENT
+
+        # The record stands alone, so that the file need not be copied for each patch.
+        changes = value_changes(name, plain(patch, at="", record="it"))
+        ours = KeyedFile({} if old is ABSENT else {"it": old}, {}, name)
+        for change in changes:
+            if change.state(ours) is State.OLD:
+                change.apply(ours)
+        values = ThreeWays(old, ours.at(("it",)), theirs)
+        tested = [change.path for change in changes]
+        places = list(values.differences(tested))
+        if after is None or theirs is ABSENT or (after.record is None and values.takes_an_untested_list(tested)):
+            return Rebased(places, None)
+        find_edits = edits if after.id_field or after.record is None else edits_at_a_position
+        operations = as_operations(find_edits(theirs, values.merged()))
+        return Rebased(places, [plain(after, position=None, operations=operations)] if operations else [])
+
+    def _successor(self, name: str, patch: Patch, before: Patch) -> Patch | None:
+        """Returns the patch at the place where upstream has its record now, changed or not."""
+        followed = self._follower(self._new).one(name, patch)
+        if not followed.conflict or patch.record is None:
+            return followed.patch
+        old, new = (self._records(file, before) for file in (self._old, self._new))
+        position = old.by_place.get((before.at, before.record or ""))
+        if position is None:
+            return None
+        if before.id_field and not (self._ids_may_be_a_count and old.are_counted):
+            found = [now for now, (_, key) in enumerate(new.places) if key == before.record]
+        else:
+            if old not in self._counterparts:
+                self._counterparts[old] = Counterparts(
+                    *(list(map(each.without_id, each.values)) for each in (old, new))
+                )
+            now = self._counterparts[old].of(position)
+            found = [now] if now is not None and not (old.has_a_twin(position) or new.has_a_twin(now)) else []
+        if len(found) != 1:
+            return None
+        at, record = new.places[found[0]]
+        return plain(patch, at=at, record=record)
+
+    def _record(self, file: File, patch: Patch) -> Any:
+        if patch.record is None:
+            return file.value
+        records = self._records(file, patch)
+        position = records.by_place.get((patch.at, patch.record))
+        return ABSENT if position is None else records.values[position]
+
+    def _records(self, file: File, patch: Patch) -> Records:
+        return self._follower(file).records_at(keys_of(patch.at), patch.id_field)
+
+    def _follower(self, file: File) -> Follower:
+        if file not in self._followers:
+            self._followers[file] = Follower(file.value, ids_may_be_a_count=self._ids_may_be_a_count)
+        return self._followers[file]
