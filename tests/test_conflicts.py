@@ -88,8 +88,8 @@ class TestInAWorkspace:
 
         printed = ws("bump", "quiz", "--theirs", "other/t-b", "patches/other/policy.json", code=1).out
         keep, _ = re.findall(r"(?m)^benchpin bump.*", printed)
-        for _ in range(2):  # As after a kill.
-            ws.run("sh", "-c", keep)
+        assert "t-b.json, where upstream has changed the same expected" in ws.run("sh", "-c", keep).out
+        ws.run("sh", "-c", keep)  # As after a kill.
         assert sorted(patch_files(ws)) == ["quiz/policy.json", "quiz/t-b.json"]
         assert patch_files(ws)["quiz/t-b.json"]["reason"] == "Two and two."
         assert (ws.fixtures / "quiz/t.jsonl").read_text() == lines_of({"c": "0", "b": "4"})

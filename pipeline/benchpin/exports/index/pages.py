@@ -68,7 +68,7 @@ def _section(project: str, each: Version) -> Iterator[str]:
         direct = f'<code data-path="{project}/{_with_hash(each)}">{project} @ </code>'
         yield f"<div hidden><dt>In a harness's dependencies</dt><dd>{direct}</dd></div>"
         pinned = f"{project}=={each.version} --hash=sha256:{each.wheel_sha256}"
-        yield f"<div><dt>With this index, in a file of hashed requirements</dt><dd><code>{pinned}</code></dd></div>"
+        yield f"<div><dt>For <i>pip install --require-hashes</i> from this index</dt><dd><code>{pinned}</code></dd></div>"
     digest = f"<code>{each.tag.digest}</code>" if each.tag.digest else "Its tag gives none."
     yield f"<div><dt>The digest, for <i>benchpin verify --expect</i></dt><dd>{digest}</dd></div>"
     links = " ".join(f'<a href="{project}/{name}">{name}</a>' for name in each.files) or "They are lost."
@@ -77,14 +77,15 @@ def _section(project: str, each: Version) -> Iterator[str]:
 
 
 def _verdicts(each: Version, manifest: Manifest) -> Iterator[str]:
-    yield "<table><tr><th>Domain</th><th>Verdict</th><th>Changes</th></tr>"
+    verdict = f"Against {each.diff.old}" if each.diff else "Verdict"
+    yield f"<table><tr><th>Domain</th><th>{verdict}</th><th>Changes</th></tr>"
     first = ((name, "it is new", counted(domain.tasks, "task"), None) for name, domain in manifest.domains.items())
     for name, verdict, counts, compares in domain_rows(each.diff) if each.diff else first:
         style = "" if each.tag.withdrawn else _STYLES[compares]
         yield f'<tr><td>{escape(name)}</td><td class="{style}">{verdict}</td><td>{escape(counts)}</td></tr>'
     yield "</table>"
-    for alteration in manifest.alterations():
-        yield f"<p>Not upstream's data as it stands: {escape(alteration)}</p>"
+    if alterations := manifest.alterations():
+        yield f"<p>This is not upstream's data as it stands: {escape('; '.join(alterations))}.</p>"
 
 
 def _with_hash(version: Version) -> str:

@@ -48,6 +48,12 @@ class PatchConflict(NamedTuple):
     def can_be_kept(self) -> bool:
         return self.rebased is not None and self.rebased.patches is not None
 
+    @property
+    def contested(self) -> list[str]:
+        """The places that both have changed."""
+        places = self.rebased.places if self.rebased else []
+        return [where or "value" for where, values in places if values.is_contested]
+
 
 @dataclass
 class Settlement:
@@ -69,7 +75,8 @@ class Settlement:
             self.drop(name, "as --theirs asks")
         elif side == "ours" and kept:
             self.changed[name] = kept[0]
-            self.notes.append(f"kept {name}, on top of upstream's change")
+            both = f", where upstream has changed the same {some(conflict.contested)}" if conflict.contested else ""
+            self.notes.append(f"kept {name}{both}")
         elif side == "ours" and kept is not None:
             self.drop(name, "since upstream has what it would give")
         else:

@@ -17,6 +17,10 @@ class ThreeWays(NamedTuple):
     ours: Any
     theirs: Any
 
+    @property
+    def is_contested(self) -> bool:
+        return not (same(self.old, self.ours) or same(self.old, self.theirs) or same(self.ours, self.theirs))
+
     def merged(self) -> Any:
         if same(self.old, self.ours):
             return self.theirs

@@ -43,7 +43,7 @@ class MovedFile:
             if hunk.state(theirs) is State.OTHER:
                 start, lines = hunk.most_alike(theirs)
                 texts = (ABSENT if each is None else "\n".join(each) for each in (hunk.old, hunk.new, lines))
-                places.append(("" if lines is None else f"near line {start + 1}", ThreeWays(*texts)))
+                places.append(("" if lines is None else f"text near line {start + 1}", ThreeWays(*texts)))
         merged = merged_lines(old, lines_of(patched(self._old, {name: patch}).data.decode()), theirs)
         blank = Patch(reason=patch.reason, file=patch.file)
         return Rebased(places, None if merged is None else text_patches(blank, theirs, merged))
