@@ -54,10 +54,15 @@ def test_ours_wins_only_where_we_changed_something(old, ours, theirs, merged):
         ("A B", "A X B", "a B", "a X B"),
         ("A B", "A X B", "a X B", "a X B"),
         ("A B C", "A X C", "A C", None),
+        ("A it_is_so_yes B it_is_so_no", "A X B it_is_so_no", "A it_is_so_no B it_is_so_yes", "A X B it_is_so_yes"),
+        ("A it_is_so_yes B", "A X B", "A it_is_so_no it_is_so_yes B", "A it_is_so_no X B"),
     ],
 )
 def test_a_text_is_merged_line_by_line(old, ours, theirs, merged):
-    assert merged_lines(old.split(), ours.split(), theirs.split()) == (merged and merged.split())
+    def lines(text):
+        return text and [word.replace("_", " ") for word in text.split()]
+
+    assert merged_lines(lines(old), lines(ours), lines(theirs)) == lines(merged)
 
 
 @pytest.mark.slow
@@ -88,7 +93,7 @@ class TestInAWorkspace:
 
         printed = ws("bump", "quiz", "--theirs", "other/t-b", "patches/other/policy.json", code=1).out
         keep, _ = re.findall(r"(?m)^benchpin bump.*", printed)
-        assert "t-b.json, where upstream has changed the same expected" in ws.run("sh", "-c", keep).out
+        assert "t-b.json, and so not upstream's new expected" in ws.run("sh", "-c", keep).out
         ws.run("sh", "-c", keep)  # As after a kill.
         assert sorted(patch_files(ws)) == ["quiz/policy.json", "quiz/t-b.json"]
         assert patch_files(ws)["quiz/t-b.json"]["reason"] == "Two and two."
@@ -179,3 +184,94 @@ def test_a_record_that_gains_a_twin_is_a_conflict_and_needs_no_edit(empty, add):
     assert "only its place" in empty("bump", "d", commit, code=1).out
     assert "kept patches/d/t-1.json" in empty("bump", "d", commit, "--ours", "d", code=None).out
     assert [each.expected for each in scenarios() if "coal" in each.input] == ["no", "yes"]
+
+
+@pytest.mark.slow
+def test_a_record_that_is_only_much_like_ours_takes_the_patch_only_by_name(empty, add):
+    def files(term):
+        asked = f"Tell me the number of reviews that our store has received so far with the term {term}"
+        return {"t.jsonl": [*ROWS, {"question": asked, "answer": "2"}]}
+
+    add(files("decent"), "--path", "t.jsonl")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("4/answer", "7")})
+    commit = add.commit(files("best"))
+    printed = empty("bump", "d", commit, "--ours", "d", code=1).out
+    assert "[- decent-]{+ best+}" in printed and "by name: --ours patches/d/t-4.json" in printed
+    empty("bump", "d", commit, "--ours", "t-4")
+    assert [each.expected for each in scenarios() if "best" in each.input] == ["7"]
+
+
+def numbered(rows):
+    return {"t.jsonl": [{"id": f"sample_{at}"} | row for at, row in enumerate(rows)]}
+
+
+REWORDED = ROWS[1] | {"question": "Is charcoal white?"}
+NEW = {"question": "Is chalk white?", "answer": "yes"}
+RENUMBERINGS = {
+    "one before it goes": (ROWS[1:], "Is coal white?"),
+    "it is swapped": ([ROWS[0], ROWS[2], ROWS[1], ROWS[3]], "Is coal white?"),
+    "it goes": ([ROWS[0], *ROWS[2:]], None),
+    "it is reworded, and one comes before it": ([NEW, ROWS[0], REWORDED, *ROWS[2:]], None),
+}
+
+
+@pytest.mark.parametrize(("rows", "patched"), RENUMBERINGS.values(), ids=RENUMBERINGS)
+@pytest.mark.slow
+def test_a_patch_does_not_pass_to_the_task_that_takes_its_number(empty, add, rows, patched):
+    add(numbered(ROWS), "--path", "t.jsonl")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("1/answer", "no")})
+    empty.commit()
+    empty("pin", "d", add.commit(numbered(rows)))
+    empty("pull")
+    assert "numbered its records anew" in empty("build", code=1).err
+    empty("bump", "--ours", "d", code=0 if patched else 1)
+    assert not patched or [each.input for each in scenarios() if each.expected == "no"] == [patched]
+
+
+def test_a_numbered_task_that_upstream_rewords_keeps_its_patch(empty, add):
+    add(numbered(ROWS), "--path", "t.jsonl")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("1/answer", "no")})
+    empty("pin", "d", add.commit(numbered([ROWS[0], REWORDED, *ROWS[2:], NEW])))
+    empty.make()
+    assert [each.input for each in scenarios() if each.expected == "no"] == [REWORDED["question"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_context", [True, False])
+def test_a_patch_of_a_rule_does_not_pass_to_one_that_comes_to_read_like_it(quiz, has_context):
+    def policy(silver, gold):
+        rules = (
+            f"For a {tier} member:\n- {bags} free checked bags for each economy passenger\n"
+            for tier, bags in [("silver", silver), ("gold", gold)]
+        )
+        return "".join(rules)
+
+    quiz("pin", "quiz", quiz.up.commit({"policy.md": policy(2, 3)}))
+    quiz.set("domains.quiz.files", [{"from": "t.jsonl"}, {"from": "policy.md"}])
+    quiz.make()
+    declare(quiz, "quiz", {"policy.md": ("2 free", "5 free")})
+    [patch] = patch_files(quiz).values()
+    assert " For a silver member:" in patch["diff"]
+    if not has_context:  # As benchpin 0.3 wrote it.
+        patch["diff"] = [line for line in patch["diff"] if line[0] in "+-"]
+        (quiz.root / "patches/quiz/policy.json").write_text(json.dumps(patch))
+    quiz.up.commit({"policy.md": policy(1, 2)}, "v2.0.0")
+    assert "[- 2-]{+ 1+} free" in quiz("bump", "quiz", code=1).out
+    quiz("bump", "quiz", "--ours", "quiz")
+    assert (quiz.fixtures / "quiz/policy.md").read_text() == policy(5, 2)
+
+
+@pytest.mark.slow
+def test_diff_takes_a_release_whose_patch_has_a_mark_from_storage(empty, add, tmp_path, cold):
+    add({"t.jsonl": [*ROWS, ROWS[1], NEW | {"answer": "mostly"}]}, "--path", "t.jsonl")
+    empty.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("1/answer", "no")})
+    assert "holds" in patch_files(empty)["d/t-1.json"]
+    empty("bump")
+    empty.commit()
+    empty("release")
+    assert empty("diff", "v1.0.0", empty.tarball, "--exit-code").err == ""

@@ -70,7 +70,7 @@ def test_a_ref_that_was_forced_elsewhere_is_not_followed(ws, ref):
     ws.up.git(*force, on_a_branch(ws.up, "v1.0.0", c="6"))
     assert news(ws, code=1)["status"] == "diverged"
     ws.up.git(*force, "v1.0.0^{commit}")
-    assert news(ws, code=None)["latest"] is None
+    assert news(ws, code=1)["status"] == "diverged"
 
 
 def test_a_pin_that_upstream_has_lost_is_not_called_current(ws):
@@ -122,4 +122,16 @@ def test_a_renamed_ref_stops_neither_a_build_nor_outdated(ws, cold, ref):
     ws("build")
     assert news(ws)["status"] == "current"
     ws.up.answers("1.1.0", b="4")
-    assert news(ws, code=1)["latest"] == "1.1.0"
+    assert news(ws, code=1)["latest"] == ("trunk" if ref == "main" else "1.1.0")
+
+
+def test_a_branch_is_followed_past_any_release_and_through_a_change_of_its_name(quiz):
+    quiz.up.answers(b="4")
+    quiz("pin", "quiz", "main")
+    quiz.up.answers("v1.1.0", b="3")
+    quiz.up.answers(b="2")
+    assert news(quiz, code=1)["latest"] == "main"
+    quiz("pin", "quiz", "main")
+    quiz.up.git("branch", "--move", "main", "trunk")
+    quiz.up.answers(b="1")
+    assert news(quiz, code=1)["latest"] == "trunk"

@@ -78,10 +78,13 @@ def test_the_next_release_compares_with_the_last_that_stands(ws, how):
     assert release(ws, "quiz") == ("3.1.0", ("3.0.0", True)) and "withdrawn" not in ws.message_of("3.1.0")
 
 
-def test_no_version_shares_its_major_with_a_withdrawn_one_that_it_follows(released):
+def test_no_version_shares_its_major_with_a_withdrawn_one_that_it_follows(released, tmp_path_factory):
     released.up.answers("v1.1.0", c="6")
     release(released, "quiz")
+    other = released.copy_to(tmp_path_factory.mktemp("other"))
+    assert "1.1.0 still stands, and may have the same fault" in other("withdraw", "1.0.0", "--reason", REASON).out
     released("withdraw", "1.1.0", "--reason", REASON)
+    assert "the very data of the withdrawn 1.1.0" in released("bump").out
     released.up.answers("v1.2.0", c="7")
     released("pin", "quiz", "v1.2.0")
     for version in ("1.2.0", "1.0.1"):

@@ -117,12 +117,16 @@ def release() -> None:
 def withdraw(version: str, reason: str) -> None:
     """Mark a release as one not to use. Nothing is deleted."""
     from benchpin.workspace.versions.tags import push_command
-    from benchpin.workspace.versions.withdrawals import withdraw
+    from benchpin.workspace.versions.withdrawals import later_in_its_line, withdraw
 
     withdrawal, tags = withdraw(here(), version, reason)
     new = [tag for tag, is_new in tags.items() if is_new]
     lines = [
         f"{'Withdrew' if new else 'Withdrawn already:'} {withdrawal.version}: {withdrawal.reason}",
+        *(
+            f"{later} still stands, and may have the same fault."
+            for later in later_in_its_line(here(), withdrawal.version)
+        ),
         "Share the tags, and then write any package index again with `benchpin export index`.",
         f"Next: {push_command(Path(), tags)}",
     ]

@@ -102,6 +102,8 @@ class Hunk:
 
     def most_alike(self, content: list[str]) -> tuple[int, list[str] | None]:
         """Returns the lines of the text that are most like the old ones, if any are, and where they start."""
+        if starts := self._starts(self.old, content):
+            return starts[0], self.old
         windows = [content[start : start + len(self.old)] for start in range(len(content))] or [[]]
         likeness = [_likeness("\n".join(self.old), "\n".join(window)) for window in windows]
         start = likeness.index(max(likeness))

@@ -11,8 +11,9 @@ from benchpin.errors import Mismatch
 from benchpin.formats.manifest import Patch
 from benchpin.patches.change import SETTLE, Conflict, State, ValueChange, value_changes
 from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
+from benchpin.patches.renumbering import Texts, is_of_neighbours
 from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
-from benchpin.readers.values import pointer
+from benchpin.readers.values import pointer, strings
 from benchpin.runtime.places import ABSENT, child, members, same, value_at, without
 
 
@@ -29,6 +30,11 @@ class Followed(NamedTuple):
     fault: Unrecorded | None = None
     conflict: Mismatch | None = None
     """Why it cannot be followed."""
+
+
+def is_led_by_a_mark(patch: Patch) -> bool:
+    """The marks of its neighbours can only stop a patch, and never move it."""
+    return isinstance(patch, DeclaredPatch) and bool(patch.holds) and not is_of_neighbours(patch.holds)
 
 
 def plain(patch: Patch, **changes: Any) -> Patch:
@@ -61,6 +67,7 @@ class Records:
                 self.places.append((pointer(place), str(value_at(record, id_field or "") if is_by_id else key)))
                 self.values.append(record)
         self.by_place = {place: position for position, place in enumerate(self.places)}
+        self.texts = Texts([key for _, key in self.places], self.values)
         self.are_counted = is_a_count([key for _, key in self.places])
 
     def mark_of(self, record: Any) -> str:
@@ -122,7 +129,8 @@ class Follower:
 
     def _followed(self, name: str, patch: Patch) -> Followed:
         changes = value_changes(name, patch)
-        holds = patch.holds if isinstance(patch, DeclaredPatch) else None
+        given = patch.holds if isinstance(patch, DeclaredPatch) else None
+        holds = given if is_led_by_a_mark(patch) else None
         if patch.record is None or _adds_a_record(changes):
             return self._through_items(name, plain(patch), changes, holds)
         at = keys_of(patch.at)
@@ -142,7 +150,8 @@ class Follower:
             if is_removal and here is None and implied in records.by_mark:
                 cause = f"there is no record {patch.record}, and what it would remove stands under another id"
                 raise Conflict(cause, file=name, fix=SETTLE)
-            return Followed(plain(patch))
+            marks = None if here is None else _checked_numbering(name, changes, records, here, given)
+            return Followed(plain(patch), marks)
 
         wanted = holds or implied
         if wanted in records.by_mark:
@@ -182,6 +191,19 @@ class Follower:
         if holds not in (mark, mark_of(held_in(undone(self._value, [patch])))):
             raise Lost(f"{patch.file} at {pointer(places[0] if places else ())}", SETTLE, file=name)
         return Followed(patch, holds)
+
+
+def _checked_numbering(
+    name: str, changes: list[ValueChange], records: Records, here: int, given: str | None
+) -> str | None:
+    """Returns the marks that guard a patch's id. It needs none if it tests a text that only its record has."""
+    _, record = records.places[here]
+    if given and records.texts.now_at(given, record, here) != here:
+        cause = f"upstream has numbered its records anew, so {record} is another one now"
+        raise Conflict(cause, file=name, fix=SETTLE)
+    marks = given or records.texts.marks_around(here)
+    tested = {text for change in changes for _, text in strings(change.old)}
+    return marks if marks and (given or tested.isdisjoint(records.texts.own(here).values())) else None
 
 
 def _where_upstream_has_it(name: str, patch: Patch, records: Records, wanted: str) -> Patch:

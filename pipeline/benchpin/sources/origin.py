@@ -128,6 +128,16 @@ class LiveOrigin:
         names = [name for name in refs if name.startswith("refs/tags/") and not name.endswith("^{}")]
         return {name.removeprefix("refs/tags/"): refs.get(f"{name}^{{}}", refs[name]) for name in names}
 
+    def default_branch(self) -> str | None:
+        """Returns its name, unless several branches are at its commit."""
+        if self._hub:
+            return "main"
+        head = self._repository.refs(only_head=True).get("HEAD")
+        names = [
+            name for name, oid in self._repository.refs().items() if name.startswith("refs/heads/") and oid == head
+        ]
+        return names[0].removeprefix("refs/heads/") if len(names) == 1 else None
+
     def parents(self, commits: Collection[str]) -> dict[str, list[str]]:
         """Returns the parents of these commits and of their ancestors, as far as known. No tree is fetched."""
         if self._hub and not self.has_git:  # Its list has the ancestors, and not who is whose parent.

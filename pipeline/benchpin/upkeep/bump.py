@@ -162,6 +162,7 @@ def _choose_version(workspace: Workspace, candidate: Candidate, edits: list[Edit
         choice = choose(may_lower=choice.is_demanded and choice.version == workspace.params.version)
     outcome.version, outcome.diff = choice.version, choice.diff
     outcome.notes.append(f"the version is {choice.version}: {choice.reason}")
+    outcome.notes += filter(None, [choice.warning])
     if outcome.compares and not doubted:
         outcome.notes.append(f"--compares is not recorded, since no move of {outcome.source or 'a pin'} is in doubt")
     elif choice.diff and choice.diff.scores_compare is None and set(doubted) - choice.diff.vouched.keys():

@@ -1,4 +1,4 @@
-"""Finds what a source should move to: its newest release, or else the head of its branch. It never goes back."""
+"""Finds what a source should move to: the head of its branch, or else its newest release. It never goes back."""
 
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -72,27 +72,28 @@ class Upstream:
             tags = snapshot.origin.tags()
             if isinstance(snapshot.origin, FolderOrigin):  # It keeps no history, and is as it was last saved.
                 now = Pin(snapshot.origin.resolve("HEAD"))
-                return Newest(
-                    now, "the folder as it is", Place.AT_THE_PIN if now.commit == self.pin.commit else Place.AFTER
-                )
+                place = Place.AT_THE_PIN if now.commit == self.pin.commit else Place.AFTER
+                return Newest(now, "the folder as it is", place)
         ref = self.pin.ref
-        followed = self._find(ref) if ref and not is_meant_to_stay(ref, tags) else None
-        releases = _Releases(Pin(self.pin.commit, None if followed else ref), tags, self._parents)
-        notes = [
+        if ref and not is_meant_to_stay(ref, tags) and (followed := self._find(ref)):
+            return self._on_the_branch(followed, tags)
+        notes = []
+        if ref and ref not in tags:
+            notes.append(f"upstream has no tag or branch {ref} now; `benchpin pin {self.name} REF` records another")
+            if not numbered(ref) and (default := self._default_branch()):  # A branch that was renamed.
+                return self._on_the_branch(default, tags, *notes)
+        return self._among_releases(tags, notes)
+
+    def _among_releases(self, tags: dict[str, str], notes: list[str]) -> Newest:
+        releases = _Releases(self.pin, tags, self._parents)
+        notes += [
             f"{each} does not descend from the pin, as far as is known; {self._how_to_take(each)}"
             for each in releases.apart
         ]
         if news := releases.after_the_pin():
             return Newest(news, A_RELEASE, Place.AFTER, notes)
-
-        if ref and not followed and ref not in tags:
-            notes.append(f"upstream has no tag or branch {ref} now; `benchpin pin {self.name} REF` records another")
         if releases.spelt_otherwise:
             notes.append(f"tags that are not taken for releases: {some(releases.spelt_otherwise)}")
-        if followed:
-            place = self._place_of(followed)
-            # Where the history is cut off, it is enough that the pin was taken from this very branch.
-            return Newest(followed, "the head of its branch", Place.AFTER if place is Place.UNKNOWN else place, notes)
         if undecided := releases.undecided():
             return undecided
         if not releases.numbers:
@@ -101,9 +102,24 @@ class Upstream:
         if release := releases.at_the_pin():
             return Newest(release, A_RELEASE, Place.AT_THE_PIN, notes)
         if (default := self._find("HEAD")) and default.commit != self.pin.commit:  # A mirror may hold only tags.
-            notes.append(f"the default branch is at another commit; {self._how_to_take(default)}")
+            notes.append(f"the default branch is at another commit; {self._how_to_take(Pin(default.commit, 'HEAD'))}")
         highest = next(iter(releases.numbers))
         return Newest(Pin(tags[highest], highest), A_RELEASE, Place.BEFORE, notes)
+
+    def _on_the_branch(self, head: Pin, tags: dict[str, str], *notes: str) -> Newest:
+        """Where the history is cut off, it is enough that the pin was taken from this very branch."""
+        place = self._place_of(head)
+        if place is Place.UNKNOWN and head.ref == self.pin.ref:
+            place = Place.AFTER
+        for tag in list(releases_among(tags, None))[:1]:
+            notes += (f"it follows a branch; to follow releases, run `benchpin bump {self.name} {shlex.quote(tag)}`",)
+        # One that was forced back has disowned the pin.
+        return Newest(head, "the head of its branch", Place.APART if place is Place.BEFORE else place, notes)
+
+    def _default_branch(self) -> Pin | None:
+        with self.at(self.pin.commit) as snapshot:
+            name = snapshot.origin.default_branch() if isinstance(snapshot.origin, LiveOrigin) else None
+        return self._find(name or "HEAD")
 
     def _how_to_take(self, pin: Pin) -> str:
         return f"`benchpin bump {self.name} {shlex.quote(pin.name)}` takes it"
@@ -114,7 +130,7 @@ class Upstream:
 
     def _find(self, ref: str) -> Pin | None:
         try:
-            return Pin(self._resolve(ref), ref)
+            return Pin(self._resolve(ref), None if ref == "HEAD" else ref)
         except UnknownRef:
             return None
 

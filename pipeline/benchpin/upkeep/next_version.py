@@ -23,6 +23,7 @@ class Choice(NamedTuple):
     is_demanded: bool = True
     lacks_storage: bool = False
     """Whether one who has the last release from DVC may come to a lower version."""
+    warning: str | None = None
 
 
 def next_version(
@@ -51,6 +52,9 @@ def next_version(
         choice = _since_commit(workspace, new, committed.version, base)
     else:
         choice = Choice(floor, None, "nothing is released or committed, so there is nothing to compare with")
+    content = new.content_digest
+    if alike := [version for version, tag in released.items() if tag.withdrawn and tag.content == content]:
+        choice = choice._replace(warning=f"warning: this is the very data of the withdrawn {some(alike)}")
     if numbers(floor) > numbers(choice.version) and not may_lower:
         reason = f"it was that already, and the change asks only for {choice.version}"
         return choice._replace(version=floor, reason=reason, is_demanded=False)

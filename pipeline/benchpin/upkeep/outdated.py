@@ -115,7 +115,7 @@ def _headline(name: str, news: News) -> str:
     if doubt := news.newest.doubt(name):
         return str(doubt).replace("\n", "\n  ")
     if place is Place.AT_THE_PIN:
-        return f"up to date: {news.pin} is {kind}"
+        return f"up to date: {newest} is {kind}"
     if place is Place.BEFORE:
         return f"nothing newer: {newest}, {kind}, is not after the pin {news.pin.commit[:12]}"
     move = f"{news.pin} -> {newest}, {kind}"

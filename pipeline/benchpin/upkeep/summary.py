@@ -91,14 +91,15 @@ def _conflicting(bump: Bump) -> str:
 def _ways_to_settle(bump: Bump) -> Iterator[str]:
     """Each repeats the choices that were made already, since none of those has been written."""
     lost = {each.name: "theirs" for each in bump.conflicts if not each.can_be_kept}
-    domains = [each.domain for each in bump.conflicts if each.can_be_kept]
+    domains = [each.domain for each in bump.conflicts if each.can_be_kept and not each.must_be_named]
 
     def command(side: str) -> str:
-        sides = {**bump.sides, **dict.fromkeys(domains, side), **lost}
+        named = {each.name: side for each in bump.conflicts if each.must_be_named and side == "theirs"}
+        sides = {**bump.sides, **dict.fromkeys(domains, side), **named, **lost}
         return _again(bump, *(word for name, its in sides.items() for word in (f"--{its}", name)))
 
     if domains:
-        yield from ("# To keep all that can be kept:", command("ours"))
+        yield from ("# To keep all whose place is sure:", command("ours"))
     yield from ("# To drop them:", command("theirs"))
 
 

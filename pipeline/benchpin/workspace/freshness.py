@@ -20,7 +20,7 @@ from benchpin.errors import BenchpinError, Mismatch
 from benchpin.formats.digests import code_digest
 from benchpin.formats.manifest import Digest, Manifest, Scoring
 from benchpin.params import PARAMS_FILE, Params, Recipe
-from benchpin.patches.positions import plain
+from benchpin.patches.positions import is_led_by_a_mark, plain
 from benchpin.readers.json_format import read_json, write_json
 from benchpin.release.assemble import Candidate
 from benchpin.release.model import Release, has_its_extensions
@@ -81,10 +81,9 @@ def is_fresh(manifest: Manifest, params: Params, folder: Path, pins: Pins) -> bo
             return False
         if Recipe.from_value(domain.recipe, MANIFEST, "upgrade benchpin") != params.recipe(name):
             return False
-        # A manifest has no marks, so it cannot show that a patch which has one is the same.
+        # A manifest has no marks, so it cannot show that a patch which is led by one is the same.
         patches = {
-            key: patch if getattr(patch, "holds", None) else plain(patch)
-            for key, patch in read_patches(folder, name).items()
+            key: each if is_led_by_a_mark(each) else plain(each) for key, each in read_patches(folder, name).items()
         }
         if repr(domain.declared_patches) != repr(patches):
             return False

@@ -68,7 +68,7 @@ def _section(project: str, each: Version) -> Iterator[str]:
         direct = f'<code data-path="{project}/{_with_hash(each)}">{project} @ </code>'
         yield f"<div hidden><dt>In a harness's dependencies</dt><dd>{direct}</dd></div>"
         pinned = f"{project}=={each.version} --hash=sha256:{each.wheel_sha256}"
-        yield f"<div><dt>For <i>pip install --require-hashes</i> from this index</dt><dd><code>{pinned}</code></dd></div>"
+        yield f"<div><dt>For <i>pip install --require-hashes</i> from here</dt><dd><code>{pinned}</code></dd></div>"
     digest = f"<code>{each.tag.digest}</code>" if each.tag.digest else "Its tag gives none."
     yield f"<div><dt>The digest, for <i>benchpin verify --expect</i></dt><dd>{digest}</dd></div>"
     links = " ".join(f'<a href="{project}/{name}">{name}</a>' for name in each.files) or "They are lost."

@@ -5,7 +5,6 @@ from typing import Any
 
 from benchpin.diff.changes import Change
 from benchpin.diff.text import Line, word_diff
-from benchpin.readers.marks import Lost
 from benchpin.runtime.places import ABSENT, as_text, same, shown
 from benchpin.upkeep.patching.conflicts import PatchConflict
 from benchpin.upkeep.patching.merging import ThreeWays
@@ -28,10 +27,9 @@ def conflict_lines(conflict: PatchConflict) -> list[Line]:
         lines.append(Line(f"upstream: {_since(values.old, values.theirs)}", depth=1))
     if len(places) > _MOST_PLACES:
         lines.append(Line(f"and {len(places) - _MOST_PLACES} more places, which --json shows"))
-    if conflict.can_be_kept and isinstance(conflict.error, Lost):
-        lines.append(
-            Line("it goes by position, so upstream's record is the one most like it: see that it is the same task")
-        )
+    if conflict.must_be_named:
+        lines.append(Line("it has no id, and this is upstream's record most like it; if that is the same task,"))
+        lines.append(Line(f"keep it by name: --ours {conflict.name}"))
     if not conflict.can_be_kept:
         why = "upstream no longer has what it changes" if conflict.rebased else "nothing shows where it would go now"
         lines.append(Line(f"only --theirs settles it, since {why}; `benchpin patch` can then declare a new fix"))
@@ -49,6 +47,7 @@ def conflict_as_json(conflict: PatchConflict) -> dict[str, Any]:
         **conflict.patch.model_dump(include={"reason", "file", "record"}),
         "cause": conflict.error.cause,
         "can_be_kept": conflict.can_be_kept,
+        "must_be_named": conflict.must_be_named,
         "places": places,
     }
 

@@ -14,6 +14,7 @@ from benchpin.build.pull import pull_domain
 from benchpin.errors import BenchpinError, Mismatch, some, suggest
 from benchpin.formats.manifest import Patch
 from benchpin.params import PARAMS_FILE, Params
+from benchpin.patches.renumbering import is_of_neighbours
 from benchpin.readers.marks import Unrecorded
 from benchpin.sources.network import Unreachable
 from benchpin.steps import File
@@ -49,6 +50,11 @@ class PatchConflict(NamedTuple):
         return self.rebased is not None and self.rebased.patches is not None
 
     @property
+    def must_be_named(self) -> bool:
+        """Whether it is for the maintainer to say that upstream's record is the same task."""
+        return self.rebased is not None and self.rebased.is_a_guess
+
+    @property
     def contested(self) -> list[str]:
         """The places that both have changed."""
         places = self.rebased.places if self.rebased else []
@@ -75,7 +81,7 @@ class Settlement:
             self.drop(name, "as --theirs asks")
         elif side == "ours" and kept:
             self.changed[name] = kept[0]
-            both = f", where upstream has changed the same {some(conflict.contested)}" if conflict.contested else ""
+            both = f", and so not upstream's new {some(conflict.contested)}" if conflict.contested else ""
             self.notes.append(f"kept {name}{both}")
         elif side == "ours" and kept is not None:
             self.drop(name, "since upstream has what it would give")
@@ -95,6 +101,8 @@ def settle(before: Workspace, plans: Sequence[BuildPlan], sides: Mapping[str, Si
         name = conflict.name
         unused -= {name, conflict.domain}
         side = sides.get(name, sides.get(conflict.domain))
+        if side == "ours" and conflict.must_be_named and name not in sides:
+            side = None
         if not (isinstance(conflict.error, IdlePatch) and conflict.rebased):
             settlement.add(conflict, side)
         elif side == "theirs" or is_committed(before.root, name):
@@ -109,13 +117,20 @@ def settle(before: Workspace, plans: Sequence[BuildPlan], sides: Mapping[str, Si
 
 def _conflicts(before: Workspace, plan: BuildPlan) -> Iterator[PatchConflict]:
     new_files, errors = _tried(before, plan)
-    if not errors:
+    # Only a bump that moves the pin itself knows that each patch was written for the old one.
+    is_moving = _inputs(before.params, plan.domain) != _inputs(plan.params, plan.domain)
+    texts = [name for name, patch in plan.patches.items() if is_moving and patch.diff and name not in errors]
+    if not (errors or texts):
         return
-    old_files, misfits = _at_the_old_pins(before, replace(plan, patches={name: plan.patches[name] for name in errors}))
+    doubted = {name: plan.patches[name] for name in (*errors, *texts)}
+    old_files, misfits = _at_the_old_pins(before, replace(plan, patches=doubted))
     moved = {
         file: MovedFile(old_files[file], new_files[file], ids_may_be_a_count=plan.family.ids_may_be_a_count)
         for file in old_files.keys() & new_files.keys()
     }
+    for name in texts:
+        if plan.patches[name].file in moved and moved[plan.patches[name].file].has_jumped(name, plan.patches[name]):
+            errors[name] = Mismatch("upstream has changed its lines, and other lines now read as they did", file=name)
     for name, error in sorted(errors.items()):
         patch = plan.patches[name]
         rebased = moved[patch.file].rebased(name, patch) if patch.file in moved and name not in misfits else None
@@ -138,20 +153,15 @@ def _tried(workspace: Workspace, plan: BuildPlan) -> tuple[dict[str, File], dict
         apply_patches(plan, batches)
     except Conflicts as conflicts:
         errors = conflicts.each
-    marks = plan.found.holds
+    marks = {name: mark for name, mark in plan.found.holds.items() if not is_of_neighbours(mark)}
     unmarked = (name for name in marks if getattr(plan.patches[name], "holds", None) != marks[name])
     return files, {name: _Unmarked(_HAS_A_TWIN, file=name) for name in unmarked} | errors
 
 
 def _at_the_old_pins(workspace: Workspace, plan: BuildPlan) -> tuple[dict[str, File], dict[str, Mismatch]]:
     """Those are the workspace's own or, if a pin was moved by hand, the last others that were committed."""
-
-    def inputs(params: Params) -> object:
-        commits = {name: source.commit for name, source in params.sources_of(plan.domain).items()}
-        return commits, params.recipe(plan.domain).files
-
     for params in _earlier_params(workspace):
-        if plan.domain in params.domains and inputs(params) != inputs(plan.params):
+        if plan.domain in params.domains and _inputs(params, plan.domain) != _inputs(plan.params, plan.domain):
             try:
                 return _tried(workspace, make_plan(params, plan.domain, plan.registry, plan.patches))
             except Unreachable:
@@ -159,6 +169,10 @@ def _at_the_old_pins(workspace: Workspace, plan: BuildPlan) -> tuple[dict[str, F
             except BenchpinError:
                 break
     return {}, {}
+
+
+def _inputs(params: Params, domain: str) -> object:
+    return {name: source.commit for name, source in params.sources_of(domain).items()}, params.recipe(domain).files
 
 
 def _earlier_params(workspace: Workspace) -> Iterator[Params]:

@@ -80,7 +80,7 @@ class ThreeWays(NamedTuple):
 
 def merged_lines(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
     """Returns None if upstream no longer has a line that we change, or either line beside one that we add."""
-    counterparts = Counterparts(old, theirs)
+    counterparts = Counterparts(old, theirs, are_lines=True)
     kept = [[line] for line in theirs]
     added: list[list[str]] = [[] for _ in range(len(theirs) + 1)]  # What comes before each line, and at the end.
     for tag, start, end, our_start, our_end in SequenceMatcher(None, old, ours, autojunk=False).get_opcodes():

@@ -21,6 +21,8 @@ class Rebased(NamedTuple):
     """What the maintainer needs to see, to choose."""
     patches: list[Patch] | None
     """The new patch; none if upstream has all that it would give; or None if upstream has dropped what it changes."""
+    is_a_guess: bool = False
+    """Whether only likeness says that upstream's record is the one that was patched."""
 
 
 class MovedFile:
@@ -36,12 +38,28 @@ class MovedFile:
     def rebased(self, name: str, patch: Patch) -> Rebased:
         return self._of_text(name, patch) if patch.diff else self._of_values(name, patch)
 
+    def has_jumped(self, name: str, patch: Patch) -> bool:
+        """Tells whether a hunk now fits other lines, while upstream has changed its own where they stand."""
+        old, theirs = (lines_of(text_of(file)) for file in (self._old, self._new))
+        counterparts = Counterparts(old, theirs, are_lines=True)
+        for hunk in hunks(name, patch):
+            if hunk.old and hunk.state(old) is State.OLD and hunk.state(theirs) is State.OLD:
+                (was, _), (now, _) = hunk.most_alike(old), hunk.most_alike(theirs)
+                own = [counterparts.edited_in_place(position) for position in range(was, was + len(hunk.old))]
+                if any(position not in (None, now + step) for step, position in enumerate(own)):
+                    return True
+        return False
+
     def _of_text(self, name: str, patch: Patch) -> Rebased:
         old, theirs = (lines_of(text_of(file)) for file in (self._old, self._new))
+        counterparts = Counterparts(old, theirs, are_lines=True)
         places = []
         for hunk in hunks(name, patch):
-            if hunk.state(theirs) is State.OTHER:
+            if hunk.state(theirs) is not State.NEW:
+                was, _ = hunk.most_alike(old)
                 start, lines = hunk.most_alike(theirs)
+                if (in_place := counterparts.edited_in_place(was)) is not None:
+                    start, lines = in_place, theirs[in_place : in_place + len(hunk.old)]
                 texts = (ABSENT if each is None else "\n".join(each) for each in (hunk.old, hunk.new, lines))
                 places.append(("" if lines is None else f"text near line {start + 1}", ThreeWays(*texts)))
         merged = merged_lines(old, lines_of(patched(self._old, {name: patch}).data.decode()), theirs)
@@ -50,7 +68,7 @@ class MovedFile:
 
     def _of_values(self, name: str, patch: Patch) -> Rebased:
         before = self._follower(self._old).one(name, patch).patch
-        after = self._successor(name, patch, before)
+        after, is_a_guess = self._successor(name, patch, before)
         old = self._record(self._old, before)
         theirs = self._record(self._new, after) if after else ABSENT
 
@@ -63,34 +81,49 @@ class MovedFile:
         values = ThreeWays(old, ours.at(("it",)), theirs)
         tested = [change.path for change in changes]
         places = list(values.differences(tested))
+        if after and (after.at, after.record) != (before.at, before.record):
+            was, now = (f"{each.at}/{each.record}".removeprefix("/") for each in (before, after))
+            places.insert(0, ("record", ThreeWays(was, was, now)))
         if after is None or theirs is ABSENT or (after.record is None and values.takes_an_untested_list(tested)):
             return Rebased(places, None)
         find_edits = edits if after.id_field or after.record is None else edits_at_a_position
         operations = as_operations(find_edits(theirs, values.merged()))
-        return Rebased(places, [plain(after, position=None, operations=operations)] if operations else [])
+        return Rebased(places, [plain(after, position=None, operations=operations)] if operations else [], is_a_guess)
 
-    def _successor(self, name: str, patch: Patch, before: Patch) -> Patch | None:
-        """Returns the patch at the place where upstream has its record now, changed or not."""
+    def _successor(self, name: str, patch: Patch, before: Patch) -> tuple[Patch | None, bool]:
+        """Returns the patch at the place where upstream has its record now, and whether that is only by likeness."""
         followed = self._follower(self._new).one(name, patch)
-        if not followed.conflict or patch.record is None:
-            return followed.patch
+        if patch.record is None:
+            return followed.patch, False
         old, new = (self._records(file, before) for file in (self._old, self._new))
         position = old.by_place.get((before.at, before.record or ""))
-        if position is None:
-            return None
-        if before.id_field and not (self._ids_may_be_a_count and old.are_counted):
-            found = [now for now, (_, key) in enumerate(new.places) if key == before.record]
+        goes_by_id = before.id_field and not (self._ids_may_be_a_count and old.are_counted)
+        if position is None or not (followed.conflict or goes_by_id):
+            return None if followed.conflict else followed.patch, False
+        is_a_guess = False
+        if goes_by_id:
+            found = [at for at, (_, key) in enumerate(new.places) if key == before.record]
+            now = found[0] if len(found) == 1 else None
+            if not followed.conflict:
+                now = new.by_place.get((followed.patch.at, followed.patch.record or ""))
+            if marks := old.texts.marks_around(position):
+                now = new.texts.now_at(marks, patch.record, now)
         else:
-            if old not in self._counterparts:
-                self._counterparts[old] = Counterparts(
-                    *(list(map(each.without_id, each.values)) for each in (old, new))
-                )
-            now = self._counterparts[old].of(position)
-            found = [now] if now is not None and not (old.has_a_twin(position) or new.has_a_twin(now)) else []
-        if len(found) != 1:
-            return None
-        at, record = new.places[found[0]]
-        return plain(patch, at=at, record=record)
+            edited = {keys_of(each["path"]) for each in patch.operations if each["op"] != "test"}
+            own = {tuple(map(str, place)): text for place, text in old.texts.own(position).items()}
+            now = new.texts.record_with([own[place] for place in own.keys() - edited])
+            is_a_guess = now is None
+            now = self._most_alike(old, new, position) if is_a_guess else now
+        if now is None:
+            return None, False
+        at, record = new.places[now]
+        return plain(patch, at=at, record=record), is_a_guess
+
+    def _most_alike(self, old: Records, new: Records, position: int) -> int | None:
+        if old not in self._counterparts:
+            self._counterparts[old] = Counterparts(*(list(map(each.without_id, each.values)) for each in (old, new)))
+        now = self._counterparts[old].of(position)
+        return None if now is None or old.has_a_twin(position) or new.has_a_twin(now) else now
 
     def _record(self, file: File, patch: Patch) -> Any:
         if patch.record is None:

@@ -1,7 +1,6 @@
 """Finds the release that a name stands for: a path, a released version, or a git revision of the workspace."""
 
 import io
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +30,7 @@ from benchpin.workspace.patch_files import PATCHES, read_patches
 from benchpin.workspace.tools import git, git_blob
 from benchpin.workspace.versions import tags
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK, dvc_id, outputs_at, outputs_in
-from benchpin.workspace.versions.withdrawals import Withdrawal, warn_if_withdrawn
+from benchpin.workspace.versions.withdrawals import Withdrawal, version_in, warn_if_withdrawn
 
 NO_SOUND_COPY = "DVC has no sound copy of"
 
@@ -39,7 +38,7 @@ NO_SOUND_COPY = "DVC has no sound copy of"
 def find_release(name: str, root: Path) -> Release:
     path = Path(name)
     if not path.exists():
-        return _Revision(root, name).release()
+        return _named_revision(name, root)
     release = open_release(path, lenient=True)
     if not release.domains:
         fix = "name a data root, such as data/fixtures once a domain is built"
@@ -50,6 +49,20 @@ def find_release(name: str, root: Path) -> Release:
     if path.resolve() == home / "data/fixtures" and (home / PARAMS_FILE).is_file():
         return fresh_part(Workspace(home), release)
     return release
+
+
+def _named_revision(name: str, root: Path) -> Release:
+    version = version_in(name)
+    if not (version and (root / PARAMS_FILE).is_file()):
+        return _Revision(root, name).release()
+    workspace = Workspace(root)
+    artifact = name.rpartition("@")[0].rpartition("=")[2] or workspace.params.name
+    tag = tags.released(root, artifact).get(version)
+    if tag and tag.withdrawn:
+        Withdrawal(version, tag.withdrawn).warn()
+    if tag and tag.digest and artifact in tags.artifacts_of(workspace.params.name):
+        return replace(tagged_release(workspace, tag, version), label=name)
+    return replace(_Revision(root, tag.name if tag else name).release(), label=name)
 
 
 def tagged_release(workspace: Workspace, tag: tags.Tag, version: str) -> Release:
@@ -182,14 +195,7 @@ class _Revision:
 
 
 def _commit_of(revision: str, root: Path) -> str:
-    name = revision
-    version = re.fullmatch(r"((?P<artifact>.+)@)?v?(?P<number>\d+\.\d+\.\d+)", revision)
-    if version and (root / PARAMS_FILE).is_file():
-        tag = tags.released(root, version["artifact"] or Workspace(root).params.name).get(version["number"])
-        name = tag.name if tag else revision
-        if tag and tag.withdrawn:
-            Withdrawal(version["number"], tag.withdrawn).warn()
-    commit = _object_id(root, f"{name}^{{commit}}")
+    commit = _object_id(root, f"{revision}^{{commit}}")
     if not commit:
         raise BenchpinError("no such file, folder, release or git revision", file=revision, fix="check the spelling")
     return commit

@@ -45,6 +45,15 @@ def withdraw(workspace: Workspace, name: str, reason: str) -> tuple[Withdrawal, 
     return withdrawal, is_new
 
 
+def later_in_its_line(workspace: Workspace, version: str) -> list[str]:
+    """Returns the standing releases whose number says that they compare with this one, so they may share its fault."""
+    major, *_ = own = tags.numbers(version)
+    standing = (
+        each for each, tag in tags.released(workspace.root, workspace.params.name).items() if not tag.withdrawn
+    )
+    return sorted((each for each in standing if own < tags.numbers(each) < (major + 1,)), key=tags.numbers)
+
+
 def version_in(name: str) -> str | None:
     """Reads `1.0.0`, `v1.0.0` or a release's tag."""
     found = re.fullmatch(r"(?:.+@)?v?(\d+\.\d+\.\d+)", name)
