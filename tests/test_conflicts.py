@@ -241,7 +241,7 @@ def test_a_numbered_task_that_upstream_rewords_keeps_its_patch(empty, add):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("has_context", [True, False])
-def test_a_patch_of_a_rule_does_not_pass_to_one_that_comes_to_read_like_it(quiz, has_context):
+def test_a_patch_of_a_rule_does_not_pass_to_one_that_comes_to_read_like_it(quiz, has_context, tmp_path_factory):
     def policy(silver, gold):
         rules = (
             f"For a {tier} member:\n- {bags} free checked bags for each economy passenger\n"
@@ -258,6 +258,9 @@ def test_a_patch_of_a_rule_does_not_pass_to_one_that_comes_to_read_like_it(quiz,
     if not has_context:  # As benchpin 0.3 wrote it.
         patch["diff"] = [line for line in patch["diff"] if line[0] in "+-"]
         (quiz.root / "patches/quiz/policy.json").write_text(json.dumps(patch))
+        upgraded = quiz.copy_to(tmp_path_factory.mktemp("upgraded"))
+        upgraded("upgrade")
+        assert " For a silver member:" in patch_files(upgraded)["quiz/policy.json"]["diff"]
     quiz.up.commit({"policy.md": policy(1, 2)}, "v2.0.0")
     assert "[- 2-]{+ 1+} free" in quiz("bump", "quiz", code=1).out
     quiz("bump", "quiz", "--ours", "quiz")

@@ -96,7 +96,7 @@ def test_release_refuses_what_it_should_and_finishes_after_a_failure(tmp_path):
 
     ws.upstream("tau2", {POLICY: b"A new policy."})
     ws.commit()
-    assert_error(ws("release", code=1), "stale", "dvc repro")
+    assert_error(ws("release", code=1), "stale", "benchpin bump")
     assert "1.0.0 was already released with other bytes" in ws.run("dvc", "repro", code=255).err
     assert not ws.tarball.exists()
     ws.commit()
@@ -107,7 +107,7 @@ def test_release_refuses_what_it_should_and_finishes_after_a_failure(tmp_path):
         ws.repro()
         ws.commit()
         outcome = ws("release", code=code)
-        assert ('is major\nfix: set `version: "2.0.0"`' in outcome.err) == (code == 1)
+        assert ('is major\nfix: run `benchpin bump`, which sets `version: "2.0.0"`' in outcome.err) == (code == 1)
 
 
 @pytest.fixture

@@ -8,9 +8,10 @@ import pytest
 from benchpin.formats.manifest import Patch
 from benchpin.formats.names import GENERATED
 from benchpin.patches.applying import patched
+from benchpin.patches.context import text_patches
 from benchpin.runtime.places import same
 from benchpin.steps import File
-from benchpin.upkeep.patching.file_patches import JsonDifferences, text_patches
+from benchpin.upkeep.patching.file_patches import JsonDifferences
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.patching import REASON, make_despite_the_audit, patch_every_fixture
@@ -47,8 +48,8 @@ def test_an_edit_of_every_fixture_comes_back_from_the_wheel(ws, tmp_path, seed):
 
 def applied_once_and_again(name, text, patches):
     by_name = {str(number): patch for number, patch in enumerate(patches)}
-    data, names, _ = patched(File(name, text.encode(), name), by_name)
-    assert names == list(by_name) and patched(File(name, data, name), by_name) == (data, [], [])
+    data, names, *_ = patched(File(name, text.encode(), name), by_name)
+    assert names == list(by_name) and patched(File(name, data, name), by_name) == (data, [], [], {})
     return data.decode()
 
 

@@ -89,5 +89,5 @@ def test_no_other_bytes_stay_under_a_released_versions_name(own):
     ws.commit()
     old_name, tag = ws.tarball, f"manifest-sha256: {'0' * 64}"
     ws.run("git", "tag", "--annotate", "eval-fixtures@v1.0.0", "--message", tag)
-    assert_error(ws("publish", code=1), "already released with other bytes", "raise `version`", "by a patch")
+    assert_error(ws("publish", code=1), "already released with other bytes", "benchpin bump")
     assert not old_name.exists()

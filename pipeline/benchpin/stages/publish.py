@@ -7,7 +7,7 @@ from typing import Any
 
 from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
-from benchpin.disk import write_file
+from benchpin.disk import remove, write_file
 from benchpin.errors import Mismatch
 from benchpin.formats.manifest import Input, Manifest
 from benchpin.formats.names import BUILDER_FOLDER, CHECKSUMS, CROISSANT, EXTENSIONS_FOLDER
@@ -83,6 +83,8 @@ def _check_the_version_is_free(workspace: Workspace, digest: str) -> None:
     version = workspace.params.version
     tag = tags.released(workspace.root, workspace.params.name).get(version)
     if tag and tag.digest not in (None, digest):
+        for name in (*workspace.names.archives, workspace.names.statement):
+            remove(workspace.dist / name)  # As DVC does before the stage. They may have the other bytes too.
         cause = f"version {version} was already released with other bytes, as {tag.name}"
         raise Mismatch(
             cause, file=PARAMS_FILE, fix="run `benchpin bump`, which sets the version that the change demands"

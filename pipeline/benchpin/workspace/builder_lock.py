@@ -15,7 +15,7 @@ from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import value_at
 
 BUILDER_LOCK = "builder.lock"
-MOVE_THE_PIN = "run `benchpin upgrade`, and then `dvc repro`"
+MOVE_THE_PIN = "run `benchpin upgrade`, and then `benchpin bump`"
 
 _BENCHPIN = "benchpin"
 _EXTENSIONS = f"{EXTENSIONS}/"

@@ -1,16 +1,24 @@
 """Writes down what upstream has at the present pins, where a recipe, a patch or an acceptance does not say so yet."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from benchpin.build.domain import pull_and_build
+from benchpin.build.domain import pull_and_build, run_mappings
+from benchpin.build.mapping import files_in
 from benchpin.build.plan import BuildPlan
+from benchpin.build.pull import pull_domain
 from benchpin.build.records import BuildRecord
 from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.families.generic import Generic
+from benchpin.formats.manifest import Patch
 from benchpin.params import PARAMS_FILE
 from benchpin.params.loading import Edit
+from benchpin.patches.applying import patched, text_of
+from benchpin.patches.change import Conflict, hunks
+from benchpin.patches.context import has_a_lookalike, text_patches
 from benchpin.patches.positions import DeclaredPatch, plain
+from benchpin.readers.layout import lines_of
 from benchpin.readers.marks import Unrecorded
 from benchpin.workspace import Workspace
 from benchpin.workspace.fixtures_lock import LOCK, read_lock
@@ -79,3 +87,25 @@ def marked_patches(plan: BuildPlan) -> dict[str, bytes]:
     patches = {name: plan.patches[name] for name in plan.found.holds}
     lacking = [name for name, patch in patches.items() if not (isinstance(patch, DeclaredPatch) and patch.holds)]
     return {name: rendered(plain(patches[name]), plan.found.holds[name]) for name in lacking}
+
+
+def patches_with_more_context(plan: BuildPlan) -> dict[str, bytes]:
+    """Returns the files of the patches whose lines could be taken for others, where context changes no result."""
+    texts = {name: patch for name, patch in plan.patches.items() if patch.diff}
+    if not texts:
+        return {}
+    pulled, upstream = pull_domain(plan, check_refs=False)
+    widened: dict[str, Patch] = {}
+    for file in files_in(run_mappings(plan, pulled, upstream.__getitem__)):
+        own = {name: patch for name, patch in texts.items() if patch.file == file.name}
+        for name, patch in list(own.items()):
+            old = lines_of(text_of(file))
+            if any(has_a_lookalike(hunk.old, old) for hunk in hunks(name, patch)):
+                ours = lines_of(patched(file, {name: patch}).data.decode())
+                [new] = text_patches(plain(patch), old, ours) or [patch]
+                wider = {name: new}
+                with suppress(Conflict):  # Another patch may change the very lines that it would gain.
+                    if patched(file, own | wider).data == patched(file, own).data:
+                        own |= wider
+                        widened |= wider
+    return {name: rendered(patch, None) for name, patch in widened.items()}

@@ -29,7 +29,7 @@ from benchpin.workspace.catalogue import lacking_mappings, shipped
 from benchpin.workspace.create import BUMP_WORKFLOW, never_had_bump_workflow, render_workflow
 from benchpin.workspace.graph import FINGERPRINT, GRAPH, GRAPH_TEMPLATE, TEMPLATE, renamed, render_graph
 from benchpin.workspace.patch_files import PATCHES
-from benchpin.workspace.recording import mark_edits, marked_patches, option_edits
+from benchpin.workspace.recording import mark_edits, marked_patches, option_edits, patches_with_more_context
 from benchpin.workspace.versions.dvc_storage import DVC_LOCK
 from benchpin.workspace.yaml_edits import edited, params_as_written
 
@@ -88,7 +88,7 @@ def _recorded(workspace: Workspace) -> tuple[list[Edit], dict[str, bytes]]:
             notify(f"warning: {domain} does not build, so mend that and upgrade again: {error.summary}")
             continue
         edits += [*option_edits(plan), *mark_edits(plan)]
-        patches |= marked_patches(plan)
+        patches |= marked_patches(plan) | patches_with_more_context(plan)
         entries = upgraded(params_as_written(workspace.root), candidate.audit, domain)
         if entries := [*entries, *_inherited(candidate, domain)]:
             edits.append((("accepted", domain), entries))

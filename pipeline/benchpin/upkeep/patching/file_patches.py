@@ -1,6 +1,5 @@
 """Turns the edits in one file into patches, one for each record and one for all else, beside the earlier ones."""
 
-import difflib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -12,7 +11,8 @@ from benchpin.errors import BenchpinError, some
 from benchpin.families.records import fields_in
 from benchpin.formats.manifest import Patch
 from benchpin.patches.applying import JSON_SUFFIXES, changes_of, patched, text_of
-from benchpin.patches.change import State, hunks
+from benchpin.patches.change import State
+from benchpin.patches.context import text_patches
 from benchpin.patches.records import IdFields, KeyedFile, Keys, by_id, id_fields_of, record_place
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of
@@ -23,45 +23,6 @@ from benchpin.steps import File
 from benchpin.upkeep.patching.edits import Edit, Versions, as_operations, edits, edits_at_a_position
 
 _LOOKS_LIKE_AN_ID = re.compile(r"id|.*_id")
-_SENTENCE = 40
-
-
-def text_patches(blank: Patch, old: list[str], new: list[str]) -> list[Patch]:
-    """Takes the least context with which each hunk has one place, both before the change and after it."""
-    if old == new:
-        return []
-    context = 0
-    while True:
-        _, _, *lines = difflib.unified_diff(old, new, n=context, lineterm="")  # The first two name the files.
-        patch = blank.model_copy(update={"diff": lines})
-        is_telling = context or all(_is_long(hunk.old) and _is_long(hunk.new) for hunk in hunks("", patch))
-        is_telling = is_telling and not any(_has_a_lookalike(hunk.old, old) for hunk in hunks("", patch))
-        if (is_telling and _is_unambiguous(patch, old, new)) or context > len(old):
-            return [patch]
-        context = 2 * context or 1
-
-
-def _is_long(lines: list[str]) -> bool:
-    """A short line may well come to stand elsewhere upstream, so it needs its neighbours."""
-    return sum(len(line.strip()) for line in lines) >= _SENTENCE
-
-
-def _has_a_lookalike(block: list[str], text: list[str]) -> bool:
-    """A rule that differs from another only by its numbers, or by a word, may come to read as that one does now."""
-    wanted, lines = ([re.sub("[0-9]+", "0", line).split() for line in each] for each in (block, text))
-    if len(wanted) == 1:
-        words = set(wanted[0])
-        return sum(len(words - set(line)) <= 1 and len(set(line) - words) <= 1 for line in lines) > 1
-    return bool(wanted) and sum(lines[at : at + len(wanted)] == wanted for at in range(len(lines))) > 1
-
-
-def _is_unambiguous(patch: Patch, old: list[str], new: list[str]) -> bool:
-    lines = list(old)
-    for hunk in hunks("", patch):
-        if (hunk.state(old), hunk.state(lines), hunk.state(new)) != (State.OLD, State.OLD, State.NEW):
-            return False
-        hunk.apply(lines)
-    return lines == new
 
 
 @dataclass(frozen=True)

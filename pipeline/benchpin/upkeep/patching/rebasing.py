@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from benchpin.formats.manifest import Patch
 from benchpin.patches.applying import patched, text_of
 from benchpin.patches.change import State, hunks, value_changes
+from benchpin.patches.context import text_patches
 from benchpin.patches.positions import Follower, Records, plain
 from benchpin.patches.records import KeyedFile, keys_of
 from benchpin.readers.layout import lines_of
@@ -12,7 +13,6 @@ from benchpin.runtime.places import ABSENT
 from benchpin.steps import File
 from benchpin.upkeep.patching.counterparts import Counterparts
 from benchpin.upkeep.patching.edits import as_operations, edits, edits_at_a_position
-from benchpin.upkeep.patching.file_patches import text_patches
 from benchpin.upkeep.patching.merging import ThreeWays, merged_lines
 
 

@@ -15,7 +15,7 @@ from benchpin.disk import remove, write_file
 from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.readers.yaml_format import read_yaml
 from benchpin.runtime.places import select
-from benchpin.workspace.graph import GRAPH
+from benchpin.workspace.graph import FINGERPRINT, GRAPH
 from benchpin.workspace.tools import dvc, git
 from benchpin.workspace.versions.tags import folder_in_repository
 
@@ -29,6 +29,12 @@ def stages_missing_from_lock(root: Path) -> list[str]:
     """Returns the stages whose last run `dvc.lock` does not record. They include any of the maintainer's own."""
     status = json.loads(dvc(root, "status", "--json") or "{}")
     return [stage for stage, reasons in status.items() if reasons != ["always changed"]]
+
+
+def lock_is_of_other_inputs(root: Path) -> bool:
+    """Tells whether `params.yaml`, the patches or the code have changed since `dvc.lock` was written."""
+    reasons = json.loads(dvc(root, "status", "--json", FINGERPRINT) or "{}").get(FINGERPRINT, [])
+    return any("changed deps" in reason for reason in reasons)
 
 
 def locked_objects(root: Path) -> Objects:

@@ -1,5 +1,6 @@
 """`benchpin release` and `benchpin sign`: both check the published archives first."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from benchpin.build.code_files import EXTENSIONS
@@ -89,7 +90,6 @@ def sign(workspace: Workspace, key: Path) -> Path:
     require_fresh(path, statement, expected)
     envelope = workspace.dist / workspace.names.envelope
     write_file(envelope, signatures.sign(statement, key, envelope))
-    envelopes.file_away(workspace, envelope)
     return envelope
 
 
@@ -113,21 +113,34 @@ def _built_tarball(workspace: Workspace) -> Release:
     """Builds what is missing, as after a merge. A file that was edited by hand is left for the maintainer."""
     try:
         return _fresh_tarball(workspace)
-    except Mismatch:
-        raise
-    except BenchpinError:
-        notify("running `dvc repro`, since this commit is not built here")
+    except BenchpinError as error:
+        if isinstance(error, Mismatch) or not _has_its_code(workspace):
+            raise _stale(error) from None
+    if dvc_storage.lock_is_of_other_inputs(workspace.root):
+        cause = "the workspace is stale: this commit has a change that was never built"
+        raise Mismatch(cause, file=dvc_storage.DVC_LOCK, fix="run `benchpin bump`, which finishes it, and commit")
+    notify("running `dvc repro`, since this commit is not built here")
     dvc(workspace.root, "repro")
     if changed := _uncommitted(workspace.root):
         raise Mismatch(f"the build is done, and has changed {some(changed)}", fix="commit that, and run this again")
     return _published_tarball(Workspace(workspace.root))
 
 
+def _has_its_code(workspace: Workspace) -> bool:
+    with suppress(BenchpinError):
+        return all(map(workspace.pinned_plan, workspace.domains))
+    return False
+
+
+def _stale(error: BenchpinError) -> Mismatch:
+    return Mismatch(f"the workspace is stale: {error.summary}", fix=f"{error.fix}, and commit dvc.lock")
+
+
 def _published_tarball(workspace: Workspace) -> Release:
     try:
         return _fresh_tarball(workspace)
     except BenchpinError as error:
-        raise Mismatch(f"the workspace is stale: {error.summary}", fix=f"{error.fix}, and commit dvc.lock") from None
+        raise _stale(error) from None
 
 
 def _fresh_tarball(workspace: Workspace) -> Release:

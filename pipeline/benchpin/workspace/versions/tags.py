@@ -20,9 +20,9 @@ class Tag(NamedTuple):
     name: str
     digest: str | None
     """The digest of the manifest that was released under it."""
-    content: str | None
+    content: str | None = None
     """The digest of what `diff` judges that release by. A later benchpin may build the same again."""
-    day: str
+    day: str = ""
     withdrawn: str | None = None
     """The reason, if it was."""
 
