@@ -10,7 +10,7 @@ from support.adding import scenarios
 from support.manual import blocks
 from support.patching import REASON, declare, patch_files, put
 from support.upkeep import lines_of
-from support.workspace import assert_error
+from support.workspace import assert_error, edit_json
 
 LOOK = {"name": "look_up_order", "arguments": {"order": "A1"}}
 CANCEL = {"name": "cancel", "arguments": {"order": "A1", "why": "It is no longer needed", "refund": "card"}}
@@ -278,3 +278,11 @@ def test_diff_takes_a_release_whose_patch_has_a_mark_from_storage(empty, add, tm
     empty.commit()
     empty("release")
     assert empty("diff", "v1.0.0", empty.tarball, "--exit-code").err == ""
+
+
+def test_marks_that_were_mistyped_stop_the_build(empty, add):
+    add(numbered(ROWS), "--path", "t.jsonl")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("1/answer", "no")})
+    edit_json(empty.root / "patches/d/t-sample_1.json", lambda patch: patch.update(holds="not three marks"))
+    assert_error(empty("build", code=1), "t-sample_1.json")

@@ -21,7 +21,8 @@ _NO_MARK = "-"
 
 def is_of_neighbours(marks: str | None) -> bool:
     """Tells these three marks from the one mark of a whole record."""
-    return len((marks or "").split()) == 3
+    words = (marks or "").split()
+    return len(words) == 3 and all(re.fullmatch(f"[0-9a-f]{{16}}|{_NO_MARK}", word) for word in words)
 
 
 class Texts:
