@@ -106,5 +106,4 @@ def _of_version(name: str, root: Path) -> Origin:
 
 def as_tagged(release: Release, *places: Path) -> Origin:
     tag = tag_of(release.manifest, [release.digest], *places)
-    withdrawal = Withdrawal(release.manifest.version, tag.withdrawn) if tag and tag.withdrawn else None
-    return Origin(release, is_released=tag is not None, withdrawal=withdrawal)
+    return Origin(release, is_released=tag is not None, withdrawal=Withdrawal.of(release.manifest.version, tag))

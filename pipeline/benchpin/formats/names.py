@@ -80,3 +80,8 @@ class Names(NamedTuple):
     @property
     def archives(self) -> list[str]:
         return [self.tarball, self.wheel, self.sources]
+
+    @property
+    def published(self) -> list[str]:
+        """The outputs of `publish` that have the version in their names."""
+        return [*self.archives, self.statement]

@@ -29,9 +29,13 @@ def _is_long(lines: list[str]) -> bool:
     return sum(len(line.strip()) for line in lines) >= _SENTENCE
 
 
+def without_numbers(line: str) -> str:
+    return re.sub("[0-9]+", "0", line)
+
+
 def has_a_lookalike(block: list[str], text: list[str]) -> bool:
     """A rule that differs from another only by its numbers, or by a word, may come to read as that one does now."""
-    wanted, lines = ([re.sub("[0-9]+", "0", line).split() for line in each] for each in (block, text))
+    wanted, lines = ([without_numbers(line).split() for line in each] for each in (block, text))
     if len(wanted) == 1:
         words = set(wanted[0])
         return sum(len(words - set(line)) <= 1 and len(set(line) - words) <= 1 for line in lines) > 1

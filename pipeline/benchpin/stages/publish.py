@@ -83,7 +83,7 @@ def _check_the_version_is_free(workspace: Workspace, digest: str) -> None:
     version = workspace.params.version
     tag = tags.released(workspace.root, workspace.params.name).get(version)
     if tag and tag.digest not in (None, digest):
-        for name in (*workspace.names.archives, workspace.names.statement):
+        for name in workspace.names.published:
             remove(workspace.dist / name)  # As DVC does before the stage. They may have the other bytes too.
         cause = f"version {version} was already released with other bytes, as {tag.name}"
         raise Mismatch(

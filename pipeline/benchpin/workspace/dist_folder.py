@@ -17,7 +17,7 @@ def keep_only_this_version(workspace: Workspace) -> None:
         envelope = dist / names.envelope
         is_filed = envelope.is_file() and envelopes.file_away(workspace, envelope)
         if names != workspace.names:
-            for name in (*names.archives, names.statement, *([names.envelope] if is_filed else [])):
+            for name in [*names.published, names.envelope] if is_filed else names.published:
                 remove(dist / name)
     statement = dist / workspace.names.statement
     if statement.is_file() and (signed := envelopes.filed(workspace, dvc_id(statement.read_bytes()))):

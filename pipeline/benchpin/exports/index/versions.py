@@ -84,7 +84,7 @@ def _files(workspace: Workspace, stored: Storage, version: Version, published: P
     lock = git_blob(workspace.root, f"refs/tags/{version.tag.name}:./{DVC_LOCK}", ok_codes=(0, 128))
     ids = {out["path"].removeprefix("data/dist/"): out.get("md5", "") for out in outputs_in(lock)}
     files = {}
-    for name in (*names.archives, names.statement):
+    for name in names.published:
         if name == names.sources and name not in ids:
             continue
         if not ids.get(name):

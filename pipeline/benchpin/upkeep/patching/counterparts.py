@@ -1,12 +1,12 @@
 """Finds what became of an item of a list, or of a line, in upstream's next version of it."""
 
-import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
 from benchpin.diff.changes import as_texts, features, shared_part
+from benchpin.patches.context import without_numbers
 
 _ALIKE = 0.3
 _EDITED = 0.6
@@ -21,9 +21,7 @@ class Counterparts:
         self._kept: dict[int, int] = {}
         self._in_place: dict[int, int] = {}
         """The positions in each run that was replaced by one of the same length."""
-        sides = (
-            [re.sub("[0-9]+", "0", line) for line in side] if are_lines else as_texts(side) for side in (old, new)
-        )
+        sides = (list(map(without_numbers, side)) if are_lines else as_texts(side) for side in (old, new))
         matcher = SequenceMatcher(None, next(sides), next(sides))
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if old_end - old_start == new_end - new_start:

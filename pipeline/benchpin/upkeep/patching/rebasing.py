@@ -1,5 +1,6 @@
 """Declares a patch anew on top of upstream's next version of its file."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from benchpin.formats.manifest import Patch
@@ -40,8 +41,7 @@ class MovedFile:
 
     def has_jumped(self, name: str, patch: Patch) -> bool:
         """Tells whether a hunk now fits other lines, while upstream has changed its own where they stand."""
-        old, theirs = (lines_of(text_of(file)) for file in (self._old, self._new))
-        counterparts = Counterparts(old, theirs, are_lines=True)
+        old, theirs, counterparts = self._lines
         for hunk in hunks(name, patch):
             if hunk.old and hunk.state(old) is State.OLD and hunk.state(theirs) is State.OLD:
                 (was, _), (now, _) = hunk.most_alike(old), hunk.most_alike(theirs)
@@ -50,9 +50,13 @@ class MovedFile:
                     return True
         return False
 
-    def _of_text(self, name: str, patch: Patch) -> Rebased:
+    @cached_property
+    def _lines(self) -> tuple[list[str], list[str], Counterparts]:
         old, theirs = (lines_of(text_of(file)) for file in (self._old, self._new))
-        counterparts = Counterparts(old, theirs, are_lines=True)
+        return old, theirs, Counterparts(old, theirs, are_lines=True)
+
+    def _of_text(self, name: str, patch: Patch) -> Rebased:
+        old, theirs, counterparts = self._lines
         places = []
         for hunk in hunks(name, patch):
             if hunk.state(theirs) is not State.NEW:

@@ -27,14 +27,16 @@ Objects = Mapping[str, Callable[[], bytes]]
 
 def stages_missing_from_lock(root: Path) -> list[str]:
     """Returns the stages whose last run `dvc.lock` does not record. They include any of the maintainer's own."""
-    status = json.loads(dvc(root, "status", "--json") or "{}")
-    return [stage for stage, reasons in status.items() if reasons != ["always changed"]]
+    return [stage for stage, reasons in _status(root).items() if reasons != ["always changed"]]
 
 
 def lock_is_of_other_inputs(root: Path) -> bool:
     """Tells whether `params.yaml`, the patches or the code have changed since `dvc.lock` was written."""
-    reasons = json.loads(dvc(root, "status", "--json", FINGERPRINT) or "{}").get(FINGERPRINT, [])
-    return any("changed deps" in reason for reason in reasons)
+    return any("changed deps" in reason for reason in _status(root, FINGERPRINT).get(FINGERPRINT, []))
+
+
+def _status(root: Path, *stages: str) -> dict[str, list[Any]]:
+    return dict(json.loads(dvc(root, "status", "--json", *stages) or "{}"))
 
 
 def locked_objects(root: Path) -> Objects:

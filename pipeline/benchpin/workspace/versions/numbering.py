@@ -18,8 +18,7 @@ Released = Mapping[str, tags.Tag]
 
 def last_standing(released: Released, limit: str) -> str | None:
     """Returns the highest release up to this version that is not withdrawn."""
-    standing = (version for version, tag in released.items() if not tag.withdrawn)
-    return max((version for version in standing if numbers(version) <= numbers(limit)), key=numbers, default=None)
+    return next((each for each in reversed(tags.standing(released)) if numbers(each) <= numbers(limit)), None)
 
 
 def withdrawn_since(released: Released, last: str | None) -> list[str]:
@@ -53,13 +52,12 @@ def checked_change(workspace: Workspace, new: Release) -> Diff | None:
     last = last_standing(others, version)
     if (clear := clear_of_withdrawals(others, version)) != version:
         withdrawn = some(withdrawn_since(others, last))
-        withdrawn = some(withdrawn_since(others, last))
         cause = f"version {version} suggests that scores compare with those of the withdrawn {withdrawn}"
         raise Mismatch(cause, file=PARAMS_FILE, fix=f"run `benchpin bump`, which sets {clear} or above, and commit")
     if last is None:
-        if standing := [each for each, tag in others.items() if not tag.withdrawn]:
+        if standing := tags.standing(others):
             cause = f"version {version} is below every release"
-            raise Mismatch(cause, file=PARAMS_FILE, fix=f"raise it above {min(standing, key=numbers)}")
+            raise Mismatch(cause, file=PARAMS_FILE, fix=f"raise it above {standing[0]}")
         return None
     lowest, diff = lowest_version(workspace, new, others, last)
     if numbers(version) >= numbers(lowest):

@@ -146,7 +146,7 @@ def _published_tarball(workspace: Workspace) -> Release:
 def _fresh_tarball(workspace: Workspace) -> Release:
     path = workspace.dist / workspace.names.tarball
     current = read_release(workspace)
-    for name in (*workspace.names.archives, workspace.names.statement):
+    for name in workspace.names.published:
         read_output(workspace.dist / name)
     tarball = open_release(path)
     require_fresh(path, tarball.data.files.get(MANIFEST), current.data.files[MANIFEST])

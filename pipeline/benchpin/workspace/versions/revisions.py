@@ -58,8 +58,8 @@ def _named_revision(name: str, root: Path) -> Release:
     workspace = Workspace(root)
     artifact = name.rpartition("@")[0].rpartition("=")[2] or workspace.params.name
     tag = tags.released(root, artifact).get(version)
-    if tag and tag.withdrawn:
-        Withdrawal(version, tag.withdrawn).warn()
+    if withdrawal := Withdrawal.of(version, tag):
+        withdrawal.warn()
     if tag and tag.digest and artifact in tags.artifacts_of(workspace.params.name):
         return replace(tagged_release(workspace, tag, version), label=name)
     return replace(_Revision(root, tag.name if tag else name).release(), label=name)

@@ -3,7 +3,7 @@
 import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,6 +71,11 @@ def released(root: Path, artifact: str) -> dict[str, Tag]:
         elif not found["part"]:
             tags[found["version"]] = Tag(name, _digest_in(message, MANIFEST), _digest_in(message, CONTENT), day)
     return {version: tag._replace(withdrawn=reasons.get(version)) for version, tag in tags.items()}
+
+
+def standing(released: Mapping[str, Tag]) -> list[str]:
+    """Returns the versions that are not withdrawn, from the lowest up."""
+    return sorted((version for version, tag in released.items() if not tag.withdrawn), key=numbers)
 
 
 def _digest_in(message: str, key: str) -> str | None:

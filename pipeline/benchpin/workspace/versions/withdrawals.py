@@ -18,6 +18,10 @@ class Withdrawal(NamedTuple):
     version: str
     reason: str
 
+    @classmethod
+    def of(cls, version: str, tag: tags.Tag | None) -> "Withdrawal | None":
+        return cls(version, tag.withdrawn) if tag and tag.withdrawn else None
+
     def __str__(self) -> str:
         return f"the release {self.version} was withdrawn: {self.reason}"
 
@@ -48,10 +52,8 @@ def withdraw(workspace: Workspace, name: str, reason: str) -> tuple[Withdrawal, 
 def later_in_its_line(workspace: Workspace, version: str) -> list[str]:
     """Returns the standing releases whose number says that they compare with this one, so they may share its fault."""
     major, *_ = own = tags.numbers(version)
-    standing = (
-        each for each, tag in tags.released(workspace.root, workspace.params.name).items() if not tag.withdrawn
-    )
-    return sorted((each for each in standing if own < tags.numbers(each) < (major + 1,)), key=tags.numbers)
+    standing = tags.standing(tags.released(workspace.root, workspace.params.name))
+    return [each for each in standing if own < tags.numbers(each) < (major + 1,)]
 
 
 def version_in(name: str) -> str | None:
@@ -73,8 +75,7 @@ def released_version(workspace: Workspace, name: str) -> tuple[str, tags.Tag]:
 def withdrawal_of(workspace: Workspace) -> Withdrawal | None:
     """Returns that of the version in `params.yaml`."""
     version = workspace.params.version
-    tag = tags.released(workspace.root, workspace.params.name).get(version)
-    return Withdrawal(version, tag.withdrawn) if tag and tag.withdrawn else None
+    return Withdrawal.of(version, tags.released(workspace.root, workspace.params.name).get(version))
 
 
 def tag_of(manifest: Manifest, digests: Collection[str], *places: Path) -> tags.Tag | None:
@@ -88,7 +89,8 @@ def tag_of(manifest: Manifest, digests: Collection[str], *places: Path) -> tags.
 
 def warn_if_withdrawn(manifest: Manifest, digests: Collection[str], path: Path) -> str | None:
     """Returns the reason, where a workspace here or around the path knows of one."""
-    tag = tag_of(manifest, digests, Path(), path)
-    if tag and tag.withdrawn:
-        Withdrawal(manifest.version, tag.withdrawn).warn()
-    return tag.withdrawn if tag else None
+    withdrawal = Withdrawal.of(manifest.version, tag_of(manifest, digests, Path(), path))
+    if withdrawal is None:
+        return None
+    withdrawal.warn()
+    return withdrawal.reason
