@@ -211,6 +211,7 @@ NEW = {"question": "Is chalk white?", "answer": "yes"}
 RENUMBERINGS = {
     "one before it goes": (ROWS[1:], "Is coal white?"),
     "it is swapped": ([ROWS[0], ROWS[2], ROWS[1], ROWS[3]], "Is coal white?"),
+    "all are reworded, and one goes": ([row | {"question": f"Say: {row['question']}"} for row in ROWS[1:]], None),
     "it goes": ([ROWS[0], *ROWS[2:]], None),
     "it is reworded, and one comes before it": ([NEW, ROWS[0], REWORDED, *ROWS[2:]], None),
 }
@@ -259,7 +260,10 @@ def test_a_patch_of_a_rule_does_not_pass_to_one_that_comes_to_read_like_it(quiz,
         patch["diff"] = [line for line in patch["diff"] if line[0] in "+-"]
         (quiz.root / "patches/quiz/policy.json").write_text(json.dumps(patch))
         upgraded = quiz.copy_to(tmp_path_factory.mktemp("upgraded"))
+        assert_error(upgraded("build", code=1), "policy.json", "no lines of context", "benchpin upgrade")
+        assert_error(upgraded("bump", code=1), "no lines of context")
         upgraded("upgrade")
+        upgraded("build")
         assert " For a silver member:" in patch_files(upgraded)["quiz/policy.json"]["diff"]
     quiz.up.commit({"policy.md": policy(1, 2)}, "v2.0.0")
     assert "[- 2-]{+ 1+} free" in quiz("bump", "quiz", code=1).out
@@ -286,3 +290,13 @@ def test_marks_that_were_mistyped_stop_the_build(empty, add):
     declare(empty, "d", {"t.jsonl": put("1/answer", "no")})
     edit_json(empty.root / "patches/d/t-sample_1.json", lambda patch: patch.update(holds="not three marks"))
     assert_error(empty("build", code=1), "t-sample_1.json")
+
+
+def test_a_record_with_only_short_values_does_not_pass_its_patch_on(empty, add):
+    rows = [{"question": f"{left}+{4 - left}?", "answer": "5" if left else "4"} for left in range(4)]
+    add(numbered(rows), "--path", "t.jsonl")
+    empty.make()
+    declare(empty, "d", {"t.jsonl": put("1/answer", "4")})
+    empty("pin", "d", add.commit(numbered(rows[1:])))
+    empty("pull")
+    assert "numbered its records anew" in empty("build", code=1).err

@@ -85,6 +85,8 @@ def test_no_version_shares_its_major_with_a_withdrawn_one_that_it_follows(releas
     assert "1.1.0 still stands, and may have the same fault" in other("withdraw", "1.0.0", "--reason", REASON).out
     released("withdraw", "1.1.0", "--reason", REASON)
     assert "the very data of the withdrawn 1.1.0" in released("bump").out
+    released.commit()
+    assert_error(released("release", code=1), "only the number has changed", REASON)
     released.up.answers("v1.2.0", c="7")
     released("pin", "quiz", "v1.2.0")
     for version in ("1.2.0", "1.0.1"):

@@ -10,9 +10,11 @@ from benchpin.errors import BadData, BenchpinError, Mismatch, counted, some, sug
 from benchpin.families import Domain
 from benchpin.formats.manifest import PATCH_STEP, AppliedPatch, Patch, StepRecord
 from benchpin.formats.names import LICENSES_FOLDER
-from benchpin.patches.applying import changes_of, patched, touched_scenarios
+from benchpin.patches.applying import changes_of, patched, text_of, touched_scenarios
 from benchpin.patches.change import SETTLE, Conflict
+from benchpin.patches.context import LacksContext, lacks_context
 from benchpin.patches.positions import Follower, plain
+from benchpin.readers.layout import lines_of
 from benchpin.readers.text import same_under_any_python
 from benchpin.runtime.store import INDEX
 from benchpin.steps import File
@@ -86,6 +88,10 @@ def _followed(
     for name, patch in patches.items():
         changes_of(name, patch)  # A faulty patch cannot be followed.
     if not all(patch.operations for patch in patches.values()):
+        lines = lines_of(text_of(file))
+        for name, patch in patches.items():
+            if plan.is_current and lacks_context(name, patch, lines):
+                conflicts[name] = LacksContext(name)
         return {name: plain(patch) for name, patch in patches.items()}
     followed = {}
     follower = Follower(file.value, ids_may_be_a_count=plan.family.ids_may_be_a_count)

@@ -4,9 +4,23 @@ import difflib
 import re
 
 from benchpin.formats.manifest import Patch
-from benchpin.patches.change import State, hunks
+from benchpin.patches.change import Conflict, State, hunks
 
 _SENTENCE = 40
+
+
+class LacksContext(Conflict):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "it has no lines of context, and another line is much like the one that it changes",
+            file=name,
+            fix="run `benchpin upgrade`, at the commit that it was written for, which adds them",
+        )
+
+
+def lacks_context(name: str, patch: Patch, text: list[str]) -> bool:
+    bare = (hunk for hunk in hunks(name, patch) if all(line[0] != " " for line in hunk.lines))
+    return any(hunk.state(text) is State.OLD and has_a_lookalike(hunk.old, text) for hunk in bare)
 
 
 def text_patches(blank: Patch, old: list[str], new: list[str]) -> list[Patch]:

@@ -67,7 +67,6 @@ class Records:
                 self.places.append((pointer(place), str(value_at(record, id_field or "") if is_by_id else key)))
                 self.values.append(record)
         self.by_place = {place: position for position, place in enumerate(self.places)}
-        self.texts = Texts([key for _, key in self.places], self.values)
         self.are_counted = is_a_count([key for _, key in self.places])
 
     def mark_of(self, record: Any) -> str:
@@ -75,6 +74,10 @@ class Records:
 
     def has_a_twin(self, position: int) -> bool:
         return self.marks[position] != self.mark_of(self.values[position])
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts([key for _, key in self.places], list(map(self.without_id, self.values)))
 
     @cached_property
     def marks(self) -> list[str]:
@@ -199,7 +202,7 @@ def _checked_numbering(
     """Returns the marks that guard a patch's id. It needs none if it tests a text that only its record has."""
     _, record = records.places[here]
     if given and records.texts.now_at(given, record, here) != here:
-        cause = f"upstream has numbered its records anew, so {record} is another one now"
+        cause = f"upstream has numbered its records anew, or rewritten them, so {record} may be another one now"
         raise Conflict(cause, file=name, fix=SETTLE)
     marks = given or records.texts.marks_around(here)
     tested = {text for change in changes for _, text in strings(change.old)}

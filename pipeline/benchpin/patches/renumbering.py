@@ -1,7 +1,7 @@
 """Sees when upstream numbers its records anew, so that an id such as `7` or `sample_7` comes to mean another task.
 
 Such ids mostly last, and upstream may well edit a record under its id. So a patch does not mark its whole record, but
-one text of it and of each neighbour, and only a text that turns up under another number stops it.
+a few sentences of it, and one of each neighbour. It stops if they turn up under other numbers, or are all gone.
 """
 
 import re
@@ -15,20 +15,26 @@ from benchpin.readers.values import strings
 from benchpin.runtime.places import Place
 
 _NUMBERED = re.compile(r"(?s)(.*?)([0-9]{1,18})([^0-9]*)")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|\n")
 _SHORTEST_TELLING_TEXT = 12
+_MOST_OWN_MARKS = 4
 _NO_MARK = "-"
+_Trait = str | tuple[str]
 
 
 def is_of_neighbours(marks: str | None) -> bool:
-    """Tells these three marks from the one mark of a whole record."""
+    """Tells these marks from the one mark of a whole record."""
     words = (marks or "").split()
-    return len(words) == 3 and all(re.fullmatch(f"[0-9a-f]{{16}}|{_NO_MARK}", word) for word in words)
+    return len(words) == 3 and all(
+        re.fullmatch(rf"[0-9a-f]{{16}}(\+[0-9a-f]{{16}})*|{_NO_MARK}", word) for word in words
+    )
 
 
 class Texts:
     """The texts that tell the records of a list apart."""
 
     def __init__(self, ids: Sequence[str], records: Sequence[Any]) -> None:
+        """Takes the records without their ids."""
         self._ids = ids
         self._records = records
 
@@ -38,40 +44,64 @@ class Texts:
 
     def record_with(self, texts: Sequence[str]) -> int | None:
         """Returns the position of the record that alone has each of these."""
-        positions = {self._by_mark.get(mark_of(text)) for text in texts}
+        positions = {self._by_text.get(text) for text in texts}
         return positions.pop() if len(positions) == 1 else None
 
     def marks_around(self, position: int) -> str | None:
-        """Returns none unless the ids count up, and some text tells these records apart."""
+        """Returns none unless the ids count up, and something tells these records apart."""
         if not self._are_numbered:
             return None
-        around = (self.own(at) if 0 <= at < len(self._ids) else {} for at in range(position - 1, position + 2))
-        marks = [mark_of(max(own.values(), key=len)) if own else _NO_MARK for own in around]
-        return " ".join(marks) if set(marks) != {_NO_MARK} else None
+        marks = [self._marks(position + step, most) for step, most in ((-1, 1), (0, _MOST_OWN_MARKS), (1, 1))]
+        return " ".join("+".join(each) or _NO_MARK for each in marks) if any(marks) else None
 
     def now_at(self, marks: str, record: str, here: int | None) -> int | None:
-        """Returns where a record is now. That is `here`, under its id, unless a text shows that the numbers moved."""
-        before, own, after = marks.split()
-        if here is not None and own in map(mark_of, self._of(here).values()):
+        """Returns where a record is now. It is `here`, under its id, only if it or a neighbour bears that out."""
+        before, joined, after = marks.split()
+        own = joined.split("+")
+        if here is not None and own[0] in map(mark_of, self._traits(here)):
             return here
-        if own in self._by_mark:
-            return self._by_mark[own]
-        for step, mark in ((-1, before), (1, after)):
-            if mark in self._by_mark and _number(self._ids[self._by_mark[mark]]) != _number(record) + step:
-                return None
-        return here
+        if found := [self._by_mark[mark] for mark in own if mark in self._by_mark]:
+            return found[0]
+        neighbours = (
+            (self._by_mark[mark], step) for step, mark in ((-1, before), (1, after)) if mark in self._by_mark
+        )
+        are_in_place = [_number(self._ids[position]) == _number(record) + step for position, step in neighbours]
+        return here if are_in_place and all(are_in_place) else None
+
+    def _marks(self, position: int, most: int) -> list[str]:
+        """Takes a record's longest sentences or, if it has no long one of its own, its best other trait."""
+        traits = self._own_traits(position) if 0 <= position < len(self._ids) else []
+        sentences = [trait for trait in traits if isinstance(trait, str) and len(trait) >= _SHORTEST_TELLING_TEXT]
+        return list(map(mark_of, sentences[:most] or traits[:1]))
 
     def _of(self, position: int) -> dict[Place, str]:
         found = strings(self._records[position])
         return {at: text for at, text in found if len(text) >= _SHORTEST_TELLING_TEXT and text != self._ids[position]}
+
+    def _traits(self, position: int) -> list[_Trait]:
+        """Returns a record's sentences, the longest first, and then the whole of it. Most outlast a rewording."""
+        texts = (text for _, text in strings(self._records[position]))
+        sentences = dict.fromkeys(sentence for text in texts for sentence in _BETWEEN_SENTENCES.split(text))
+        return [*sorted(sentences, key=len, reverse=True), (mark_of(self._records[position]),)]
+
+    def _own_traits(self, position: int) -> list[_Trait]:
+        return [trait for trait in self._traits(position) if self._counts_of_traits[trait] == 1]
 
     @cached_property
     def _counts(self) -> Counter[str]:
         return Counter(text for position in range(len(self._ids)) for text in set(self._of(position).values()))
 
     @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {text: at for at in range(len(self._ids)) for text in self.own(at).values()}
+
+    @cached_property
+    def _counts_of_traits(self) -> Counter[_Trait]:
+        return Counter(trait for position in range(len(self._ids)) for trait in self._traits(position))
+
+    @cached_property
     def _by_mark(self) -> dict[str, int]:
-        return {mark_of(text): at for at in range(len(self._ids)) for text in self.own(at).values()}
+        return {mark_of(trait): at for at in range(len(self._ids)) for trait in self._own_traits(at)}
 
     @cached_property
     def _are_numbered(self) -> bool:

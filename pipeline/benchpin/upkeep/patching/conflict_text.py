@@ -28,7 +28,7 @@ def conflict_lines(conflict: PatchConflict) -> list[Line]:
     if len(places) > _MOST_PLACES:
         lines.append(Line(f"and {len(places) - _MOST_PLACES} more places, which --json shows"))
     if conflict.must_be_named:
-        lines.append(Line("it has no id, and this is upstream's record most like it; if that is the same task,"))
+        lines.append(Line("no id finds it, and this is upstream's record most like it; if that is the same task,"))
         lines.append(Line(f"keep it by name: --ours {conflict.name}"))
     if not conflict.can_be_kept:
         why = "upstream no longer has what it changes" if conflict.rebased else "nothing shows where it would go now"

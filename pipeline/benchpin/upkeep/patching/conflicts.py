@@ -14,6 +14,7 @@ from benchpin.build.pull import pull_domain
 from benchpin.errors import BenchpinError, Mismatch, some, suggest
 from benchpin.formats.manifest import Patch
 from benchpin.params import PARAMS_FILE, Params
+from benchpin.patches.context import LacksContext
 from benchpin.patches.renumbering import is_of_neighbours
 from benchpin.readers.marks import Unrecorded
 from benchpin.sources.network import Unreachable
@@ -124,6 +125,10 @@ def _conflicts(before: Workspace, plan: BuildPlan) -> Iterator[PatchConflict]:
         return
     doubted = {name: plan.patches[name] for name in (*errors, *texts)}
     old_files, misfits = _at_the_old_pins(before, replace(plan, patches=doubted))
+    if is_moving:  # Then the old text shows which line is meant.
+        misfits = {name: error for name, error in misfits.items() if not isinstance(error, LacksContext)}
+    else:
+        misfits |= {name: error for name, error in errors.items() if isinstance(error, LacksContext)}
     moved = {
         file: MovedFile(old_files[file], new_files[file], ids_may_be_a_count=plan.family.ids_may_be_a_count)
         for file in old_files.keys() & new_files.keys()
@@ -134,7 +139,7 @@ def _conflicts(before: Workspace, plan: BuildPlan) -> Iterator[PatchConflict]:
     for name, error in sorted(errors.items()):
         patch = plan.patches[name]
         rebased = moved[patch.file].rebased(name, patch) if patch.file in moved and name not in misfits else None
-        if rebased or not isinstance(error, _Unmarked):  # If it never had its mark, the build says how to add that.
+        if rebased or not isinstance(error, _Unmarked | LacksContext):  # The build says how to add those.
             yield PatchConflict(name, plan.domain, patch, error, rebased)
 
 

@@ -104,7 +104,6 @@ class MovedFile:
         goes_by_id = before.id_field and not (self._ids_may_be_a_count and old.are_counted)
         if position is None or not (followed.conflict or goes_by_id):
             return None if followed.conflict else followed.patch, False
-        is_a_guess = False
         if goes_by_id:
             found = [at for at, (_, key) in enumerate(new.places) if key == before.record]
             now = found[0] if len(found) == 1 else None
@@ -112,16 +111,19 @@ class MovedFile:
                 now = new.by_place.get((followed.patch.at, followed.patch.record or ""))
             if marks := old.texts.marks_around(position):
                 now = new.texts.now_at(marks, patch.record, now)
+            elif now is None:
+                return None, False
         else:
             edited = {keys_of(each["path"]) for each in patch.operations if each["op"] != "test"}
             own = {tuple(map(str, place)): text for place, text in old.texts.own(position).items()}
             now = new.texts.record_with([own[place] for place in own.keys() - edited])
-            is_a_guess = now is None
-            now = self._most_alike(old, new, position) if is_a_guess else now
+        is_a_guess = now is None
+        now = self._most_alike(old, new, position) if is_a_guess else now
         if now is None:
             return None, False
         at, record = new.places[now]
-        return plain(patch, at=at, record=record), is_a_guess
+        has_its_id = bool(goes_by_id) and record == before.record  # Then likeness is not the only witness.
+        return plain(patch, at=at, record=record), is_a_guess and not has_its_id
 
     def _most_alike(self, old: Records, new: Records, position: int) -> int | None:
         if old not in self._counterparts:

@@ -17,13 +17,13 @@ from benchpin.verify.contents import check_contents
 from benchpin.verify.run import Options, verify
 from benchpin.workspace import Workspace, graph
 from benchpin.workspace.dist_folder import keep_only_this_version
-from benchpin.workspace.freshness import REPRO, read_output, read_pull, read_release, require_fresh
+from benchpin.workspace.freshness import REPRO, read_candidate, read_output, read_pull, read_release, require_fresh
 from benchpin.workspace.tools import dvc, git
 from benchpin.workspace.versions import dvc_storage, envelopes, tags
 from benchpin.workspace.versions.fresh_clone import check_fresh_clone, check_none_is_ignored
 from benchpin.workspace.versions.notes import passed_over, release_notes
 from benchpin.workspace.versions.numbering import checked_change
-from benchpin.workspace.versions.withdrawals import withdrawal_of
+from benchpin.workspace.versions.withdrawals import Withdrawal, withdrawal_of
 
 _BUMP = "run `benchpin bump`, which sets the next version, and commit"
 _ONLY_CARRIED_FILES = f"let your steps read only files in {EXTENSIONS}/, and open them in Python, so that they ship"
@@ -56,7 +56,10 @@ def release(workspace: Workspace) -> dict[str, bool]:
     _check_sources_are_proven(workspace, new)
     _verify_archives(workspace, new)
     check_fresh_clone(workspace, new, commit)
-    message = "" if all(existing.values()) else _tag_message(workspace, new)
+    message = ""
+    if not all(existing.values()):
+        message = _tag_message(workspace, new)
+        _check_it_is_no_withdrawn_one_renumbered(workspace, new)
     # Before the tags, so that none ever points at data that is not there.
     dvc_storage.push_and_read_back(root, objects)
     with dvc_storage.storage(root) as storage:
@@ -107,6 +110,16 @@ def _clean_commit(root: Path) -> str:
 def _check_it_is_not_withdrawn(workspace: Workspace) -> None:
     if withdrawal := withdrawal_of(workspace):
         raise withdrawal.refusal(f"mend the fault; then {_BUMP}")
+
+
+def _check_it_is_no_withdrawn_one_renumbered(workspace: Workspace, new: Release) -> None:
+    """Equal content is not enough, since the fault may have been in the builder, or in what the sources carried."""
+    for version, tag in tags.released(workspace.root, workspace.params.name).items():
+        if (withdrawal := Withdrawal.of(version, tag)) and tag.content == new.content_digest:
+            params = workspace.params.model_copy(update={"version": version})
+            if read_candidate(workspace).release(params=params).digest == tag.digest:
+                fix = f"mend the fault, and {_BUMP}; or, if there is none, delete its tags that end in `!`"
+                raise Mismatch(f"only the number has changed since {withdrawal}", fix=fix)
 
 
 def _built_tarball(workspace: Workspace) -> Release:
