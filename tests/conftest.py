@@ -1,12 +1,15 @@
+import gc
 import os
 import shutil
 import sys
 import sysconfig
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import fork_server
 from support.adding import Adding
 from support.nemo import make_nemo
 from support.servers import Server
@@ -52,7 +55,11 @@ def environment(tmp_path_factory):
             "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
         }.items():
             patch.setenv(name, str(value))
-        yield
+        # A command freezes its garbage, as its process is about to end. Ours goes on, so it freezes only the imports.
+        gc.freeze()
+        patch.setattr(gc, "freeze", lambda: None)
+        with fork_server.running(patch) if sys.platform == "linux" else nullcontext():
+            yield
 
 
 @pytest.fixture(autouse=True)
@@ -84,6 +91,14 @@ def real(mirror, tmp_path_factory, environment):
         workspace = real_workspace(tmp_path_factory.mktemp("real") / "ws")
         workspace.stages = workspace.repro()
     return workspace
+
+
+@pytest.fixture
+def outcomes():
+    """A fuzz test adds what became of each input. One that had only a single outcome has shown nothing."""
+    seen = set()
+    yield seen
+    assert seen == {"taken", "refused"}
 
 
 @pytest.fixture
@@ -144,7 +159,7 @@ def server(ws, cold, monkeypatch):
         yield running
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     """Finds a program that only some tests need. Where BENCHPIN_TEST_ALL is set, a missing one is a failure."""
 
@@ -157,26 +172,35 @@ def program():
     return find
 
 
-@pytest.fixture
-def visit(program):
-    """Opens a page, at an address such as `#search=x`, in headless Chromium. It may load and log nothing else."""
+@pytest.fixture(scope="module")
+def browser(program):
+    """It ends with the module, since Playwright's event loop leaves no room for Inspect AI's."""
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
-        trouble = []
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
-        def open_page(path, address="", **options):
-            page = browser.new_page(**options)
-            page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
-            page.on("pageerror", trouble.append)
-            page.on("console", lambda message: trouble.append(message.text))
-            page.goto(path.as_uri() + address)
-            return page
 
-        yield open_page
-        assert trouble == []
+@pytest.fixture
+def visit(browser):
+    """Opens a page, at an address such as `#search=x`, in headless Chromium. It may load and log nothing else."""
+    trouble = []
+
+    def open_page(path, address="", **options):
+        page = browser.new_page(**options)
+        page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
+        page.on("pageerror", trouble.append)
+        page.on("console", lambda message: trouble.append(message.text))
+        page.goto(path.as_uri() + address)
+        return page
+
+    yield open_page
+    seen = list(trouble)
+    for context in browser.contexts:
+        context.close()
+    assert seen == []
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ class GitHub:
         self.file.write_text(json.dumps({"pulls": [], "log": [], "refused": []}))
         program = ws.home / "bin/gh"
         program.parent.mkdir()
-        stand_in = shlex.join([sys.executable, str(CHECKOUT / "tests/support/gh.py")])
+        stand_in = shlex.join([sys.executable, "-S", str(CHECKOUT / "tests/support/gh.py")])
         program.write_text(f'#!/bin/sh\nexec {stand_in} "$@"\n')
         program.chmod(0o755)
         run("git", "init", "--quiet", "--bare", "--initial-branch=main", self.bare)
@@ -194,7 +194,7 @@ def test_one_that_is_no_longer_wanted_is_closed_and_may_come_back(released):
     released.up.git("tag", "v2.0.0", proposed)
     assert "quiz: opened" in github.run_workflow().out
     released.up.folder.rename(released.home / "away")
-    github.run_workflow(code=2)
+    assert "quiz" in github.run_workflow(code=2).err
     assert github.state["pulls"][-1]["state"] == "OPEN"
     (released.home / "away").rename(released.up.folder)
     released.set("sources.quiz.hold", "The paper uses it.")
