@@ -54,7 +54,7 @@ def to_the_end(plan, pulled, files):
 
 
 @given(data=st.data())
-def test_fuzzed_upstream_data(pulls, data):
+def test_fuzzed_upstream_data(pulls, outcomes, data):
     plan, pulled, files = pulls[data.draw(st.integers(0, len(pulls) - 1))]
     inputs = [(source, path) for source in pulled.inputs for path in pulled.inputs[source]]
     source, path = data.draw(st.sampled_from([each for each in inputs if not each[1].endswith((".md", ".toml"))]))
@@ -66,17 +66,24 @@ def test_fuzzed_upstream_data(pulls, data):
         new = to_the_end(plan, changed, files | {path: content})
     except BenchpinError as error:
         assert error.file and error.fix
+        outcomes.add("refused")
     else:
+        outcomes.add("taken")
         assert as_markdown(compare(to_the_end(plan, pulled, files), new, plan.registry)).startswith("### Fixtures")
 
 
 @given(data=st.data())
-def test_fuzzed_recipes(workspace, pulls, data):
+def test_fuzzed_recipes(workspace, pulls, outcomes, data):
     params = workspace.params
     domain = data.draw(st.sampled_from(sorted(params["domains"])))
-    params["domains"][domain] = data.draw(reshaped(params["domains"][domain]))
+    recipe = params["domains"][domain]
+    # Nearly all that is reshaped fails as it is read. These reach the build.
+    with_other_files = st.permutations(recipe["files"]).map(lambda files: recipe | {"files": files[1:]})
+    params["domains"][domain] = data.draw(reshaped(recipe) | with_other_files)
     try:
         plan = make_plan(parse_params(json.dumps(params).encode()), domain, Registry(workspace.root))
         to_the_end(plan, *pull_domain(plan))
+        outcomes.add("taken")
     except BenchpinError as error:
         assert error.file and error.fix
+        outcomes.add("refused")

@@ -189,12 +189,14 @@ def test_params_and_outputs_fit_the_published_schemas(sample):
 
 
 @given(mutations_of((TEMPLATE / "params.yaml").read_bytes()))
-def test_fuzzed_params_load_or_give_our_error(data):
+def test_fuzzed_params_load_or_give_our_error(outcomes, data):
     try:
         params = parse_params(data)
     except BenchpinError as error:
         assert error.file == "params.yaml" and error.fix
+        outcomes.add("refused")
     else:
+        outcomes.add("taken")
         assert all(params.sources_of(domain) for domain in params.domains)
 
 

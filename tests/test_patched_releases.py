@@ -227,5 +227,5 @@ class TestInAWorkspace:
         mended.up.answers("v1.1.0", b="4")
         graph = mended.root / "dvc.yaml"
         graph.write_text(graph.read_text().replace("cmd: benchpin report", "cmd: exit 1"))
-        mended("bump", "quiz", code=2)
+        assert "was undone" in mended("bump", "quiz", code=2).err
         assert list(patch_files(mended)) == ["quiz/t-b.json"]

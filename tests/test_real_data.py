@@ -19,7 +19,7 @@ from support.later import INDEX_WRITER, later_benchpin
 from support.nemo import EVALUATION, make_nemo, registered
 from support.released import as_before_0_4
 from support.servers import Server
-from support.workspace import STAGES, TAU2, Workspace, benchpin, real_workspace, run, snapshot
+from support.workspace import STAGES, TAU2, Workspace, benchpin, mirror_has, real_workspace, run, snapshot
 
 EXPECTED = Path(__file__).parent / "expected"
 LANGUAGES = ("en", "fr", "fr-CA", "es", "de", "hi", "ko")
@@ -195,8 +195,9 @@ def test_the_audit_finds_the_known_faults_and_no_other_error(real):
 @six_domains
 def test_the_old_tasks_stop_the_release_and_differ_in_29_airline_tasks(real, tmp_path):
     old = Workspace.create(tmp_path / "old")
-    if old("pin", "tau2", "stand-in-old-tasks", code=None).code:
+    if not mirror_has(old.params["sources"]["tau2"]["url"], "stand-in-old-tasks"):
         pytest.skip("the mirror has no branch stand-in-old-tasks")
+    old("pin", "tau2", "stand-in-old-tasks")
     old.keep_only("tau2_airline", "tau2_retail")
     assert "audit" in old.repro(code=255) and not old.dist.exists()
     assert not (old.fixtures / "manifest.json").exists()

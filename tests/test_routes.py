@@ -81,7 +81,7 @@ def test_by_hand_too_a_domain_that_fails_does_not_keep_the_others_back(ws, serve
     ws.run("git", "clean", "--force", "-dx", "--quiet", "data")
     server.fail("/datasets/", 404)
     assert ws("pull", code=2).err.splitlines()[-1].strip() == COMMAND
-    ws("build", code=2)
+    assert "it has not been built" in ws("build", code=2).err
     assert {path.stem for path in (ws.root / "data/receipts").iterdir()} == FROM_GIT
 
 

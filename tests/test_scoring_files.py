@@ -394,10 +394,12 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path, name, data, cause):
 
 
 @given(data=st.data())
-def test_damaged_results_give_figures_or_an_error_with_a_fix(tmp_path_factory, data):
+def test_damaged_results_give_figures_or_an_error_with_a_fix(tmp_path_factory, outcomes, data):
     path = tmp_path_factory.mktemp("damaged") / "saved.json"
     path.write_text(json.dumps(data.draw(reshaped(results()))))
     try:
         assert describe(score_files([path])).startswith("tau2_airline: ")
+        outcomes.add("taken")
     except BadRun as error:
+        outcomes.add("refused")
         assert str(error).startswith(str(path)) and "\nfix: " in str(error)

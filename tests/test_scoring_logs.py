@@ -304,12 +304,14 @@ def test_pieces_of_speech_are_joined_by_their_ids(ticks, said):
 
 
 @given(data=st.data())
-def test_any_value_is_read_or_refused(data):
+def test_any_value_is_read_or_refused(outcomes, data):
     form = data.draw(st.sampled_from([name for name in FORMS if " " in name or "tau2" in name]))
     messages = data.draw(reshaped(list(FORMS[form](CALLS, "Hi"))) | json_values)
     try:
         log = read_log(messages=messages)
     except UnreadableLog as refusal:
         assert str(refusal).startswith("messages")
+        outcomes.add("refused")
     else:
+        outcomes.add("taken")
         assert all(isinstance(text, str) for text in (*(log.said or ()), *(call.name for call in log.calls or ())))

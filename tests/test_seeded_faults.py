@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 from benchpin.release.model import open_release
-from support.workspace import CHECKOUT, Workspace, run
+from support.workspace import CHECKOUT, Workspace, mirror_has, run
 
 SCRIPT = CHECKOUT / "scripts/seed_faults.py"
 
@@ -28,9 +28,11 @@ def test_a_task_that_keeps_its_meaning_is_never_counted_as_found(sample):
 
 @pytest.mark.slow
 def test_the_manual_has_todays_figures(through_the_mirror, tmp_path):
-    ws = Workspace.create(tmp_path / "ws", "--empty")
-    if ws("add", "https://github.com/sierra-research/tau2-bench", "--ref", "stand-in", code=None).code:
+    url = "https://github.com/sierra-research/tau2-bench"
+    if not mirror_has(url, "stand-in"):
         pytest.skip("the mirror has no branch stand-in")
+    ws = Workspace.create(tmp_path / "ws", "--empty")
+    ws("add", url, "--ref", "stand-in")
     ws("pull")
     ws("build")
     assert "stale-acceptance" not in ws("audit").out

@@ -17,7 +17,7 @@ from benchpin.release.archives.reading import read_archive, read_members
 from benchpin.release.model import open_release
 from benchpin.sources.git_objects import parse_tree
 from benchpin.verify.contents import check_contents
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.strategies import mutations_of, reshaped
 from support.workspace import TAU2, assert_error, benchpin
@@ -136,20 +136,24 @@ _ENTRIES = [("a/" + "long" * 40, tarfile.REGTYPE), ("b", tarfile.REGTYPE)]
 
 
 @given(mutations_of(gzip.decompress(tarball(*_ENTRIES))[:2600]).map(gzip.compress) | mutations_of(wheel(*_ENTRIES)))
-def test_a_fuzzed_archive_reads_safely_or_gives_our_error(data):
+@example(data=wheel(*_ENTRIES))
+def test_a_fuzzed_archive_reads_safely_or_gives_our_error(outcomes, data):
     names = []
     with contextlib.suppress(BenchpinError):
         names = list(read_archive(io.BytesIO(data), "fuzzed.whl"))
+    outcomes.add("taken" if names else "refused")
     assert not any(name.startswith("/") or ".." in name.split("/") for name in names)
 
 
 @given(mutations_of(b"100644 a\0" + bytes(20) + b"40000 b\0" + bytes(range(20))))
-def test_a_fuzzed_tree_parses_whole_or_gives_our_error(data):
+def test_a_fuzzed_tree_parses_whole_or_gives_our_error(outcomes, data):
     try:
         entries = parse_tree(data)
     except Mismatch as error:
         assert "malformed" in error.cause
+        outcomes.add("refused")
     else:
+        outcomes.add("taken")
         assert all(bytes.fromhex(entry.oid) in data and "/" not in name for name, entry in entries.items())
 
 

@@ -47,7 +47,7 @@ def test_expect_takes_the_manifests_digest_and_no_other(root):
     told = partly_proven(root, "--expect", f"sha256:{digest.upper()}")
     assert told.confirmed == ["the manifest has the expected digest"]
     assert assert_fails(root, {"manifest.json": "was expected"}, "--expect", "0" * 64).confirmed == []
-    benchpin("verify", root, "--expect", "", code=2)
+    assert "a SHA-256 is 64 hex digits" in benchpin("verify", root, "--expect", "", code=2).err
 
 
 def test_a_signature_covers_each_form_of_the_release(built, root, key, tmp_path):
@@ -56,7 +56,7 @@ def test_a_signature_covers_each_form_of_the_release(built, root, key, tmp_path)
 
 
 def test_a_signature_is_of_no_use_without_a_key(root, key, tmp_path):
-    benchpin("verify", root, "--signature", tmp_path / ENVELOPE, code=2)
+    assert "--signature needs --key" in benchpin("verify", root, "--signature", tmp_path / ENVELOPE, code=2).err
 
 
 def test_the_envelope_is_looked_for_beside_the_release_and_then_in_dist(root, key, tmp_path):

@@ -185,9 +185,16 @@ class OwnBenchmark(Workspace):
         (self.root / "extensions" / name).write_text(text)
 
 
+def mirror_has(url, branch):
+    """Asks git, so that no failure of benchpin's passes for a missing branch."""
+    repository = f"{os.environ['BENCHPIN_MIRROR']}/{url.removeprefix('https://')}"
+    return bool(run("git", "ls-remote", repository, f"refs/heads/{branch}").out)
+
+
 def real_workspace(root):
     """Where the mirror has a `stand-in` branch for a source, that is pinned."""
     workspace = Workspace.create(root)
     for source in ("tau2", "eva_bench"):
-        workspace("pin", source, "stand-in", code=None)
+        if mirror_has(workspace.params["sources"][source]["url"], "stand-in"):
+            workspace("pin", source, "stand-in")
     return workspace
