@@ -1,5 +1,6 @@
 """Whatever is edited in a fixture comes back from the wheel."""
 
+import difflib
 import json
 import shutil
 import sys
@@ -74,3 +75,9 @@ def test_so_does_the_patch_between_any_two_texts(old, new):
     if patches := text_patches(BLANK, ["Title", *old], ["Title", *new]):
         text = applied_once_and_again("a.md", text, patches)
     assert text.splitlines() == ["Title", *new]
+
+
+@given(old=LINES, new=LINES)
+def test_the_patch_of_a_text_is_a_unified_diff(old, new):
+    for patch in text_patches(BLANK, old, new):
+        assert patch.diff in [list(difflib.unified_diff(old, new, n=n, lineterm=""))[2:] for n in range(17)]

@@ -26,14 +26,14 @@ from benchpin.runtime.places import value_at
 from benchpin.runtime.store import INDEX
 
 
-def audit_build(fixtures: Mapping[str, bytes], built: Mapping[str, BuildRecord], registry: Registry) -> Audit:
+def audit_build(data: DataRoot, built: Mapping[str, BuildRecord], registry: Registry) -> Audit:
     """Audits domains that are built, and not yet assembled into a release."""
     audit = Audit()
-    domains = DataRoot(fixtures).domains()
+    domains = data.domains()
     for name, domain in sorted(built.items()):
         sources = {source: evidence.source for source, evidence in domain.evidence.items()}
         texts = {source: base64.b64decode(evidence.license or "") for source, evidence in domain.evidence.items()}
-        # Popped, so that one domain's parsed files are freed before the next one's are read.
+        # Popped, so that what the rules keep of one domain is freed before the next is read.
         _DomainAudit(domains.pop(name), registry, audit).run(domain.record, sources, texts)
     return audit
 

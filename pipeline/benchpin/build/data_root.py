@@ -12,6 +12,7 @@ from benchpin.errors import Mismatch
 from benchpin.families import Domain
 from benchpin.formats.manifest import Manifest, parse_manifest
 from benchpin.formats.names import PROVENANCE
+from benchpin.readers import read_value
 from benchpin.readers.json_format import read_json
 from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.store import MANIFEST, PARTS, Store, is_junk_file, whole_name
@@ -25,6 +26,16 @@ class DataRoot(Store):
         super().__init__(Path(str(label)))
         self.files = files
         self._strict = strict
+        self.parsed: dict[str, Any] = {}
+        """The values that a family has read. The runtime takes them too, so that no file is parsed twice."""
+
+    def with_files(self, added: Mapping[str, bytes], label: object) -> "DataRoot":
+        larger = DataRoot({**self.files, **added}, label)
+        larger.parsed = self.parsed
+        return larger
+
+    def shared(self, name: str) -> Any:
+        return self.parsed[name] if name in self.parsed else super().shared(name)
 
     def stored(self, name: str) -> bytes | None:
         return self.files.get(name)
@@ -87,3 +98,10 @@ class _StoredFile(File):
     @property
     def data(self) -> bytes:
         return self._data_root.read(self.origin)
+
+    @cached_property
+    def value(self) -> Any:
+        parsed = self._data_root.parsed
+        if self.origin not in parsed:
+            parsed[self.origin] = read_value(self.data, self.name, self.origin)
+        return parsed[self.origin]

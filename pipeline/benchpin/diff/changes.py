@@ -1,6 +1,5 @@
 """The result of a diff. The text, the JSON, the Markdown and the page are all rendered from it."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,8 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from benchpin.audit.findings import Finding
 from benchpin.errors import some
-from benchpin.readers.values import walk
+from benchpin.readers.alignment import Alignment
+from benchpin.readers.values import identical, walk
 from benchpin.runtime.places import ABSENT, changes, dotted
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -38,8 +38,7 @@ class Change:
         old = _WORD.findall(self.old)
         new = _WORD.findall(self.new)
         runs = []
-        matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) > 2000)
-        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        for tag, old_start, old_end, new_start, new_end in Alignment(old, new).get_opcodes():
             before = "".join(old[old_start:old_end])
             after = "".join(new[new_start:new_end])
             runs += [("=", before)] if tag == "equal" else [("-", before), ("+", after)]
@@ -69,6 +68,8 @@ class Change:
 
 
 def changed_fields(old: Any, new: Any) -> list[Change]:
+    if identical(old, new):
+        return []
     return [Change(dotted(place), before, after) for place, before, after in changes(old, new)]
 
 
@@ -288,7 +289,7 @@ _MOST_PAIRS = 2500
 
 def aligned(old: list[Any], new: list[Any]) -> Iterator[Pair]:
     """Yields the positions of the items that differ. None stands on the side that lacks one."""
-    matcher = difflib.SequenceMatcher(None, as_texts(old), as_texts(new))
+    matcher = Alignment(as_texts(old), as_texts(new), autojunk=True)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag == "equal":
             continue

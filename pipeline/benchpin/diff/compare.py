@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from benchpin.audit.findings import Finding
 from benchpin.audit.run import audit_stored
@@ -9,13 +10,12 @@ from benchpin.build.registry import Registry
 from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, UpstreamCode, changed_fields, highest
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
-from benchpin.errors import some
+from benchpin.errors import Mismatch, some
 from benchpin.families import Domain
 from benchpin.formats.digests import untaken_contents
 from benchpin.formats.manifest import DomainRecord, Manifest, Scoring, SourceRecord, digests
 from benchpin.release.model import Release
 from benchpin.release.scaffolds import scoring_of
-from benchpin.runtime.errors import FixtureError
 from benchpin.runtime.store import INDEX, is_junk_file
 
 
@@ -58,8 +58,8 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
     pins: Bump = "patch" if diff.pins or diff.patches else "none"
     diff.bump = highest([diff.bump, pins, diff.package_bump, *(domain.bump for domain in diff.domains.values())])
 
-    # Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay.
-    audited = sorted({*diff.domains, *(common if diff.pins else [])})
+    moved = (name for name in common if diff.pins and _as_audited(old, name) != _as_audited(new, name))
+    audited = sorted({*diff.domains, *moved})
     before = _findings(old, audited, registry, diff.domains)
     after = _findings(new, audited, registry, {})
     diff.new_findings = [finding for key, finding in after.items() if key not in before]
@@ -123,19 +123,32 @@ def _patch_changes(old: Manifest, new: Manifest) -> Iterator[PatchChange]:
             yield PatchChange(name, "changed" if name in was else "added", patch.reason)
 
 
+def _as_audited(release: Release, domain: str) -> object:
+    """Some rules read upstream's code, or its licence, so a domain's findings can change while its files stay."""
+    manifest = release.manifest
+    record = manifest.domains.get(domain)
+    licences = {
+        name: (source.model_dump(exclude={"commit", "ref"}), release.data.read_or_empty(manifest.stored_license(name)))
+        for name, source in (manifest.sources_of(record) if record else {}).items()
+    }
+    return release.files_of(domain), record, licences
+
+
 def _findings(
     release: Release, domains: Iterable[str], registry: Registry, later_changes: Mapping[str, DomainDiff]
 ) -> dict[object, Finding]:
     """Returns the audit's findings by what they are about, since a message may change while the fault stays."""
-    audit = audit_stored(
-        release.data, [release.domains[name] for name in domains if name in release.domains], registry
-    )
+    present = [name for name in domains if name in release.domains]
+    for name in present:
+        if name not in release.findings:  # What the rules keep of a new `Domain` is freed with it.
+            release.findings[name] = audit_stored(release.data, [release.data.domains()[name]], registry).findings
     removed = {(name, key) for name, domain in later_changes.items() for key in domain.removed}
     findings: dict[object, Finding] = {}
-    for found in audit.findings:
+    for found in chain.from_iterable(release.findings[name] for name in present):
         subject = found.scenario or found.file
         is_removed = (found.domain, subject) in removed  # Another task may have its position now.
-        subject = later_changes.get(found.domain, DomainDiff()).moved.get(subject, subject)
+        if found.domain in later_changes:
+            subject = later_changes[found.domain].moved.get(subject, subject)
         findings[found.domain, found.rule, subject, found.value, is_removed] = found
     return findings
 
@@ -175,7 +188,7 @@ def _add_prompts(old: Release, new: Release, name: str, diff: Diff) -> None:
         diff.rescore(name, "the runtime renders its prompts differently")
         return
     for release in (old, new):
-        with suppress(FixtureError):
+        with suppress(Mismatch):
             if scoring_of(release.data, name).prompts == release.manifest.scoring[name].prompts:
                 continue
         cause = f"the runtime of {release.label} renders other prompts than the one here"

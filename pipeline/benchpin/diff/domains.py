@@ -7,6 +7,7 @@ from typing import Any
 
 from benchpin.diff.changes import Bump, Change, DomainDiff, SharedChange, aligned, changed_fields, highest
 from benchpin.diff.domain_view import CALLER_PROMPT, DomainView
+from benchpin.diff.untouched import untouched_names
 from benchpin.families.generic import Generic
 from benchpin.readers.paths import matching
 from benchpin.runtime import FixtureError
@@ -51,7 +52,8 @@ def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
 
 
 def _changed_files(old: DomainView, old_key: str, new: DomainView, new_key: str) -> list[Change]:
-    return changed_fields({"files": old.task_files(old_key)}, {"files": new.task_files(new_key)})
+    was, now = old.task_files(old_key), new.task_files(new_key)
+    return [] if was == now else changed_fields({"files": was}, {"files": now})
 
 
 def _tell_by_content(old: DomainView, new: DomainView, diff: DomainDiff) -> None:
@@ -105,6 +107,7 @@ class _ScenarioComparison:
         gained = [name for name in new_entries.keys() - old_entries if new_entries[name]["upstream_id"] not in added]
         diff.new_names = sorted({*diff.new_names, *gained})
 
+        untouched = untouched_names(self._old, self._before, self._new, self._after)
         reworded = dict.fromkeys(diff.reworded)
         for name, old_entry in old_entries.items():
             key = old_entry["upstream_id"]
@@ -112,6 +115,8 @@ class _ScenarioComparison:
             new_entry = new_entries.get(name, {})
             is_still_there = new_entry.get("upstream_id") in self._new.records
             if key not in self._old.records or (key in removed and not is_still_there):
+                continue
+            if old_entry["name"] in untouched and old_entry["name"] == new_entry.get("name"):
                 continue
             parts = self._differing_parts(old_entry, new_entry) if is_still_there else ["name"]
             if not parts:

@@ -289,10 +289,17 @@ def _parquet(rows: list[dict[str, Any]], shape: _Shape) -> bytes:
         "metadata": struct(*shape.metadata),
     }
     stream = io.BytesIO()
-    # Arrow cannot hold half of a surrogate pair, which JSON can.
-    in_utf8 = json.loads(json.dumps(rows, ensure_ascii=False).encode(errors="replace"))
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(in_utf8, pyarrow.schema(columns)), stream)
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(_in_utf8(rows), pyarrow.schema(columns)), stream)
     return stream.getvalue()
+
+
+def _in_utf8(value: Any) -> Any:
+    """Arrow cannot hold half of a surrogate pair, which JSON can."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: _in_utf8(member) for key, member in value.items()}
+    return list(map(_in_utf8, value))
 
 
 _LICENSE = "LICENSE"

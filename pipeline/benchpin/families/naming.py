@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from benchpin.families.index import Entry
 
@@ -11,12 +12,14 @@ MAX_NAME_BYTES = 255  # A name becomes a folder.
 GROUP_SIZE = 10
 _DIGEST_LENGTH = 8
 _SUMMARY_LENGTH = 200
+_NO_PART_OF_A_WORD = re.compile(r"[^A-Za-z0-9]")
 
 
 def word(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "_", text)
+    return _NO_PART_OF_A_WORD.sub("_", text)
 
 
+@cache
 def camel(text: str) -> str:
     return "".join(part.capitalize() for part in word(text).split("_"))
 
@@ -50,4 +53,4 @@ def make_distinct(entries: list[Entry], reserved: Iterable[str]) -> None:
                 suffix = f"_{salt}"
                 name = name[: MAX_NAME_BYTES - len(suffix)] + suffix
                 counts[name.lower()] += 1
-            setattr(entry, attribute, name)
+                setattr(entry, attribute, name)

@@ -30,8 +30,7 @@ class Found(NamedTuple):
 
     @property
     def file(self) -> str:
-        file, *_ = self.parts[0]
-        return str(file)
+        return str(self.parts[0][0])
 
 
 class Candidate(NamedTuple):
@@ -194,7 +193,7 @@ def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[s
     records: dict[str, Found] = {}
     for candidate in found:
         key = id_of(candidate, template)
-        if skipped := domain.left_out & {key, candidate.address}:
+        if domain.left_out and (skipped := domain.left_out & {key, candidate.address}):
             left_out |= skipped
         elif key is None or key in records:
             cause = f"duplicate id {key!r}" if key else f"{template!r} is not text or a whole number"
@@ -208,11 +207,15 @@ def by_id(domain: Domain, found: list[Candidate], template: str, left_out: set[s
 def id_of(found: Candidate, template: str) -> str | None:
     """Fills in a template, which is a field's path or text with slots such as `{FIELD}`, `{@key}` and `{@file}`."""
     if "{" not in template:
-        template = "{" + template + "}"
-    values = {slot: _slot_value(found, slot) for slot in _SLOT.findall(template)}
-    if any(type(value) not in (str, int) or value == "" for value in values.values()):
-        return None
-    return _SLOT.sub(lambda slot: str(values[slot[1]]), template)
+        return _as_id(_slot_value(found, template)) if template else None
+    parts = _SLOT.split(template)
+    for position in range(1, len(parts), 2):
+        parts[position] = _as_id(_slot_value(found, parts[position]))
+    return None if None in parts else "".join(parts)
+
+
+def _as_id(value: Any) -> str | None:
+    return str(value) if type(value) in (str, int) and value != "" else None
 
 
 def fields_in(template: str) -> list[str]:
@@ -278,8 +281,8 @@ class Positions:
     ids: list[str | None]
     addresses: list[str]
     """Each is FILE#POSITION."""
-    contents: list[Any]
-    """The records without their ids."""
+    content_at: Callable[[int], Any]
+    """Returns a record without its id."""
     setting: Callable[[int], Any]
     """Returns what else tells a record from an equal one."""
     ids_are_positions: bool
@@ -294,7 +297,7 @@ class Positions:
         return self._marks[self._by_name[name]] if is_a_position else ""
 
     def content(self, name: str) -> Any:
-        return self.contents[self._by_name[name]]
+        return self.content_at(self._by_name[name])
 
     def name_now(self, name: str, mark: str) -> str | None:
         """Returns the name that the record with this mark has now. An address stays one, as its id may be shared."""
@@ -317,7 +320,7 @@ class Positions:
 
     @cached_property
     def _marks(self) -> list[str]:
-        return marks_of(self.contents, self.setting)
+        return marks_of(list(map(self.content_at, range(len(self.ids)))), self.setting)
 
     @cached_property
     def _by_mark(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Reads a patch as changes, each of which knows the old content and the new: hunks of a text, or values of JSON."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
@@ -111,7 +112,7 @@ class Hunk:
 
     def _starts(self, block: list[str], content: list[str]) -> list[int]:
         """As in git, a hunk that only adds or only removes is at the file's edge where it has no context."""
-        starts = [at for at in range(len(content) - len(block) + 1) if content[at : at + len(block)] == block]
+        starts = starts_of(block, content)
         marks = [line[0] for line in self.lines]
         if not {"-", "+"} <= set(marks):
             if marks[0] != " ":
@@ -119,6 +120,19 @@ class Hunk:
             if marks[-1] != " ":
                 starts = [at for at in starts if at + len(block) == len(content)]
         return starts
+
+
+def starts_of(block: list[str], lines: list[str]) -> list[int]:
+    """Looks for the longest line first, since that is seldom repeated."""
+    if not block:
+        return list(range(len(lines) + 1))
+    longest = max(block, key=len)
+    offset = block.index(longest)
+    found: list[int] = []
+    with suppress(ValueError):
+        while True:
+            found.append(lines.index(longest, found[-1] + 1 if found else offset))
+    return [at - offset for at in found if lines[at - offset : at - offset + len(block)] == block]
 
 
 def _likeness(one: str, other: str) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from benchpin.patches.change import SETTLE, Conflict, State, ValueChange, value_
 from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
 from benchpin.patches.renumbering import Texts, is_of_neighbours
 from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
-from benchpin.readers.values import pointer, strings
+from benchpin.readers.values import pointer, texts_in
 from benchpin.runtime.places import ABSENT, child, members, same, value_at, without
 
 
@@ -199,14 +199,13 @@ class Follower:
 def _checked_numbering(
     name: str, changes: list[ValueChange], records: Records, here: int, given: str | None
 ) -> str | None:
-    """Returns the marks that guard a patch's id. It needs none if it tests a text that only its record has."""
+    """Returns the marks that guard a patch's id."""
     _, record = records.places[here]
     if given and records.texts.now_at(given, record, here) != here:
         cause = f"upstream has numbered its records anew, or rewritten them, so {record} may be another one now"
         raise Conflict(cause, file=name, fix=SETTLE)
-    marks = given or records.texts.marks_around(here)
-    tested = {text for change in changes for _, text in strings(change.old)}
-    return marks if marks and (given or tested.isdisjoint(records.texts.own(here).values())) else None
+    tested = {text for change in changes for text in texts_in(change.old)}
+    return given or records.texts.marks_around(here, tested)
 
 
 def _where_upstream_has_it(name: str, patch: Patch, records: Records, wanted: str) -> Patch:

@@ -9,7 +9,7 @@ from jsonpointer import JsonPointer
 from benchpin.errors import BenchpinError
 from benchpin.formats.manifest import Patch
 from benchpin.readers.values import pointer
-from benchpin.runtime.places import child, copied, value_at
+from benchpin.runtime.places import child, value_at
 
 Keys = tuple[str, ...]
 """A place in a JSON value, with positions as text."""
@@ -24,10 +24,11 @@ class _ById(dict[str, Any]):
 
 
 class KeyedFile:
-    """Holds a copy of a JSON file's value, in which the lists of records are objects by id."""
+    """Holds a JSON file's value, with the lists of records as objects by id. It copies only what it changes."""
 
     def __init__(self, value: Any, id_fields: IdFields, file: str) -> None:
-        self._holder = {_TOP: copied(value)}  # So that the whole value has a parent too.
+        self._holder = {_TOP: value}  # So that the whole value has a parent too.
+        self._copies: dict[int, Any] = {}
         self.lists: list[Keys] = []
         """The places of the lists that are objects here."""
         for place in sorted(id_fields, key=len):
@@ -43,10 +44,10 @@ class KeyedFile:
         return self.at(place[:-1]) if place else self._holder
 
     def put(self, place: Keys, value: Any) -> None:
-        self.parent_of(place)[self._key(place)] = value
+        self._own_parent_of(place)[self._key(place)] = value
 
     def remove(self, place: Keys) -> None:
-        del self.parent_of(place)[self._key(place)]
+        del self._own_parent_of(place)[self._key(place)]
 
     def unkeyed(self, patches: Iterable[Patch]) -> Any:
         """Turns the objects back into lists, with each record that these patches add at its position."""
@@ -60,6 +61,14 @@ class KeyedFile:
                     listed.insert(position, records[key])
                 self.put(place, listed)
         return self.at(())
+
+    def _own_parent_of(self, place: Keys) -> Any:
+        parent = self.parent_of(place)
+        if place and id(parent) not in self._copies:
+            parent = type(parent)(parent)
+            self._copies[id(parent)] = parent
+            self.put(place[:-1], parent)
+        return parent
 
     def _key(self, place: Keys) -> str | int:
         if not place:

@@ -6,12 +6,13 @@ a few sentences of it, and one of each neighbour. It stops if they turn up under
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from benchpin.readers.marks import is_a_count, mark_of
-from benchpin.readers.values import strings
+from benchpin.readers.values import strings, texts_in
 from benchpin.runtime.places import Place
 
 _NUMBERED = re.compile(r"(?s)(.*?)([0-9]{1,18})([^0-9]*)")
@@ -19,7 +20,6 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|\n")
 _SHORTEST_TELLING_TEXT = 12
 _MOST_OWN_MARKS = 4
 _NO_MARK = "-"
-_Trait = str | tuple[str]
 
 
 def is_of_neighbours(marks: str | None) -> bool:
@@ -40,16 +40,17 @@ class Texts:
 
     def own(self, position: int) -> dict[Place, str]:
         """Returns those of a record's texts that no other has."""
-        return {at: text for at, text in self._of(position).items() if self._counts[text] == 1}
+        found = strings(self._records[position])
+        return {at: text for at, text in found if self._is_telling(text, position) and self._counts[text] == 1}
 
     def record_with(self, texts: Sequence[str]) -> int | None:
         """Returns the position of the record that alone has each of these."""
         positions = {self._by_text.get(text) for text in texts}
         return positions.pop() if len(positions) == 1 else None
 
-    def marks_around(self, position: int) -> str | None:
-        """Returns none unless the ids count up, and something tells these records apart."""
-        if not self._are_numbered:
+    def marks_around(self, position: int, tested: Set[str]) -> str | None:
+        """A patch needs them if the ids count up, and it tests no text that only its record has."""
+        if not self._are_numbered or (tested and not tested.isdisjoint(self.own(position).values())):
             return None
         marks = [self._marks(position + step, most) for step, most in ((-1, 1), (0, _MOST_OWN_MARKS), (1, 1))]
         return " ".join("+".join(each) or _NO_MARK for each in marks) if any(marks) else None
@@ -58,7 +59,7 @@ class Texts:
         """Returns where a record is now. It is `here`, under its id, only if it or a neighbour bears that out."""
         before, joined, after = marks.split()
         own = joined.split("+")
-        if here is not None and own[0] in map(mark_of, self._traits(here)):
+        if here is not None and own[0] in (*map(mark_of, self._sentences(here)), self._whole(here)):
             return here
         if found := [self._by_mark[mark] for mark in own if mark in self._by_mark]:
             return found[0]
@@ -70,38 +71,56 @@ class Texts:
 
     def _marks(self, position: int, most: int) -> list[str]:
         """Takes a record's longest sentences or, if it has no long one of its own, its best other trait."""
-        traits = self._own_traits(position) if 0 <= position < len(self._ids) else []
-        sentences = [trait for trait in traits if isinstance(trait, str) and len(trait) >= _SHORTEST_TELLING_TEXT]
-        return list(map(mark_of, sentences[:most] or traits[:1]))
+        if not 0 <= position < len(self._ids):
+            return []
+        own = self._own_sentences(position)
+        sentences = [sentence for sentence in own if len(sentence) >= _SHORTEST_TELLING_TEXT]
+        return list(map(mark_of, sentences[:most] or own[:1])) or self._own_whole(position)
 
-    def _of(self, position: int) -> dict[Place, str]:
-        found = strings(self._records[position])
-        return {at: text for at, text in found if len(text) >= _SHORTEST_TELLING_TEXT and text != self._ids[position]}
+    def _is_telling(self, text: str, position: int) -> bool:
+        return len(text) >= _SHORTEST_TELLING_TEXT and text != self._ids[position]
 
-    def _traits(self, position: int) -> list[_Trait]:
-        """Returns a record's sentences, the longest first, and then the whole of it. Most outlast a rewording."""
-        texts = (text for _, text in strings(self._records[position]))
-        sentences = dict.fromkeys(sentence for text in texts for sentence in _BETWEEN_SENTENCES.split(text))
-        return [*sorted(sentences, key=len, reverse=True), (mark_of(self._records[position]),)]
+    def _sentences(self, position: int) -> list[str]:
+        """Most of these outlast a rewording."""
+        return list(
+            dict.fromkeys(chain.from_iterable(map(_BETWEEN_SENTENCES.split, texts_in(self._records[position]))))
+        )
 
-    def _own_traits(self, position: int) -> list[_Trait]:
-        return [trait for trait in self._traits(position) if self._counts_of_traits[trait] == 1]
+    def _own_sentences(self, position: int) -> list[str]:
+        """Returns the longest first."""
+        own = [sentence for sentence in self._sentences(position) if self._counts_of_sentences[sentence] == 1]
+        return sorted(own, key=len, reverse=True)
+
+    def _whole(self, position: int) -> str:
+        return mark_of([mark_of(self._records[position])])
+
+    def _own_whole(self, position: int) -> list[str]:
+        mark = self._whole(position)
+        return [mark] if self._counts_of_wholes[mark] == 1 else []
 
     @cached_property
     def _counts(self) -> Counter[str]:
-        return Counter(text for position in range(len(self._ids)) for text in set(self._of(position).values()))
+        texts = ((at, text) for at, record in enumerate(self._records) for text in set(texts_in(record)))
+        return Counter(text for at, text in texts if self._is_telling(text, at))
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
         return {text: at for at in range(len(self._ids)) for text in self.own(at).values()}
 
     @cached_property
-    def _counts_of_traits(self) -> Counter[_Trait]:
-        return Counter(trait for position in range(len(self._ids)) for trait in self._traits(position))
+    def _counts_of_sentences(self) -> Counter[str]:
+        return Counter(chain.from_iterable(map(self._sentences, range(len(self._ids)))))
+
+    @cached_property
+    def _counts_of_wholes(self) -> Counter[str]:
+        return Counter(map(self._whole, range(len(self._ids))))
 
     @cached_property
     def _by_mark(self) -> dict[str, int]:
-        return {mark_of(trait): at for at in range(len(self._ids)) for trait in self._own_traits(at)}
+        positions = range(len(self._ids))
+        return {
+            mark: at for at in positions for mark in (*map(mark_of, self._own_sentences(at)), *self._own_whole(at))
+        }
 
     @cached_property
     def _are_numbered(self) -> bool:

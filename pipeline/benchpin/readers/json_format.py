@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from benchpin.errors import BadData, BenchpinError
-from benchpin.readers.limits import check_depth, too_deep
+from benchpin.readers.limits import check_depth, is_too_deep, too_deep
 from benchpin.readers.text import as_utf8
 from benchpin.readers.values import pointer, walk
 
@@ -33,8 +33,13 @@ def read_json(data: bytes, file: str) -> Any:
 
 
 def read_json_lines(data: bytes, file: str) -> list[Any]:
-    lines = enumerate(as_utf8(data, file).splitlines(), 1)
-    return [_parse(text, file, line) for line, text in lines if text.strip()]
+    data = as_utf8(data, file)
+    lines = data.splitlines()
+    with suppress(msgspec.DecodeError, RecursionError):
+        records = list(map(msgspec.json.decode, filter(bytes.strip, lines)))
+        if _is_sure(records, data):
+            return records
+    return [_parse(text, file, line) for line, text in enumerate(lines, 1) if text.strip()]
 
 
 def write_json(value: Any) -> bytes:
@@ -65,16 +70,19 @@ def write_json_lines(records: Iterable[Any]) -> bytes:
 
 
 def _parse(data: bytes, file: str, line: int | None) -> Any:
-    """Tries msgspec first, which is three times as fast but keeps the last of two equal keys without a word."""
-    place = f"line {line}" if line else ""
     with suppress(msgspec.DecodeError, RecursionError):
         value = msgspec.json.decode(data)
-        check_depth(value, file, place)
-        # A duplicate key takes its colon with it. A colon that was written as an escape would upset the count.
-        kept_every_colon = data.count(b":") == msgspec.json.encode(value).count(b":")
-        if kept_every_colon and not _ESCAPED_COLON.search(data):
+        if _is_sure([value], data):
             return value
     return _parse_slowly(data.decode(), file, line)
+
+
+def _is_sure(values: list[Any], data: bytes) -> bool:
+    """msgspec is three times as fast as `json`, but keeps the last of two equal keys without a word."""
+    if is_too_deep(values):
+        return False
+    # A duplicate key takes its colon with it. A colon that was written as an escape would upset the count.
+    return data.count(b":") == msgspec.json.encode(values).count(b":") and not _ESCAPED_COLON.search(data)
 
 
 def _parse_slowly(text: str, file: str, line: int | None) -> Any:

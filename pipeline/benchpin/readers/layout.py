@@ -1,15 +1,17 @@
 """Writes changed content in the layout of the text that it came from, so that a small change is a small diff."""
 
+import io
 import json
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
 from benchpin.errors import BenchpinError
+from benchpin.readers.alignment import Alignment
+from benchpin.readers.values import identity_of
 
 _LINE_ENDS = ("\n", "\r")
 _Write = Callable[[Any, Any], Any]
@@ -34,7 +36,7 @@ def with_lines(text: str, lines: list[str], old: list[str] | None = None) -> str
     as_written = _lines_with_ends(text)
     old = old or lines_of(text)
     written: list[str] = []
-    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, lines).get_opcodes():
+    for change, old_start, old_end, new_start, new_end in Alignment(old, lines, autojunk=True).get_opcodes():
         written += as_written[old_start:old_end] if change == "equal" else lines[new_start:new_end]
     return _joined(written, like=text)
 
@@ -69,10 +71,10 @@ def with_rows(text: str, starts: list[int], old: list[Any], new: list[Any], writ
 
 def _kept(old: list[Any], texts: list[str], new: list[Any]) -> list[str | None]:
     """Returns the text of each new record that was there before, and None for any other."""
-    as_written: dict[str, deque[str]] = defaultdict(deque)
-    for record, text in zip(old, texts, strict=True):
-        as_written[repr(record)].append(text)  # To `==`, 1, 1.0 and True are the same.
-    return [same.popleft() if (same := as_written[repr(record)]) else None for record in new]
+    as_written: dict[bytes, list[str]] = {}
+    for record, text in zip(reversed(old), reversed(texts), strict=True):
+        as_written.setdefault(identity_of(record), []).append(text)
+    return [same.pop() if (same := as_written.get(identity_of(record))) else None for record in new]
 
 
 def carried(node: Any, before: Any, after: Any, write: _Write = lambda old, new: new) -> Any:
@@ -106,7 +108,7 @@ def _carry_members(node: Any, before: dict[str, Any], after: dict[str, Any], wri
 
 
 def _carry_items(node: Any, before: list[Any], after: list[Any], write: _Write) -> None:
-    matcher = SequenceMatcher(None, list(map(repr, before)), list(map(repr, after)), autojunk=False)
+    matcher = Alignment(list(map(repr, before)), list(map(repr, after)))
     for _, first, last, start, end in reversed(matcher.get_opcodes()):
         if last - first == end - start:
             for at, value in enumerate(after[start:end], first):
@@ -152,7 +154,7 @@ def _line_break_in(text: str) -> str:
 
 
 def _lines_with_ends(text: str) -> list[str]:
-    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text.removeprefix(_BYTE_ORDER_MARK))
+    return io.StringIO(text.removeprefix(_BYTE_ORDER_MARK), newline="").readlines()
 
 
 def _joined(lines: list[str], like: str) -> str:

@@ -36,13 +36,16 @@ def too_deep(file: str, place: str = "") -> BenchpinError:
 
 
 def check_depth(value: Any, file: str, place: str = "") -> None:
-    level = [value]
+    if is_too_deep([value]):
+        raise too_deep(file, place)
+
+
+def is_too_deep(level: list[Any]) -> bool:
     for _ in range(DEPTH):
         level = gc.get_referents(*level)  # The children of every dict and list, at the speed of C.
         if not level:
-            return
-    if any(isinstance(item, dict | list) for item in level):
-        raise too_deep(file, place)
+            return False
+    return any(isinstance(item, dict | list) for item in level)
 
 
 def read_gzip(data: bytes, file: str) -> bytes:

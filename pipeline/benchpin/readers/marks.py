@@ -11,6 +11,7 @@ from benchpin.errors import BenchpinError, Mismatch
 from benchpin.runtime.places import shown
 
 _DIGITS = 16
+_ENCODER = json.JSONEncoder(sort_keys=True)
 _MARKED = re.compile(rf"(?s)(.+)@([0-9a-f]{{{_DIGITS}}})")
 
 
@@ -35,7 +36,7 @@ class Lost(Mismatch):
 
 
 def mark_of(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGITS]
+    return hashlib.sha256(_ENCODER.encode(value).encode()).hexdigest()[:_DIGITS]
 
 
 def marks_of(values: Sequence[Any], setting: Callable[[int], Any] = lambda position: None) -> list[str]:

@@ -1,6 +1,7 @@
 """Walking and converting parsed values."""
 
 import datetime
+import marshal
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -24,9 +25,33 @@ def strings(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
     return ((at, leaf) for at, leaf in walk(value, place) if isinstance(leaf, str))
 
 
+def texts_in(value: Any) -> list[str]:
+    """Returns every string, in order."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return [value] if isinstance(value, str) else []
+    texts = []
+    for child in value:
+        texts += [child] if isinstance(child, str) else texts_in(child)
+    return texts
+
+
 def pointer(place: Iterable[str | int]) -> str:
     """Returns a place as a JSON pointer."""
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in place)
+
+
+def identity_of(value: Any) -> bytes:
+    """Returns bytes that tell apart what `==` does not: 1, 1.0 and True, and the order of keys."""
+    try:
+        return marshal.dumps(value, 2)  # Later formats also say which objects are shared.
+    except ValueError:  # It holds a type that is not JSON's.
+        return repr(value).encode()
+
+
+def identical(old: Any, new: Any) -> bool:
+    return bool(old == new) and identity_of(old) == identity_of(new)
 
 
 def sorted_keys(value: Any) -> Any:

@@ -1,11 +1,11 @@
 """The one way from built domains to a release: audit, scaffolds, proofs, documents and manifest."""
 
 import base64
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchpin.audit.findings import Audit, Issues
+from benchpin.audit.findings import Audit, Finding, Issues
 from benchpin.audit.run import audit_build
 from benchpin.build.cap import over_cap
 from benchpin.build.code_files import BUILDER, builder_digest, builder_files
@@ -23,6 +23,14 @@ from benchpin.release.model import Release
 from benchpin.release.scaffolds import Scaffolds, package_code, scaffolds_of
 from benchpin.sources.folder import git_tree_id
 
+Built = tuple[BuildRecord, dict[str, bytes]]
+Builder = Callable[[BuildPlan], Built]
+
+
+def build_at_the_pins(plan: BuildPlan) -> Built:
+    """Pulls and builds in memory. A ref that has moved says nothing about the pin's data."""
+    return pull_and_build(plan, check_refs=False)
+
 
 @dataclass
 class Candidate:
@@ -34,21 +42,30 @@ class Candidate:
     registry: Registry
     is_current: bool = True
     """False for what an earlier benchpin released or committed, which may accept a position that has no mark."""
+    _findings: dict[str, list[Finding]] = field(default_factory=dict, init=False)
 
     @classmethod
-    def at_pins(cls, params: Params, plans: Iterable[BuildPlan], registry: Registry) -> "Candidate":
-        """Pulls and builds in memory. A ref that has moved says nothing about the pin's data."""
+    def at_pins(
+        cls, params: Params, plans: Iterable[BuildPlan], registry: Registry, build: Builder = build_at_the_pins
+    ) -> "Candidate":
         built = {}
         fixtures: dict[str, bytes] = {}
         plans = list(plans)
         for plan in plans:
-            built[plan.domain], files = pull_and_build(plan, check_refs=False)
+            built[plan.domain], files = build(plan)
             fixtures |= files
         return cls(params, built, fixtures, registry, is_current=all(plan.is_current for plan in plans))
 
     @cached_property
+    def data(self) -> DataRoot:
+        listed = digests_of(dict(sorted(self.built.items())))
+        return DataRoot({name: self.fixtures[name] for name in listed})
+
+    @cached_property
     def audit(self) -> Audit:
-        audit = audit_build(self.fixtures, self.built, self.registry)
+        audit = audit_build(self.data, self.built, self.registry)
+        for name in self.built:
+            self._findings[name] = [each.model_copy() for each in audit.findings if each.domain == name]
         if self.is_current:
             audit.check_marks(self.params.accepted)
         audit.accept(self.params.accepted)
@@ -60,7 +77,7 @@ class Candidate:
 
     @cached_property
     def scaffolds(self) -> Scaffolds:
-        return scaffolds_of(package_of(self.params.name), DataRoot(self.fixtures), self.built)
+        return scaffolds_of(package_of(self.params.name), self.data, self.built)
 
     def release(self, label: str = "the new release", params: Params | None = None) -> Release:
         """Returns the release, in memory. `params` may give it another version, or other vouches."""
@@ -100,7 +117,7 @@ class Candidate:
         for name, data in (*added.items(), *code.items()):
             if len(data) > cap:
                 raise over_cap(name, len(data), cap)
-        return Release(label, DataRoot({name: self.fixtures[name] for name in digests_of(built)} | added, label), code)
+        return Release(label, self.data.with_files(added, label), code, findings=dict(self._findings))
 
 
 def _provenance(by_source: Mapping[str, Evidence]) -> dict[str, bytes]:

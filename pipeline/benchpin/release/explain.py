@@ -6,7 +6,7 @@ from benchpin.build.data_root import DataRoot
 from benchpin.errors import BenchpinError, suggest
 from benchpin.formats.manifest import Manifest, Output, Receipt
 from benchpin.readers.paths import matching
-from benchpin.runtime.catalog import names_of
+from benchpin.runtime.catalog import find_scenario, names_of
 from benchpin.runtime.listing import Listing
 
 
@@ -34,11 +34,11 @@ def explain(subject: str, manifest: Manifest, data_root: DataRoot) -> dict[str, 
     if manifest.export:
         fix = f"ask the release that it is exported from; or, for a file, {suggest(subject, outputs)}"
         raise BenchpinError(f"{subject!r} is no file from upstream, and an export lists no scenarios", fix=fix)
-    scenarios = names_of(data_root)
-    if subject not in scenarios:
-        fix = suggest(subject, [*manifest.files.keys() & outputs.keys(), *scenarios])
+    scenario = find_scenario(data_root, subject)
+    if scenario is None:
+        fix = suggest(subject, [*manifest.files.keys() & outputs.keys(), *names_of(data_root)])
         raise BenchpinError(f"{subject!r} is no scenario, and no file that came from upstream", fix=fix)
-    domain, name = scenarios[subject]
+    domain, name = scenario
     listing = Listing.of(data_root, domain)
     entry = listing.entries[name]
     paths = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from benchpin.audit.findings import Finding
 from benchpin.build.code_files import EXTENSIONS
 from benchpin.build.data_root import DataRoot
 from benchpin.build.plan import fingerprint
@@ -28,6 +29,8 @@ class Release:
     data: DataRoot
     code: dict[str, bytes] = field(default_factory=dict)
     """The wheel's Python package, without the data. It is compared and packed, but never run."""
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    """What the audit has found in some domains, before any acceptance, so that none is audited twice."""
 
     # How it was packed.
     root: str = ""

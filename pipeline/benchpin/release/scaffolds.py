@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from benchpin.build.code_files import builder_files
 from benchpin.build.data_root import DataRoot
 from benchpin.build.records import BuildRecord
+from benchpin.errors import Mismatch
 from benchpin.formats.documents import is_visible
 from benchpin.formats.manifest import DomainRecord, Scoring, SourceRecord
 from benchpin.readers.text import same_under_any_python
+from benchpin.runtime import FixtureError
 from benchpin.runtime.benchmarks import scenario_class
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
@@ -62,8 +64,24 @@ def wheel_package(package: str, domain: str, index: dict[str, Any], attribution:
             attributes = {"name": entry["name"], "domain": domain, "upstream_id": entry["upstream_id"]}
             lines += ["", "", *class_lines(entry, base, attributes, spell_out=spell_out)]
         files[f"{module}.py"] = as_source(lines)
-    init = [*attribution.header(f"A class for each scenario of {domain}."), *group_imports(".", groups)]
+    init = [*attribution.header(f"A class for each scenario of {domain}."), *_lazy_imports(groups)]
     return files | {"__init__.py": as_source(init)}
+
+
+def _lazy_imports(modules: Collection[str]) -> list[str]:
+    """One who wants a class should not wait for all of a large domain's."""
+    return [
+        "import importlib",
+        "import types",
+        "",
+        *expression(list(modules), depth=0, lead="__all__ = "),
+        "",
+        "",
+        "def __getattr__(name: str) -> types.ModuleType:",
+        f"{INDENT}if name not in __all__:",
+        f'{INDENT * 2}raise AttributeError(f"module {{__name__!r}} has no attribute {{name!r}}")',
+        f'{INDENT}return importlib.import_module(f"{{__name__}}.{{name}}")',
+    ]
 
 
 def class_lines(entry: IndexEntry, base: str, attributes: dict[str, str], *, spell_out: bool) -> list[str]:
@@ -133,15 +151,28 @@ def scaffolds_of(package: str, data: DataRoot, built: Mapping[str, BuildRecord])
     return Scaffolds({"__init__.py": init.encode(), **files}, {name: scoring_of(data, name) for name in sorted(built)})
 
 
+UNUSABLE = (FixtureError, LookupError, TypeError, UnicodeError)
+"""What a scenario raises where its index does not fit its files."""
+
+
+def unusable(domain: str, name: str, error: Exception) -> Mismatch:
+    cause = f"a harness could not use the scenario {name}: {error}"
+    return Mismatch(cause, file=domain, fix="correct the recipe's `scenarios`, or its family")
+
+
 def scoring_of(data: DataRoot, domain: str) -> Scoring:
     """Says how this benchpin's runtime poses and scores a domain."""
     versions: dict[str, int] = {}
     prompts = hashlib.sha256()
     for name in Listing.of(data, domain).entries:
-        scenario = make_scenario(data, domain, name)
-        versions |= scenario._versions()
-        for side in ("user", "agent"):
-            for mode, text in scenario._prompts(side).items():
+        try:
+            scenario = make_scenario(data, domain, name)
+            versions |= scenario._versions()
+            by_side = {"user": scenario._prompts("user"), "agent": scenario._prompts("agent")}
+        except UNUSABLE as error:
+            raise unusable(domain, name, error) from error
+        for side, by_mode in by_side.items():
+            for mode, text in by_mode.items():
                 # EVA's prompts hold the `repr` of lists.
                 encoded = same_under_any_python(text).encode()
                 prompts.update(f"{name} {side} {mode} {len(encoded)}\n".encode() + encoded)
@@ -222,6 +253,8 @@ def import_lines(module: str, names: list[str]) -> list[str]:
 
 def quoted(text: str, *, ascii_only: bool = False) -> str:
     """Returns a string literal, in the quotes that need fewer escapes."""
+    if text.isascii() and text.isidentifier():
+        return f'"{text}"'
     quote = "'" if text.count('"') > text.count("'") else '"'
     text = _MAY_NEED_AN_ESCAPE.sub(lambda found: _escaped(found[0], ascii_only=ascii_only), text)
     return quote + text.replace(quote, "\\" + quote) + quote

@@ -20,6 +20,7 @@ from benchpin.runtime.places import as_text, dotted, shown
 SCENARIO_BYTES = 12_000_000
 """The domains share this."""
 LIST_BYTES = 2_000_000
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False)
 
 
 class Room:
@@ -47,7 +48,7 @@ class Room:
 
 def as_page_json(value: Any) -> bytes:
     # With no "<" in it, no upstream text can end the element. The script sets text, and never HTML.
-    return json.dumps(value, separators=(",", ":"), default=str).encode().replace(b"<", b"\\u003c")
+    return _ENCODER.encode(value).encode().replace(b"<", b"\\u003c")
 
 
 def size_of(value: Any) -> int:
@@ -179,9 +180,9 @@ class Texts:
 
     def _number(self, text: str) -> int:
         lines = _shortened(text, _LONGEST_PROMPT).split("\n")
-        self.size += sum(size_of(line) for line in set(lines) if line not in self.lines)
-        key = tuple(self.lines.setdefault(line, len(self.lines)) for line in lines)
-        self.size += 0 if key in self.texts else size_of(key)
+        new_lines = [line for line in dict.fromkeys(lines) if line not in self.lines]
+        key = tuple([self.lines.setdefault(line, len(self.lines)) for line in lines])
+        self.size += 0 if key in self.texts else size_of([new_lines, key])
         return self.texts.setdefault(key, len(self.texts))
 
 
@@ -197,7 +198,7 @@ def scenario_rows(
     for entry in sorted(listing.entries.values(), key=lambda entry: entry["upstream_id"] not in first_ids):
         scenario = make_scenario(listing.store, domain.name, entry["name"])
         try:
-            scenario.record  # noqa: B018
+            listing.record(entry)
         except FixtureError:
             continue  # The folder was edited by hand.
         if entry["policy"] not in policies:
@@ -226,7 +227,7 @@ def _scenario_row(scenario: Scenario, policy: str, details: dict[str, Any], text
     if frame := next(iter(scenario._templates("user").values()), None):  # Its words would drown a search.
         shared = set(frame.split("\n"))
         details["own"] = texts.number("\n".join(line for line in user_prompt.split("\n") if line not in shared))
-    agent_prompt = scenario.get_agent_prompt()
+    agent_prompt = scenario._agent_prompt()
     ending = policy if agent_prompt.endswith(policy) else ""
     user, agent = texts.number(user_prompt), texts.number(agent_prompt.removesuffix(ending))
     return Row(scenario.name, scenario.upstream_id, user, agent, texts.number(ending), details)

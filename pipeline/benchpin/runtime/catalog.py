@@ -43,10 +43,18 @@ def list_scenarios(domain: str | None = None, split: str | None = None, sound: b
 def get_scenario(name: str) -> Scenario:
     """Returns a new `Scenario`, by name or alias. Raises `UnknownNameError`, with suggestions, if there is none."""
     store = open_store()
-    names = names_of(store)
-    if name not in names:
-        raise UnknownNameError("scenario", name, names)
-    return make_scenario(store, *names[name])
+    found = find_scenario(store, name)
+    if found is None:
+        raise UnknownNameError("scenario", name, names_of(store))
+    return make_scenario(store, *found)
+
+
+def find_scenario(store: Store, name: str) -> tuple[str, str] | None:
+    """Returns the domain and the name. No release has a name twice, so the other domains are read only at need."""
+    for domain in domains_of(store) if store.manifest and isinstance(name, str) else []:
+        if name.startswith(f"{domain}_") and name in Listing.of(store, domain).entries:
+            return domain, name
+    return names_of(store).get(name)
 
 
 def make_scenario(store: Store, domain: str, name: str) -> Scenario:

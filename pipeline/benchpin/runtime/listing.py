@@ -103,7 +103,7 @@ class Listing:
         """Returns the steps of the publisher's own that the data went through."""
         return list(self._in_manifest.get("own_steps", [])) if self._in_manifest else [_UNKNOWN]
 
-    @property
+    @cached_property
     def prompts(self) -> dict[str, Any]:
         """Returns the `files`, `templates` and `values` that upstream's own prompts are made from."""
         return {"files": [], "templates": {}, "values": {}, **self.index.get("prompts", {})}

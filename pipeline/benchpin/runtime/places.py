@@ -14,6 +14,7 @@ class _Absent:
 
 
 ABSENT: Any = _Absent()
+_ENCODER = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would make one for each call.
 
 
 def dotted(place: Iterable[str | int]) -> str:
@@ -32,9 +33,10 @@ def child(parent: Any, key: str | int) -> Any:
 def value_at(value: Any, path: str) -> Any:
     """Returns the value at a dotted path such as `turns.0.text`, or None. The last key may itself contain dots."""
     while path:
-        key, _, rest = (path, "", "") if isinstance(value, dict) and path in value else path.partition(".")
+        if isinstance(value, dict) and path in value:
+            return value[path]
+        key, _, path = path.partition(".")
         value = child(value, key)
-        path = rest
     return None if value is ABSENT else value
 
 
@@ -123,7 +125,9 @@ def changes(
 
 def as_text(value: Any) -> str:
     """Returns text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) is int else _ENCODER.encode(value)
 
 
 def shown(value: Any, most: int = 80) -> str:

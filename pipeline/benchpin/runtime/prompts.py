@@ -52,21 +52,27 @@ class Resources:
     info_sections: dict[str, str] | None = None
 
 
+_TRAITS = [(key.capitalize(), key) for key in ("role", "name", "background", "personality", "language", "accent")]
+
+
 def render_prompt(persona: Persona, task: Task, actions: Actions, resources: Resources) -> str:
-    traits = ("role", "name", "background", "personality", "language", "accent")
     sections = [
-        ("Who you are", [f"{key.capitalize()}: {getattr(persona, key)}" for key in traits if getattr(persona, key)]),
+        ("Who you are", [f"{name}: {trait}" for name, key in _TRAITS if (trait := getattr(persona, key))]),
         ("Your task", [task.background, task.goal]),
         ("Steps", [f"{number}. {step}" for number, step in enumerate(actions.instructions, 1)]),
         ("Guidelines", [f"- {guideline}" for guideline in actions.guidelines]),
         ("What you know", [f"- {fact}" for fact in resources.information]),
-        *((heading, [text]) for heading, text in (resources.info_sections or {}).items()),
     ]
-    return "\n\n".join("\n".join([f"# {heading}", *filter(None, lines)]) for heading, lines in sections if any(lines))
+    sections += [(heading, [text]) for heading, text in (resources.info_sections or {}).items()]
+    return "\n\n".join(
+        ["\n".join([f"# {heading}", *filter(None, lines)]) for heading, lines in sections if any(lines)]
+    )
 
 
 def first_turn(given: Any) -> list[dict[str, Any]]:
     """Returns the first turn's chat messages. The input is text, a message, a list of messages, or a list of turns."""
+    if isinstance(given, str):
+        return [{"role": "user", "content": given}]
     if given is None or given == []:
         return []
     if isinstance(given, list) and all(isinstance(turn, list | str) for turn in given):

@@ -6,7 +6,9 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from .places import as_text, child, value_at
 from .prompts import as_turns, first_turn
@@ -16,11 +18,13 @@ ANSWER_READINGS = ("marks", "label", "text", "position", "number")
 WRONG_ANSWERS = re.compile(r"(?i)incorrect|distractor|wrong.?(answer|choice|option)")
 """Finds the names of fields that hold the wrong choices apart from the right one."""
 _MARKS = ("is_correct", "correct", "isAnswer", "label")
+_NUMBER = re.compile(r"([0-9]{1,9})(\.0)?")
 Read = Callable[[str], Any]
 """Returns the value of one of a task's fields."""
 
 
-class Choice(NamedTuple):
+@dataclass(slots=True)
+class Choice:
     text: str
     label: str = ""
     """What upstream calls it: its key, its label or its column."""
@@ -36,11 +40,14 @@ def enclosing(document: Any, at: str, place: Sequence[str | int]) -> Iterator[tu
 
 def field_of(record: Any, path: str, around: Sequence[tuple[dict[str, Any], str]]) -> Any:
     """Returns a field of the record, or None. Each leading `../` goes out by one of the objects around it."""
-    scopes = [*(holder for holder, _ in around), record]
-    while path.startswith(OUTWARDS) and scopes:
+    depth = len(around)
+    while path.startswith(OUTWARDS):
+        if not depth:
+            return None
+        depth -= 1
+        record, _ = around[depth]
         path = path.removeprefix(OUTWARDS)
-        scopes.pop()
-    return value_at(scopes[-1], path) if scopes else None
+    return value_at(record, path)
 
 
 def is_blank(value: Any) -> bool:
@@ -84,11 +91,11 @@ def messages_of(given: Any, choices: Sequence[str]) -> list[dict[str, Any]]:
     lines = []
     for position, text in enumerate(choices):
         letter = letter_of(position)
-        has_its_letter = re.match(rf"\(?{letter}\)", text)
-        lines.append(text if has_its_letter else f"{letter}) {text}")
+        lines.append(text if text.startswith((f"{letter})", f"({letter})")) else f"{letter}) {text}")
     return _with_text(first_turn(given), "\n".join(lines), at_end=True)
 
 
+@cache
 def letter_of(position: int) -> str:
     """Names a choice as Inspect AI does: A to Z, and then from 1."""
     return chr(ord("A") + position) if position < 26 else str(position - 25)
@@ -99,8 +106,7 @@ def offered_choices(index: dict[str, Any], read: Read) -> tuple[list[Choice], li
     question = index.get("question", {})
     choices = choices_of(question, read)
     expected = index.get("roles", {}).get("expected")
-    columns = question.get("choices", [])
-    is_built = len(columns) > 1 and expected in columns  # From the right answer, and wrong ones.
+    is_built = _is_built(index)
     if is_built:
         right = [at for at, choice in enumerate(choices) if choice.label == expected and choice.text.strip()]
     else:
@@ -109,6 +115,18 @@ def offered_choices(index: dict[str, Any], read: Read) -> tuple[list[Choice], li
         return choices, right
     texts, right = shuffled([choice.text for choice in choices], right)
     return [Choice(text) for text in texts], right
+
+
+def offered_texts(index: dict[str, Any], read: Read) -> list[str]:
+    """Returns the texts of `offered_choices`, which do not depend on the answer."""
+    texts = [choice.text for choice in choices_of(index.get("question", {}), read)]
+    return shuffled(texts, [])[0] if _is_built(index) or index["options"].get("shuffle") else texts
+
+
+def _is_built(index: dict[str, Any]) -> bool:
+    """Tells whether the choices are the right answer, and wrong ones."""
+    columns = index.get("question", {}).get("choices", [])
+    return len(columns) > 1 and index.get("roles", {}).get("expected") in columns
 
 
 def shuffled(texts: Sequence[str], right: Sequence[int]) -> tuple[list[str], list[int]]:
@@ -143,7 +161,7 @@ def choices_in(value: Any) -> list[Choice]:
     if isinstance(value, str) and value.startswith(("[", "{")):
         value = _parsed_cell(value)
     if isinstance(value, list):
-        return [_listed_choice(item) for item in value]
+        return [Choice(item) if isinstance(item, str) else _listed_choice(item) for item in value]
     if not isinstance(value, dict):
         return []
     if isinstance(value.get("text"), list) and isinstance(value.get("label"), list):
@@ -162,9 +180,13 @@ def right_positions(choices: Sequence[Choice], answer: Any, reading: str) -> lis
         return _marked(choices, answer)
     if reading == "label" and isinstance(answer, str) and re.fullmatch(r"[A-Z]([, ]*[A-Z])+", answer):
         answer = re.findall(r"[A-Z]", answer)
-    positions = [_position(choices, each, reading) for each in (answer if isinstance(answer, list) else [answer])]
-    found = [position for position in positions if position is not None and 0 <= position < len(choices)]
-    return sorted(set(found)) if len(found) == len(positions) else []
+    found = set()
+    for each in answer if isinstance(answer, list) else [answer]:
+        position = _position(choices, each, reading)
+        if position is None or not 0 <= position < len(choices):
+            return []
+        found.add(position)
+    return sorted(found)
 
 
 def _position(choices: Sequence[Choice], answer: Any, reading: str) -> int | None:
@@ -177,7 +199,7 @@ def _position(choices: Sequence[Choice], answer: Any, reading: str) -> int | Non
         label = text.strip("().")
         own = _first_with(label, [choice.label for choice in choices])
         return ord(label.upper()) - ord("A") if own is None and _is_letter(label) else own
-    number = re.fullmatch(r"([0-9]{1,9})(\.0)?", text)
+    number = _NUMBER.fullmatch(text)
     first = 1 if reading == "number" else 0
     return int(number[1]) - first if number else None
 

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
-from dataclasses import replace
 from typing import Any, Literal
 
 from .errors import UnknownNameError
 from .listing import KnownIssue, Listing, Patch
 from .loading import FRAME_BYTES, patched
-from .logs import UnreadableLog, read_log
+from .logs import Log, UnreadableLog, read_log
 from .places import as_text, copied, value_at
 from .prompts import VOICE_ALPHANUMERIC_RULE, Actions, Persona, Resources, Task, render_prompt
-from .questions import field_of, input_of, messages_of, offered_choices
+from .questions import field_of, input_of, messages_of, offered_choices, offered_texts
 from .scoring import Check, Run, Score
 from .store import Store, open_store, packaged_root
 
@@ -80,8 +79,7 @@ class Scenario:
     @property
     def choices(self) -> list[str]:
         """Returns the choices of a multiple-choice task. Those that are shuffled are in the order of a digest."""
-        choices, _ = offered_choices(self._index, self._value)
-        return [choice.text for choice in choices]
+        return offered_texts(self._index, self._value)
 
     @property
     def right_choices(self) -> list[int]:
@@ -264,21 +262,28 @@ class Scenario:
         for label, given in (("db", db), ("user_db", user_db), ("expected_db", expected_db)):
             if given is not None and not isinstance(given, dict):
                 raise TypeError(f"{label} must be a dict or None, not {type(given).__name__}")
-        run = Run(db=db, user_db=user_db, expected_db=expected_db, judge=judge, ended=ended)
+        log, unreadable = Log(None, None, None), None
         try:
             log = read_log(tool_calls, said, messages, nemo_response)
-            run = replace(run, calls=log.calls, said=log.said, beside_summary=log.beside_summary)
         except UnreadableLog as error:
-            run = replace(run, unreadable=f"the log cannot be read: {error}")
-        return replace(Score.of(self._checks(run)), patches=self.patches, own_steps=self.own_steps)
+            unreadable = f"the log cannot be read: {error}"
+        run = Run(log.calls, log.said, log.beside_summary, db, user_db, expected_db, judge, ended, unreadable)
+        score = Score.of(self._checks(run))
+        return Score(score.passed, score.checks, self.patches, self.own_steps)
 
     def _checks(self, run: Run) -> Iterator[Check]:
         yield Check("RULES", None, "this benchmark's scoring rules are not known; compare with `expected` yourself")
 
     def _prompts(self, side: str) -> dict[str, str]:
         """Returns one side's prompt in each mode that it has."""
-        render: Callable[[Any], str] = self.get_user_prompt if side == "user" else self.get_agent_prompt
+        render: Callable[[Any], str] = self.get_user_prompt if side == "user" else self._agent_prompt
         return {mode: render(mode) for mode in (*self._templates(side), OUR_MODE)}
+
+    def _agent_prompt(self, mode: Any = None) -> str:
+        """Renders only once what is the same for all scenarios of a policy. It is not for a subclass of a user's."""
+        if "agent" in self._entry or self._templates("agent"):
+            return self.get_agent_prompt(mode)
+        return self._store.once(("agent", self.domain, self._entry["policy"]), self.get_agent_prompt)
 
     def _templates(self, side: str) -> dict[str, str]:
         """Returns upstream's text around one side's task, for each mode that it has. The default comes first."""
@@ -289,8 +294,10 @@ class Scenario:
 
     def _template(self, side: str, mode: str | None) -> str | None:
         """Returns None for our own prompt."""
-        templates = {} if mode == OUR_MODE else self._templates(side)
-        if mode not in (None, OUR_MODE, *templates):
+        if mode == OUR_MODE:
+            return None
+        templates = self._templates(side)
+        if mode not in (None, *templates):
             known = ", ".join([*templates, OUR_MODE])
             raise ValueError(f"{self.domain} has no {side} prompt in the mode {mode!r}; use one of: {known}")
         overridden = [part for part in _PARTS[side] if self._overrides(part)] if templates else []
@@ -361,13 +368,15 @@ class Scenario:
 
     def _value(self, path: str) -> Any:
         """Returns the text of the task's file of this name; or else a field of its record, or of what is around it."""
-        if file := self._entry.get("files", {}).get(path):
+        entry = self._entry
+        if "files" in entry and (file := entry["files"].get(path)):
             return self._store.read(self._path(file)).decode("utf-8-sig")
-        return copied(field_of(self._listing.record(self._entry), path, self._listing.around(self._entry)))
+        return copied(field_of(self._listing.record(entry), path, self._listing.around(entry)))
 
     def _part(self, side: str, part: str) -> dict[str, Any]:
         shared = self._index["agent"].get(part, {}) if side == "agent" else {}
-        return dict(copied({**shared, **self._entry.get(side, {}).get(part, {})}))
+        fields: dict[str, Any] = shared | self._entry.get(side, {}).get(part, {})
+        return copied(fields) if fields else {}
 
     def _actions(self, side: str) -> Actions:
         actions = Actions(**self._part(side, "actions"))

@@ -17,7 +17,8 @@ from benchpin.release.archives.reading import check_readable
 from benchpin.release.archives.writing import pack_sources, pack_tarball, pack_wheel
 from benchpin.release.attestation import library_versions, render_checksums, render_croissant, render_statement
 from benchpin.release.model import open_release
-from benchpin.runtime import FixtureError, Scenario
+from benchpin.release.scaffolds import UNUSABLE, unusable
+from benchpin.runtime import Scenario
 from benchpin.runtime.catalog import domains_of, make_scenario, names_of
 from benchpin.runtime.listing import Listing
 from benchpin.runtime.loading import patched
@@ -106,12 +107,12 @@ def smoke_test(files: Mapping[str, bytes]) -> None:
                 if has_own_patch or repr(seeds) not in seeded:
                     seeded.add(repr(seeds))
                     _seed(scenario, store)
-            except (FixtureError, LookupError, TypeError, UnicodeError) as error:
-                cause = f"a harness could not use the scenario {name}: {error}"
-                raise Mismatch(cause, file=domain, fix="correct the recipe's `scenarios`, or its family") from error
+            except UNUSABLE as error:
+                raise unusable(domain, name, error) from error
 
 
 def _use(scenario: Scenario) -> None:
+    """`scaffold` has rendered its prompts already, for their digest."""
     for attribute in (
         "record",
         "input",
@@ -124,8 +125,6 @@ def _use(scenario: Scenario) -> None:
         "voice",
     ):
         getattr(scenario, attribute)
-    scenario._prompts("user")
-    scenario._prompts("agent")
     scenario.score()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from benchpin.errors import BenchpinError, counted
 from benchpin.readers import suffix_of
@@ -25,7 +25,7 @@ def materialize(file: File, context: Context, model: str) -> Result:
     model_class = context.find_model(model)
     source = getattr(file, "native", file.value)
     value: Any
-    if isinstance(source, list) and not issubclass(model_class, RootModel):
+    if isinstance(source, list) and not model_class.__pydantic_root_model__:
         value = [_validated(model_class, record, file.origin, (at,)) for at, record in enumerate(source)]
     else:
         value = _validated(model_class, source, file.origin, ())

@@ -27,6 +27,7 @@ from benchpin.workspace.acceptances import without_stale
 from benchpin.workspace.builder_lock import BUILDER_LOCK
 from benchpin.workspace.dist_folder import keep_only_this_version
 from benchpin.workspace.fixtures_lock import LOCK
+from benchpin.workspace.freshness import candidate_of
 from benchpin.workspace.graph import GRAPH
 from benchpin.workspace.patch_files import rendered
 from benchpin.workspace.pins import resolve_ref
@@ -82,7 +83,7 @@ def bump(
 
     outcome.notes += settlement.notes
     plans = list(map(settlement.applied_to, plans))
-    candidate = Candidate.at_pins(trial.params, plans, trial.registry)
+    candidate = candidate_of(trial, plans)
     outcome.errors = [finding for finding in candidate.audit.findings if finding.blocks]
     if not outcome.errors:  # Or one who goes back to the old pin would miss what is dropped here.
         for domain in trial.readers_of(name) if name else trial.domains:
@@ -210,7 +211,7 @@ def _build(root: Path, *, is_finished: bool) -> None:
     dvc(root, "repro")
     workspace = Workspace(root)
     keep_only_this_version(workspace)  # `publish` does not run where DVC has its outputs from an earlier run.
-    check.record(workspace, workspace.domains)
+    check.record_the_outputs(workspace)
 
 
 def _remove_broken_dvc_lock(root: Path) -> None:

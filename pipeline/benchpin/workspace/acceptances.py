@@ -10,6 +10,7 @@ from benchpin.params.loading import Edit
 from benchpin.params.model import require_reason
 from benchpin.release.assemble import Candidate
 from benchpin.workspace import Workspace
+from benchpin.workspace.freshness import candidate_of
 from benchpin.workspace.yaml_edits import edit_params, params_as_written
 
 Entry = dict[str, Any]
@@ -103,4 +104,4 @@ def _named_findings(audit: Audit, domain: str, rule: str, scenarios: Sequence[st
 
 
 def build_in_memory(workspace: Workspace, domains: Iterable[str]) -> Candidate:
-    return Candidate.at_pins(workspace.params, map(workspace.pinned_plan, domains), workspace.registry)
+    return candidate_of(workspace, map(workspace.pinned_plan, domains))

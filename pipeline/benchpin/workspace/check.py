@@ -11,12 +11,14 @@ from benchpin.disk import under
 from benchpin.errors import BenchpinError, some
 from benchpin.formats.names import GENERATED, package_of
 from benchpin.release.assemble import Candidate
+from benchpin.release.model import Release
 from benchpin.runtime.store import differences
 from benchpin.verify.comparison import first_difference
 from benchpin.verify.verdict import Problem
 from benchpin.workspace import Workspace
 from benchpin.workspace.builder_lock import BUILDER_LOCK
 from benchpin.workspace.fixtures_lock import LOCK, RELEASE, VERSION, Lock, file_entry, read_lock, section, write_lock
+from benchpin.workspace.freshness import read_builds, read_release
 from benchpin.workspace.patch_files import check_all_are_read
 from benchpin.workspace.versions.dvc_storage import make_pulls_verify
 
@@ -43,21 +45,24 @@ class _Build:
         """All that was built so far, by its keys in the lock."""
 
     def add_domain(self, plan: BuildPlan) -> Lock:
-        built, files = pull_and_build(plan)
-        self._built[plan.domain] = built
-        pins = {f"{plan.domain}/@{name}": evidence.source.commit for name, evidence in built.evidence.items()}
+        return self.add_built(plan.domain, *pull_and_build(plan))
+
+    def add_built(self, domain: str, built: BuildRecord, files: Mapping[str, bytes]) -> Lock:
+        self._built[domain] = built
+        pins = {f"{domain}/@{name}": evidence.source.commit for name, evidence in built.evidence.items()}
         return pins | self._add(files)
 
     def add_release(self, version: str) -> Lock:
         """Adds nothing if the audit would stop the release."""
         params = self._workspace.params.model_copy(update={"version": version})
         candidate = Candidate(params, self._built, self.files, self._workspace.registry)
-        if candidate.audit.blocks:
-            return {}
-        release = candidate.release()
+        return {} if candidate.audit.blocks else self.add_assembled(candidate.release())
+
+    def add_assembled(self, release: Release) -> Lock:
+        manifest = release.manifest
         added = {name: data for name, data in release.data.files.items() if name not in self.files}
-        added |= {f"{package_of(params.name)}/{name}": data for name, data in release.code.items()}
-        return {VERSION: version} | self._add({f"{RELEASE}/{name}": data for name, data in added.items()})
+        added |= {f"{package_of(manifest.name)}/{name}": data for name, data in release.code.items()}
+        return {VERSION: manifest.version} | self._add({f"{RELEASE}/{name}": data for name, data in added.items()})
 
     def _add(self, files: Mapping[str, bytes]) -> Lock:
         self.files |= files
@@ -89,6 +94,18 @@ def record(workspace: Workspace, domains: Sequence[str]) -> Outcome:
     write_lock(workspace.root, lock)
     make_pulls_verify(workspace.root)
     return outcome
+
+
+def record_the_outputs(workspace: Workspace) -> None:
+    """Records the release that `dvc repro` has just built."""
+    built = read_builds(workspace, workspace.domains)
+    release = read_release(workspace, built)
+    build = _Build(workspace)
+    lock: Lock = {}
+    for domain, each in built.items():
+        lock |= build.add_built(domain, each, release.files_of(domain))
+    write_lock(workspace.root, lock | build.add_assembled(release))
+    make_pulls_verify(workspace.root)
 
 
 def check(workspace: Workspace, domains: Sequence[str]) -> Outcome:

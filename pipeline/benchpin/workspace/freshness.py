@@ -7,6 +7,7 @@ that of a git revision does, has no fingerprint to go by. The inputs that it lis
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,7 +23,7 @@ from benchpin.formats.manifest import Digest, Manifest, Scoring
 from benchpin.params import PARAMS_FILE, Params, Recipe
 from benchpin.patches.positions import is_led_by_a_mark, plain
 from benchpin.readers.json_format import read_json, write_json
-from benchpin.release.assemble import Candidate
+from benchpin.release.assemble import Built, Candidate, build_at_the_pins
 from benchpin.release.model import Release, has_its_extensions
 from benchpin.release.scaffolds import Scaffolds
 from benchpin.runtime.places import value_at
@@ -172,6 +173,25 @@ def read_candidate(workspace: Workspace, built: Mapping[str, BuildRecord] | None
     built = built or read_builds(workspace, workspace.domains)
     files = {name: read_unedited(workspace.fixtures, name, digest) for name, digest in digests_of(built).items()}
     return Candidate(workspace.params, built, files, workspace.registry)
+
+
+def stored_build(workspace: Workspace, plan: BuildPlan) -> Built | None:
+    """Returns what `build` has stored, if that is whole, and is what this plan would give."""
+    path = workspace.build_record(plan.domain)
+    with suppress(BenchpinError):
+        built = BuildRecord.from_json(read_output(path), str(path), REPRO)
+        require_fresh(path, built.fingerprint, plan.build_fingerprint)
+        return built, {name: read_unedited(workspace.fixtures, name, each) for name, each in built.files.items()}
+    return None
+
+
+def candidate_of(workspace: Workspace, plans: Iterable[BuildPlan]) -> Candidate:
+    """Builds in memory those of these domains whose stored build is out of date."""
+
+    def build(plan: BuildPlan) -> Built:
+        return stored_build(workspace, plan) or build_at_the_pins(plan)
+
+    return Candidate.at_pins(workspace.params, plans, workspace.registry, build)
 
 
 def staged_release(workspace: Workspace, candidate: Candidate) -> Release:

@@ -16,7 +16,7 @@ from benchpin.params import PARAMS_FILE
 from benchpin.params.loading import Edit
 from benchpin.patches.applying import patched, text_of
 from benchpin.patches.change import Conflict, hunks
-from benchpin.patches.context import has_a_lookalike, text_patches
+from benchpin.patches.context import Lookalikes, text_patches
 from benchpin.patches.positions import DeclaredPatch, plain
 from benchpin.readers.layout import lines_of
 from benchpin.readers.marks import Unrecorded
@@ -100,7 +100,7 @@ def patches_with_more_context(plan: BuildPlan) -> dict[str, bytes]:
         own = {name: patch for name, patch in texts.items() if patch.file == file.name}
         for name, patch in list(own.items()):
             old = lines_of(text_of(file))
-            if any(has_a_lookalike(hunk.old, old) for hunk in hunks(name, patch)):
+            if any(map(Lookalikes(old).of, (hunk.old for hunk in hunks(name, patch)))):
                 ours = lines_of(patched(file, {name: patch}).data.decode())
                 [new] = text_patches(plain(patch), old, ours) or [patch]
                 wider = {name: new}

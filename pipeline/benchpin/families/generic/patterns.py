@@ -1,14 +1,14 @@
 """Finds tasks that ask the same, and answers that are withheld or odd. Each pass is linear in the tasks."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from benchpin.families.domain import Domain
-from benchpin.families.generic.questions import Question, questions_of
+from benchpin.families.generic.questions import Question, as_key, questions_of
 from benchpin.families.generic.table import holds_prose, is_about_the_answer, is_like_an_id
 from benchpin.readers.values import walk
 from benchpin.runtime.questions import is_blank
@@ -27,39 +27,14 @@ def groups_of(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]
     return list(groups.values())
 
 
-def wording_of(question: Question) -> str:
-    """Returns all that the model is given. The order of the choices makes no other question."""
-    return _as_key([question.input, sorted(choice.text for choice in question.choices), question.setting])
+wording_of = attrgetter("wording")
+answer_of = attrgetter("answer_key")
 
 
 def loose_wording_of(question: Question) -> str:
     """Ignores case and spacing too. In code those matter, so only an equal answer shows such tasks to be one."""
-    words = wording_of(question).replace("\\n", " ").replace("\\t", " ").replace('"', ' " ').casefold().split()
+    words = question.wording.replace("\\n", " ").replace("\\t", " ").replace('"', ' " ').casefold().split()
     return " ".join(words)
-
-
-def answer_of(question: Question) -> str:
-    if question.right:
-        return _as_key(sorted(question.choices[position].text for position in question.right))
-    if isinstance(question.answer, list):  # Most such lists are the answers that count, in any order.
-        return _as_key(sorted(map(_as_answer, question.answer)))
-    return _as_answer(question.answer)
-
-
-def _as_answer(value: Any) -> str:
-    whole_number = re.fullmatch(r"\s*(-?\d+)\.0+\s*", value) if isinstance(value, str) else None
-    return _as_key(whole_number[1] if whole_number else value)
-
-
-def _as_key(value: Any) -> str:
-    def plain(each: Any) -> Any:
-        if isinstance(each, list):
-            return [plain(item) for item in each]
-        if isinstance(each, float) and each.is_integer():
-            each = int(each)
-        return str(each).strip() if type(each) in (str, int, float) else each
-
-    return json.dumps(plain(value), sort_keys=True, ensure_ascii=False)
 
 
 def that_ask_something(questions: Iterable[Question]) -> list[Question]:
@@ -114,7 +89,7 @@ class Conflicts:
         if len(self.groups) < _LEAST_GROUPS_FOR_A_PATTERN or len(self.telling_fields) != 1:
             return False
         [name] = self.telling_fields
-        distinct = {_as_key(question.fields.get(name)) for question in self._questions}
+        distinct = {as_key(question.fields.get(name)) for question in self._questions}
         is_shared = len(distinct) <= len(self._questions) / 2
         return is_shared and not _split_by(self.groups, name) and not self.lack_part_of_the_question
 
@@ -136,7 +111,7 @@ def _in_conflict(groups: Iterable[list[Question]]) -> list[list[Question]]:
 
 def _split_by(groups: list[list[Question]], name: str) -> list[list[Question]]:
     """Returns the conflicts that remain once this field is part of the question."""
-    parts = (part for group in groups for part in groups_of(group, lambda each: _as_key(each.fields.get(name))))
+    parts = (part for group in groups for part in groups_of(group, lambda each: as_key(each.fields.get(name))))
     return _in_conflict(parts)
 
 

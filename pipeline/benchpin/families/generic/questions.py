@@ -1,10 +1,13 @@
 """Reads what each task of a domain asks and expects, as the runtime will hand it out."""
 
 import hashlib
+import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from json.encoder import encode_basestring
 from typing import Any, cast
 
 from benchpin.families.domain import Domain
@@ -25,9 +28,11 @@ from benchpin.runtime.questions import (
 from benchpin.runtime.store import INDEX, is_junk_file
 
 _LEAST_IN_ONE_POSITION = 5
+_WHOLE_NUMBER = re.compile(r"\s*(-?\d+)\.0+\s*")
+_ENCODER = json.JSONEncoder(sort_keys=True, ensure_ascii=False, check_circular=False)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Question:
     id: str
     file: str
@@ -42,6 +47,36 @@ class Question:
     """All else that the model gets: its tools, its seed DB and its files."""
     fields: dict[str, Any]
     """Those of its record, and those around it."""
+    wording: str = field(init=False)
+    """All that the model is given. The order of the choices makes no other question."""
+    answer_key: str = field(init=False)
+    """It is equal for answers that mean the same."""
+
+    def __post_init__(self) -> None:
+        texts = [choice.text for choice in self.choices]
+        self.wording = as_key([self.input, sorted(texts), self.setting])
+        if self.right:
+            self.answer_key = as_key(sorted([texts[position] for position in self.right]))
+        elif isinstance(self.answer, list):  # Most such lists are the answers that count, in any order.
+            self.answer_key = as_key(sorted(map(_as_answer, self.answer)))
+        else:
+            self.answer_key = _as_answer(self.answer)
+
+
+def _as_answer(value: Any) -> str:
+    whole_number = _WHOLE_NUMBER.fullmatch(value) if isinstance(value, str) else None
+    return as_key(whole_number[1] if whole_number else value)
+
+
+def as_key(value: Any) -> str:
+    """Returns JSON in which numbers are text, and no text in a list has blanks at its ends."""
+    if type(value) is list:
+        return f"[{', '.join(map(as_key, value))}]"
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) in (str, int, float):
+        return encode_basestring(str(value).strip())
+    return _ENCODER.encode(value) if value else repr(value)
 
 
 def questions_of(domain: Domain) -> list[Question]:
@@ -51,17 +86,16 @@ def questions_of(domain: Domain) -> list[Question]:
 def _questions(domain: Domain) -> Iterator[Question]:
     stored = domain.value(INDEX)
     where = stored["records"]
-    roles = stored.get("roles", {})
+    expected, tools = map(stored.get("roles", {}).get, ("expected", "tools"))
     surroundings = Surroundings(domain, where["at"])
     for entry, (file, *place) in place_of(domain, stored):
         record = joined_record(entry.get("record", [[file, *place]]), domain.value)
         files = entry.get("files", {})
-        around = list(enclosing(domain.value(file), where["at"], place)) if place else []
+        is_nested = bool(place and where["at"])
+        around = list(enclosing(domain.value(file), where["at"], place)) if is_nested else []
         read = partial(task_value, domain, record, around, files)
-        of_role = {role: read(path) for role, path in roles.items()}
         choices, right = offered_choices(stored, read)
-        answer = of_role.get("expected")
-        given = [name for path, name in files.items() if path != roles.get("expected") and not is_junk_file(name)]
+        given = [_digest(domain, name) for path, name in files.items() if path != expected and not is_junk_file(name)]
         yield Question(
             id=entry["upstream_id"],
             file=file,
@@ -69,10 +103,10 @@ def _questions(domain: Domain) -> Iterator[Question]:
             splits=entry.get("splits", []),
             input=input_of(stored, read),
             choices=choices,
-            answer=answer,
+            answer=None if expected is None else read(expected),
             right=right,
-            setting=[of_role.get("tools"), entry["seeds"], sorted(_digest(domain, name) for name in given)],
-            fields=(surroundings.of(file, place) if place else {}) | record,
+            setting=[None if tools is None else read(tools), entry["seeds"], sorted(given)],
+            fields=surroundings.of(file, place) | record if is_nested else record,
         )
 
 
@@ -93,7 +127,8 @@ def best_readings(tasks: Iterable[tuple[list[Choice], Any]]) -> list[AnswerReadi
     counts: Counter[str] = Counter()
     has_numbers = False
     for choices, answer in tasks:
-        counts.update(reading for reading in ANSWER_READINGS if right_positions(choices, answer, reading))
+        for reading in ANSWER_READINGS:
+            counts[reading] += bool(right_positions(choices, answer, reading))
         has_numbers |= isinstance(answer, int)
     most = max(counts.values(), default=0)
     best = [reading for reading in ANSWER_READINGS if counts[reading] == most > 0]

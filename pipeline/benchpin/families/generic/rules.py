@@ -1,5 +1,6 @@
 """Audits any benchmark of questions and answers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -152,6 +153,8 @@ def _answer_not_a_choice(domain: Domain) -> Iterator[Fault]:
 def _right_choice_twice(domain: Domain) -> Iterator[Fault]:
     for question in questions_of(domain):
         texts = [choice.text.strip() for choice in question.choices]
+        if len(set(texts)) == len(texts):
+            continue
         wrong = {text for position, text in enumerate(texts) if position not in question.right}
         for text in dict.fromkeys(texts[position] for position in question.right if texts[position] in wrong):
             yield _fault(question, f"the right choice {shown(text)} also stands as a wrong one", shown(text))
@@ -177,7 +180,9 @@ def _repeats(domain: Domain) -> list[list[Question]]:
 
     def gather() -> list[list[Question]]:
         asking = that_ask_something(questions_of(domain))
-        groups = groups_of(asking, lambda question: (loose_wording_of(question), answer_of(question)))
+        answers = Counter(map(answer_of, asking))
+        sharing_an_answer = (question for question in asking if answers[answer_of(question)] > 1)
+        groups = groups_of(sharing_an_answer, lambda question: (loose_wording_of(question), answer_of(question)))
         return [group for group in groups if len(group) > 1]
 
     return domain.once("repeats", gather)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from benchpin.errors import BenchpinError, Mismatch, counted, some
@@ -24,7 +24,11 @@ TEXT_SUFFIXES = (".md", ".txt")
 
 
 def names_of(found: Iterable[Candidate]) -> list[str]:
-    return list(dict.fromkeys(name for candidate in found for name in candidate.record))
+    return list(dict.fromkeys(chain.from_iterable(candidate.record for candidate in found)))
+
+
+def _is_filled(value: Any) -> bool:
+    return not is_blank(value) and value not in ([], {})
 
 
 class Table:
@@ -81,7 +85,7 @@ class Table:
 
     @cached_property
     def only_in_answers(self) -> list[str]:
-        asked = set(names_of(self.listed))
+        asked = set(names_of(self.listed)) if self.answers else set()
         return [name for name in names_of(self.answers) if name not in asked]
 
     @cached_property
@@ -99,7 +103,7 @@ class Table:
         return self._values[path]
 
     def filled(self, path: str) -> list[Any]:
-        return [value for value in self.values(path) if not is_blank(value) and value not in ([], {})]
+        return list(filter(_is_filled, self.values(path)))
 
     def inside(self, path: str) -> list[str]:
         """Returns the paths of the fields of an object."""
@@ -119,7 +123,7 @@ class Table:
             left = []
             for path in (path for path in paths if path not in used):
                 if not any(each.startswith(f"{path}.") for each in used):
-                    left += [path] if self.filled(path) else []
+                    left += [path] if any(map(_is_filled, self.values(path))) else []
                 elif any(isinstance(value, list) and len(value) > 1 for value in self.values(path)):
                     left += [] if f"{path}.*" in used else [f"{path}.*"]
                 else:
@@ -151,7 +155,7 @@ class Table:
         return Positions(
             ids=self.ids,
             addresses=[each.address for each in listed],
-            contents=[self.without_id(each.value) for each in listed],
+            content_at=lambda at: self.without_id(listed[at].value),
             setting=setting,
             ids_are_positions=self.ids_are_positions,
         )

@@ -1,6 +1,6 @@
 """Turns the records that a generic recipe leads to into the entries of an index."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, join
@@ -17,7 +17,7 @@ from benchpin.readers import suffix_of
 from benchpin.readers.values import walk
 from benchpin.runtime.places import as_text, dotted, shown, value_at
 from benchpin.runtime.prompts import as_turns, first_turn
-from benchpin.runtime.questions import Choice, Read, choices_in, choices_of, enclosing, is_blank
+from benchpin.runtime.questions import Read, choices_in, choices_of, enclosing, is_blank
 from benchpin.steps.parquet import STORED_FILE
 
 
@@ -90,6 +90,7 @@ class Tasks:
         self._chosen = chosen
         self._folders = records.task_folders(domain, chosen.folders) if chosen.folders else {}
         self._splits = {split: set(records.json_files(domain, names)) for split, names in chosen.splits.items()}
+        self._inputs = chosen.inputs
         self._no_caller = index.Side()
         self.left_out: set[str] = set()
         self.are_listed = False
@@ -113,11 +114,13 @@ class Tasks:
             raise self._fault(key, f"no folder under {chosen.folders} has the name of this id")
         default_signals = ["clean_exit"] if chosen.goal else []
         group_size = naming.GROUP_SIZE if chosen.goal else _CLASSES_IN_A_MODULE
+        word = naming.word(key)
         return index.Entry(
-            name=f"{domain.name}__{naming.word(key)}",
+            name=f"{domain.name}__{word}",
+            aliases=[],  # Pydantic is slow to copy a default.
             upstream_id=key,
             description=naming.summary(asked),
-            class_name=f"{naming.camel(domain.name)}_{naming.word(key)}",
+            class_name=f"{naming.camel(domain.name)}_{word}",
             group=position // group_size,
             policy="main",
             seeds=seeds,
@@ -129,6 +132,8 @@ class Tasks:
         )
 
     def _splits_of(self, key: str) -> list[str]:
+        if not (self._splits or self._chosen.split_by):
+            return []
         found = self.found[key]
         splits = [split for split, files in self._splits.items() if found.file in files]
         if by := self._chosen.split_by:
@@ -143,26 +148,29 @@ class Tasks:
         """Returns the fields of the question, where one field is not all of it."""
         chosen = self._chosen
         question = index.Question(parts=chosen.parts, choices=chosen.choices, classes=chosen.classes)
+        if len(chosen.choices) == 1:
+            self._check_lists_of_choices(chosen.choices[0])
         if chosen.choices or chosen.classes:
-            answered = list(self._choices_and_answers(question.model_dump()))
-            question.answer_is = cast(index.AnswerReading | None, chosen.answer_is) or next(
-                iter(best_readings(answered)), "position"
-            )
+            question.answer_is = cast(index.AnswerReading | None, chosen.answer_is) or self._reading(question)
         return question if chosen.parts or question.answer_is else None
 
-    def _choices_and_answers(self, question: dict[str, Any]) -> Iterator[tuple[list[Choice], Any]]:
-        chosen = self._chosen
+    def _check_lists_of_choices(self, path: str) -> None:
         for key in self.found:
-            read = self._reader(key)
-            listed = read(chosen.choices[0]) if len(chosen.choices) == 1 else None
-            if not (is_blank(listed) or isinstance(listed, list | dict) or choices_in(listed) or listed == "[]"):
-                raise self._fault(key, f"the choices {chosen.choices[0]!r} are no list, but {shown(listed)}")
-            yield choices_of(question, read), read(chosen.expected) if chosen.expected else None
+            listed = self._reader(key)(path)
+            if not (isinstance(listed, list | dict) or is_blank(listed) or choices_in(listed) or listed == "[]"):
+                raise self._fault(key, f"the choices {path!r} are no list, but {shown(listed)}")
+
+    def _reading(self, question: index.Question) -> index.AnswerReading:
+        fields = question.model_dump()
+        expected = self._chosen.expected
+        readers = map(self._reader, self.found)
+        answered = ((choices_of(fields, read), read(expected) if expected else None) for read in readers)
+        return next(iter(best_readings(answered)), "position")
 
     def _reader(self, key: str) -> Read:
         found = self.found[key]
         around = []
-        if found.parts and self._chosen.at:
+        if self._chosen.at and found.parts:
             around = list(enclosing(self._domain.value(found.file), self._chosen.at, found.parts[0][1:]))
         return partial(task_value, self._domain, found.record, around, self._folders.get(key, {}))
 
@@ -232,14 +240,18 @@ class Tasks:
         """Returns the text that a description is taken from. Of several fields, the last is the question itself."""
         chosen = self._chosen
         read = self._reader(key)
-        for path in chosen.roles.values():
+        for path in chosen.roles.values() if key in self._folders else ():
             read(path)  # The runtime hands a task's file out as text, so it must be text.
-        paths = chosen.inputs
-        values = [as_turns(read(path), chosen.turns) for path in paths]
-        if paths and all(value is None for value in values) and not self._attachments(key):
+        is_missing = bool(self._inputs)
+        last = ""
+        for path in self._inputs:
+            value = as_turns(read(path), chosen.turns)
+            text = " ".join([as_text(message["content"]) for message in first_turn(value)])
+            last = text if text.strip() else last
+            is_missing = is_missing and value is None
+        if is_missing and not self._attachments(key):
             raise self._fault(key, f"the input {chosen.input!r} is missing")
-        texts = [" ".join(as_text(message["content"]) for message in first_turn(value)) for value in values]
-        return next((text for text in reversed(texts) if text.strip()), "")
+        return last
 
     def _caller(self, key: str, language: str | None) -> index.Side:
         chosen = self._chosen

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict
-from math import comb, sqrt
+from math import sqrt
 from statistics import NormalDist, fmean
 from typing import Any, NamedTuple
 
@@ -164,10 +164,13 @@ def _pass_k(runs: list[Row], *, undecided_pass: bool) -> dict[str, float]:
     """
     trials = Counter(run["scenario"] for run in runs)
     passes = Counter(run["scenario"] for run in runs if run["passed"] or (undecided_pass and run["passed"] is None))
-    return {
-        str(k): fmean(comb(passes[scenario], k) / comb(count, k) for scenario, count in trials.items())
-        for k in range(1, min(trials.values(), default=0) + 1)
-    }
+    chances = dict.fromkeys(trials, 1.0)
+    by_k = {}
+    for drawn in range(min(trials.values(), default=0)):  # Binomials of thousands of trials would take minutes.
+        for scenario, count in trials.items():
+            chances[scenario] *= max(passes[scenario] - drawn, 0) / (count - drawn)
+        by_k[str(drawn + 1)] = fmean(chances.values())
+    return by_k
 
 
 def _wilson(rate: float, tasks: int) -> tuple[float, float]:

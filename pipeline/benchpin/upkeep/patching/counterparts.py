@@ -1,12 +1,12 @@
 """Finds what became of an item of a list, or of a line, in upstream's next version of it."""
 
 from collections.abc import Mapping
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
 from benchpin.diff.changes import as_texts, features, shared_part
 from benchpin.patches.context import without_numbers
+from benchpin.readers.alignment import Alignment
 
 _ALIKE = 0.3
 _EDITED = 0.6
@@ -22,7 +22,7 @@ class Counterparts:
         self._in_place: dict[int, int] = {}
         """The positions in each run that was replaced by one of the same length."""
         sides = (list(map(without_numbers, side)) if are_lines else as_texts(side) for side in (old, new))
-        matcher = SequenceMatcher(None, next(sides), next(sides))
+        matcher = Alignment(next(sides), next(sides), autojunk=True)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if old_end - old_start == new_end - new_start:
                 pairs = zip(range(old_start, old_end), range(new_start, new_end), strict=True)

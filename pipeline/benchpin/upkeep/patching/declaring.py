@@ -33,7 +33,7 @@ from benchpin.steps import Context, File
 from benchpin.steps.convert import materialize
 from benchpin.upkeep.patching.file_patches import FilePatches
 from benchpin.workspace import Workspace
-from benchpin.workspace.freshness import pulled_reader, read_pull
+from benchpin.workspace.freshness import pulled_reader, read_pull, stored_build
 from benchpin.workspace.patch_files import PATCHES, rendered
 
 
@@ -103,7 +103,8 @@ class EditedCopy:
 
     def _is_as_in(self, build: DataRoot, name: str) -> bool:
         with suppress(BenchpinError, FixtureError):
-            return same(self.file(name).value, build.load(f"{self._plan.domain}/{name}"))
+            path = f"{self._plan.domain}/{name}"
+            return self._read(name) == build.read(path) or same(self.file(name).value, build.shared(path))
         return False
 
     def _check_names(self) -> None:
@@ -162,8 +163,8 @@ def declare_edits(workspace: Workspace, domain: str, folder: Path, reason: str) 
     plan = builds.plan
     upstream = builds.upstream_files()
     copy = EditedCopy(folder, plan, upstream)
-    today, current = builds.with_patches(plan.patches)
-    index = current.load(f"{domain}/{INDEX}")
+    today, current = builds.today()
+    index = current.shared(f"{domain}/{INDEX}")
     is_up_to_date = _check_origin(copy, builds, today, current)
     places = task_places(current.domains()[domain], index)
 
@@ -216,6 +217,10 @@ class _Builds:
 
     def upstream_files(self) -> dict[str, File]:
         return {file.name: file for file in files_in(run_mappings(self.plan, self._pulled, self._read))}
+
+    def today(self) -> tuple[BuildRecord, DataRoot]:
+        stored = stored_build(self._workspace, self.plan)
+        return (stored[0], DataRoot(stored[1])) if stored else self.with_patches(self.plan.patches)
 
     def with_patches(self, patches: Mapping[str, Patch], *, lack_marks: bool = False) -> tuple[BuildRecord, DataRoot]:
         """Afterwards, `plan.found` has the marks that these patches need."""

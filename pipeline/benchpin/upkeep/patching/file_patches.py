@@ -17,7 +17,7 @@ from benchpin.patches.records import IdFields, KeyedFile, Keys, by_id, id_fields
 from benchpin.readers import suffix_of
 from benchpin.readers.layout import lines_of
 from benchpin.readers.text import read_text
-from benchpin.readers.values import pointer
+from benchpin.readers.values import identical, pointer
 from benchpin.runtime.places import child, members, same, shown
 from benchpin.steps import File
 from benchpin.upkeep.patching.edits import Edit, Versions, as_operations, edits, edits_at_a_position
@@ -86,7 +86,8 @@ class JsonDifferences:
         positions = {key: position for position, key in enumerate(new)}
         find_edits = edits if id_field else edits_at_a_position
         for key in {**old, **new}:
-            if operations := as_operations(find_edits(child(old, key), child(new, key))):
+            was, now = child(old, key), child(new, key)
+            if not identical(was, now) and (operations := as_operations(find_edits(was, now))):
                 where = {"record": key, "at": pointer(at), "id_field": id_field}
                 position = positions[key] if is_list and key not in old else None
                 yield self.blank.model_copy(update={**where, "position": position, "operations": operations})
@@ -158,8 +159,9 @@ class FilePatches:
         self._declared = declared
         self._task_lists = task_lists
         self._id_template: str = index["records"]["id"]
-        data = patched(upstream, declared).data if declared else upstream.data
-        self._current = File(upstream.name, data, upstream.origin)
+        self._current = (
+            File(upstream.name, patched(upstream, declared).data, upstream.origin) if declared else upstream
+        )
 
     def with_edits_of(self, copy: File, reason: str) -> FileOutcome:
         outcome = FileOutcome()
@@ -198,6 +200,8 @@ class FilePatches:
 
     def _with_earlier_patches(self, copy: File, outcome: FileOutcome) -> Any:
         """A copy that has upstream's value may just be older than the patch, so no edit undoes one."""
+        if not self._declared:
+            return self._content(copy)
         content = self._as_changes_see(self._content(copy), copy.origin)
         brought_in = []
         for name, patch in self._declared.items():
@@ -255,7 +259,8 @@ class FilePatches:
         patches |= {f"new patch {number}": patch for number, patch in enumerate(outcome.new, 1)}
         try:
             result = File(self._upstream.name, patched(self._upstream, patches).data, label)
-            is_right = same(self._content(result), wanted)
+            content = self._content(result)
+            is_right = identical(content, wanted) or same(content, wanted)
         except BenchpinError:
             is_right = False
         if not is_right:

@@ -1,11 +1,11 @@
 """Merges our change and upstream's change of one value or text. Where both change the same, ours wins."""
 
 from collections.abc import Collection, Iterator
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from benchpin.diff.changes import aligned
 from benchpin.patches.records import Keys
+from benchpin.readers.alignment import Alignment
 from benchpin.runtime.places import ABSENT, child, same
 from benchpin.upkeep.patching.counterparts import Counterparts
 
@@ -83,7 +83,7 @@ def merged_lines(old: list[str], ours: list[str], theirs: list[str]) -> list[str
     counterparts = Counterparts(old, theirs, are_lines=True)
     kept = [[line] for line in theirs]
     added: list[list[str]] = [[] for _ in range(len(theirs) + 1)]  # What comes before each line, and at the end.
-    for tag, start, end, our_start, our_end in SequenceMatcher(None, old, ours, autojunk=False).get_opcodes():
+    for tag, start, end, our_start, our_end in Alignment(old, ours).get_opcodes():
         lines = ours[our_start:our_end]
         if tag == "insert":
             at = _gap_before(start, len(old), counterparts)

@@ -109,7 +109,7 @@ class MovedFile:
             now = found[0] if len(found) == 1 else None
             if not followed.conflict:
                 now = new.by_place.get((followed.patch.at, followed.patch.record or ""))
-            if marks := old.texts.marks_around(position):
+            if marks := old.texts.marks_around(position, tested=set()):
                 now = new.texts.now_at(marks, patch.record, now)
             elif now is None:
                 return None, False

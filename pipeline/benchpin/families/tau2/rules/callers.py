@@ -28,7 +28,7 @@ from benchpin.families.tau2.rules.shared import (
 )
 from benchpin.families.tau2.scenarios import has_model
 from benchpin.runtime.benchmarks.tau2.tasks import actions
-from benchpin.runtime.places import select, value_at
+from benchpin.runtime.places import as_text, select, value_at
 
 RULES = RuleSet(applies=has_variant)
 
@@ -113,8 +113,10 @@ class _Caller:
 
     def _is_tried_in_vain(self, email: str) -> bool:
         """Tasks share their callers, and some leave the lookups out of their gold."""
-        tried = select(self._domain.value(TASKS), "*.evaluation_criteria.actions.*.arguments.email")
-        return email in dict(tried).values() and not profiles(self._domain).named_by([email], {})
+        domain = self._domain
+        path = "*.evaluation_criteria.actions.*.arguments.email"
+        tried = domain.once("emails", lambda: {as_text(each) for _, each in select(domain.value(TASKS), path)})
+        return email in tried and not profiles(domain).named_by([email], {})
 
 
 def _words(text: str) -> set[str]:

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from benchpin.families.domain import Domain
@@ -128,7 +128,7 @@ class Fact(NamedTuple):
 
 
 def _emails(text: str) -> Iterator[Fact]:
-    return (Fact(found, found.lower()) for found in _EMAIL.findall(text))
+    return (Fact(found, found.lower()) for found in (_EMAIL.findall(text) if "@" in text else ()))
 
 
 def _user_ids(text: str) -> Iterator[Fact]:
@@ -166,8 +166,9 @@ FINDERS: dict[str, Callable[[str], Iterator[Fact]]] = {
 }
 
 
-def values_in(text: str, kind: str) -> set[str]:
-    return {fact.value for fact in FINDERS[kind](text)}
+@lru_cache(maxsize=1000)  # Many tasks share a script.
+def values_in(text: str, kind: str) -> frozenset[str]:
+    return frozenset(fact.value for fact in FINDERS[kind](text))
 
 
 _USERS = {"telecom": "customers", "banking": "users.data"}
