@@ -7,6 +7,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from benchpin.cli import main
 from support.servers import Server, closed_port
 from support.workspace import CHECKOUT, assert_error, run
 
@@ -150,3 +151,11 @@ def test_with_the_hub_refusing_everything_two_commands_give_the_whole_release(ws
     assert "The release is in" in ws.run("bash", "-c", command, env=not_activated).out
     assert len(ws.manifest["domains"]) == 7
     ws("verify", "--strict", ws.wheel)
+
+
+@pytest.mark.slow
+def test_the_benchmark_times_every_command_but_those_that_need_the_real_data():
+    table = run(sys.executable, "-m", "scripts.benchmarks.run", "--only", "questions", "--size", 100, cwd=CHECKOUT).out
+    untimed = {name for name in main.commands if f"`{name}" not in table}
+    assert untimed == {"completion", "pin", "rebuild", "route", "shard"}
+    assert "The wheel, later calls: score" in table and "| The yardstick |" in table
