@@ -39,14 +39,15 @@ class Scenario:
 
     def __init__(self, domain: str = "", name: str = "", store: Store | None = None) -> None:
         self.domain = domain or self.domain
-        self._listing = Listing.of(store or open_store(), self.domain)
+        listing = Listing.of(store or open_store(), self.domain)
         # A generated class names its scenario. A subclass may rename it, and keeps its data.
         names = [name] if name else [vars(cls)["name"] for cls in type(self).__mro__ if "name" in vars(cls)]
-        listed = [candidate for candidate in names if candidate in self._listing.entries]
+        listed = [candidate for candidate in names if candidate in listing.entries]
         if not listed:
-            raise UnknownNameError("scenario", name or self.name, self._listing.entries)
+            raise UnknownNameError("scenario", name or self.name, listing.entries)
         self.name = names[0]
         self._listed_as = listed[0]
+        self._attach(listing)
         self.upstream_id = self._entry["upstream_id"]
         self.description = self.description or self._entry["description"]
         self.language: str | None = self._index["language"]
@@ -58,11 +59,18 @@ class Scenario:
 
     def __getstate__(self) -> dict[str, Any]:
         # The packaged data has another path on another machine, so that path is not pickled.
-        return vars(self) | {"_listing": None if self._store.root == packaged_root() else self._store.root}
+        state = {key: value for key, value in vars(self).items() if key not in ("_store", "_index", "_entry")}
+        return state | {"_listing": None if self._store.root == packaged_root() else self._store.root}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._listing = Listing.of(open_store(state["_listing"] or packaged_root()), self.domain)
+        self._attach(Listing.of(open_store(state["_listing"] or packaged_root()), self.domain))
+
+    def _attach(self, listing: Listing) -> None:
+        self._listing = listing
+        self._store = listing.store
+        self._index = listing.index
+        self._entry = listing.entries[self._listed_as]
 
     @property
     def record(self) -> dict[str, Any]:
@@ -330,18 +338,6 @@ class Scenario:
             return splits
 
         return listing.store.once(("splits", listing.domain), gather)
-
-    @property
-    def _store(self) -> Store:
-        return self._listing.store
-
-    @property
-    def _index(self) -> dict[str, Any]:
-        return self._listing.index
-
-    @property
-    def _entry(self) -> dict[str, Any]:
-        return self._listing.entries[self._listed_as]
 
     @property
     def _is_phone_call(self) -> bool:
