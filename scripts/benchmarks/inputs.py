@@ -62,9 +62,9 @@ def write_records(kind: str, count: int) -> None:
     Path("records.jsonl").write_bytes(write_json_lines(records))
 
 
-def enlarged(path: str, data: bytes, times: int) -> dict[str, bytes]:
+def enlarged(path: str, data: bytes, times: int, left_out: set[str]) -> dict[str, bytes]:
     def copies(key: str) -> list[str]:
-        return [key, *(f"{key}x{number}" for number in range(1, times))]
+        return [key, *(f"{key}x{number}" for number in range(1, times) if key not in left_out)]
 
     def records(items: Any) -> list[Any]:
         return [{**item, "id": key} for item in items for key in copies(item["id"])]
@@ -86,11 +86,13 @@ def enlarged(path: str, data: bytes, times: int) -> dict[str, bytes]:
 
 
 def write_tau2(times: int, pulled: Path) -> None:
-    """Takes NeMo's four domains from a workspace's data/upstream, with each task so many times."""
+    """Takes NeMo's four domains from a workspace's data/upstream, with each task that they ship so many times."""
+    splits = json.loads((pulled / "tau2_telecom/data/tau2/domains/telecom/split_tasks.json").read_bytes())
+    left_out = set(splits["full"]) - set(splits["base"])
     files: dict[str, bytes] = {}
     for folder in (pulled / domain for domain in NEMO_DOMAINS):
         for file in folder.glob("*/**/*.*"):
-            files |= enlarged(file.relative_to(folder).as_posix(), file.read_bytes(), times)
+            files |= enlarged(file.relative_to(folder).as_posix(), file.read_bytes(), times, left_out)
     tasks = "data/tau2/domains/retail/tasks.json"
     write_repository(
         Path("up"), {"v1": files, "v2": files | {tasks: write_json(reworded(json.loads(files[tasks]), 7))}}
