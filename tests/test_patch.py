@@ -443,3 +443,14 @@ def test_a_workspace_of_0_1_or_0_2_takes_patches_after_an_upgrade(tmp_path):
         declare(old, RETAIL, {"policy.md": ("Refund", "Repay")})
         old.repro()
         assert "Repay" in (old.fixtures / RETAIL / "policy.md").read_text()
+
+
+def test_a_task_that_moves_to_another_file_is_removed_from_one_and_added_to_the_other(own):
+    rows = [{"id": name, "q": f"Who is {name}?"} for name in ("ann", "bob", "cy")]
+    files = {"test.jsonl": write_json_lines(rows[:2]), "train.jsonl": write_json_lines(rows[2:])}
+    ws = own(files, file="*.jsonl", input="q")
+    ws.make()
+    declare(ws, "d", {"test.jsonl": list.pop, "train.jsonl": lambda records: records.append(rows[1])})
+    ws.make()
+    assert (ws.fixtures / "d/test.jsonl").read_bytes() == write_json_lines(rows[:1])
+    assert (ws.fixtures / "d/train.jsonl").read_bytes() == write_json_lines([rows[2], rows[1]])

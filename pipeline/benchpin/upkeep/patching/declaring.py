@@ -272,7 +272,11 @@ def only_writing_out_defaults(
     patches: list[AppliedPatch], plan: BuildPlan, before: DataRoot, after: DataRoot
 ) -> list[AppliedPatch]:
     """A benchmark's own tools write these out in every task, and `diff` takes that for no change."""
-    adding = [patch for patch in patches if all(each["op"] in ("test", "add") for each in patch.operations)]
+
+    def only_adds_fields(patch: AppliedPatch) -> bool:  # A whole task that is added may have moved from elsewhere.
+        return all(each["op"] == "test" or (each["op"] == "add" and each["path"]) for each in patch.operations)
+
+    adding = list(filter(only_adds_fields, patches))
     if not adding:
         return []
     old = plan.family.records(before.domains()[plan.domain])
