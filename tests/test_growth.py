@@ -3,6 +3,7 @@
 import cProfile
 import json
 import pstats
+import shutil
 import sys
 from fractions import Fraction
 from math import comb
@@ -17,17 +18,18 @@ from benchpin.runtime.runs.command import score_files
 from benchpin.steps import File
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.adding import Adding, as_bytes
 from support.runs import trials
 from support.upkeep import LICENSE, TASKS, Upstream, lines_of
-from support.workspace import run
+from support.workspace import Workspace, run
 
 
-def calls_of(work, function=None):
-    """Counts the calls of every function, or of those with this name."""
+def calls_of(work, *functions):
+    """Counts the calls of every function, or of those with these names."""
     with cProfile.Profile() as profile:
         work()
     counts = pstats.Stats(profile).stats.items()
-    return sum(calls for (_, _, name), (_, calls, *_) in counts if function in (None, name))
+    return sum(calls for (_, _, name), (_, calls, *_) in counts if name in functions or not functions)
 
 
 def name_of(number):
@@ -173,3 +175,28 @@ assert classes.group_0x.__name__.endswith(".group_0x") and not hasattr(classes, 
 
 def test_a_scenario_reads_no_other_domain_and_imports_no_class(sample, tmp_path):
     run(sys.executable, "-Sc", ONE_SCENARIO, sample.wheel, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("upstreams", [{"question": "Q: {question}"}, {"answer": "Fixed. {answer}"}])
+def test_conflicts_of_patches_that_go_by_position_take_about_as_many_calls_each(tmp_path, upstreams):
+    def calls(size):
+        ws = Workspace.create(tmp_path / str(size) / "ws", "--empty")
+        add = Adding(ws, tmp_path / str(size) / "up")
+        names = list(map(name_of, range(size)))
+        rows = [{"question": f"Who is {name}, and what does he do all day?", "answer": f"{name}s"} for name in names]
+        add({"t.jsonl": rows}, "--path", "t.jsonl")
+        ws.make()
+        ws.commit()
+        copy = shutil.copytree(ws.fixtures / "d", tmp_path / str(size) / "copy")
+        ours = [row | {"answer": f"Fixed. {row['answer']}"} if at % 4 == 0 else row for at, row in enumerate(rows)]
+        (copy / "t.jsonl").write_bytes(as_bytes("t.jsonl", ours))
+        ws("patch", "d", copy, "--reason", "Why.")
+        ws.commit()
+        moved = add.commit(
+            {"t.jsonl": [row | {key: text.format(**row) for key, text in upstreams.items()} for row in rows]}
+        )
+        return calls_of(
+            lambda: ws("bump", "d", moved, code=1 if "question" in upstreams else 0), "shared_part", "undone"
+        )
+
+    assert 0 < calls(200) < 6 * calls(50)

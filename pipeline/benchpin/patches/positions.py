@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -13,8 +13,8 @@ from benchpin.patches.change import SETTLE, Conflict, State, ValueChange, value_
 from benchpin.patches.records import KeyedFile, Keys, id_fields_of, keys_of
 from benchpin.patches.renumbering import Texts, is_of_neighbours
 from benchpin.readers.marks import Lost, Unrecorded, is_a_count, mark_of, marks_of
-from benchpin.readers.values import pointer, texts_in
-from benchpin.runtime.places import ABSENT, child, members, same, value_at, without
+from benchpin.readers.values import identity_of, pointer, texts_in
+from benchpin.runtime.places import ABSENT, child, int_if_whole, members, same, value_at, with_numbers, without
 
 
 class DeclaredPatch(Patch):
@@ -68,12 +68,40 @@ class Records:
                 self.values.append(record)
         self.by_place = {place: position for position, place in enumerate(self.places)}
         self.are_counted = is_a_count([key for _, key in self.places])
+        self._by_value: dict[Keys, dict[str, list[int]]] = {}
+        self._corrected: dict[bytes, dict[str, int]] = {}
 
     def mark_of(self, record: Any) -> str:
         return mark_of(self.without_id(record))
 
     def has_a_twin(self, position: int) -> bool:
         return self.marks[position] != self.mark_of(self.values[position])
+
+    def corrected_as(self, patch: Patch) -> dict[str, int]:
+        """Returns the positions of the records that have a new value of this patch, by the marks that they had."""
+        key = identity_of(patch.operations)
+        if key not in self._corrected:
+            found = (self._having(each.path).get(_as_key(each.new), []) for each in value_changes("", patch))
+            self._corrected[key] = {}
+            for position in sorted(set(chain.from_iterable(found))):
+                earlier = self.mark_of(undone(self.values[position], [patch]))
+                if earlier != self.mark_of(self.values[position]):
+                    self._corrected[key].setdefault(earlier, position)
+        return self._corrected[key]
+
+    def _having(self, path: Keys) -> dict[str, list[int]]:
+        if path not in self._by_value:
+            self._by_value[path] = {}
+            for position, record in enumerate(self.values):
+                self._by_value[path].setdefault(_as_key(reduce(child, path, record)), []).append(position)
+        return self._by_value[path]
+
+    @cached_property
+    def by_key(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, (_, key) in enumerate(self.places):
+            positions.setdefault(key, []).append(position)
+        return positions
 
     @cached_property
     def texts(self) -> Texts:
@@ -94,6 +122,11 @@ class Records:
 
     def without_id(self, record: Any) -> Any:
         return without(record, self._id_field) if self._id_field else record
+
+
+def _as_key(value: Any) -> str:
+    """It is equal for values that are the `same`."""
+    return "" if value is ABSENT else mark_of(with_numbers(value, int_if_whole))
 
 
 class Follower:
@@ -210,11 +243,9 @@ def _checked_numbering(
 
 def _where_upstream_has_it(name: str, patch: Patch, records: Records, wanted: str) -> Patch:
     """Returns the patch at the record that upstream has corrected in the same way."""
-    of_one_record = [plain(patch, record=None, at="")]
     keeps_it = all(change.path or change.new is not ABSENT for change in value_changes(name, patch))
-    for position, record in enumerate(records.values if keeps_it else []):
-        if records.mark_of(undone(record, of_one_record)) == wanted != records.mark_of(record):
-            return _moved(patch, records, position)
+    if keeps_it and wanted in (corrected := records.corrected_as(plain(patch, record=None, at=""))):
+        return _moved(patch, records, corrected[wanted])
     raise Lost(f"the record {patch.record} of {patch.file}", SETTLE, file=name)
 
 

@@ -36,9 +36,9 @@ class Counterparts:
         if position in self._kept:
             return self._kept[position]
         gone, come = self._unmatched
-        best, likeness = _most_alike(gone[position], come)
-        is_mutual = best is not None and _most_alike(come[best], gone)[0] == position
-        if is_mutual and likeness >= (_NEARLY_THE_SAME if is_a_record else _ALIKE):
+        least = _NEARLY_THE_SAME if is_a_record else _ALIKE
+        best = come.most_alike(gone.features[position], least)
+        if best is not None and gone.most_alike(come.features[best], least) == position:
             return best
         return None if is_a_record else self._in_place.get(position)
 
@@ -53,15 +53,30 @@ class Counterparts:
         return now if shared_part(features(self._old[position]), features(self._new[now])) >= _EDITED else None
 
     @cached_property
-    def _unmatched(self) -> tuple[dict[int, set[Any]], dict[int, set[Any]]]:
+    def _unmatched(self) -> tuple["_Items", "_Items"]:
         taken = set(self._kept.values())
-        gone = {at: features(item) for at, item in enumerate(self._old) if at not in self._kept}
-        return gone, {at: features(item) for at, item in enumerate(self._new) if at not in taken}
+        gone = _Items({at: features(item) for at, item in enumerate(self._old) if at not in self._kept})
+        return gone, _Items({at: features(item) for at, item in enumerate(self._new) if at not in taken})
 
 
-def _most_alike(item: set[Any], others: Mapping[int, set[Any]]) -> tuple[int | None, float]:
-    """Returns no position on a tie."""
-    likeness = {position: shared_part(item, other) for position, other in others.items()}
-    highest = max(likeness.values(), default=0)
-    best = [position for position in likeness if likeness[position] == highest]
-    return best[0] if len(best) == 1 else None, highest
+class _Items:
+    def __init__(self, features: Mapping[int, set[Any]]) -> None:
+        self.features = features
+        self._having: dict[Any, list[int]] = {}
+        for position, own in features.items():
+            for feature in own:
+                self._having.setdefault(feature, []).append(position)
+
+    def most_alike(self, item: set[Any], least: float) -> int | None:
+        """Returns no position on a tie. It goes from the rarest feature, until no other item could do as well."""
+        likeness: dict[int, float] = {}
+        highest = least
+        for lacking, having in enumerate(sorted((self._having.get(feature, []) for feature in item), key=len)):
+            if 2 * (len(item) - lacking) / (2 * len(item) - lacking) < highest:
+                break
+            for position in having:
+                if position not in likeness:
+                    likeness[position] = shared_part(item, self.features[position])
+                    highest = max(highest, likeness[position])
+        best = [position for position in likeness if likeness[position] == highest]
+        return best[0] if len(best) == 1 else None

@@ -105,7 +105,7 @@ class MovedFile:
         if position is None or not (followed.conflict or goes_by_id):
             return None if followed.conflict else followed.patch, False
         if goes_by_id:
-            found = [at for at, (_, key) in enumerate(new.places) if key == before.record]
+            found = new.by_key.get(before.record or "", [])
             now = found[0] if len(found) == 1 else None
             if not followed.conflict:
                 now = new.by_place.get((followed.patch.at, followed.patch.record or ""))
