@@ -141,7 +141,11 @@ SHARED_FILES = {
     "the policy goes": ({"d/policy.md": None}, major(affected=EVERY_CALL, shared={"policy.md": "major"})),
     "the DB": ({"d/db.json": put("loans.l1", 3)}, major(affected=EVERY_CALL, shared={"db.json": "major"})),
     "the DB goes": ({"d/db.json": None}, major(affected=EVERY_CALL, shared={"db.json": "major"})),
-    "the DB's layout, key order and 1.0 for 1": ({"d/db.json": b'{"fines":{},"loans":{"l2":2,"l1":1.0}}'}, none()),
+    "the DB's layout and key order": ({"d/db.json": b'{"fines":{},"loans":{"l2":2,"l1":1}}'}, none()),
+    "1.0 for 1 in the DB": (
+        {"d/db.json": b'{"fines":{},"loans":{"l2":2,"l1":1.0}}'},
+        major(affected=EVERY_CALL, shared={"db.json": "major"}),
+    ),
     "a title beside the records": ({QUIZ: put("title", "Adding")}, patch(shared={"quiz.json": "patch"})),
     "a file of a domain with no scenarios": ({"notes/policy.md": b"New."}, major(shared={"policy.md": "major"})),
     "a setting that is in no task's voice": (

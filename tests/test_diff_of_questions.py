@@ -97,3 +97,10 @@ def test_another_system_turn_is_major_though_the_record_and_both_prompts_are_the
     ws.make()
     told = ws("diff", old, ws.tarball, "--json").json
     assert (told["scores_compare"], told["domains"]["d"]["affected"]) == (False, {"d__a": ["input"]})
+
+
+def test_the_type_of_a_number_inside_a_record_counts(add):
+    add({"t.json": [{"question": "Where?", "answer": {"start": [1]}}]}, "--path", "t.json")
+    told = add.diff_to({"t.json": [{"question": "Where?", "answer": {"start": [1.0]}}]})
+    [field] = told["domains"]["d"]["fields"]["0"]
+    assert (told["bump"], repr(field["items"])) == ("major", repr([{"path": "answer.start.0", "old": 1, "new": 1.0}]))

@@ -9,6 +9,7 @@ import pytest
 from benchpin.build.registry import Registry
 from benchpin.diff.compare import compare
 from benchpin.release.model import open_release
+from support import diffs
 from support.diffs import cases
 from support.later import later_benchpin
 from support.released import FORMAT_2, released_workspace, upgrade_with_the_same_files
@@ -272,3 +273,22 @@ def test_upstreams_scoring_code_leaves_the_verdict_open(own, tmp_path):
     assert moved_to({"grade.py": b"2", "README.md": b""})[0] is True
     verdict, text = moved_to({"grade.py": b"3"})
     assert verdict is None and "upstream's scoring code changed: grade.py" in text
+
+
+@pytest.mark.parametrize(
+    ("domain", "folder", "file", "path", "bump"),
+    [
+        ("tau2_banking", "banking_knowledge", "db.json", "users.data.u1.limit", "major"),
+        ("tau2_banking", "banking_knowledge", "tasks.json", "0.evaluation_criteria.actions.0.arguments.n", "major"),
+        ("tau2_retail", "retail", "tasks.json", "0.evaluation_criteria.actions.0.arguments.n", "none"),
+    ],
+)
+def test_the_type_of_a_number_counts_unless_the_benchmark_converts_it(ws, tmp_path, domain, folder, file, path, bump):
+    ws("add", "tau2_banking")
+    ws.keep_only(domain)
+    for number in (200, 200.0):
+        ws.upstream("tau2", {f"{TAU2}/{folder}/{file}": diffs.put(path, number)})
+        ws("pull")
+        ws("build")
+        shutil.copytree(ws.fixtures / domain, tmp_path / repr(number) / domain)
+    assert ws("diff", tmp_path / "200", tmp_path / "200.0", "--json").json["bump"] == bump

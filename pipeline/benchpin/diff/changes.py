@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product, zip_longest
 from typing import Any, Literal, NamedTuple, get_args
@@ -11,7 +11,7 @@ from benchpin.audit.findings import Finding
 from benchpin.errors import some
 from benchpin.readers.alignment import Alignment
 from benchpin.readers.values import identical, walk
-from benchpin.runtime.places import ABSENT, changes, dotted
+from benchpin.runtime.places import ABSENT, changes, dotted, same
 
 Bump = Literal["none", "patch", "minor", "major"]
 _WORD = re.compile(r"\s*\w+|\s*\S|\s+")
@@ -53,7 +53,7 @@ class Change:
             before = ABSENT if old_at is None else self.old[old_at]
             after = ABSENT if new_at is None else self.new[new_at]
             position = old_at if new_at is None else new_at
-            for place, old, new in changes(before, after, (str(position),)):
+            for place, old, new in changes(before, after, (str(position),), same_as_json):
                 yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), old, new).details()
 
     @property
@@ -67,10 +67,15 @@ class Change:
         return {"path": self.path, **{key: value for key, value in values.items() if value is not ABSENT}}
 
 
-def changed_fields(old: Any, new: Any) -> list[Change]:
+def same_as_json(old: Any, new: Any) -> bool:
+    """Tells whether two values are equal, in any key order. Unlike `same`, it tells `1` from `1.0`."""
+    return identical(old, new) or (same(old, new) and as_texts([old]) == as_texts([new]))
+
+
+def changed_fields(old: Any, new: Any, alike: Callable[[Any, Any], bool] = same_as_json) -> list[Change]:
     if identical(old, new):
         return []
-    return [Change(dotted(place), before, after) for place, before, after in changes(old, new)]
+    return [Change(dotted(place), before, after) for place, before, after in changes(old, new, alike=alike)]
 
 
 def highest(bumps: Iterable[Bump]) -> Bump:

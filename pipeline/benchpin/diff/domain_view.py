@@ -9,6 +9,7 @@ from typing import Any
 from benchpin.build.data_root import DataRoot
 from benchpin.build.domain import finish_index
 from benchpin.build.registry import Registry
+from benchpin.diff.changes import same_as_json
 from benchpin.errors import BenchpinError
 from benchpin.families import Domain, Family
 from benchpin.families.base import schema_named
@@ -22,7 +23,7 @@ from benchpin.release.model import Release
 from benchpin.runtime import FixtureError
 from benchpin.runtime.catalog import make_scenario
 from benchpin.runtime.listing import Listing
-from benchpin.runtime.places import as_text, int_if_whole, with_numbers, without
+from benchpin.runtime.places import as_text, int_if_whole, same, with_numbers, without
 from benchpin.runtime.store import INDEX, whole_name
 
 CALLER_PROMPT = "caller's prompt"
@@ -41,6 +42,8 @@ class DomainView:
         self.family = registry.family_of(self.domain) or Family()
         if self.is_edited:
             self._check_schemas()
+        self._ignores_types = bool(self.domain.files) and self.family.ignores_types_of_numbers(self.domain)
+        self.alike = same if self._ignores_types else same_as_json
         self.stored_listing = Listing.of(release.data, name) if INDEX in self.domain.files else None
         if self.is_edited and self.stored_listing:
             self._check_usable(self.stored_listing)
@@ -150,8 +153,7 @@ class DomainView:
             record = without(record, path)
         has_key = index.get("answer_key") in self.domain.files
         key = self.domain.value(index["answer_key"]) if has_key else {"tasks": {}}
-        # An exported target is text, in which 1.0 is not 1.
-        answer = [scenario.expected, isinstance(scenario.expected, float), scenario.right_choices] if roles else None
+        answer = [scenario.expected, scenario.right_choices] if roles else None
         caller = [scenario.user_persona, scenario.user_task, scenario.user_actions, scenario.user_resources]
         return {
             "task": scenario.upstream_id,
@@ -182,7 +184,7 @@ class DomainView:
             """A long value is compared once, and not for each record. The change to its file shows the details."""
             if id(value) not in stand_ins:
                 is_long = len(as_text(value)) > _LONGEST_SURROUNDING
-                stand_ins[id(value)] = f"sha256:{_digest_of(value)}" if is_long else value
+                stand_ins[id(value)] = f"sha256:{self._digest_of(value)}" if is_long else value
             return stand_ins[id(value)]
 
         whole = dict(records)
@@ -202,12 +204,17 @@ class DomainView:
         return f"{digest},executable" if f"{self.domain.name}/{file}" in self._executables else digest
 
     def _digest_all(self, files: list[str]) -> str:
-        return _digest_of({file: self._digest(file) for file in files})
+        return self._digest_of({file: self._digest(file) for file in files})
 
     def _digest(self, file: str) -> str:
         if not self.domain.has_db(file):
             return "missing"
-        return self.domain.once(f"digest of {file}", lambda: _digest_of(self.content(file)))
+        return self.domain.once(f"digest of {file}", lambda: self._digest_of(self.content(file)))
+
+    def _digest_of(self, value: Any) -> str:
+        """Returns a digest that is equal for values which are `alike`."""
+        value = with_numbers(value, int_if_whole) if self._ignores_types else value
+        return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
     def _check_schemas(self) -> None:
         """Checks edited files as a build would have."""
@@ -229,9 +236,3 @@ class DomainView:
                 file = f"{self.release.label}: {listing.path(INDEX)}"
                 cause = f"a harness could not use the scenario {name}: {error!r}"
                 raise BenchpinError(cause, file=file, fix="build the domain again") from None
-
-
-def _digest_of(value: Any) -> str:
-    """Returns a digest to which the order of keys, and `1` against `1.0`, make no difference."""
-    text = json.dumps(with_numbers(value, int_if_whole), sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()

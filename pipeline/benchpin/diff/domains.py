@@ -26,7 +26,8 @@ def compare_domain(old: DomainView, new: DomainView) -> DomainDiff:
         unscored_columns=_columns_of_one_route(old, new),
     )
     for key in filter(kept.__contains__, new.ids):
-        if fields := changed_fields(old.records[key], new.records[key]) + _changed_files(old, key, new, key):
+        fields = changed_fields(old.records[key], new.records[key], new.alike)
+        if fields := fields + _changed_files(old, key, new, key):
             diff.changed[key] = fields
 
     listings = list(_listings(old, new))
@@ -65,7 +66,7 @@ def _tell_by_content(old: DomainView, new: DomainView, diff: DomainDiff) -> None
     diff.moved = {key: pairs[key] for key in old.ids if pairs.get(key, key) != key}
     diff.changed = {}
     for key in filter(was.__contains__, new.ids):
-        fields = changed_fields(content_of(old, was[key]), content_of(new, key))
+        fields = changed_fields(content_of(old, was[key]), content_of(new, key), new.alike)
         if fields := fields + _changed_files(old, was[key], new, key):
             diff.changed[key] = fields
 
@@ -132,7 +133,7 @@ class _ScenarioComparison:
             now = self._new.handed_out(self._after, new_entry["name"], self._unscored_fields, self._unscored_columns)
         except FixtureError:  # A file is missing on one side at least, so a harness could not run it there.
             return ["files"]
-        parts = [part for part in was if not same(was[part], now[part])]
+        parts = [part for part in was if not self._new.alike(was[part], now[part])]
         if parts == [CALLER_PROMPT] and self._is_only_reordered(old_entry["upstream_id"], was, now):
             self._diff.reordered = True
             return []
@@ -189,7 +190,7 @@ def _shared_files(
             yield SharedChange(name, "added", "patch" if name in unscored else "minor", [])
         elif name not in new.shared_files:
             yield SharedChange(name, "removed", bump, [])
-        elif fields := changed_fields(old.content(name), new.content(name)):
+        elif fields := changed_fields(old.content(name), new.content(name), new.alike):
             yield SharedChange(name, "changed", bump, fields)
 
 
@@ -203,7 +204,7 @@ def _records_and_index(old: DomainView, new: DomainView, diff: DomainDiff) -> It
     def settings(listing: Listing) -> dict[str, Any]:
         return {key: listing.index[key] for key in ("agent", "max_duration", "options", "language")}
 
-    if fields := changed_fields(other_records(old), other_records(new)):
+    if fields := changed_fields(other_records(old), other_records(new), new.alike):
         yield SharedChange("records that are no scenario", "changed", "patch", fields)
     if old.stored_listing and new.stored_listing:
         fields = changed_fields(settings(old.stored_listing), settings(new.stored_listing))

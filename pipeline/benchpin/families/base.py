@@ -155,6 +155,10 @@ class Family:
         """Returns the only keys of a record that a prompt or a score reads, or None if a harness may read any."""
         return None
 
+    def ignores_types_of_numbers(self, domain: Domain) -> bool:
+        """Tells whether the benchmark is known to read `1` and `1.0` alike."""
+        return False
+
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         """Returns globs of the shared files that affect no prompt, seed or score."""
         return ()

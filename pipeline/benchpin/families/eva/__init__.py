@@ -83,6 +83,9 @@ class Eva(Family):
     def scored_columns(self, domain: Domain) -> Sequence[str]:
         return ("id", "current_date_time", "user_goal", "user_config", "ground_truth", layout.SEED_COLUMN)
 
+    def ignores_types_of_numbers(self, domain: Domain) -> bool:
+        return True
+
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         return (layout.BEHAVIORS,)  # The one persona that is used shows in the records.
 

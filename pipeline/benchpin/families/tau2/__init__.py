@@ -138,6 +138,9 @@ class Tau2(Family):
     def unscored_fields(self, domain: Domain) -> Sequence[str]:
         return [field for field in UNSCORED_FIELDS if field != "ticket"]  # In solo mode it is the agent's prompt.
 
+    def ignores_types_of_numbers(self, domain: Domain) -> bool:
+        return variants.variant_of(domain) in WORLDS  # Their models convert each number. Banking compares JSON text.
+
     def unscored_files(self, domain: Domain) -> Sequence[str]:
         # What matters in these shows in the scenarios that it reaches.
         return (layout.SPLITS, layout.VOICE, layout.TASKS_COPY, ANSWER_KEY)
