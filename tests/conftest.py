@@ -29,6 +29,12 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="run the slow tests too")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a server, a timeout or the disk."""
+    return len(os.sched_getaffinity(0)) + 1 if hasattr(os, "sched_getaffinity") else None
+
+
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if (item.get_closest_marker("slow") or "mirror" in item.fixturenames) and not config.getoption("--slow"):
@@ -66,6 +72,17 @@ def environment(tmp_path_factory):
 def no_earlier_extensions():
     """`monkeypatch` restores an old `sys.path`, and so brings back a folder that benchpin had taken off it."""
     sys.path[:] = [entry for entry in sys.path if Path(entry).name != "extensions"]
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_plugins(tmp_path_factory):
+    """A test's folder is deleted once it has passed, so a plugin that it imported must not serve the next."""
+    before = set(sys.modules)
+    yield
+    for name in sys.modules.keys() - before:
+        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+        if file.is_relative_to(tmp_path_factory.getbasetemp()) and "extensions" not in file.parts:
+            del sys.modules[name]
 
 
 @pytest.fixture(scope="session")
@@ -153,9 +170,11 @@ def server(ws, cold, monkeypatch):
     monkeypatch.setenv("BENCHPIN_TIMEOUT", "4")
     monkeypatch.setenv("BENCHPIN_PATIENCE", "1.5")
     with Server(ws.root / "sample-upstream/sample.invalid") as running:
+        changes = {}
         for name, source in ws.params["sources"].items():
-            ws.set(f"sources.{name}.url", source["url"].replace("https://sample.invalid", running.url))
-            ws.set(f"sources.{name}.checkout", None)
+            changes[f"sources.{name}.url"] = source["url"].replace("https://sample.invalid", running.url)
+            changes[f"sources.{name}.checkout"] = None
+        ws.set_all(changes)
         yield running
 
 
@@ -204,8 +223,13 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
-def first_release(tmp_path_factory, environment):
-    workspace = Quiz.start(tmp_path_factory.mktemp("quiz"))
+def unbuilt_quiz(tmp_path_factory, environment):
+    return Quiz.start(tmp_path_factory.mktemp("quiz"))
+
+
+@pytest.fixture(scope="session")
+def first_release(unbuilt_quiz, tmp_path_factory):
+    workspace = unbuilt_quiz.copy_to(tmp_path_factory.mktemp("quiz"))
     workspace.build_and_commit()
     workspace("release")
     return workspace
@@ -218,6 +242,6 @@ def released(first_release, tmp_path):
 
 
 @pytest.fixture
-def quiz(tmp_path):
+def quiz(unbuilt_quiz, tmp_path):
     """The same workspace, with nothing built or committed."""
-    return Quiz.start(tmp_path)
+    return unbuilt_quiz.copy_to(tmp_path)

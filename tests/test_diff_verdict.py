@@ -275,12 +275,15 @@ def test_upstreams_scoring_code_leaves_the_verdict_open(own, tmp_path):
     assert verdict is None and "upstream's scoring code changed: grade.py" in text
 
 
+GOLD = "evaluation_criteria.actions.0.arguments"
+
+
 @pytest.mark.parametrize(
     ("domain", "folder", "file", "path", "bump"),
     [
         ("tau2_banking", "banking_knowledge", "db.json", "users.data.u1.limit", "major"),
-        ("tau2_banking", "banking_knowledge", "tasks.json", "0.evaluation_criteria.actions.0.arguments.n", "major"),
-        ("tau2_retail", "retail", "tasks.json", "0.evaluation_criteria.actions.0.arguments.n", "none"),
+        ("tau2_banking", "banking_knowledge", "tasks/task_001.json", f"{GOLD}.n", "major"),
+        ("tau2_retail", "retail", "tasks.json", f"0.{GOLD}.n", "none"),
     ],
 )
 def test_the_type_of_a_number_counts_unless_the_benchmark_converts_it(ws, tmp_path, domain, folder, file, path, bump):

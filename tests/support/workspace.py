@@ -124,7 +124,7 @@ class Workspace:
 
     @property
     def params(self):
-        return yaml.safe_load((self.root / "params.yaml").read_bytes())
+        return yaml.load((self.root / "params.yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
     @property
     def manifest(self):
@@ -143,7 +143,10 @@ class Workspace:
         return self.dist / f"eval_fixtures-{self.params['version']}-py3-none-any.whl"
 
     def set(self, path, value):
-        edit_params(self.root, [(tuple(path.split(".")), value)])
+        self.set_all({path: value})
+
+    def set_all(self, values):
+        edit_params(self.root, [(tuple(path.split(".")), value) for path, value in values.items()])
 
     def retype(self, old, new):
         text = (self.root / "params.yaml").read_text()
@@ -151,8 +154,7 @@ class Workspace:
         (self.root / "params.yaml").write_text(text.replace(old, new, 1))
 
     def keep_only(self, *domains):
-        for domain in self.params["domains"].keys() - set(domains):
-            self.set(f"domains.{domain}", None)
+        self.set_all({f"domains.{domain}": None for domain in self.params["domains"] if domain not in domains})
 
     def upstream(self, source, changes):
         """Pins a new commit of a source. A change is bytes, None to delete, or a function that mutates the JSON."""

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from benchpin.audit.findings import Audit, Finding, Issues
 from benchpin.audit.run import audit_build
@@ -96,7 +96,7 @@ class Candidate:
             version=params.version,
             builder=BUILDER,
             builder_sha256=builder_digest(),
-            builder_tree=git_tree_id(builder_files()),
+            builder_tree=_builder_tree(),
             export=None,
             exported_from=None,
             max_file_bytes=cap,
@@ -118,6 +118,11 @@ class Candidate:
             if len(data) > cap:
                 raise over_cap(name, len(data), cap)
         return Release(label, self.data.with_files(added, label), code, findings=dict(self._findings))
+
+
+@cache
+def _builder_tree() -> str:
+    return git_tree_id(builder_files())
 
 
 def _provenance(by_source: Mapping[str, Evidence]) -> dict[str, bytes]:
