@@ -118,9 +118,9 @@ def _tau2(times: int) -> list[Step]:
         Step("sed -i.old 's/^version: .*/version: \"1.0.0\"/' params.yaml && rm params.yaml.old"),
         Step(f"{script('workspaces')} accept-all && benchpin pull && cp -r data/upstream ../pulled && {COLD}"),
         *_life_of_a_release("tau2_retail", "tasks.json", "tau2_retail__77", {}),
-        Step(f"{WHEEL} score ../runs.jsonl", "The wheel's `score` of 1,020 runs"),
-        Step(f"{WHEEL} score ../trials.jsonl", "The wheel's `score` of 1,000 trials of one task"),
-        Step(f"{WHEEL} score ../results.json", "The wheel's `score` of tau2's results, 40 runs"),
+        Step(f"{WHEEL} score ../runs.jsonl", "The wheel's `score` of that many times 1,020 runs"),
+        Step(f"{WHEEL} score ../trials.jsonl", "The wheel's `score` of that many times 1,000 trials of one task"),
+        Step(f"{WHEEL} score ../results.json", "The wheel's `score` of that many times 40 of tau2's results"),
     ]
 
 

@@ -135,8 +135,9 @@ class DomainView:
     def task_files(self, key: str) -> dict[str, str]:
         """Returns the digest and mode of each file in a task's own folder."""
         entry = self.listing.entries[self.listing.names_by_id[key]] if self.listing else {}
-        files = entry.get("files", {})
-        return {name: self._bytes_and_mode(file) for name, file in files.items() if file in self.domain.files}
+        if "files" not in entry:
+            return {}
+        return {name: self._bytes_and_mode(file) for name, file in entry["files"].items() if file in self.domain.files}
 
     def handed_out(
         self, listing: Listing, name: str, unscored_fields: Iterable[str], unscored_columns: Collection[str]

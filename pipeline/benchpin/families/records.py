@@ -148,7 +148,7 @@ def _records_in(file: File, at: str, template: str | None) -> Iterator[tuple[Pla
         raise BadData("there are no records here", file=file.origin, place=at)
     for place, container in containers:
         if isinstance(container, list) or _is_by_id(container, template):
-            yield from (((*place, key), value) for key, value in members(container))
+            yield from [((*place, key), value) for key, value in members(container)]
         else:
             yield place, container
 

@@ -82,7 +82,9 @@ def _is_sure(values: list[Any], data: bytes) -> bool:
     if is_too_deep(values):
         return False
     # A duplicate key takes its colon with it. A colon that was written as an escape would upset the count.
-    return data.count(b":") == msgspec.json.encode(values).count(b":") and not _ESCAPED_COLON.search(data)
+    if b"\\" in data and _ESCAPED_COLON.search(data):
+        return False
+    return data.count(b":") == msgspec.json.encode(values).count(b":")
 
 
 def _parse_slowly(text: str, file: str, line: int | None) -> Any:

@@ -71,7 +71,8 @@ def _as_answer(value: Any) -> str:
 def as_key(value: Any) -> str:
     """Returns JSON in which numbers are text, and no text in a list has blanks at its ends."""
     if type(value) is list:
-        return f"[{', '.join(map(as_key, value))}]"
+        items = [encode_basestring(item.strip()) if type(item) is str else as_key(item) for item in value]
+        return f"[{', '.join(items)}]"
     if type(value) is float and value.is_integer():
         value = int(value)
     if type(value) in (str, int, float):

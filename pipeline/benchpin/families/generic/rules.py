@@ -122,7 +122,7 @@ def _answer_depends_on_field(domain: Domain) -> Iterator[Fault]:
 def _missing_answer(domain: Domain) -> Iterator[Fault]:
     for question in questions_of(domain):
         is_a_list = isinstance(question.answer, list) and bool(question.answer)
-        if all(map(is_blank, question.answer if is_a_list else [question.answer])):
+        if all(map(is_blank, question.answer)) if is_a_list else is_blank(question.answer):
             yield _fault(question, "it has no answer", None)
         elif question.right and not any(question.choices[position].text.strip() for position in question.right):
             yield _fault(question, "its right choice is blank", None)
