@@ -29,12 +29,6 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="run the slow tests too")
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since many tests wait for a server, a timeout or the disk."""
-    return len(os.sched_getaffinity(0)) + 1 if hasattr(os, "sched_getaffinity") else None
-
-
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if (item.get_closest_marker("slow") or "mirror" in item.fixturenames) and not config.getoption("--slow"):
