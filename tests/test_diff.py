@@ -27,7 +27,7 @@ FIELDS = {
     "a list for a number": ((1, [1]), {}),
     "a number for a list": (([1], 1), {}),
     "an item is put in": (([1, 2], [1, 3, 2]), {"items": [{"path": "f.1", "new": 3}]}),
-    "an item is taken out": (([1, 3, 2], [1, 2]), {"items": [{"path": "f.1", "old": 3}]}),
+    "an item is taken out": (([1, 3, 2], [1, 2]), {"items": [{"path": "f.1", "label": "f[was 1]", "old": 3}]}),
     "an item becomes a list": (
         ([{"k": 1, "v": 1}], [{"k": 1, "v": [1]}]),
         {"items": [{"path": "f.0.v", "old": 1, "new": [1]}]},
@@ -58,9 +58,9 @@ def test_list_items_are_paired_by_likeness():
         {"name": "transfer", "summary": "wants a refund by card"},
     ]
     change = Change("actions", gold, [gold[1] | {"summary": "wants a refund"}])
-    assert [(each.path, each.new) for each in change.details()] == [
-        ("actions.0", ABSENT),
-        ("actions.0.summary", "wants a refund"),
+    assert [(each.path, each.label, each.new) for each in change.details()] == [
+        ("actions.0", "actions[was 0: return]", ABSENT),
+        ("actions.0.summary", "actions[0, was 1: transfer].summary", "wants a refund"),
     ]
 
 
@@ -70,7 +70,11 @@ def test_a_changed_scenario_has_the_paths_that_differ_and_the_parts_that_a_harne
     assert domain["changed"] == {"2": ["evaluation_criteria.actions"]}
     assert domain["affected"] == {"tau2_retail__2": ["record"]}
     assert domain["fields"]["2"][0]["items"] == [
-        {"path": "evaluation_criteria.actions.0", "new": {"name": "think", "requestor": "assistant"}}
+        {
+            "path": "evaluation_criteria.actions.0",
+            "label": "evaluation_criteria.actions[0: think]",
+            "new": {"name": "think", "requestor": "assistant"},
+        }
     ]
 
 
@@ -145,6 +149,32 @@ def test_shared_changes_stand_once_with_a_word_diff_and_findings(retail):
 
 def test_a_finding_that_stays_is_neither_new_nor_fixed(retail):
     assert retail({TASKS: put("0.ticket", "New.")}).json["findings"] == {"new": [], "fixed": []}
+
+
+def test_a_task_that_has_a_summed_fault_in_another_form_still_has_it(tmp_path):
+    def with_empty(component, field):
+        criteria = {"reward_basis": ["DB", component], field: []}
+        return as_built(frozen("tau2_retail"), {TASKS: lambda tasks: tasks[0]["evaluation_criteria"].update(criteria)})
+
+    def empty_parts(old, new, folder):
+        findings = Sides(tmp_path / folder, old, new).json["findings"]
+        return [sum(each["rule"] == "empty-reward-component" for each in findings[key]) for key in ("new", "fixed")]
+
+    sound = as_built(frozen("tau2_retail"), {TASKS: put("0.evaluation_criteria.reward_basis", ["DB"])})
+    unsaid, unjudged = with_empty("COMMUNICATE", "communicate_info"), with_empty("NL_ASSERTION", "nl_assertions")
+    assert empty_parts(sound, unsaid, "first") == [1, 0]
+    assert empty_parts(unsaid, unjudged, "second") == [0, 0]
+
+
+def test_a_second_finding_that_equals_the_first_is_new(tmp_path):
+    def with_lookups(times):
+        lookups = [{"name": "get_order_details", "arguments": {"order_id": "#W404"}}] * times
+        return as_built(
+            frozen("tau2_retail"), {TASKS: lambda tasks: tasks[0]["evaluation_criteria"]["actions"].extend(lookups)}
+        )
+
+    findings = Sides(tmp_path, with_lookups(1), with_lookups(2)).json["findings"]
+    assert ([each["rule"] for each in findings["new"]], findings["fixed"]) == (["action-unknown-id"], [])
 
 
 def test_repeats_are_grouped_and_hand_authored_scenarios_marked(tmp_path):

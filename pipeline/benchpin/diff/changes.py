@@ -15,6 +15,7 @@ from benchpin.runtime.places import ABSENT, changes, dotted, same
 
 Bump = Literal["none", "patch", "minor", "major"]
 _WORD = re.compile(r"\s*\w+|\s*\S|\s+")
+_NAMING_KEYS = ("name", "func_name", "tool_name", "id")
 _VERDICTS = {
     "none": "Nothing changed.",
     "patch": "Old scores still compare.",
@@ -30,6 +31,8 @@ class Change:
     path: str
     old: Any
     new: Any
+    label: str = field(default="", compare=False)
+    """The path as a person reads it, with each item of a list by its name and by where it stood before."""
 
     def words(self) -> list[tuple[str, str]] | None:
         """Splits two texts into the runs that were kept (`=`), removed (`-`) and added (`+`)."""
@@ -53,8 +56,11 @@ class Change:
             before = ABSENT if old_at is None else self.old[old_at]
             after = ABSENT if new_at is None else self.new[new_at]
             position = old_at if new_at is None else new_at
-            for place, old, new in changes(before, after, (str(position),), same_as_json):
-                yield from Change(f"{self.path}.{dotted(place)}".lstrip("."), old, new).details()
+            item = (self.label or self.path) + _item_label(before if new_at is None else after, old_at, new_at)
+            for place, old, new in changes(before, after, alike=same_as_json):
+                inside = f".{dotted(place)}" if place else ""
+                path, label = f"{self.path}.{position}{inside}", f"{item}{inside}"
+                yield from Change(path.lstrip("."), old, new, label.lstrip(".")).details()
 
     @property
     def is_only_case(self) -> bool:
@@ -62,9 +68,22 @@ class Change:
 
     def as_json(self) -> dict[str, Any]:
         values = {"old": self.old, "new": self.new, "words": self.words() or ABSENT}
+        if self.label not in ("", self.path):
+            values["label"] = self.label
         if isinstance(self.old, list) and isinstance(self.new, list):
             values["items"] = [detail.as_json() for detail in self.details()]
         return {"path": self.path, **{key: value for key, value in values.items() if value is not ABSENT}}
+
+
+def _item_label(item: Any, old_at: int | None, new_at: int | None) -> str:
+    """A bare position would stand both for an item that is removed and for the one that takes its place."""
+    names = [item[key] for key in _NAMING_KEYS if isinstance(item, dict) and isinstance(item.get(key), str)]
+    positions = [] if new_at is None else [str(new_at)]
+    if old_at not in (None, new_at):
+        positions.append(f"was {old_at}")
+    elif not names:
+        return f".{new_at}"
+    return f"[{': '.join([', '.join(positions), *names[:1]])}]"
 
 
 def same_as_json(old: Any, new: Any) -> bool:

@@ -1,10 +1,11 @@
 """Compares two releases: their domains, their pins, the code that scores them, and what the audit finds in them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 
-from benchpin.audit.findings import Finding
+from benchpin.audit.findings import DOMAIN_WIDE, Finding
 from benchpin.audit.run import audit_stored
 from benchpin.build.registry import Registry
 from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, UpstreamCode, changed_fields, highest
@@ -144,12 +145,18 @@ def _findings(
             release.findings[name] = audit_stored(release.data, [release.data.domains()[name]], registry).findings
     removed = {(name, key) for name, domain in later_changes.items() for key in domain.removed}
     findings: dict[object, Finding] = {}
+    alike: Counter[object] = Counter()
     for found in chain.from_iterable(release.findings[name] for name in present):
         subject = found.scenario or found.file
         is_removed = (found.domain, subject) in removed  # Another task may have its position now.
         if found.domain in later_changes:
             subject = later_changes[found.domain].moved.get(subject, subject)
-        findings[found.domain, found.rule, subject, found.value, is_removed] = found
+        key = (found.domain, found.rule, subject, is_removed)
+        if found.scenario and found.rule in DOMAIN_WIDE:  # A task that has such a fault in another form still has it.
+            findings[key] = found
+        else:
+            alike[key, found.value] += 1
+            findings[key, found.value, alike[key, found.value]] = found
     return findings
 
 

@@ -141,7 +141,7 @@ def finding_lines(diff: Diff) -> Iterator[str]:
 
 
 def _describe(change: Change) -> str:
-    label = f"{change.path}: " if change.path else ""
+    label = f"{change.label or change.path}: " if change.path else ""
     if words := word_diff(change):
         return label + json.dumps(words, ensure_ascii=False)
     return f"{label}{shown(change.old, 240)} -> {shown(change.new, 240)}"
