@@ -1,10 +1,15 @@
 """A reviewer's jobs on the real report, in headless Chromium."""
 
 import re
+from collections import Counter
+from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 from support.pages import (
+    DESKTOP,
     LOOKS,
     PHONE,
     address_of,
@@ -12,14 +17,17 @@ from support.pages import (
     changes,
     column,
     diff_page,
+    distance_scrolled_by,
     hidden_without_a_cue,
     open_every_fold,
     open_scenario,
+    scrolled_to,
     serious_faults,
     tabs_to,
+    top_of,
     verdicts,
 )
-from support.workspace import Workspace
+from support.workspace import Workspace, run
 
 pytestmark = pytest.mark.xdist_group("real")
 
@@ -178,6 +186,185 @@ def test_a_search_of_the_changes_puts_the_named_one_first(diff_report, visit):
     for query in ("old", "false"):
         page.fill("#change-search", query)
         assert int(page.inner_text("#change-count").split()[0]) < 40
+
+
+def change_of(page, domain, task):
+    return page.locator("#change-list tr").filter(has=page.get_by_label(re.compile(f"{domain}, changed {task}$")))
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("target", ["summary", "a"])
+def test_back_leads_to_the_change_that_was_left_and_not_to_the_open_one(diff_report, visit, viewport, target):
+    page = visit(diff_report, viewport=viewport)
+    change_of(page, "tau2_airline", 2).locator("summary").click()
+    clicked = change_of(page, "tau2_airline", 44).locator(target).first
+    left = scrolled_to(clicked)
+    clicked.click()
+    page.go_back()
+    assert address_of(page).endswith("changed%2F2") and top_of(clicked) == left
+    expect(clicked).to_be_focused()
+
+
+def test_on_a_phone_back_leads_to_the_list_as_it_was_scrolled(report, visit):
+    page = visit(report, "#search=refund", viewport=PHONE, has_touch=True, is_mobile=True)
+    row = page.locator("#scenario-list a").nth(40)
+    left = scrolled_to(row)
+    row.tap()
+    page.locator("#sections").get_by_role("link", name="Files").tap()
+    page.go_back()
+    page.go_back()
+    assert top_of(row) == left and page.locator("#scenario-list").evaluate("(list) => list.scrollTop") > 500
+
+
+def test_a_summed_warning_stands_on_each_of_its_scenarios(page):
+    rule = "age-contradicts-birth-date"
+    page.select_option("#finding-rule", rule)
+    page.locator("#finding-list summary", has_text="74 tasks").click()
+    member = page.locator("#finding-list li").first
+    message = member.inner_text().partition(": ")[2]
+    member.get_by_role("link").click()
+    assert f"warning {message} [{rule}]" in page.locator("#scenario .finding").all_inner_texts()
+    name = open_scenario(page)
+    page.fill("#search", rule)
+    found = page.locator("#scenario-list a").all_inner_texts()
+    assert name in found and len(found) == 2 * 74  # Each task runs under both policies.
+
+
+def test_the_arrow_keys_scroll_through_an_open_change_before_they_leave_it(diff_report, visit):
+    page = visit(diff_report)
+    summary = change_of(page, "tau2_airline", 44).locator("summary")
+    scrolled_to(summary)
+    summary.click()
+    assert 0 < distance_scrolled_by(page, "ArrowDown") < 100
+    expect(summary).to_be_focused()
+    change_of(page, "tau2_airline", 44).evaluate("(row) => row.scrollIntoView({ block: 'end' })")
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text(":focus") == "45"
+    assert -100 < distance_scrolled_by(page, "ArrowUp") < 0
+
+
+def test_page_down_in_a_scenario_scrolls_the_scenario(page):
+    page.select_option("#scenario-domain", "tau2_airline")
+    page.locator("#scenario-list a").nth(7).click()
+    assert 400 < distance_scrolled_by(page, "PageDown") < 720
+    assert page.locator("#scenario-list").evaluate("(list) => list.scrollTop") == 0
+    assert distance_scrolled_by(page, "PageUp") < -400
+
+
+def test_a_change_names_each_action(diff_report, visit):
+    page = visit(diff_report, "#change=tau2_retail/changed/12")
+    labels = change_of(page, "tau2_retail", 12).locator("li > code")
+    expect(labels).to_have_text(
+        [
+            "evaluation_criteria.actions[was 4: return_delivered_order_items]",
+            "evaluation_criteria.actions[4, was 5: transfer_to_human_agents].action_id",
+            "evaluation_criteria.actions[4, was 5: transfer_to_human_agents].compare_args",
+            "evaluation_criteria.reward_basis.1",
+        ]
+    )
+
+
+@pytest.mark.parametrize("query", ["you'd go", "you\u2019d go", "YOU\u02bcD\u00a0GO"])
+def test_a_search_takes_any_apostrophe(page, query):
+    page.fill("#search", query)
+    assert page.inner_text("#scenario-count") == "6 of 605 scenarios"  # They have both words in their own text.
+
+
+def test_no_task_counts_as_both_new_and_fixed(diff_report, visit):
+    page = visit(diff_report)
+    findings = page.evaluate("data.diff.findings")
+    new, fixed = (
+        {(row["rule"], row["domain"], each["scenario"]) for row in rows for each in row.get("members", [row])}
+        for rows in (findings["new"], findings["fixed"])
+    )
+    # Upstream began to score one kind of assertion, and stopped scoring another.
+    assert new & fixed == {("unscored-assertions", "tau2_retail", None)}
+    assert page.locator("#verdict .tiles div").all_inner_texts()[-2:] == ["13\nnew findings", "37\nfixed findings"]
+
+
+def test_the_two_pages_have_titles_that_tell_them_apart(page, diff_report, visit):
+    assert [page.title(), visit(diff_report).title()] == ["eval-fixtures 3.0.0: report", "diff: eval-fixtures 3.0.0"]
+
+
+def test_on_a_phone_each_target_is_large_enough_and_each_section_in_reach(report, diff_report, visit):
+    for path in (report, diff_report):
+        page = visit(path, viewport=PHONE)
+        sizes = page.locator("a:visible, summary:visible, button:visible").evaluate_all(
+            "(targets) => targets.map((each) => each.getBoundingClientRect()).map((box) => [box.width, box.height])"
+        )
+        assert len(sizes) > 100 and min(map(min, sizes)) >= 24
+        page.evaluate("scrollTo(0, document.body.scrollHeight)")
+        way = page.locator("#sections").get_by_role("link", name="Findings")
+        expect(way).to_be_in_viewport(ratio=1)
+        way.click()
+        assert_arrived_at(page, "#findings")
+
+
+def test_each_link_to_upstream_names_a_file_of_the_pinned_commit(page, real, mirror):
+    for more in iter(page.locator("#file-list button:visible").all, []):
+        more[0].click()
+    rows = page.locator("#file-list tbody tr").evaluate_all(
+        """(rows) => rows.map((row) => [
+            row.querySelector("code").textContent, row.cells[2].textContent,
+            [...row.querySelectorAll("a")].map((link) => link.href)])"""
+    )
+    pins = {(source["url"].removesuffix(".git"), source["commit"]) for source in real.params["sources"].values()}
+    linked, copies = set(), 0
+    for name, steps, urls in rows:
+        for url in urls:
+            repository, commit, path = re.fullmatch(r"(https://.*?)/blob/(\w{40})/(.*)", url).groups()
+            linked.add((repository, commit))
+            folder = Path(mirror) / repository.removeprefix("https://")
+            blob = run(
+                "git", "-c", "safe.directory=*", "-C", folder, "rev-parse", f"{commit}:{unquote(path)}", cwd=real.root
+            ).out
+            if steps == "copy, verbatim":
+                assert blob == real.run("git", "hash-object", "--no-filters", real.fixtures / name).out, name
+                copies += 1
+    assert linked == pins and copies > 80
+    sources = page.locator('#glance td[data-label="URL"] a').evaluate_all("(links) => links.map((link) => link.href)")
+    assert set(sources) == {source["url"] for source in real.params["sources"].values()}
+
+
+def test_the_diff_links_to_upstreams_comparison_from_old_to_new(diff_report, visit):
+    page = visit(diff_report)
+    ws = Workspace(diff_report.parent / "ws")
+    old, new = (yaml.safe_load(ws.run("git", "show", f"{rev}:params.yaml").out) for rev in ("HEAD~1", "HEAD"))
+    page.get_by_text("Versions and pins").click()
+    commits = "...".join(params["sources"]["tau2"]["commit"] for params in (old, new))
+    url = page.get_by_role("link", name="upstream's comparison").get_attribute("href")
+    assert url == f"https://github.com/sierra-research/tau2-bench/compare/{commits}"
+
+
+def test_the_figures_are_those_of_the_files_and_of_the_audit(page, real):
+    sizes = {
+        path.relative_to(real.fixtures).as_posix(): path.stat().st_size
+        for path in real.fixtures.rglob("*")
+        if path.is_file()
+    }
+    statuses = Counter(
+        "accepted" if each["accepted"] else each["severity"] for each in real("audit", "--json").json["findings"]
+    )
+    assert [tile.split("\n") for tile in page.locator("#glance .tiles div").all_inner_texts()] == [
+        ["6", "domains"],
+        ["491", "tasks"],
+        ["605", "scenarios"],
+        [f"{sum(sizes.values()) / 1e6:.2f} MB", f"in {len(sizes)} files"],
+        ["0", "open errors"],
+        [str(statuses["accepted"]), "accepted faults"],
+        [str(statuses["warning"]), "warnings"],
+    ]
+    assert page.inner_text("#finding-count").startswith(f"{statuses.total()} of {statuses.total()} findings")
+    rows = {
+        name: rest
+        for name, *rest in zip(
+            *(column(page, "#glance", name) for name in ("Domain", "Tasks", "Scenarios", "Size")), strict=True
+        )
+    }
+    telecom = sum(size for name, size in sizes.items() if name.startswith("tau2_telecom/"))
+    assert rows["tau2_telecom"] == ["114", "228", f"{telecom / 1e6:.2f} MB"]
+    largest = [f"{name} {size / 1e6:.2f} MB · {size // 50_000}%" for name, size in Counter(sizes).most_common(3)]
+    assert [" ".join(bar.split()) for bar in page.locator("#sizes .bar").all_inner_texts()[:3]] == largest
 
 
 @pytest.mark.parametrize("look", LOOKS)

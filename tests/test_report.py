@@ -56,7 +56,7 @@ def test_the_diff_page_shows_upstream_markup_as_text(ws, sample, visit, tmp_path
     )
     page.fill("#search", "onerror")
     assert MARKUP in page.inner_text("#scenario")
-    assert (page.title(), page.locator("img").count()) == ("eval-fixtures 1.0.0: report", 0)
+    assert (page.title(), page.locator("img").count()) == ("diff: eval-fixtures 1.0.0", 0)
 
 
 def test_the_rules_that_ran_could_not_run_and_did_not_run_are_named(sample, visit, tmp_path):

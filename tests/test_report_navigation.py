@@ -2,7 +2,19 @@
 
 import pytest
 from playwright.sync_api import expect
-from support.pages import DESKTOP, PHONE, address_of, assert_arrived_at, changes, diff_page, open_scenario, tabs_to
+from support.pages import (
+    DESKTOP,
+    PHONE,
+    address_of,
+    assert_arrived_at,
+    changes,
+    diff_page,
+    distance_scrolled_by,
+    open_scenario,
+    scrolled_to,
+    tabs_to,
+    top_of,
+)
 from support.workspace import OwnBenchmark
 
 ODD_ID = '[a b]&c=d|#e+%20"f"[PERSONA:Hard]'
@@ -54,10 +66,10 @@ def test_every_address_opens_on_what_it_names_however_it_is_reached(report, visi
     note("#findings")
     assert len(places) == 6
 
+    page.reload()  # That forgets the places which were left.
     for address, selector in reversed(places.items()):
         page.wait_for_url(report.as_uri() + address)
-        if selector != "#findings":
-            assert_arrived_at(page, selector)
+        assert_arrived_at(page, selector)
         page.go_back()
     for selector in places.values():
         page.go_forward()
@@ -110,6 +122,40 @@ def test_back_returns_to_the_link_that_was_followed(report, visit):
     page.go_back()
     expect(link).to_be_focused()
     expect(link).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize(
+    ("search", "target"),
+    [
+        ("#change-search", '#change-list td[data-label="What"] a'),
+        ("#change-search", "#change-list summary"),
+        ("#search", "#scenario-list a"),
+    ],
+)
+def test_back_and_forward_return_to_the_place_that_was_left(report, visit, viewport, search, target):
+    page = visit(report, viewport=viewport)
+    page.fill(search, "letter")
+    page.locator(target.split()[0]).get_by_role("button", name="Show more").click()
+    row = page.locator(target).nth(220)
+    left = scrolled_to(row)
+    row.click()
+    page.evaluate("scrollBy(0, 70)")
+    page.fill("#file-search", "index")
+    at_the_files = top_of(page.locator("#file-search"))
+    page.go_back()
+    page.go_back()
+    assert top_of(row) == left
+    page.go_forward()
+    page.go_forward()
+    assert top_of(page.locator("#file-search")) == pytest.approx(at_the_files, abs=1)
+
+
+def test_an_arrow_key_does_not_jump_back_to_a_row_that_was_scrolled_away(report, visit):
+    page = visit(report)
+    page.locator("#change-list summary").first.click()
+    page.evaluate("scrollBy(0, 900)")
+    assert 0 < distance_scrolled_by(page, "ArrowDown") < 100
 
 
 def test_a_search_is_one_step_and_keeps_the_scenario_before_it(report, visit):

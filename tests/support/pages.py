@@ -59,7 +59,26 @@ def changes(page):
 def assert_arrived_at(page, selector):
     """It has the focus, and its start is in view."""
     expect(page.locator(selector)).to_be_focused()
-    assert -1 <= page.locator(selector).bounding_box()["y"] < page.viewport_size["height"] - 100
+    below_the_bar = page.locator("#sections").bounding_box()["height"] - 1
+    assert below_the_bar <= top_of(page.locator(selector)) < page.viewport_size["height"] - 100
+
+
+def top_of(element):
+    return element.bounding_box()["y"]
+
+
+def scrolled_to(element):
+    """Brings it to the middle of the screen, and returns its top."""
+    element.evaluate("(element) => element.scrollIntoView({ block: 'center' })")
+    return pytest.approx(top_of(element), abs=1)
+
+
+def distance_scrolled_by(page, key):
+    before = page.evaluate("scrollY")
+    page.keyboard.press(key)
+    page.wait_for_function("(before) => scrollY !== before", arg=before, timeout=5000)
+    page.wait_for_timeout(400)  # The browser's own scrolling is animated.
+    return page.evaluate("scrollY") - before
 
 
 def tabs_to(page, selector):

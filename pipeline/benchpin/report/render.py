@@ -29,7 +29,7 @@ from benchpin.runtime.listing import Listing
 from benchpin.runtime.store import INDEX
 
 _PAGE = Path(__file__).parent / "page"
-_TOOLS = ("elements", "lists", "search", "address")
+_TOOLS = ("elements", "lists", "search", "places", "address")
 _SECTIONS = ("overview", "findings", "patches", "scenario", "scenarios", "files", "verdict", "changes")
 _SCRIPTS = (*_TOOLS, *_SECTIONS, "start")
 _LARGEST_SHOWN = 10
@@ -71,15 +71,19 @@ def render_report(release: Release, audit: Audit, registry: Registry, diff: dict
     }
     if room.left_out():
         notify(f"note: to stay small, the page leaves out {'; '.join(room.left_out())}")
-    # A manifest's name and version are checked, so they need no escaping.
-    head, _, tail = _page(f"{manifest.name} {manifest.version}" if manifest else "Fixtures").partition(b"@DATA@")
+    head, _, tail = _page(manifest, diff).partition(b"@DATA@")
     return b"".join([head, as_page_json(data), tail])
 
 
-def _page(title: str) -> bytes:
+def _page(manifest: Manifest | None, diff: dict[str, Any] | None) -> bytes:
+    # A manifest's name and version are checked, so they need no escaping.
+    heading = f"{manifest.name} {manifest.version}" if manifest else "Fixtures"
+    old_version = diff["old"]["version"] if diff else None
+    since = f" since {old_version}" if old_version and not heading.endswith(f" {old_version}") else ""
     script = "\n".join((_PAGE / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     slots = {
-        "TITLE": title,
+        "TITLE": f"diff: {heading}{since}" if diff else f"{heading}: report",  # A narrow tab shows only the start.
+        "HEADING": heading,
         "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "STYLE": (_PAGE / "page.css").read_text(encoding="utf-8"),
         "SCRIPT": script,

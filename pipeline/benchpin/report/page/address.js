@@ -2,7 +2,6 @@
 // Its last key is what the reader last chose, and so where the page opens.
 // Everything is drawn from it, so a copied address, a reload and Back all give the same page.
 const views = [];
-const departures = [];
 // For each key that opens one item, a function that returns that item's element.
 const openItems = new Map();
 // The search field whose letters so far are the newest step in the history.
@@ -22,9 +21,13 @@ function addressWith(changes) {
 
 function go(changes, { replace = false } = {}) {
   const address = addressWith(changes);
-  if (replace || address === location.hash) history.replaceState(null, "", address);
-  else history.pushState(null, "", address);
   history.scrollRestoration = "manual";
+  if (replace || address === location.hash) {
+    history.replaceState(presentStep, "", address);
+  } else {
+    notePlace();
+    history.pushState(newStep(), "", address);
+  }
   typingIn = null;
   draw();
 }
@@ -60,29 +63,19 @@ function namedPlace() {
   return [...state].map(placeOf).findLast(Boolean);
 }
 
-function bringIntoView(place) {
-  const { top } = place.getBoundingClientRect();
-  if (top < 0 || top > innerHeight / 2) place.scrollIntoView();
-}
-
-// The controls above a place stay in view where there is room for both.
-function arriveAt(place) {
-  place.closest(".place").scrollIntoView();
-  bringIntoView(place);
-  moveFocusTo(place, { preventScroll: true });
-}
-
+// Back and Forward lead to the place that was left. Any other way to an address leads to what it names.
 function openAddress() {
+  const left = history.state !== presentStep && placesLeft.get(history.state);
+  notePlace();
+  history.replaceState(newStep(), "");
   typingIn = null;
   draw();
+  if (left && left.landmark.isConnected) return returnTo(left);
   const place = namedPlace();
   if (place) {
     history.scrollRestoration = "manual";
     arriveAt(place);
   }
-  // Back leads to the very link that was followed, if that lies in what the address names.
-  const departure = departures[history.state?.departure];
-  if (departure && (place ?? document).contains(departure)) departure.focus();
 }
 
 // A link that changes the view and keeps the rest of it, as it is at the click.
@@ -100,9 +93,7 @@ function anchorTo(changes, content, follow) {
 }
 
 function link(changes, ...content) {
-  return anchorTo(changes, content, (event) => {
-    history.replaceState({ departure: departures.length }, "");
-    departures.push(event.currentTarget);
+  return anchorTo(changes, content, () => {
     go(changes);
     arriveAt(namedPlace());
   });

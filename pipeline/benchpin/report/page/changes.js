@@ -33,7 +33,7 @@ function namesOfChange(change) {
 
 function textsOfChange(change) {
   const values = (field) => (field.words ? [field.old, field.new] : [field.old, field.new].map(shownValue));
-  const fields = shownFields(change).map((field) => [field.path, values(field)]);
+  const fields = shownFields(change).map((field) => [field.path, field.label, values(field)]);
   return [change.domain, change.kind, change.effect, change.summary, change.parts, notesOn(change), fields];
 }
 
@@ -43,7 +43,7 @@ function drawField(field) {
   const tags = { "=": "span", "-": "del", "+": "ins" };
   const run = ([kind, text]) => make(tags[kind], {}, text);
   const value = (side, tag) => side in field && [make(tag, {}, shownValue(field[side])), "\n"];
-  return [code(field.path), block(field.words ? field.words.map(run) : [value("old", "del"), value("new", "ins")])];
+  return [code(field.label ?? field.path), block(field.words ? field.words.map(run) : [value("old", "del"), value("new", "ins")])];
 }
 
 function subjectOf(change) {
@@ -93,12 +93,15 @@ function drawChanges(diff) {
   choices("change-kind", changes.map((change) => change.kind));
   openItems.set("change", () => openRow ?? byId("change-browser"));
 
-  view(filters, (query, domain, kind) => {
+  const tableFor = kept((query, domain, kind) => {
     const chosen = changes.filter((change) => allows(domain, change.domain) && allows(kind, change.kind));
-    const found = searchChanges(chosen, query);
-    const drawn = table(["Domain", "Kind", "What", "Effect", "Details", "Link"], found, changeCells);
+    return table(["Domain", "Kind", "What", "Effect", "Details", "Link"], searchChanges(chosen, query), changeCells);
+  });
+
+  view(filters, (query, domain, kind) => {
+    const drawn = tableFor(query, domain, kind);
     pages = drawn.pages;
-    byId("change-count").textContent = `${count(found.length)} of ${counted(changes.length, "change")}`;
+    byId("change-count").textContent = `${count(pages.items.length)} of ${counted(changes.length, "change")}`;
     byId("change-list").replaceChildren(drawn);
   });
   view([...filters, "change"], (query, domain, kind, key) => {

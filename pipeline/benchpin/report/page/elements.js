@@ -15,6 +15,15 @@ function bytes(size) {
   return size >= 1e3 ? `${(size / 1e3).toFixed(1)} kB` : `${size} B`;
 }
 
+// Returns a function that works out each argument's result only once.
+function remembered(compute) {
+  const results = new Map();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key);
+  };
+}
+
 // Children that are strings become text nodes, so upstream text is never read as HTML.
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);

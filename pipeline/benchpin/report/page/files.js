@@ -33,9 +33,11 @@ function fileTable(files) {
 
 function drawFiles() {
   choices("file-domain", Object.keys(data.totals.domains));
+  const tableFor = kept((query, domain) =>
+    fileTable(searchFiles(data.files.filter((each) => allows(domain, each.domain)), query)));
   view(["file-search", "file-domain"], (query, domain) => {
-    const found = searchFiles(data.files.filter((each) => allows(domain, each.domain)), query);
-    byId("file-count").textContent = `${count(found.length)} of ${counted(data.files.length, "file")}`;
-    byId("file-list").replaceChildren(fileTable(found));
+    const drawn = tableFor(query, domain);
+    byId("file-count").textContent = `${count(drawn.pages.items.length)} of ${counted(data.files.length, "file")}`;
+    byId("file-list").replaceChildren(drawn);
   });
 }

@@ -30,12 +30,16 @@ function drawFindings() {
   choices("finding-status", STATUSES.keys());
   choices("finding-domain", Object.keys(data.scenarios).concat(rows.map((row) => row.domain)));
   choices("finding-rule", rows.map((row) => row.rule).sort());
-  view(["finding-status", "finding-domain", "finding-rule"], (status, domain, rule) => {
+  const tableFor = kept((status, domain, rule) => {
     const hasStatus = STATUSES.get(status) ?? (() => true);
-    const shown = rows.filter((row) => hasStatus(row) && allows(domain, row.domain) && allows(rule, row.rule));
+    return findingTable(rows.filter((row) => hasStatus(row) && allows(domain, row.domain) && allows(rule, row.rule)));
+  });
+  view(["finding-status", "finding-domain", "finding-rule"], (status, domain, rule) => {
+    const drawn = tableFor(status, domain, rule);
+    const shown = drawn.pages.items;
     const found = findingsIn(shown);
     const inRows = found === shown.length ? "" : `, in ${counted(shown.length, "row")}`;
     byId("finding-count").textContent = `${count(found)} of ${counted(findingsIn(rows), "finding")}${inRows}`;
-    byId("finding-list").replaceChildren(findingTable(shown));
+    byId("finding-list").replaceChildren(drawn);
   });
 }

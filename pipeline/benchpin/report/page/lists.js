@@ -61,6 +61,16 @@ function positionAfter(event, position, length) {
   return positions[event.key];
 }
 
+// An arrow key must not jump over what the reader has yet to see, nor back to a row that they have scrolled away from.
+function shouldScroll(key, row, next) {
+  const { top, bottom } = row.getBoundingClientRect();
+  const isOpen = (each) => each.querySelector("details[open]") !== null;
+  if (key !== "ArrowDown" && key !== "ArrowUp") return false;
+  if (bottom < 0 || top > innerHeight) return true;
+  if (key === "ArrowDown") return isOpen(row) && bottom > innerHeight;
+  return (isOpen(row) || isOpen(next)) && next.getBoundingClientRect().top < topOfView();
+}
+
 // Tab stops only in the row that last had the focus. The arrow keys, Home and End lead to the others.
 function stopInOneRow(holder) {
   const rowsWithStops = () => [...holder.children].filter((row) => row.querySelector(FOCUSABLE));
@@ -81,9 +91,11 @@ function stopInOneRow(holder) {
   holder.addEventListener("keydown", (event) => {
     const rows = rowsWithStops();
     const next = rows[positionAfter(event, rows.indexOf(currentRow), rows.length)];
-    if (!next || event.defaultPrevented) return;
+    if (!next || event.defaultPrevented || shouldScroll(event.key, currentRow, next)) return;
     event.preventDefault();
-    next.querySelector(FOCUSABLE).focus();
+    const stop = next.querySelector(FOCUSABLE);
+    stop.focus({ preventScroll: true });
+    stop.scrollIntoView({ block: "nearest" });
   });
 }
 

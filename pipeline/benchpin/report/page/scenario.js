@@ -7,7 +7,8 @@ const scenarioByName = new Map(scenarios.flatMap((each) => namesOf(each).map((na
 const taskKey = (domain, id) => `${domain}/${id}`;
 const scenariosByTask = Map.groupBy(scenarios, (each) => taskKey(each.domain, each.id));
 const scenariosOf = (domain, id) => scenariosByTask.get(taskKey(domain, id)) ?? [];
-const findingsByTask = Map.groupBy(data.findings.filter((row) => row.scenario), (row) =>
+const singleFindings = data.findings.flatMap((row) => row.members?.map((member) => ({ ...row, ...member })) ?? row);
+const findingsByTask = Map.groupBy(singleFindings.filter((row) => row.scenario), (row) =>
   taskKey(row.domain, row.scenario));
 const findingsOf = (scenario) => findingsByTask.get(taskKey(scenario.domain, scenario.id)) ?? [];
 

@@ -67,15 +67,29 @@ function drawScrollCue(box) {
   byId("scenario-cue").textContent = sides.length ? `More ${sides.join(" and ")}: scroll, or use the arrow keys.` : "";
 }
 
+// The focus stays in the list after a click, but it is the scenario that the reader wants to page through.
+function scrollThePage(event) {
+  const direction = { PageDown: 1, PageUp: -1, " ": event.shiftKey ? -1 : 1 }[event.key];
+  if (!direction || event.ctrlKey || event.metaKey || !event.target.matches("a")) return;
+  event.preventDefault();
+  scrollBy(0, direction * 0.85 * (innerHeight - topOfView()));
+}
+
 function drawScenarios() {
   const box = byId("scenario-list");
   let pages;
   choices("scenario-domain", Object.keys(data.scenarios));
   openItems.set("scenario", () => byId("scenario"));
 
-  view(["search", "scenario-domain"], (query, domain) => {
+  const listFor = kept((query, domain) => {
     const matches = matchingScenarios(query, domain);
-    pages = new Pages(make("div"), matches.found, scenarioRow, MORE_ROWS);
+    return { ...matches, pages: new Pages(make("div"), matches.found, scenarioRow, MORE_ROWS) };
+  });
+  const drawnScenario = remembered(drawScenario);
+
+  view(["search", "scenario-domain"], (query, domain) => {
+    const matches = listFor(query, domain);
+    pages = matches.pages;
     pages.earlier.tabIndex = pages.more.tabIndex = -1; // The arrow keys reach every row.
     box.replaceChildren(pages.earlier, pages.holder, pages.more);
     box.hidden = !matches.found.length;
@@ -83,13 +97,14 @@ function drawScenarios() {
   });
   view(["search", "scenario-domain", "scenario"], (query, domain, name) => {
     const open = name ? scenarioByName.get(name) : pages.items[0];
-    byId("scenario").replaceChildren(open ? drawScenario(open) : insteadOfAScenario(query, name));
+    byId("scenario").replaceChildren(open ? drawnScenario(open) : insteadOfAScenario(query, name));
     markOpenRow(box, pages, open);
     drawScrollCue(box);
   });
 
   box.addEventListener("scroll", () => drawScrollCue(box));
   window.addEventListener("resize", () => drawScrollCue(box));
+  box.addEventListener("keydown", scrollThePage);
   box.addEventListener("keydown", (event) => {
     const position = pages.start + [...pages.holder.children].indexOf(event.target);
     const next = positionAfter(event, position, pages.items.length);

@@ -1,17 +1,14 @@
 // A search is words and "quoted phrases", each of which must occur.
 function termsOf(query) {
-  return [...query.matchAll(/["“”]([^"“”]+)["“”]?|[^\s"“”]+/g)].map((found) => found[1] ?? found[0]);
+  return [...query.matchAll(/"([^"]+)"?|[^\s"]+/g)].map((found) => found[1] ?? found[0]);
 }
 
-const searchable = (...texts) => texts.flat(Infinity).filter(Boolean).join(" ").toLowerCase().replace(/\s+/g, " ");
+// Phones and editors type other quotes and dashes than the data has, and few people type accents.
+const PLAIN_FORMS = [[/[‘’‚ʼ]/g, "'"], [/[“”„]/g, '"'], [/[‐-―−]/g, "-"], [/[\u0300-\u036f]/g, ""], [/\s+/g, " "]];
 
-// Returns a function that works out each argument's result only once.
-function remembered(compute) {
-  const results = new Map();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key);
-  };
+function searchable(...texts) {
+  const text = texts.flat(Infinity).filter(Boolean).join(" ").normalize("NFKD").toLowerCase();
+  return PLAIN_FORMS.reduce((plain, [typed, form]) => plain.replace(typed, form), text).normalize();
 }
 
 // Returns a function that finds items, the best first. `namesOf` gives an item's id and names,

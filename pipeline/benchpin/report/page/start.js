@@ -13,6 +13,8 @@ drawFiles();
 for (const section of document.querySelectorAll("section:not([hidden])")) {
   byId("sections").append(link({ section: section.id }, section.querySelector("h2").textContent));
 }
+leaveRoomForTheBar();
+window.addEventListener("resize", leaveRoomForTheBar);
 controls().forEach(bindToAddress);
 window.addEventListener("popstate", openAddress);
 openAddress();
