@@ -40,6 +40,8 @@ def seeded(scenario):
         ("cancelReservation", RES001, None),
         ("cancel_reservation", json.dumps(RES001), None),
         ("drop_booking", RES001, "failed"),
+        ("find_and_drop_booking", RES001, "failed"),
+        ("get_cancel_done", RES001, "failed"),
         ("cancel_reservation", {"reservation_id": "res001"}, "failed"),
         ("cancel_reservation", RES001 | {"why": "asked"}, "failed"),
     ],

@@ -263,7 +263,11 @@ def _only_reads(world: World, call: Call) -> bool:
         return True
     if any(may_stand_for(call, tool) for tool in world.writes):
         return False
-    return bool(_OF_HARNESSES.fullmatch(call.name)) or any(may_stand_for(call, tool) for tool in world.reads)
+    if any(may_stand_for(call, tool) for tool in world.reads):
+        return True
+    # A name such as `search_and_book` opens like a lookup, and writes.
+    signs_of_a_write = {"and", "or", "then", *(tool.partition("_")[0] for tool in world.writes)}
+    return bool(_OF_HARNESSES.fullmatch(call.name)) and signs_of_a_write.isdisjoint(call.name.split("_"))
 
 
 def _doubt_that_it_failed(world: World, call: Call, failure: Exception | None) -> str | None:
