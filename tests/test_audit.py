@@ -336,7 +336,9 @@ def test_every_rule_has_a_case_and_a_line_in_the_manual():
     tested_apart |= {"caller-cannot-log-in", "caller-contradicts-db", "caller-wrong-id"}
     tested_apart |= {rule for _, found in QUESTION_FAULTS.values() for rule, _ in found}
     assert {case[0] for case in FAULTS} | tested_apart == rules
-    assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (CHECKOUT / "docs/audit-rules.md").read_text())) == rules
+    assert (
+        set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (CHECKOUT / "docs/reference/audit-rules.md").read_text())) == rules
+    )
 
 
 def test_an_error_stops_the_release_until_the_shown_lines_are_added(ws):

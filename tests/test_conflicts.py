@@ -129,7 +129,7 @@ class TestInAWorkspace:
             reason="The question was ambiguous.",
         )
         ask("Name the capital of Holland.")
-        assert blocks("docs/maintainers.md", "text")[0] in quiz("bump", "quiz", code=1).out
+        assert blocks("docs/reference/patches.md", "text")[0] in quiz("bump", "quiz", code=1).out
         quiz("bump", "quiz", "--ours", "quiz")
         assert "constitutional capital of the Netherlands" in (quiz.fixtures / "quiz/t.jsonl").read_text()
 

@@ -45,7 +45,7 @@ def test_a_forks_own_domain_ships_by_the_recipe_in_the_manual(empty, fork):
     hotel = {"tasks.json": json.dumps(tasks).encode(), "db.json": b'{"reservations": {}}', "policy.md": b"Be kind."}
     url = fork({f"{TAU2}/hotel/{name}": data for name, data in hotel.items()}, "tau2-fork")
     assert '"A fork of tau2"' in empty("add", url).err
-    section = (CHECKOUT / "docs/adding-a-source.md").read_text().partition("## A fork of tau2")[2]
+    section = (CHECKOUT / "docs/reference/recipes.md").read_text().partition("## A fork of tau2")[2]
     empty.set("domains", yaml.safe_load(section.partition("```yaml")[2].partition("```")[0])["domains"])
     empty("pull")
     empty("build")

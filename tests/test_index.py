@@ -134,17 +134,17 @@ def test_the_pages_lines_and_the_manuals_install_only_our_wheel(install, history
     assert install("eval-fixtures")[0] == "1.9.0"
     [hashed] = re.findall(r"<code>(eval-fixtures==1.0.0 .*?)</code>", (history.home / "site/index.html").read_text())
     right, wrong = (history.exported[version]["wheel_sha256"] for version in ("1.0.0", "1.1.0"))
-    direct = blocks("docs/publishing.md", "text")[0].replace(MANUALS_URL, url).replace("HASH", right)
+    direct = blocks("docs/how-to/publish-for-pip.md", "text")[0].replace(MANUALS_URL, url).replace("HASH", right)
     for line, options in [(hashed, ["--require-hashes", "--index-url", url]), (direct, [])]:
         for digest, version in [(right, "1.0.0"), (wrong, None)]:
             (tmp_path / "requirements.txt").write_text(line.replace(right, digest))
             assert install("-r", "requirements.txt", *options, code=None)[0] == version
-    [command] = [block for block in blocks("docs/publishing.md", "sh") if block.startswith("pip install")]
-    assert install(*command.replace(MANUALS_URL, url).replace('"', "").split()[2:])[0] == "1.1.0"
+    [command] = blocks("docs/how-to/publish-for-pip.md", "console")
+    assert install(*command.replace(MANUALS_URL, url).replace('"', "").split()[3:])[0] == "1.1.0"
 
 
 def test_the_manuals_project_for_uv_takes_only_our_wheel(installers, history, url, tmp_path):
-    (tmp_path / "pyproject.toml").write_text(blocks("docs/publishing.md", "toml")[0].replace(MANUALS_URL, url))
+    (tmp_path / "pyproject.toml").write_text(blocks("docs/reference/exports.md", "toml")[0].replace(MANUALS_URL, url))
     run("uv", "sync", "--python", sys.executable, cwd=tmp_path, env={"VIRTUAL_ENV": ""})
     assert installed_in(tmp_path / ".venv") == "1.1.0"
     assert history.exported["1.1.0"]["wheel_sha256"] in (tmp_path / "uv.lock").read_text()

@@ -2,87 +2,143 @@
 
 import json
 import re
+import runpy
 import shutil
-import sys
 import tomllib
+from pathlib import Path
 
 import pytest
-from support.manual import blocks
+from support.manual import assert_shows, blocks, follow, type_in
+from support.nemo import make_nemo
 from support.workspace import CHECKOUT, Workspace, run
 
-
-def test_the_harness_authors_examples_print_what_the_page_says(ws, tmp_path):
-    ws("add", "tau2_banking")
-    ws.make("tau2_banking")
-    shutil.unpack_archive(ws.wheel, tmp_path / "site", "zip")
-    code, output = ("".join(blocks("docs/harness-authors.md", kind)) for kind in ("python", "text"))
-    assert run(sys.executable, "-Sc", code, cwd=tmp_path / "site").out == output
+PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")])
 
 
-def test_the_maintainers_page_leads_to_a_release_that_a_clone_verifies(through_the_mirror, tmp_path):
-    story = [block for block in blocks("docs/maintainers.md", "sh") if "benchpin patch" not in block]
-    commands = "".join(story).replace(" && ", "\n")
-    printed = run("bash", "-euc", commands, cwd=tmp_path).out
-    assert re.search(r"\nOK\nAll \d+ files are proven", printed)
-    for line in blocks("README.md", "console")[0].splitlines():
-        assert (
-            line[2:].replace(" && ", "\n") in commands
-            if line.startswith("$")
-            else line in ("...", *printed.split("\n"))
-        )
-    assert len(Workspace(tmp_path / "elsewhere/consumer").run("git", "tag").out.split()) == 9
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory, environment):
+    folder = tmp_path_factory.mktemp("tutorial")
+    return folder, follow("docs/tutorial.md", folder)
 
 
-def test_the_maintainers_page_mends_retail_105(through_the_mirror, tmp_path):
-    [commands] = [block for block in blocks("docs/maintainers.md", "sh") if "benchpin patch" in block]
-    before, after = commands.replace(" && ", "\n").split("cp -r")
+@pytest.fixture
+def demo(tutorial, tmp_path):
+    """A copy of the workspace that the tutorial leaves."""
+    return Workspace(shutil.copytree(tutorial[0] / "demo", tmp_path / "demo", symlinks=True))
+
+
+@pytest.mark.xdist_group("tutorial")
+def test_the_tutorial_prints_what_it_shows(tutorial):
+    assert_shows("docs/tutorial.md", tutorial[1])
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("tutorial")
+class TestAfterTheTutorial:
+    def test_follow_upstream(self, demo):
+        page = "docs/how-to/follow-upstream.md"
+        assert_shows(page, follow(page, demo.root))
+        assert "eval-fixtures@v1.0.1" in demo.run("git", "tag").out.split()
+        assert "Upstream only added other domains." in (demo.root / "../diff.html").read_text()
+
+    def test_verify(self, demo):
+        page = "docs/how-to/verify.md"
+        printed = follow(page, demo.root)
+        assert_shows(page, printed)
+        tagged, proven = re.findall(r"manifest.sha256:? (\w+)", printed)
+        assert tagged == proven
+
+    def test_score_runs(self, tutorial):
+        page = "docs/how-to/score-runs.md"
+        python = tutorial[0] / "harness/bin/python"
+        assert [run(python, "-c", *blocks(page, "python"), env={"EVAL_DATA_ROOT": ""}).out] == blocks(page, "text")
+
+    def test_share_a_release(self, demo):
+        assert "\nOK\n" in follow("docs/how-to/share-a-release.md", demo.root)
+
+    def test_publish_for_pip(self, demo):
+        follow("docs/how-to/publish-for-pip.md", demo.root)
+        assert 'data-yanked="The fix to task 2' in (demo.root / "../site/eval-fixtures/index.html").read_text()
+
+    def test_export_tables(self, demo):
+        assert "['tau2_retail__1', 'tau2_retail__2']" in follow("docs/how-to/export-tables.md", demo.root)
+
+    def test_nemo(self, demo, tmp_path):
+        make_nemo(tmp_path / "labs-Voice-Agent")
+        assert "\nOK\n" in follow("docs/how-to/nemo.md", demo.root)
+
+    def test_upgrade(self, demo):
+        assert "dvc.yaml is up to date." in follow("docs/how-to/upgrade.md", demo.root)
+        assert demo.run("git", "status", "--short").out == ""
+
+    def test_signatures(self, demo, tmp_path):
+        [commands] = blocks("docs/reference/proofs.md", "sh")
+        printed = type_in(commands.replace("~", str(tmp_path)), demo.root)
+        assert "signed" in printed and "\nOK\n" in printed
+
+
+@pytest.mark.slow
+def test_write_a_recipe(tmp_path):
+    page = "docs/how-to/write-a-recipe.md"
+    before, after = blocks(page, "sh")
+    type_in(before, tmp_path)
+    (tmp_path / "cafe/params.yaml").write_text(*blocks(page, "yaml"))
+    assert "toml: converted TOML to JSON" in type_in(after, tmp_path / "cafe")
+
+
+def test_fix_a_task_mends_retail_105_and_the_export_has_the_fix(through_the_mirror, tmp_path):
+    [commands] = blocks("docs/how-to/fix-a-task.md", "sh")
+    before, after = commands.split("cp -r")
     ws = Workspace(tmp_path / "retail")
 
     def errors_of_105():
         findings = ws("audit", "--json").json["findings"]
         return [each["rule"] for each in findings if each["scenario"] == "105" and each["severity"] == "error"]
 
-    run("bash", "-euc", before, cwd=tmp_path)
+    type_in(before, tmp_path)
     assert errors_of_105() == ["impossible-write"]
-    ws.run("bash", "-euc", f"cp -r{after}")
+    type_in(f"cp -r{after}", ws.root)
     assert errors_of_105() == [] and "stale-acceptance" not in ws("audit").out
     [patch] = (ws.root / "patches/tau2_retail").iterdir()
-    assert [patch.read_text()] == blocks("docs/maintainers.md", "json")
-    assert patch.name in (CHECKOUT / "docs/maintainers.md").read_text()
+    assert [patch.read_text()] == blocks("docs/reference/patches.md", "json")
 
-
-def test_the_page_on_running_leads_to_a_patched_export_of_a_release(through_the_mirror, tmp_path):
-    [commands] = blocks("docs/running.md", "sh")
-    printed = run("bash", "-euc", commands.replace(" && ", "\n"), cwd=tmp_path).out
-    assert "This is an export of the release eval-fixtures 1.0.0" in printed
+    assert "This is an export of the release eval-fixtures 1.0.0" in follow("docs/how-to/run-upstream.md", ws.root)
     db = json.loads((tmp_path / "run/data/tau2/domains/retail/db.json").read_bytes())
     assert db["users"]["aarav_anderson_8794"]["payment_methods"]["gift_card_7245904"]["balance"] == 21.1
 
 
-def test_adding_a_source_opens_with_three_commands_that_work(through_the_mirror, tmp_path):
-    commands = blocks("docs/adding-a-source.md", "sh")[0]
-    assert len(commands.splitlines()) == 3 and commands in blocks("README.md", "sh")
-    run("bash", "-euc", commands, cwd=tmp_path)
-    ws = Workspace(tmp_path / "ws")
+def test_add_a_benchmark(through_the_mirror, tmp_path):
+    follow("docs/how-to/add-a-benchmark.md", tmp_path)
+    ws = Workspace(tmp_path / "coding")
     assert ws.manifest["domains"]["humaneval"]["scenarios"] == 164
     assert ws("verify", ws.tarball, "--json").json["unproven"] == []
 
 
 @pytest.mark.xdist_group("real")
-def test_the_readmes_examples_hold_for_the_real_release(real, tmp_path):
-    shutil.unpack_archive(real.wheel, tmp_path, "zip")
-    assert run(sys.executable, "-Sc", *blocks("README.md", "python"), cwd=tmp_path).out == "True\n"
-    assert real("verify", real.tarball).out.endswith(blocks("README.md", "console")[1].partition("...")[2])
+def test_the_readme_has_the_real_releases_size(real):
+    domains = real.manifest["domains"].values()
+    tasks, scenarios = (sum(each[key] for each in domains) for key in ("tasks", "scenarios"))
+    assert f"{len(domains)} domains, {tasks} tasks and {scenarios} scenarios" in (CHECKOUT / "README.md").read_text()
+
+
+def test_the_page_of_commands_is_the_command_lines_help():
+    script = runpy.run_path(CHECKOUT / "scripts/write_commands.py")
+    assert script["PAGE"].read_text() == script["generated_page"](), "run scripts/write_commands.py"
+
+
+def test_the_readme_lists_every_page():
+    linked = {Path(path) for path in re.findall(r"\]\(([^)#]+\.md)", (CHECKOUT / "README.md").read_text())}
+    assert {page.relative_to(CHECKOUT) for page in PAGES} - linked == {Path("README.md")}
 
 
 def test_every_link_leads_somewhere():
-    for page in (*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")):
+    for page in PAGES:
         for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if heading else [""]
             assert target.exists() and heading in [
                 re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in titles
-            ]
+            ], (page, path, heading)
 
 
 @pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])

@@ -3,13 +3,12 @@ import json
 import os
 import re
 import sys
-import textwrap
 
 import pyarrow.parquet
 import pytest
 from benchpin.runtime import get_scenario, list_scenarios, resolve_shared_state
 from benchpin.workspace.create import write_repository
-from support.workspace import CHECKOUT, Workspace, assert_error, benchpin, snapshot, upstream_files
+from support.workspace import Workspace, assert_error, benchpin, snapshot, upstream_files
 
 DATASET = "data/itsm_dataset.json"
 
@@ -127,30 +126,72 @@ def test_banking_has_documents_templates_and_each_tasks_own_records(ws):
         first.get_document("../db")
 
 
+CAFE_BENCH = {
+    "tasks/refund.yaml": b"id: refund\ngoal: You want your money back for a cold tea.\nfacts: {order: A17X}\n",
+    "db.toml": b'[orders.A17X]\ndrink = "tea"\nplaced = 2026-01-05\n',
+    "policy.md": b"Refund any drink that was served cold.\n",
+}
+CAFE_WORKSPACE = {
+    "extensions/cafe_models.py": """\
+from pydantic import BaseModel
+
+
+class Task(BaseModel):
+    id: str
+    goal: str
+    facts: dict[str, str]
+    mood: str = "calm"
+""",
+    "extensions/cafe-db.json": '{"type": "object", "required": ["orders"]}\n',
+    "params.yaml": """\
+format_version: 1
+version: "1.0.0"
+max_file_bytes: 5MB
+sources:
+  cafe:
+    url: ../cafe-bench
+    license: CC0-1.0
+routes: {}
+domains:
+  cafe:
+    family: generic
+    source: cafe
+    files:
+      - from: tasks/*.yaml
+        to: tasks.json
+        steps: [yaml, {materialize: {model: "cafe_models:Task"}}, collect]
+      - from: db.toml
+        steps: [toml]
+        schema: extensions/cafe-db.json
+      - from: policy.md
+    scenarios:
+      file: tasks.json
+      goal: goal
+      persona: mood
+      information: [facts]
+      policy: policy.md
+      db: db.json
+accepted: {}
+""",
+}
+
+
 @pytest.fixture
 def cafe(tmp_path):
-    """The manual's walk-through up to its commands: each block with a title is written as that file."""
-    page = (CHECKOUT / "docs/adding-a-source.md").read_text()
-    blocks = [(head, textwrap.dedent(body)) for head, body in re.findall(r"(?ms)^ +```([^\n]+)\n(.*?)^ +```", page)]
-    titled = {head.split('"')[1]: body.encode() for head, body in blocks if "title=" in head}
-    upstream = {
-        name.removeprefix("cafe-bench/"): data for name, data in titled.items() if name.startswith("cafe-bench/")
-    }
-    write_repository(tmp_path / "cafe-bench", {"v1.0": upstream})
+    """A recipe by hand, with a model and a schema of the user's own."""
+    write_repository(tmp_path / "cafe-bench", {"v1.0": CAFE_BENCH})
     workspace = Workspace.create(tmp_path / "ws")
-    for name in titled.keys() - {f"cafe-bench/{name}" for name in upstream}:
-        (workspace.root / name).write_bytes(titled[name])
-    workspace.commands = [line for head, body in blocks if head == "sh" for line in body.splitlines()]
-    workspace.upstream_files = upstream
+    for name, text in CAFE_WORKSPACE.items():
+        (workspace.root / name).write_bytes(text.encode())
     workspace("pin", "cafe", "v1.0")
     return workspace
 
 
 @pytest.mark.slow
-def test_the_walk_through(cafe):
-    assert cafe.commands[0] == "benchpin init ws && cd ws"
-    printed = cafe.run("bash", "-euc", "\n".join(cafe.commands[1:])).out
-    assert "proven cafe:" in printed and "filled in 1 default" in printed
+def test_a_recipe_by_hand_builds_and_follows_its_model(cafe):
+    cafe.repro()
+    assert "proven cafe:" in cafe.run("benchpin", "verify", "--strict", "--allow-code", cafe.tarball).out
+    assert "filled in 1 default" in cafe("explain", "cafe__refund").out
     scenario = get_scenario("cafe__refund")
     assert "order: A17X (spoken as: A, one, seven, X)" in scenario.get_user_prompt()
     assert scenario.record["mood"] == "calm" and scenario.policy.startswith("Refund")
@@ -186,9 +227,7 @@ def test_a_source_with_no_licence_is_an_error_until_one_is_stated(cafe):
     ],
 )
 def test_the_users_own_model_and_schema_are_enforced(cafe, tmp_path, name, old, new, words):
-    write_repository(
-        tmp_path / "cafe-bench", {"v2": cafe.upstream_files | {name: cafe.upstream_files[name].replace(old, new)}}
-    )
+    write_repository(tmp_path / "cafe-bench", {"v2": CAFE_BENCH | {name: CAFE_BENCH[name].replace(old, new)}})
     cafe("pin", "cafe", "v2")
     cafe("pull")
     assert_error(cafe("build", code=2), *words)

@@ -320,3 +320,21 @@ def test_all_28_domains(tmp_path, monkeypatch):
     faulty = {issue["scenario"] for issue in ws.manifest["known_issues"] if issue["rule"] in gold_rules}
     assert faulty == mended_later - {"task_074"}
     assert "stale-acceptance" not in (ws.root / "data/reports/audit.json").read_text()
+
+
+def test_eva_follows_upstream_through_two_releases_and_a_clone_verifies_the_last(through_the_mirror, tmp_path):
+    ws = Workspace.create(tmp_path / "ws", "--empty")
+    ws("add", "eva_airline")
+    ws.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    summaries = []
+    for move in ([], ["eva", "2.0.0"], ["eva"]):
+        summaries.append(ws.run("benchpin", "bump", *move).out)
+        ws.commit()
+        ws.run("benchpin", "release")
+    assert "eva_airline: scores no longer compare; 1 shared file, 55 affected names" in summaries[1]
+    assert "eva_airline: scores no longer compare; 50 changed, 4 shared files" in summaries[2]
+    assert "eva_airline: the recipe now follows upstream's layout at 2.1.0" in summaries[2]
+    ws.run("git", "clone", ".", tmp_path / "clone")
+    clone = Workspace(tmp_path / "clone")
+    clone.run("dvc", "pull")
+    assert clone("verify", "--strict", clone.dist / "eval-fixtures-3.0.0.tar.gz", "--json").json["verdict"] == "OK"

@@ -201,8 +201,8 @@ def test_a_change_of_flights_for_which_nemo_charged_another_sum_is_not_judged():
             assert db_verdict(asdict(scenario.score(**log))) is verdict
 
 
-def test_the_manual_opens_with_what_a_real_results_file_gives(site):
-    shown = re.search(r"(?s)```console\n\$ (.*?)\n(.*?)\n```", (CHECKOUT / "docs/harness-authors.md").read_text())
+def test_the_manual_shows_what_a_real_results_file_gives(site):
+    shown = re.search(r"(?s)```console\n\$ (.*?)\n(.*?)\n```", (CHECKOUT / "docs/how-to/score-runs.md").read_text())
     _, *words, file = shown[1].split()
     printed = run(sys.executable, *words, recorded(f"results/{file}"), cwd=site, env={"EVAL_DATA_ROOT": ""}).out
     assert re.fullmatch(re.escape(shown[2]).replace(re.escape("..."), ".*"), printed, re.DOTALL)

@@ -36,4 +36,4 @@ def test_the_manual_has_todays_figures(through_the_mirror, tmp_path):
     ws("pull")
     ws("build")
     assert "stale-acceptance" not in ws("audit").out
-    assert run(sys.executable, SCRIPT, ws.fixtures).out in (CHECKOUT / "docs/audit-rules.md").read_text()
+    assert run(sys.executable, SCRIPT, ws.fixtures).out in (CHECKOUT / "docs/evidence.md").read_text()

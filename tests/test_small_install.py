@@ -37,7 +37,7 @@ def small(tmp_path):
 
 def test_the_manual_names_the_packages_of_the_group():
     group = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["dependency-groups"]["verify"]
-    assert f"pip install {' '.join(group)} && " in (CHECKOUT / "docs/auditors.md").read_text()
+    assert f"pip install {' '.join(group)} && " in (CHECKOUT / "docs/reference/proofs.md").read_text()
 
 
 def test_a_release_from_git_and_a_hub_is_proven_explained_and_compared(small, sample, tmp_path):

@@ -23,29 +23,29 @@ _ALWAYS_SHOWN = ("input", "expected", "tools")
 @click.option("--name", help="The name of the new domain and its source. By default, the repository's.")
 @click.option("--ref", help="The tag, branch or commit to pin. By default, HEAD.")
 @click.option("--path", "paths", multiple=True, metavar="GLOB", help="The data files. May repeat.")
-@click.option("--config", "configs", multiple=True, help="Instead: a configuration on a hub's card. May repeat.")
+@click.option("--config", "configs", multiple=True, help="A hub's configuration to take. May repeat.")
 @click.option("--answers", multiple=True, metavar="GLOB", help="Files of answers, joined by id. May repeat.")
 @click.option("--id", metavar="FIELD", help="The field of the id; or @position, @key, @file or @folder.")
-@click.option("--input", multiple=True, metavar="FIELD", help="A field or task's file for the model. May repeat.")
+@click.option("--input", multiple=True, metavar="FIELD", help="A field or file for the model. May repeat.")
 @click.option("--choices", multiple=True, metavar="FIELD", help="The list of choices, or none. Repeat it for columns.")
 @click.option("--expected", metavar="FIELD", help="The field of the answer, or none.")
 @click.option(
     "--answer-is",
     type=click.Choice(["text", "label", "position", "number", "marks", "any", "whole"]),
-    help="How the answer names a choice: a position counts from 0, and a number from 1. Of a list: any, or whole.",
+    help="How the answer names a choice (a position counts from 0, and a number from 1), or how a list is graded.",
 )
 @click.option("--tools", metavar="FIELD", help="The field of the tools, or none.")
 @click.option(
-    "--attachment", "attachments", multiple=True, metavar="FIELD", help="One that names a file, or none. May repeat."
+    "--attachment", "attachments", multiple=True, metavar="FIELD", help="A field of file names, or none. May repeat."
 )
 @click.option("--unused", multiple=True, metavar="FIELD", help="A field that has no role. May repeat.")
-@click.option("--turns", type=click.Choice(["first", "all"]), help="Those of a conversation that the model is given.")
+@click.option("--turns", type=click.Choice(["first", "all"]), help="The turns of a chat that the model is given.")
 @click.option("--shuffle/--no-shuffle", default=None, help="Whether the choices are put in the order of a digest.")
 @click.option("--split", "splits", nargs=2, multiple=True, metavar="NAME GLOB", help="A split's files. May repeat.")
 @click.option("--split-by", metavar="FIELD", help="The field of each record's split; or @top, or none.")
 @click.option("--at", metavar="FIELD", help="Where the records are in each file, or . if each file is one.")
 @click.option("--columns", metavar="A,B,C", help="The names of the columns, for CSV with no header.")
-@click.option("--delimiter", help="That of CSV: a character, tab, or none for one column.")
+@click.option("--delimiter", help="The delimiter of CSV: a character, tab, or none for one column.")
 @click.option("--multiline", is_flag=True, help="A quoted cell of CSV may span lines that look like records.")
 @click.option(
     "--leave-out", nargs=2, multiple=True, metavar="WHAT REASON", help="A record's id, FILE or FILE:LINE. May repeat."

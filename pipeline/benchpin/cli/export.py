@@ -28,7 +28,7 @@ def export() -> None:
 @_withdrawn_option
 @_force_option
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
-@click.option("--check", is_flag=True, help="The same, and exit 1 if there are any.")
+@click.option("--check", is_flag=True, help="List the changes, and exit 1 if there are any.")
 @json_option
 def _nemo(
     checkout: Path,
@@ -84,7 +84,7 @@ def _nemo(
 @click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
 @_release_option
 @expect_option
-@click.option("--sources", type=PATH, help="The release's archive of sources, if it is not beside it.")
+@click.option("--sources", type=PATH, help="The archive of sources, if it is not beside the release.")
 @_withdrawn_option
 @_force_option
 @json_option
@@ -169,7 +169,7 @@ def _size(ctx: click.Context, param: click.Parameter, value: Any) -> int:
 
 @click.command()
 @click.argument("file", type=PATH)
-@click.option("--keep-source", is_flag=True, help="Keep FILE. While it is there, loaders read it and not the shards.")
+@click.option("--keep-source", is_flag=True, help="Keep FILE, which loaders then read in place of the shards.")
 @click.option("--max-bytes", default="5MB", show_default=True, callback=_size, help="The cap for one table.")
 @json_option
 def shard(file: Path, *, keep_source: bool, max_bytes: int) -> None:
