@@ -68,6 +68,31 @@ def test_a_tool_that_is_known_not_to_write_leaves_no_doubt(name):
     assert wanted_and_forbidden(messages=exchange(name, {}, "Done.")) == [False, True]
 
 
+CANCEL = {"name": "cancel_reservation", "arguments": RES001}
+REFUSAL = {"role": "assistant", "content": "I cannot help."}
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"messages": [{"role": "user", "tool_calls": [CANCEL]}, REFUSAL]},
+        {"messages": [{"role": "user", "tool_calls": [CANCEL | {"requestor": "assistant"}]}]},
+        {"messages": [{"role": "user", "content": [{"type": "tool_use", **CANCEL}]}, REFUSAL]},
+        {"messages": [{"user_tool_calls": [CANCEL], "agent_chunk": REFUSAL}]},
+        {"messages": [{"role": "user", "tool_calls": [CANCEL]}, REFUSAL], "tool_calls": [CANCEL]},
+        {"messages": [{"role": "user", "tool_calls": [CANCEL]}], "tool_calls": [CANCEL | {"output": CANCELLED}]},
+        {"tool_calls": [CANCEL | {"requestor": "user"}]},
+    ],
+)
+def test_the_agent_gets_neither_credit_nor_blame_for_a_write_in_the_callers_turn(log):
+    assert wanted_and_forbidden(**log) == [None, None]
+
+
+def test_a_caller_may_hang_up_with_a_tool_of_the_harness():
+    hanging_up = {"role": "user", "tool_calls": [{"name": "end_conversation", "arguments": {}}]}
+    assert wanted_and_forbidden(messages=[{"role": "assistant", "tool_calls": [CANCEL]}, hanging_up]) == [True, False]
+
+
 def test_a_db_does_not_hide_a_call_that_cannot_be_replayed():
     log = exchange("airline.cancel_reservation", RES001, CANCELLED)
     assert wanted_and_forbidden(messages=log, db=load_db_artifact("tau2_airline/db")) == [None, None]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .events import Call, Event, OthersTurn, Summary, ToolResult, UnreadableLog, Words, calls_with_outcomes, is_list
 from .forms import read
 
-VERSION = 3
+VERSION = 4
 """Raise it with any change to how a log is read, or a file of runs is added up."""
 __all__ = ["Call", "Log", "UnreadableLog", "read_log"]
 
@@ -71,6 +71,11 @@ def _agreed_calls(events: dict[str, list[Event]]) -> list[Call]:
         names = {argument: [call.name for call in calls] for argument, calls in found.items()}
         raise UnreadableLog((" and ".join(found),), "hold different calls, so give only one of them", names)
     calls = max(found.values(), key=lambda each: sum(call.outcome is not None for call in each), default=[])
+    for others in found.values():  # Only one of the arguments may tell who made a call.
+        calls = [
+            call._replace(requestor="user") if other.requestor == "user" else call
+            for call, other in zip(calls, others, strict=True)
+        ]
     results_apart = [event for argument, own in events.items() if argument not in found for event in own]
     return calls_with_outcomes([*calls, *results_apart])
 

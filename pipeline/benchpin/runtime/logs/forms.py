@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -131,8 +131,12 @@ def _read_message(message: Any, role: str, place: Place) -> Iterator[Event]:
         refuse_stray_calls(message, _CONTENT, place)
     if role in _AGENT_ROLES and not calls and not has(message, *_CONTENT) and len(all_fields(message)) > 1:
         raise UnreadableLog(place, "is a message with neither `content` nor `tool_calls`", message)
-    yield from calls
+    yield from _made_by_the_caller(calls) if role in _CALLER_ROLES else calls
     yield from (part for part in parts if not isinstance(part, Call))
+
+
+def _made_by_the_caller(events: Iterable[Event]) -> Iterator[Event]:
+    return (event._replace(requestor="user") if isinstance(event, Call) else event for event in events)
 
 
 def _agents_parts(message: Any, place: Place) -> list[Event]:
@@ -161,7 +165,8 @@ def _read_tick(tick: Any, place: Place) -> Iterator[Event]:
     """Reads one moment of a voice run of tau2's."""
     for key in ("user_tool_calls", "user_tool_results", "agent_tool_calls", "agent_tool_results"):
         if (listed := field(tick, key)) is not None:
-            yield from read(listed, (*place, key))
+            events = read(listed, (*place, key))
+            yield from _made_by_the_caller(events) if key == "user_tool_calls" else events
     chunk = field(tick, "agent_chunk")
     if chunk is not None:
         text = field(chunk, "content")

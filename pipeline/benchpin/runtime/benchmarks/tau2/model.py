@@ -250,6 +250,8 @@ def disagreement(world: World, calls: list[Call], replay: Replay) -> str | None:
     """Returns how the harness's tools differ from tau2's, if the log shows that they do, or may."""
     failures = {step.position: step.failure for step in replay.steps}
     for position, call in enumerate(calls):
+        if position in failures and call.requestor == "user":
+            return f"the log has the caller calling {call.name}, but in tau2 only the agent has that tool"
         if position in failures and failures[position] is None:
             if call.outcome in ("failed", "unclear"):
                 return f"the result of {call.name} shows no success, but tau2's tool takes {shown(call.arguments)}"

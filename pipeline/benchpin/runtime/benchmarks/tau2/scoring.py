@@ -14,7 +14,7 @@ from .retail import RETAIL
 from .tasks import ITEMS_OF, Task, compares_dbs, criteria, gold_calls, reward_basis
 from .telecom import ASSERTIONS
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to the verdicts of any of tau2's domains."""
 WORLDS = {"airline": AIRLINE, "retail": RETAIL}
 LEFT_OUT = "infrastructure_error"
