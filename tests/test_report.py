@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from benchpin.audit.findings import Audit, Coverage
 from benchpin.build.registry import Registry
 from benchpin.release.model import open_release
@@ -158,3 +159,20 @@ def test_a_large_diff_gives_a_small_page_with_the_whole_counts(own, visit, tmp_p
     assert "of 2,000 tasks' old and new values" in page.inner_text("#left-out")
     page.select_option("#change-kind", "changed")
     assert "2,000\nchanged" in page.inner_text("#verdict") and page.inner_text("#change-count").startswith("2,000 of")
+
+
+@pytest.mark.parametrize("command", [["dvc", "repro"], ["benchpin", "bump"], ["benchpin", "audit"]], ids=" ".join)
+def test_a_build_with_an_open_error_leaves_no_page_that_says_all_is_well(ws, command):
+    ws.set("accepted", {})
+    ws.run(*command, code=None)
+    assert not (ws.root / "data/reports/index.html").exists()
+
+
+def test_a_build_that_fails_early_leaves_no_page_and_the_next_good_one_writes_it(ws):
+    page, params = ws.root / "data/reports/index.html", (ws.root / "params.yaml").read_bytes()
+    ws.set("domains.tau2_retail.files", [{"from": "no/such.json"}])
+    ws.repro(code=None)
+    assert not page.exists()
+    (ws.root / "params.yaml").write_bytes(params)
+    ws.repro()
+    assert page.exists()

@@ -19,6 +19,7 @@ def write_fingerprints(workspace: Workspace) -> dict[str, str]:
         cause = f"it does not publish under the name {workspace.params.name}"
         raise BenchpinError(cause, file=graph.GRAPH, fix="run `benchpin upgrade`")
     digests = fingerprints(workspace, domains)
+    remove(workspace.report)  # If a later stage fails, the old page would say that all is well.
     write_folder(workspace.fingerprints, {name: f"{digest}\n".encode() for name, digest in digests.items()})
     return digests
 

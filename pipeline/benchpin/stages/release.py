@@ -34,6 +34,7 @@ def audit(workspace: Workspace) -> Audit:
     result = read_candidate(workspace).audit
     if result.blocks:
         remove(workspace.audit_record)
+        remove(workspace.report)
         return result
     issues = dict(result.issues())
     record = AuditRecord(format_version=2, fingerprint="", findings=result.findings, rules=result.rules, **issues)

@@ -207,6 +207,7 @@ def _build(root: Path, *, is_finished: bool) -> None:
     notify("running `dvc repro`")
     if not is_finished:
         dvc(root, "repro", "build")  # So that the findings can be looked up.
+        remove(Workspace(root).report)
         return
     dvc(root, "repro")
     workspace = Workspace(root)
