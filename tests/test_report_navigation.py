@@ -66,6 +66,7 @@ def test_every_address_opens_on_what_it_names_however_it_is_reached(report, visi
     note("#findings")
     assert len(places) == 6
 
+    page.add_init_script("sessionStorage.clear()")
     page.reload()  # That forgets the places which were left.
     for address, selector in reversed(places.items()):
         page.wait_for_url(report.as_uri() + address)
@@ -149,6 +150,22 @@ def test_back_and_forward_return_to_the_place_that_was_left(report, visit, viewp
     page.go_forward()
     page.go_forward()
     assert top_of(page.locator("#file-search")) == pytest.approx(at_the_files, abs=1)
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("address", ["", "#change-search=letter"])
+def test_a_reload_and_back_from_another_page_keep_the_rows_the_folds_and_the_place(report, visit, viewport, address):
+    page = visit(report, address, viewport=viewport)
+    page.locator("#change-list").get_by_role("button", name="Show more").click()
+    for position in (3, 100):
+        page.locator("#change-list summary").nth(position).click()
+    row = page.locator("#change-list summary").nth(200)
+    left = scrolled_to(row)
+    page.reload()
+    assert top_of(row) == left
+    page.goto("about:blank")
+    page.go_back()
+    assert top_of(row) == left and page.locator("#change-list details[open]").count() == 2
 
 
 def test_an_arrow_key_does_not_jump_back_to_a_row_that_was_scrolled_away(report, visit):

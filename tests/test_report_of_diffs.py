@@ -139,6 +139,19 @@ def test_a_name_whose_answer_changes_with_no_record_is_counted_and_listed(sample
     assert changes(page) == [("tau2_retail", "affected name", "tau2_retail__1", "can move scores")]
 
 
+def test_a_small_change_to_a_long_text_is_in_view_and_the_rest_behind_a_fold(sample, visit, tmp_path):
+    rules = "".join(f"Rule {number} holds.\n" for number in range(400))
+    old = as_built(only(data_root(sample.fixtures), "tau2_retail"), {"tau2_retail/policy.md": rules.encode()})
+    new = as_built(old, {"tau2_retail/policy.md": rules.replace("300 holds", "300 lapses").encode()})
+    address = "#change=tau2_retail/shared+file/policy.md"
+    page = visit(diff_page(sample, *Sides(tmp_path, old, new).paths, tmp_path), address)
+    expect(page.locator("#change-list ins")).to_be_in_viewport()
+    text = page.locator("#change-list pre")
+    expect(text).not_to_contain_text("Rule 100 ")
+    text.locator("summary").first.click()
+    expect(text).to_contain_text("Rule 100 holds.")
+
+
 @pytest.mark.parametrize(("path", "effect"), [("base_seed", "harmless"), ("configs.1.pace", "not known")])
 def test_a_shared_file_is_harmless_only_if_no_name_is_affected(sample, visit, tmp_path, path, effect):
     old = only(data_root(sample.fixtures), "tau2_retail")

@@ -3,6 +3,7 @@ const EFFECT_TONES = { harmless: "good", "can move scores": "error", "not known"
 // The kinds whose id is that of a task in this release, and those whose id is a scenario's name or alias.
 const TASK_KINDS = ["added", "changed", "reworded", "moved"];
 const NAME_KINDS = ["affected name", "new name"];
+const CONTEXT = 150;
 
 const shownValue = (value) => JSON.stringify(value, null, 1);
 // Two lists are shown by the items in which they differ.
@@ -39,9 +40,18 @@ function textsOfChange(change) {
 
 const searchChanges = searcher(namesOfChange, textsOfChange);
 
+// A long text would bury its few changed words, so the middle of what was kept waits behind a fold.
+function keptText(text) {
+  if (text.length < 4 * CONTEXT) return text;
+  const start = text.indexOf(" ", CONTEXT);
+  const end = text.lastIndexOf(" ", text.length - CONTEXT);
+  if (start < 0 || end - start < CONTEXT) return text;
+  const middle = text.slice(start, end);
+  return [text.slice(0, start), fold(`${counted(middle.length, "character")} with no change`, () => middle), text.slice(end)];
+}
+
 function drawField(field) {
-  const tags = { "=": "span", "-": "del", "+": "ins" };
-  const run = ([kind, text]) => make(tags[kind], {}, text);
+  const run = ([kind, text]) => (kind === "=" ? keptText(text) : make(kind === "-" ? "del" : "ins", {}, text));
   const value = (side, tag) => side in field && [make(tag, {}, shownValue(field[side])), "\n"];
   return [code(field.label ?? field.path), block(field.words ? field.words.map(run) : [value("old", "del"), value("new", "ins")])];
 }

@@ -45,9 +45,9 @@ function webLink(url, text = url) {
 // Its content is made when it is first opened.
 function fold(title, content, open = false) {
   const details = make("details", { open }, make("summary", {}, title));
-  const fill = () => details.append(make("div", {}, content()));
-  if (open) fill();
-  else details.addEventListener("toggle", fill, { once: true });
+  details.fill = () => details.children.length > 1 || details.append(make("div", {}, content()));
+  if (open) details.fill();
+  details.addEventListener("toggle", details.fill);
   return details;
 }
 

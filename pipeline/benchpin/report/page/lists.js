@@ -16,13 +16,17 @@ class Pages {
   // Returns an item's row, which is drawn first if need be.
   row(position) {
     if (position < this.start - MORE_ROWS || position >= this.end + MORE_ROWS) {
-      this.holder.replaceChildren();
-      this.start = this.end = position;
-      this.#extend(position - FIRST_ROWS, position + FIRST_ROWS);
+      this.show(Math.max(position - FIRST_ROWS, 0), position + FIRST_ROWS);
     }
     if (position < this.start) this.#extend(this.start - MORE_ROWS, this.end);
     if (position >= this.end) this.#extend(this.start, this.end + MORE_ROWS);
     return this.holder.children[position - this.start];
+  }
+
+  show(start, end) {
+    this.holder.replaceChildren();
+    this.start = this.end = start;
+    this.#extend(start, end);
   }
 
   #continueAt(position) {

@@ -43,3 +43,35 @@ function returnTo({ landmark, top, listScroll, focus }) {
 
 // A reload keeps the history's steps and forgets their places, so a counter would give two steps one id.
 const newStep = () => (presentStep = Math.random());
+
+// A reload, or Back from another page, draws all anew. The address does not say which rows and folds were shown.
+const stretchable = () => [...document.querySelectorAll(".paged, details")];
+
+function storePlace() {
+  const shown = stretchable().map((each) => (each.pages ? [each.pages.start, each.pages.end] : each.open));
+  const place = { shown, top: scrollY, height: document.body.scrollHeight, listScroll: byId("scenario-list").scrollTop };
+  sessionStorage.setItem(location.pathname, JSON.stringify({ address: location.hash, ...place }));
+}
+
+function returnToStoredPlace() {
+  if (performance.getEntriesByType("navigation")[0]?.type === "navigate") return;
+  const stored = JSON.parse(sessionStorage.getItem(location.pathname));
+  if (stored?.address !== location.hash) return;
+  let elements = stretchable();
+  for (const [at, was] of stored.shown.entries()) {
+    const each = elements[at];
+    if (each?.pages && Array.isArray(was) && was[1] - was[0] > each.pages.end - each.pages.start) {
+      each.pages.show(...was);
+    } else if (each?.fill && was === true) {
+      each.open = true;
+      each.fill();
+    } else continue;
+    elements = stretchable();
+  }
+  // A page of another height was built anew, or is in another window, and opens where its address says.
+  const place = namedPlace();
+  if (document.body.scrollHeight !== stored.height) return place && arriveAt(place);
+  history.scrollRestoration = "manual";
+  byId("scenario-list").scrollTop = stored.listScroll;
+  scrollTo(0, stored.top);
+}

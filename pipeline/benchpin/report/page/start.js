@@ -18,3 +18,5 @@ window.addEventListener("resize", leaveRoomForTheBar);
 controls().forEach(bindToAddress);
 window.addEventListener("popstate", openAddress);
 openAddress();
+returnToStoredPlace();
+window.addEventListener("pagehide", storePlace);
