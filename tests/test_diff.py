@@ -139,8 +139,8 @@ def test_shared_changes_stand_once_with_a_word_diff_and_findings(retail):
     assert domain["changed"] == {} and [item["file"] for item in domain["shared"]] == ["db.json", "policy.md"]
     assert {"path": "orders.#W1.status", "old": "delivered", "new": "pending"} in domain["shared"][0]["fields"]
     assert [[each["rule"] for each in told["findings"][key]] for key in ("new", "fixed")] == [
-        ["idle-agent-passes", "policy-changed", "impossible-write"],
-        ["action-unknown-id", "policy-changed"],
+        ["idle-agent-passes", "impossible-write"],
+        ["action-unknown-id"],
     ]
     assert "Refund to the[- original-]{+ <b>@any</b>|+} method." in sides.diff().out
     comment = sides.diff("--markdown").out

@@ -73,3 +73,9 @@ def test_a_new_runtime_voids_no_score_of_a_domain_that_was_not_compared(ws):
     edit_json(ws.root / "../old" / MANIFEST, lambda manifest: manifest["code"].pop("scoring.py"))
     ws.set("domains.e.scenarios.max_duration", 60)
     assert diff(ws) == (minor(scores_compare=None, added="a"), ["e"], 1)
+
+
+def test_a_diff_with_head_says_that_it_lacks_uncommitted_changes(released):
+    assert "uncommitted" not in released("diff", "v1.0.0", "HEAD").err
+    released.set("domains.quiz.scenarios.max_duration", 60)
+    assert "HEAD lacks your uncommitted changes" in released("diff", "v1.0.0", "HEAD").err

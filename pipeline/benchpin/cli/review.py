@@ -151,11 +151,13 @@ def diff(old: str, new: str, *, exit_code: bool) -> None:
     from benchpin.diff.text import as_text
     from benchpin.release.auditing import audit_any_release
     from benchpin.report.render import render_report
-    from benchpin.workspace.versions.revisions import find_release
+    from benchpin.workspace.versions.revisions import find_release, has_uncommitted_inputs
 
     after = find_release(new, Path())
     before = find_release(old, Path())
     result = compare(before, after, Registry())
+    if new == "HEAD" and has_uncommitted_inputs(Path()):
+        say("note: HEAD lacks your uncommitted changes; to compare those, name data/fixtures", err=True)
     if output_format() == "html":
         changes = as_page_data(result, before, after)
         page = render_report(after, audit_any_release(after, Path()), Registry(), changes)

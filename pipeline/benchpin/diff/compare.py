@@ -63,9 +63,17 @@ def compare(old: Release, new: Release, registry: Registry) -> Diff:
     audited = sorted({*diff.domains, *moved})
     before = _findings(old, audited, registry, diff.domains)
     after = _findings(new, audited, registry, {})
-    diff.new_findings = [finding for key, finding in after.items() if key not in before]
-    diff.fixed_findings = [finding for key, finding in before.items() if key not in after]
+    came = [finding for key, finding in after.items() if key not in before]
+    went = [finding for key, finding in before.items() if key not in after]
+    stayed = set(map(_as_a_file_has_it, came)).intersection(map(_as_a_file_has_it, went)) - {None}
+    diff.new_findings = [finding for finding in came if _as_a_file_has_it(finding) not in stayed]
+    diff.fixed_findings = [finding for finding in went if _as_a_file_has_it(finding) not in stayed]
     return diff
+
+
+def _as_a_file_has_it(finding: Finding) -> object:
+    """A finding about a whole file may have its digest as the value, and an edit of the file does not mend it."""
+    return None if finding.scenario or finding.pointer else (finding.rule, finding.file, finding.message)
 
 
 def _uncounted_columns(diff: Diff) -> Iterator[str]:

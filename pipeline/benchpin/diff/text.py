@@ -137,7 +137,9 @@ def finding_lines(diff: Diff) -> Iterator[str]:
                 yield f"{status} error: {finding.domain} {where}: {finding.message} [{finding.rule}]"
             else:
                 warnings.setdefault(f"{finding.domain} [{finding.rule}]", []).append(where)
-        yield from (f"{status} warnings: {kind}: {some(places, 10)}" for kind, places in warnings.items())
+        yield from (
+            f"{status} warnings: {kind}: {some(dict.fromkeys(places), 10)}" for kind, places in warnings.items()
+        )
 
 
 def _describe(change: Change) -> str:

@@ -202,7 +202,7 @@ def _by_split(listing: Listing, tasks: list[Graded]) -> Iterator[tuple[str, list
     splits = splits_of(listing)
     partial = [split for split in splits if lacking(listing, split)]
     if partial:
-        notify(f"note: {listing.domain} holds only part of {some(partial)}, so no table is written for that")
+        notify(f"note: {listing.domain} lacks some tasks of these splits, which get no table: {some(partial)}")
     tables = {split: ids for split, ids in splits.items() if ids and split not in partial}
     in_no_split = {task.scenario.upstream_id for task in tasks}.difference(*tables.values())
     tables["unassigned" if tables else "test"] = in_no_split

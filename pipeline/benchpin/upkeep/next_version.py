@@ -56,7 +56,7 @@ def next_version(
     if alike := [version for version, tag in released.items() if tag.withdrawn and tag.content == content]:
         choice = choice._replace(warning=f"warning: this is the very data of the withdrawn {some(alike)}")
     if numbers(floor) > numbers(choice.version) and not may_lower:
-        reason = f"it was that already, and the change asks only for {choice.version}"
+        reason = f"params.yaml has that already; the change asks only for {choice.version}, which you may set there"
         return choice._replace(version=floor, reason=reason, is_demanded=False)
     return choice
 

@@ -29,7 +29,7 @@ _HOW_TO_SETTLE = (
 
 
 def _title(bump: Bump) -> str:
-    return f"Move {bump.source} to {bump.pin}" if bump.source else "Finish the change"
+    return f"Move {bump.source} to {bump.pin}" if bump.source else "Summary of the change"
 
 
 def as_lines(bump: Bump) -> list[str]:

@@ -85,7 +85,7 @@ class EditedCopy:
             return build_of(domain, manifest.files, manifest.domains[domain].patches)
         raise self.refusal(f"no {INDEX} says which build it is a copy of")
 
-    def refusal(self, what: str = "it is a copy of another build") -> BenchpinError:
+    def refusal(self, what: str = "it is a copy of another build or domain") -> BenchpinError:
         fix = f"run `dvc repro`, copy data/fixtures/{self._plan.domain} again, and make your edits there"
         return BenchpinError(f"{what}, so a patch from it may undo what has changed since", file=self._folder, fix=fix)
 

@@ -51,6 +51,10 @@ def find_release(name: str, root: Path) -> Release:
     return release
 
 
+def has_uncommitted_inputs(root: Path) -> bool:
+    return bool(git(root, "status", "--porcelain", "--", PARAMS_FILE, PATCHES, EXTENSIONS, ok_codes=(0, 128)))
+
+
 def _named_revision(name: str, root: Path) -> Release:
     version = version_in(name)
     if not (version and (root / PARAMS_FILE).is_file()):
