@@ -54,7 +54,7 @@ class TestAfterTheTutorial:
         assert [run(python, "-c", *blocks(page, "python"), env={"EVAL_DATA_ROOT": ""}).out] == blocks(page, "text")
 
     def test_share_a_release(self, demo):
-        assert "\nOK\n" in follow("docs/how-to/share-a-release.md", demo.root)
+        assert follow("docs/how-to/share-a-release.md", demo.root).count("\nOK\n") == 2
 
     def test_publish_for_pip(self, demo):
         follow("docs/how-to/publish-for-pip.md", demo.root)
