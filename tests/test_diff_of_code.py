@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 from benchpin.build.data_root import DataRoot
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Diff
 from benchpin.diff.compare import add_upstream_code, compare
+from benchpin.diff.result import Diff
 from benchpin.formats.earlier import in_current_format
 from benchpin.formats.manifest import parse_manifest
 from benchpin.release.model import open_release

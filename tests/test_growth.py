@@ -9,7 +9,8 @@ from fractions import Fraction
 from math import comb
 
 import pytest
-from benchpin.diff.changes import Change, aligned
+from benchpin.diff.changes import Change
+from benchpin.diff.pairing import aligned
 from benchpin.formats.manifest import Patch
 from benchpin.patches.applying import patched
 from benchpin.patches.context import text_patches

@@ -8,9 +8,10 @@ from itertools import chain
 from benchpin.audit.findings import DOMAIN_WIDE, Finding
 from benchpin.audit.run import audit_stored
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Bump, Diff, DomainDiff, Move, PatchChange, UpstreamCode, changed_fields, highest
+from benchpin.diff.changes import changed_fields
 from benchpin.diff.domain_view import DomainView
 from benchpin.diff.domains import compare_domain
+from benchpin.diff.result import Bump, Diff, DomainDiff, Move, PatchChange, UpstreamCode, highest
 from benchpin.errors import Mismatch, some
 from benchpin.families import Domain
 from benchpin.formats.digests import untaken_contents

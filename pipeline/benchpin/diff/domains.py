@@ -5,8 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from benchpin.diff.changes import Bump, Change, DomainDiff, SharedChange, aligned, changed_fields, highest
+from benchpin.diff.changes import Change, changed_fields
 from benchpin.diff.domain_view import CALLER_PROMPT, DomainView
+from benchpin.diff.pairing import aligned
+from benchpin.diff.result import Bump, DomainDiff, SharedChange, highest
 from benchpin.diff.untouched import untouched_names
 from benchpin.families.generic import Generic
 from benchpin.readers.paths import matching

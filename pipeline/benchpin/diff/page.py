@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchpin.diff.changes import Bump, Diff, DomainDiff
+from benchpin.diff.result import Bump, Diff, DomainDiff
 from benchpin.diff.summary import DomainRow, domain_rows, judged_bump
 from benchpin.errors import some
 from benchpin.release.model import Release

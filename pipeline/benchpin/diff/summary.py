@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from benchpin.diff.changes import Diff, DomainDiff
+from benchpin.diff.result import Diff, DomainDiff
 from benchpin.diff.text import Line, counts_of, details_of, finding_lines, listed_ids, patch_lines
 from benchpin.formats.documents import escaped, table
 

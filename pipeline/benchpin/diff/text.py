@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from benchpin.diff.changes import Change, Diff, DomainDiff
+from benchpin.diff.changes import Change
+from benchpin.diff.result import Diff, DomainDiff
 from benchpin.errors import counted, some
 from benchpin.runtime.places import ABSENT, shown
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchpin.audit.findings import Finding
-from benchpin.diff.changes import Diff
+from benchpin.diff.result import Diff
 from benchpin.disk import remove
 from benchpin.disk.transaction import transaction
 from benchpin.errors import BenchpinError, notify, some, suggest

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from benchpin.diff.changes import Diff
 from benchpin.diff.compare import compare
+from benchpin.diff.result import Diff
 from benchpin.errors import BenchpinError, some
 from benchpin.release.model import Release
 from benchpin.sources.network import Unreachable

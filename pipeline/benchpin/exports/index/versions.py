@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from benchpin.diff.changes import Diff
 from benchpin.diff.compare import compare
+from benchpin.diff.result import Diff
 from benchpin.errors import BenchpinError, Mismatch, notify
 from benchpin.formats.manifest import Digest, Manifest
 from benchpin.formats.names import Names

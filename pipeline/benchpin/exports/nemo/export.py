@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchpin.build.data_root import DataRoot
 from benchpin.build.registry import Registry
-from benchpin.diff.changes import Diff
 from benchpin.diff.compare import compare
+from benchpin.diff.result import Diff
 from benchpin.errors import BenchpinError, some, suggest
 from benchpin.exports.nemo.changes import Changes, LastExport
 from benchpin.exports.nemo.checkout import DATA, DOMAINS, Checkout, attributes_file, check_loadable, not_in_the_wheel

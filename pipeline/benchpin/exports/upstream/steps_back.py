@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from benchpin.diff.changes import aligned
+from benchpin.diff.pairing import aligned
 from benchpin.families.base import WayBack
 from benchpin.patches.applying import JSON_SUFFIXES
 from benchpin.readers import suffix_of

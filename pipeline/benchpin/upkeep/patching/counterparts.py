@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from benchpin.diff.changes import as_texts, features, shared_part
+from benchpin.diff.pairing import as_texts, features, shared_part
 from benchpin.patches.context import without_numbers
 from benchpin.readers.alignment import Alignment
 

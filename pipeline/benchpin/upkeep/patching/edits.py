@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from benchpin.diff.changes import aligned
+from benchpin.diff.pairing import aligned
 from benchpin.patches.change import Operation
 from benchpin.readers.values import pointer
 from benchpin.runtime.places import ABSENT, Place, child, int_if_whole, same, with_numbers

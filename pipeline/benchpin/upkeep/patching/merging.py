@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from benchpin.diff.changes import aligned
+from benchpin.diff.pairing import aligned
 from benchpin.patches.records import Keys
 from benchpin.readers.alignment import Alignment
 from benchpin.runtime.places import ABSENT, child, same

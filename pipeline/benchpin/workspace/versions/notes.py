@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchpin.diff.changes import Diff
+from benchpin.diff.result import Diff
 from benchpin.diff.summary import summary_lines
 from benchpin.errors import counted, some
 from benchpin.formats.manifest import Manifest

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from benchpin.diff.changes import Bump, Diff
 from benchpin.diff.compare import compare
+from benchpin.diff.result import Bump, Diff
 from benchpin.errors import BenchpinError, Mismatch, some
 from benchpin.params import PARAMS_FILE
 from benchpin.release.model import Release
